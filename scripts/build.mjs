@@ -1,0 +1,33 @@
+// Bundles the extension and the command line into dist/. `--watch` keeps rebuilding.
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import * as esbuild from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+const node = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  // jsonc-parser's CommonJS build hides its requires from bundlers.
+  mainFields: ['module', 'main'],
+  external: ['vscode'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  sourcemap: true,
+  logLevel: 'warning',
+};
+
+const bundles = [
+  { ...node, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } },
+  { ...node, entryPoints: ['src/editor/extension.ts'], outfile: 'dist/extension.js' },
+  { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
+].filter(({ entryPoints }) => existsSync(root + entryPoints[0]));
+
+if (process.argv.includes('--watch')) {
+  for (const options of bundles) await (await esbuild.context(options)).watch();
+} else {
+  await Promise.all(bundles.map((options) => esbuild.build(options)));
+}

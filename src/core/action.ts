@@ -1,0 +1,64 @@
+export const SHELLS = ['bash', 'powershell', 'cmd'] as const;
+export type Shell = (typeof SHELLS)[number];
+
+/** What an agent is about to do, in no agent's dialect. Paths may be relative to the call's folder. */
+export type Action =
+  | { kind: 'shell'; command: string; shell: Shell }
+  /** Shows the content of files to the model. A folder stands for a search of it. */
+  | { kind: 'read'; paths: string[] }
+  /** `content` is the whole new file for `replace`, and the inserted text for `edit`. */
+  | { kind: 'write'; path: string; mode: 'replace' | 'edit'; content: string }
+  /** A `*** Begin Patch` envelope or a unified diff. */
+  | { kind: 'patch'; patch: string }
+  | { kind: 'fetch'; url: string }
+  /** `builtin` tools are the agent's own bookkeeping; `external` ones, such as MCP tools, reach other systems. */
+  | { kind: 'tool'; name: string; input: unknown; origin: 'builtin' | 'external' };
+
+export interface AgentSession {
+  agent: string;
+  /** Sub-agents carry their parent's session. */
+  session: string;
+  cwd: string;
+}
+
+/** One use of one tool. */
+export interface Call extends AgentSession {
+  /** The agent's own name for the tool. */
+  tool: string;
+  action: Action;
+  subAgent?: string;
+  /** The agent's id for the call, where it gives one. */
+  callId?: string;
+}
+
+/** JSON with sorted keys, so that equal values give equal text. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, inner: unknown) =>
+    inner === null || typeof inner !== 'object' || Array.isArray(inner)
+      ? inner
+      : Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))),
+  );
+}
+
+/** Equal exactly when two calls are the same action, with the same tool, in the same session and folder. */
+export function identityOf({ agent, session, cwd, tool, action }: Call): string {
+  return canonicalJson([agent, session, cwd, tool, action]);
+}
+
+/** The action as a person reads it. For a shell action this is the exact command. */
+export function describeAction(action: Action): string {
+  switch (action.kind) {
+    case 'shell':
+      return action.command;
+    case 'read':
+      return `read ${action.paths.join(' ')}`;
+    case 'write':
+      return `${action.mode === 'edit' ? 'edit' : 'write'} ${action.path}`;
+    case 'patch':
+      return action.patch;
+    case 'fetch':
+      return `fetch ${action.url}`;
+    case 'tool':
+      return `${action.name} ${canonicalJson(action.input ?? {})}`;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Category } from './category';
+import type { EntryKind } from './places';
+import type { Match } from './rules/rule';
+
+/** An entry below the root of a filtered delete. The root itself has depth 0. */
+export interface WalkedEntry {
+  path: string;
+  kind: EntryKind;
+  depth: number;
+}
+
+export interface PushedRef {
+  /** The remote branch or tag, without `refs/heads/`. Absent for the current branch's destination. */
+  name?: string;
+  mode: 'plain' | 'lease' | 'force' | 'delete';
+}
+
+/** Paths have their parent folders' links resolved, and their last part too where the program follows it. */
+export type FileChange =
+  /** With `only`, just the entries it accepts go, an accepted folder with all that it holds. */
+  | { kind: 'delete'; path: string; recursive: boolean; only?: (entry: WalkedEntry) => boolean }
+  /** Replaces the whole content, or creates the file. */
+  | { kind: 'overwrite'; path: string }
+  /** Appends, or changes part of the content. */
+  | { kind: 'edit'; path: string }
+  /** `to` is the final path. A folder is merged into it, and files already there are replaced. */
+  | { kind: 'move' | 'copy'; from: string; to: string };
+
+/** `folder` is where git runs. Pathspecs are as typed, relative to it. */
+export type GitChange = { folder: string } & (
+  | {
+      /** Puts tracked files back to `source` (the index if absent). */
+      kind: 'git-discard';
+      /** Absent for the whole tree. */
+      pathspecs?: string[];
+      source?: string;
+      /** For `git checkout WORD`: nothing is discarded if git takes this word for a branch or commit. */
+      unlessRevision?: string;
+    }
+  | { kind: 'git-clean'; pathspecs: string[]; folders: boolean; ignored: 'keep' | 'also' | 'only'; excludes: string[] }
+  /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
+  | { kind: 'git-move-branch'; branch?: string; target: string }
+  | { kind: 'git-delete-branch'; branch: string }
+  /** `entry` is as typed, such as `stash@{1}`. Absent for all of them. */
+  | { kind: 'git-drop-stash'; entry?: string }
+  /** A forced removal. `worktree` is as typed. */
+  | { kind: 'git-remove-worktree'; worktree: string }
+  /** Only a push in which some ref is not `plain`. */
+  | { kind: 'git-push'; remote?: string; refs: PushedRef[] }
+  /** A stash or commit of the whole tree, which is sure to have succeeded if later effects happen. */
+  | { kind: 'git-save'; untracked: boolean }
+);
+
+/** A change whose cost depends on what is on disk. `segment` is the part of the command that causes it. */
+export type Effect = (FileChange | GitChange) & { segment: string };
+
+export interface Analysis {
+  category: Category;
+  /** In the order they would happen. */
+  effects: Effect[];
+  /** The rules that apply whatever is on disk. */
+  matches: Match[];
+  /** The paths read or changed, for the domain scope. */
+  resources: string[];
+}

@@ -1,0 +1,38 @@
+/** Every path in core is absolute, normalised and uses `/`. A Windows path is `C:/Users/ada`. */
+export interface Places {
+  home: string;
+  /** The first is what `$TMPDIR` means. */
+  temp: readonly string[];
+  belayHome: string;
+  /** Where hosts listen. Under `belayHome` unless that path is too long for a socket. */
+  socketFolder: string;
+  workspace: Workspace;
+}
+
+/** A repository with all its worktrees, or the open folder where there is no repository. */
+export interface Workspace {
+  /** The main worktree. Trust and disposable targets are kept under this path. */
+  root: string;
+  /** Includes `root`. */
+  folders: readonly string[];
+  isRepository: boolean;
+}
+
+export type EntryKind = 'file' | 'folder' | 'link' | 'other';
+
+/** The little that analysis may ask of the disk. No method throws or starts a program. */
+export interface DiskView {
+  /** Does not follow a final link. */
+  kindOf(path: string): EntryKind | undefined;
+  /** The names in a folder; none if it cannot be read. */
+  list(folder: string): readonly string[];
+  /** With every link resolved, as far as the path exists. */
+  realPath(path: string): string;
+  /** Nothing unless it is a regular file of at most `maxBytes`. */
+  readText(path: string, maxBytes: number): string | undefined;
+}
+
+/** Whether `path` is `folder` or lies below it. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}

@@ -1,0 +1,131 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import type * as Sqlite from 'node:sqlite';
+
+export type SqlValue = string | number | null;
+
+const BUSY_TIMEOUT_MS = 5000;
+
+export class NewerFormatError extends Error {
+  constructor(file: string, found: number, known: number) {
+    super(`${file} has format version ${found}, and this Belay knows up to ${known}. Update Belay.`);
+  }
+}
+
+/** An SQLite file in WAL mode that several processes may share. */
+export class Database {
+  readonly #sqlite: Sqlite.DatabaseSync;
+  readonly #statements = new Map<string, Sqlite.StatementSync>();
+  #inTransaction = false;
+
+  /** `migrations[n]` takes the schema from version n to n + 1. A released one is never edited. */
+  constructor(
+    readonly file: string,
+    migrations: readonly string[],
+  ) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    createPrivately(file);
+    this.#sqlite = new (loadSqlite().DatabaseSync)(file);
+    try {
+      this.#sqlite.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL`);
+      this.#migrate(migrations);
+    } catch (error) {
+      this.#sqlite.close();
+      throw error;
+    }
+  }
+
+  run(sql: string, ...values: SqlValue[]): void {
+    this.#prepare(sql).run(...values);
+  }
+
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows its query's columns
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  /** Takes the write lock at once, so that what `work` reads still holds when it writes. Calls may nest. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.#inTransaction) return work();
+    this.#sqlite.exec('BEGIN IMMEDIATE');
+    this.#inTransaction = true;
+    try {
+      const result = work();
+      this.#sqlite.exec('COMMIT');
+      return result;
+    } catch (error) {
+      try {
+        this.#sqlite.exec('ROLLBACK');
+      } catch {
+        // SQLite has already rolled back after some errors, such as a full disk.
+      }
+      throw error;
+    } finally {
+      this.#inTransaction = false;
+    }
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  #prepare(sql: string): Sqlite.StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)));
+    return statement;
+  }
+
+  #migrate(migrations: readonly string[]): void {
+    const version = (): number => this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+    const found = version();
+    if (found > migrations.length) throw new NewerFormatError(this.file, found, migrations.length);
+    if (found === migrations.length) return;
+    this.#enableWal();
+    this.transaction(() => {
+      for (const migration of migrations.slice(version())) this.#sqlite.exec(migration);
+      this.#sqlite.exec(`PRAGMA user_version = ${migrations.length}`);
+    });
+  }
+
+  /** Changing the journal mode ignores the busy timeout, and several hooks may create the file at once. */
+  #enableWal(): void {
+    const deadline = Date.now() + BUSY_TIMEOUT_MS;
+    for (;;) {
+      try {
+        this.#sqlite.exec('PRAGMA journal_mode = WAL');
+        return;
+      } catch (error) {
+        if (!/locked|busy/.test(String(error)) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      }
+    }
+  }
+}
+
+/** Never opens an existing file: closing any descriptor would drop this process's SQLite locks on it. */
+function createPrivately(file: string): void {
+  try {
+    closeSync(openSync(file, 'wx', 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+}
+
+function loadSqlite(): typeof Sqlite {
+  // Node 22 warns on stderr when the module loads, and a hook's stderr must stay empty.
+  const emitWarning = process.emitWarning.bind(process);
+  process.emitWarning = () => undefined;
+  try {
+    const builtin = process.getBuiltinModule('node:sqlite') as typeof Sqlite | undefined;
+    return builtin ?? (createRequire(__filename)('@photostructure/sqlite') as typeof Sqlite);
+  } catch (cause) {
+    throw new Error('SQLite is not available. Use Node 22.13 or later, or install @photostructure/sqlite.', { cause });
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
