@@ -1,0 +1,65 @@
+const names = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/));
+
+/** Only tools write to folders with these names. */
+const TOOL_FOLDERS = names(`
+  node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .svelte-kit .astro .angular .docusaurus .turbo
+  .vite .parcel-cache .nyc_output .sass-cache .expo .vscode-test .cache
+  __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv htmlcov .doctrees
+  .gradle .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out .ccache CMakeFiles DerivedData
+  .terraform .terragrunt-cache .jekyll-cache
+`);
+const TOOL_FOLDER_SUFFIX = /\.(egg-info|dist-info)$/;
+const TOOL_CACHE =
+  /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages)(\/|$)/;
+const TOOL_FILE =
+  /(\.(py[co]|o|class|tsbuildinfo|gcda|gcno)|(^|\/)(\.DS_Store|Thumbs\.db|\.eslintcache|\.stylelintcache|\.coverage|CMakeCache\.txt|\.git\/.*\.lock))$/;
+
+/** Usually output, though people also keep their own files under these names. */
+const OUTPUT_FOLDERS = names(`
+  dist build _build .build out .output target obj coverage _site storybook-static test-results playwright-report
+  cdk.out .serverless venv Pods
+`);
+const OUTPUT_FOLDER_PREFIX = /^(cmake-build-|bazel-|build-|dist-)/;
+
+/** Output only where git is told to ignore it. */
+const IGNORED_OUTPUT_FOLDERS = names('bin vendor deps generated __generated__ cache logs log');
+const IGNORED_OUTPUT_FILE = /\.(log|map|so|dylib|dll|exe|a|lib|pdb|jar|war|whl|vsix|wasm|pid)$/;
+
+const IRREPLACEABLE =
+  /(^|\/)\.env(\.[^/]*)?$|\.(env|db|sqlite3?|duckdb|mdb|rdb|tfstate|tfvars|pem|key|p12|pfx|jks|keystore)$/i;
+
+/** Whether the path is, or lies in, something that only a tool makes and can make again. */
+export function isToolOutput(path: string): boolean {
+  return (
+    TOOL_FILE.test(path) ||
+    TOOL_CACHE.test(path) ||
+    path.split('/').some((name) => TOOL_FOLDERS.has(name) || TOOL_FOLDER_SUFFIX.test(name))
+  );
+}
+
+/** Secrets, databases and state files, which people keep out of git because they matter. */
+export function looksIrreplaceable(path: string): boolean {
+  return IRREPLACEABLE.test(path);
+}
+
+/**
+ * Whether the name alone says build output or cache. In an absolute path a name such as `build` counts only as the
+ * last part, since whole projects live under such folders.
+ */
+export function isBuildOutput(path: string): boolean {
+  if (isToolOutput(path)) return true;
+  const parts = path.split('/');
+  const telling = /^(\/|[A-Za-z]:\/|~|\.\.\/)/.test(path) ? parts.slice(-1) : parts;
+  return !looksIrreplaceable(path) && telling.some((name) => OUTPUT_FOLDERS.has(name));
+}
+
+/** As `isBuildOutput`, for a path that git ignores, relative to its repository. */
+export function isIgnoredOutput(path: string): boolean {
+  if (isBuildOutput(path)) return true;
+  const folders = path.split('/').slice(0, -1);
+  return (
+    !looksIrreplaceable(path) &&
+    (IGNORED_OUTPUT_FILE.test(path) ||
+      folders.some((name) => IGNORED_OUTPUT_FOLDERS.has(name) || OUTPUT_FOLDER_PREFIX.test(name)))
+  );
+}

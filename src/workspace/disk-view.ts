@@ -1,0 +1,81 @@
+import * as fs from 'node:fs';
+import { posix, sep } from 'node:path';
+import type { DiskView, EntryKind } from '../core/places';
+
+/** A path as core writes it: with `/`, and on Windows with a capital drive letter. */
+export function toPortablePath(nativePath: string, separator: string = sep): string {
+  if (separator === '/') return nativePath;
+  return nativePath
+    .replace(/^\\\\\?\\(?=[a-z]:)/i, '')
+    .replaceAll('\\', '/')
+    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+}
+
+/** The folder above. A root is its own parent. */
+export function parentOf(path: string): string {
+  const parent = posix.dirname(path);
+  if (parent === '.') return path;
+  return /^[A-Z]:$/.test(parent) ? `${parent}/` : parent;
+}
+
+/** The path itself, then each folder above it. */
+export function* ancestry(path: string): Generator<string> {
+  for (let current = path, previous = ''; current !== previous; previous = current, current = parentOf(current)) {
+    yield current;
+  }
+}
+
+export function childOf(folder: string, name: string): string {
+  return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
+}
+
+export function entryKind(entry: fs.Stats | fs.Dirent): EntryKind {
+  if (entry.isSymbolicLink()) return 'link';
+  if (entry.isDirectory()) return 'folder';
+  return entry.isFile() ? 'file' : 'other';
+}
+
+function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Does not follow a final link. Nothing if the path cannot be reached. */
+export function statOf(path: string): fs.Stats | undefined {
+  return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+}
+
+const MAX_LINK_HOPS = 40;
+
+function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {
+  for (const existing of ancestry(path)) {
+    const stats = statOf(existing);
+    if (!stats) continue;
+    const rest = path.slice(existing.length);
+    const real = attempt(() => toPortablePath(fs.realpathSync.native(existing)));
+    if (real !== undefined) return rest ? childOf(real, rest.replace(/^\//, '')) : real;
+    // A write through a dangling link creates its target.
+    const target = hopsLeft > 0 ? attempt(() => toPortablePath(fs.readlinkSync(existing))) : undefined;
+    if (target === undefined) return path;
+    const isAbsolute = /^([A-Z]:)?\//.test(target);
+    return realPath(posix.join(isAbsolute ? '' : realPath(parentOf(existing), 0), target, rest), hopsLeft - 1);
+  }
+  return path;
+}
+
+export const diskView: DiskView = {
+  kindOf(path) {
+    const stats = statOf(path);
+    return stats && entryKind(stats);
+  },
+  list: (folder) => attempt(() => fs.readdirSync(folder)) ?? [],
+  realPath: (path) => realPath(path),
+  readText: (path, maxBytes) =>
+    attempt(() => {
+      const stats = fs.statSync(path);
+      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(path, 'utf8') : undefined;
+    }),
+};
