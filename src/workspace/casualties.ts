@@ -1,0 +1,125 @@
+import type { FileLoss } from '../core/loss';
+import { blobIdOf } from './blob-id';
+import { ancestry, parentOf, statOf } from './disk-view';
+import type { Course, Fate } from './fate';
+import type { Moves } from './moves';
+import type { Owner } from './ownership';
+import type { Repositories, Repository } from './repository';
+import { namedDisposable, type Scene } from './scene';
+import type { Wanted } from './snapshot';
+import type { Survey, Uncommitted } from './survey';
+
+/** Beyond this many files a report leaves out its line counts, which cost a diff each. */
+const MAX_DIFFED_FILES = 300;
+
+/** One file that an action takes. */
+export interface Casualty {
+  fate: Fate;
+  /** Absent if nothing is lost, and the file is saved only in case that proves wrong. */
+  loss?: FileLoss;
+  wanted: Wanted[];
+}
+
+export interface Inquiry {
+  scene: Scene;
+  repositories: Repositories;
+  moves: () => Moves;
+  ownerOf: (file: Uncommitted) => Owner;
+}
+
+/** Which of the surveyed files and the editor's buffers the action takes, and whose they are. */
+export async function findCasualties(survey: Survey, course: Course, inquiry: Inquiry): Promise<Casualty[]> {
+  const isNamedDisposable = namedDisposable(inquiry.scene);
+  const taken = [...survey.files.values()].flatMap((file) => {
+    const git = file.kind === 'modified' ? 'tracked' : file.kind === 'untracked' ? 'untracked' : 'ignored';
+    const fate = course.fateOf({ path: file.path, entry: file.stats?.isSymbolicLink() ? 'link' : 'file', git });
+    return fate ? [{ file, fate }] : [];
+  });
+  const files = taken.map(({ file }) => file);
+  const [committed, lines] = await Promise.all([movedButCommitted(files, inquiry), changedLines(files)]);
+
+  const casualties = taken.flatMap(({ file, fate }): Casualty[] => {
+    const { path, kind, stats } = file;
+    const owner = inquiry.ownerOf(file);
+    if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
+    const wanted = contentOf(file, fate, owner);
+    if (wanted.length === 0) return [];
+    if (fate.survives || file.isPresumedOutput || isNamedDisposable(path)) return [{ fate, wanted }];
+    return [{ fate, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
+  });
+  return [...casualties, ...unsavedBuffers(course, inquiry.scene).filter(({ loss }) => !isNamedDisposable(loss.path))];
+}
+
+/** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
+function contentOf({ path, stats, status, repository }: Uncommitted, fate: Fate, owner: Owner): Wanted[] {
+  const wanted: Wanted[] = [];
+  // A file that was only unstaged, or that git misjudges with its filters off, is still what the commit has.
+  const isCommitted =
+    stats && status?.committedBlob && !status.staged && blobIdOf(path, stats) === status.committedBlob;
+  if (stats && !isCommitted) wanted.push({ path, owner, bytes: stats.size });
+  if (repository && status?.staged && status.differsFromIndex && fate.removal.takes === 'file-and-index') {
+    const from = { folder: repository.root, blob: status.staged };
+    wanted.push({ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from });
+  }
+  return wanted;
+}
+
+function unsavedBuffers(course: Course, { unsaved }: Scene): Required<Casualty>[] {
+  return unsaved.flatMap(({ path, text }) => {
+    const fate = statOf(path) && course.fateOf({ path, entry: 'file', git: 'ignored' });
+    if (!fate || fate.hadMoved) return [];
+    const bytes = Buffer.byteLength(text);
+    const wanted = [{ path: `${path}.unsaved`, owner: 'person', bytes, from: { text } } as const];
+    return [{ fate, wanted, loss: { kind: 'unsaved', path, owner: 'person', bytes } }];
+  });
+}
+
+/** The files that were moved from a place where the last commit still has that very content. */
+async function movedButCommitted(
+  files: readonly Uncommitted[],
+  { moves, repositories }: Inquiry,
+): Promise<Set<string>> {
+  const moved = files.flatMap(({ path, stats }) => {
+    const origin = moves().originsOf(path).at(-1)?.path;
+    return origin !== undefined && stats ? [{ path, stats, origin }] : [];
+  });
+  const holder = ({ origin }: { origin: string }): Repository | undefined =>
+    repositories.holding([...ancestry(parentOf(origin))].find(statOf) ?? origin);
+  const committed = new Set<string>();
+  for (const [repository, group] of groupByRepository(moved, holder)) {
+    const origins = group.map(({ origin }) => origin);
+    const blobs = await repository.blobsIn('HEAD', origins).catch(() => undefined);
+    for (const { path, stats, origin } of group) {
+      if (blobs?.has(origin) && blobs.get(origin) === blobIdOf(path, stats)) committed.add(path);
+    }
+  }
+  return committed;
+}
+
+async function changedLines(files: readonly Uncommitted[]): Promise<Map<string, { added: number; removed: number }>> {
+  const modified = files.filter(({ kind }) => kind === 'modified');
+  if (modified.length > MAX_DIFFED_FILES) return new Map();
+  const counts = await Promise.all(
+    Array.from(
+      groupByRepository(modified, (file) => file.repository),
+      // Before the first commit there is nothing to count against.
+      ([repository, group]) => repository.changedLines(group.map(({ path }) => path)).catch(() => []),
+    ),
+  );
+  return new Map(counts.flatMap((count) => [...count]));
+}
+
+function groupByRepository<Item>(
+  items: readonly Item[],
+  repositoryOf: (item: Item) => Repository | undefined,
+): Map<Repository, Item[]> {
+  const groups = new Map<Repository, Item[]>();
+  for (const item of items) {
+    const repository = repositoryOf(item);
+    if (!repository) continue;
+    const group = groups.get(repository) ?? [];
+    group.push(item);
+    groups.set(repository, group);
+  }
+  return groups;
+}

@@ -1,0 +1,58 @@
+import { plural } from '../core/text';
+import { Capture } from './capture';
+import type { Owner } from './ownership';
+import type { Scene } from './scene';
+import type { SavedFile } from './snapshot';
+import type { SnapshotStore } from './snapshot-store';
+import type { Uncommitted } from './survey';
+
+const MIB = 2 ** 20;
+const MAX_IGNORED_FILE_BYTES = MIB;
+const MAX_FILE_BYTES = 20 * MIB;
+const MAX_CHECKPOINT_BYTES = 100 * MIB;
+
+/** Saves the uncommitted files against what no rule sees. Returns no id if the last checkpoint already has them. */
+export async function checkpoint(
+  store: SnapshotStore,
+  { places, limits }: Scene,
+  files: readonly Uncommitted[],
+  owners: ReadonlyMap<string, Owner>,
+): Promise<string | undefined> {
+  const workspace = places.workspace.root;
+  const rank = ({ kind }: Uncommitted): number => ['modified', 'untracked', 'ignored'].indexOf(kind);
+  const wanted = files
+    .filter(({ kind, stats, isPresumedOutput }) => {
+      const limit = kind === 'ignored' ? MAX_IGNORED_FILE_BYTES : MAX_FILE_BYTES;
+      return stats && stats.size <= limit && !isPresumedOutput;
+    })
+    .sort((a, b) => rank(a) - rank(b) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0))
+    .map(({ path, stats }) => ({ path, bytes: stats?.size ?? 0, owner: owners.get(path) ?? 'person' }));
+  if (wanted.length === 0) return undefined;
+
+  const last = store.latestCheckpoint(workspace);
+  const capture = new Capture(store.objects, store.room(limits), last?.files);
+  await capture.takeIfPossible(wanted, MAX_CHECKPOINT_BYTES);
+  const saved = capture.files;
+  if (saved.length === 0) return undefined;
+  if (last && haveSameContent(last.files, saved)) {
+    store.renew(last.id);
+    return undefined;
+  }
+  return store.add({
+    workspace,
+    kind: 'checkpoint',
+    description: 'Checkpoint at the start of a turn',
+    summary: plural(saved.length, 'uncommitted file'),
+    gated: false,
+    personal: saved.some(({ owner }) => owner !== 'agent'),
+    complete: saved.length === wanted.length,
+    files: saved,
+    refs: [],
+  });
+}
+
+function haveSameContent(before: readonly SavedFile[], after: readonly SavedFile[]): boolean {
+  const keyOf = ({ path, signature, owner }: SavedFile): string => JSON.stringify([path, signature, owner]);
+  const known = new Set(before.map(keyOf));
+  return before.length === after.length && after.every((file) => known.has(keyOf(file)));
+}

@@ -1,0 +1,80 @@
+import { isWithin } from '../core/places';
+import { statOf } from './disk-view';
+import type { Moves } from './moves';
+import { isIntact } from './restore';
+import type { Snapshot, SnapshotSummary } from './snapshot';
+import { DAY_MS, type SnapshotStore } from './snapshot-store';
+
+export interface UndoChoice {
+  snapshot: Snapshot;
+  /** Why this one, as a phrase: "the latest delete or discard". */
+  why: string;
+  /** Only these are to be restored. Absent for all of it. */
+  paths?: string[];
+}
+
+/** The latest loss of the person's work in the past day, else the latest delete or discard. */
+export function chooseDefault(
+  store: SnapshotStore,
+  workspace: string,
+  moves: Moves,
+  now: number,
+): UndoChoice | undefined {
+  const all = store.list(workspace);
+  const recent = all.filter(({ taken }) => taken > now - DAY_MS).sort((a, b) => b.taken - a.taken);
+  const choose = (summary: SnapshotSummary | undefined, why: string): UndoChoice | undefined => {
+    const snapshot = summary && store.get(summary.id);
+    return snapshot && { snapshot, why };
+  };
+  const loss = recent.find(({ kind, personal }) => personal && (kind === 'destruction' || kind === 'overwrite'));
+  const unseenSince = loss && loss.restored === null ? recent.slice(0, recent.indexOf(loss)) : recent;
+  return (
+    findUnseenLoss(store, unseenSince, recent, moves) ??
+    choose(loss, 'the latest loss of your work') ??
+    choose(
+      all.find(({ kind }) => kind === 'destruction'),
+      'the latest delete or discard',
+    )
+  );
+}
+
+/** The latest snapshot that would change something at or below `path`. */
+export async function chooseForPath(
+  store: SnapshotStore,
+  workspace: string,
+  path: string,
+): Promise<UndoChoice | undefined> {
+  for (const { id, kind } of store.list(workspace)) {
+    const snapshot = kind === 'undo' ? undefined : store.get(id);
+    for (const file of snapshot?.files ?? []) {
+      if (snapshot && isWithin(file.path, path) && !(await isIntact(file))) {
+        return { snapshot, why: 'the latest saved version that differs', paths: [path] };
+      }
+    }
+  }
+  return undefined;
+}
+
+/** A checkpoint is a loss when files of the person's in it have gone, and no move or other snapshot accounts for that. */
+function findUnseenLoss(
+  store: SnapshotStore,
+  candidates: readonly SnapshotSummary[],
+  recent: readonly SnapshotSummary[],
+  moves: Moves,
+): UndoChoice | undefined {
+  const deletes = recent.filter(({ kind }) => kind === 'destruction');
+  const accountedAt = new Map<string, number>();
+  for (const { id, taken } of deletes.toReversed()) {
+    for (const { path } of store.get(id)?.files ?? []) accountedAt.set(path, taken);
+  }
+  for (const { id, kind, taken } of candidates) {
+    const snapshot = kind === 'checkpoint' ? store.get(id) : undefined;
+    const paths = (snapshot?.files ?? [])
+      .filter(({ path, owner }) => owner !== 'agent' && !statOf(path) && (accountedAt.get(path) ?? 0) < taken)
+      .map(({ path }) => path)
+      .filter((path) => !moves.destinationsOf(path, taken).some((to) => statOf(to) ?? accountedAt.has(to)));
+    if (snapshot && paths.length > 0)
+      return { snapshot, why: 'files of yours that have gone since this checkpoint', paths };
+  }
+  return undefined;
+}

@@ -1,0 +1,112 @@
+import { type EntryKind, isWithin } from '../core/places';
+import { ancestry } from './disk-view';
+import { type Region } from './survey';
+import { relocated } from './scene';
+
+export interface Removal extends Region {
+  kind: 'removal';
+  segment: string;
+  /** `tree` is a discard of a whole working tree. */
+  cause: 'delete' | 'discard' | 'tree' | 'overwrite';
+  /** What the step takes, if not the file on disk alone. */
+  takes?: 'file-and-index' | 'arrivals';
+}
+
+/** What an action does to files, one step at a time. */
+export type Step =
+  | Removal
+  | { kind: 'move' | 'copy'; path: string; to: string }
+  /** A commit or stash of the tree at `path`. */
+  | { kind: 'save'; path: string; untracked: boolean };
+
+export interface Fate {
+  /** The step that takes the file's last copy, or else the first that takes any. */
+  removal: Removal;
+  /** A copy, stash or commit made by the same action still holds the content. */
+  survives: boolean;
+  /** It had been moved by then. */
+  hadMoved: boolean;
+}
+
+export interface TracedFile {
+  path: string;
+  entry: EntryKind;
+  git: 'tracked' | 'untracked' | 'ignored';
+}
+
+/** Follows files through the steps of one action, without touching the disk. */
+export class Course {
+  readonly #stepsAt = new Map<string, number[]>();
+
+  constructor(private readonly steps: readonly Step[]) {
+    steps.forEach(({ path }, at) => {
+      const known = this.#stepsAt.get(path);
+      if (known) known.push(at);
+      else this.#stepsAt.set(path, [at]);
+    });
+  }
+
+  /** Where, before the action, the files lie that its removals could reach. */
+  regionsAtRisk(): Region[] {
+    const regions: Region[] = [];
+    const reached = new Set<string>();
+    const reachedBelow = new Set<string>();
+    const reach = (region: Region): void => {
+      regions.push(region);
+      reached.add(region.path);
+      for (const folder of ancestry(region.path)) reachedBelow.add(folder);
+    };
+    for (const step of this.steps.toReversed()) {
+      if (step.kind === 'removal') {
+        reach(step.takes === 'arrivals' ? { path: step.path, covers: () => false } : step);
+      } else if (step.kind === 'move') {
+        const isReached = reachedBelow.has(step.to) || [...ancestry(step.to)].some((folder) => reached.has(folder));
+        if (isReached) reach({ path: step.path });
+      }
+    }
+    return regions;
+  }
+
+  /** Nothing if no step removes the file. */
+  fateOf(file: TracedFile): Fate | undefined {
+    let places = [file.path];
+    let isSaved = false;
+    let first: Fate | undefined;
+    for (let at = this.#nextStep(places, -1); at !== undefined; at = this.#nextStep(places, at)) {
+      const step = this.steps[at];
+      if (!step) break;
+      const touched = places.filter((place) => isWithin(place, step.path));
+      if (step.kind === 'save') {
+        isSaved ||= file.git === 'tracked' || (file.git === 'untracked' && step.untracked);
+      } else if (step.kind === 'removal') {
+        const taken = touched.filter(
+          (place) => (step.takes !== 'arrivals' || place !== file.path) && (step.covers?.(place, file.entry) ?? true),
+        );
+        if (taken.length === 0) continue;
+        places = places.filter((place) => !taken.includes(place));
+        const fate = { removal: step, survives: places.length > 0 || isSaved, hadMoved: !taken.includes(file.path) };
+        if (!fate.survives) return fate;
+        first ??= fate;
+      } else {
+        const kept = step.kind === 'copy' ? places : places.filter((place) => !touched.includes(place));
+        places = [...new Set([...kept, ...touched.map((place) => relocated(place, step.path, step.to))])];
+        places.length = Math.min(places.length, MAX_COPIES);
+      }
+    }
+    return first;
+  }
+
+  #nextStep(places: readonly string[], after: number): number | undefined {
+    let next: number | undefined;
+    for (const place of places) {
+      for (const folder of ancestry(place)) {
+        const at = this.#stepsAt.get(folder)?.find((candidate) => candidate > after);
+        if (at !== undefined && (next === undefined || at < next)) next = at;
+      }
+    }
+    return next;
+  }
+}
+
+/** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
+const MAX_COPIES = 16;

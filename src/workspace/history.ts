@@ -1,0 +1,107 @@
+import type { Effect } from '../core/effect';
+import type { HistoryLoss } from '../core/loss';
+import type { LossRuleId } from '../core/rules/loss-rules';
+import { blobIdOf } from './blob-id';
+import { statOf } from './disk-view';
+import type { Repository } from './repository';
+
+/** A name for commits that an action takes away, and that undo can give back. */
+export interface DoomedRef {
+  kind: 'branch' | 'stash';
+  /** The checkout in which the action runs. */
+  folder: string;
+  /** The branch, `HEAD` if detached, or the stash's message. */
+  name: string;
+  commit: string;
+  /** Where the branch points afterwards. */
+  movedTo?: string;
+}
+
+export interface HistoryChange {
+  ref: DoomedRef;
+  /** Absent if something else holds all of it. */
+  loss?: HistoryLoss;
+  /** Absent if a snapshot is enough. */
+  rule?: LossRuleId;
+}
+
+/** What a git command takes from branches and the stash. `gone` holds the branches that the action already took. */
+export async function historyChangesOf(
+  effect: Effect,
+  repository: Repository,
+  gone: readonly string[],
+): Promise<HistoryChange[]> {
+  if (effect.kind === 'git-drop-stash') return droppedStashes(effect.entry, repository);
+  if (effect.kind !== 'git-move-branch' && effect.kind !== 'git-delete-branch') return [];
+  const target = effect.kind === 'git-move-branch' ? effect.target : undefined;
+  if (target === 'HEAD' && effect.branch === undefined) return [];
+
+  const current = await repository.currentBranch();
+  const name = effect.branch ?? current ?? 'HEAD';
+  const [commit, movedTo] = await Promise.all([
+    repository.commitOf(name === 'HEAD' ? name : `refs/heads/${name}`),
+    target === undefined ? undefined : repository.commitOf(target),
+  ]);
+  if (!commit || commit === movedTo) return [];
+  // An unknown target may be fetched first, but one counted back from HEAD only makes git fail.
+  if (!movedTo && target !== undefined && /^(HEAD|@)[~^]/.test(target)) return [];
+
+  const otherBranches = [...[name, ...gone].map((branch) => `--exclude=${branch}`), '--branches'];
+  const holders = [...(movedTo ? [movedTo] : []), ...otherBranches, '--tags', '--remotes'];
+  const count = await repository.countCommits(commit, '--not', ...holders);
+  const ref = { kind: 'branch', folder: repository.root, name, commit, movedTo } as const;
+  if (count === 0) return [{ ref }];
+  const isReset = target !== undefined && name === (current ?? 'HEAD');
+  return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined }];
+}
+
+/** What goes when a repository's `.git` folder does. */
+export async function wholeHistoryOf(repository: Repository): Promise<HistoryLoss[]> {
+  const [commits, stashes] = await Promise.all([
+    repository.countCommits('--exclude=refs/stash', '--all', '--not', '--remotes'),
+    listStashes(repository),
+  ]);
+  const losses: HistoryLoss[] = [
+    { kind: 'commits', name: repository.root, count: commits },
+    { kind: 'stash', name: repository.root, count: stashes.length },
+  ];
+  return losses.filter(({ count }) => count > 0);
+}
+
+/** The newest first. */
+export async function listStashes(repository: Repository): Promise<{ commit: string; message: string }[]> {
+  if (!(await repository.commitOf('refs/stash'))) return [];
+  const lines = await repository.lines('log', '-g', '--no-show-signature', '--format=%H %gs', 'refs/stash', '--');
+  return lines.map((line) => ({ commit: line.slice(0, line.indexOf(' ')), message: line.replace(/^\S+ /, '') }));
+}
+
+async function droppedStashes(entry: string | undefined, repository: Repository): Promise<HistoryChange[]> {
+  const stashes = await listStashes(repository);
+  const named = entry === undefined ? undefined : await repository.commitOf(entry.replace(/^\d+$/, 'stash@{$&}'));
+  const changes: HistoryChange[] = [];
+  for (const [at, { commit, message }] of stashes.entries()) {
+    if (entry !== undefined && commit !== named) continue;
+    const ref = { kind: 'stash', folder: repository.root, name: message, commit } as const;
+    const loss = { kind: 'stash', name: `stash@{${at}}`, count: 1 } as const;
+    // One lost stash already makes the question, so the rest of a long list need not be compared.
+    const isApplied = !changes.some(({ rule }) => rule) && (await isInWorkingTree(commit, repository));
+    changes.push(isApplied ? { ref } : { ref, loss, rule: 'drop-stash' });
+  }
+  return changes;
+}
+
+/** Whether the files already hold all that the stash does, as after `git stash apply`. */
+async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
+  const untracked = await repository.commitOf(`${stash}^3`);
+  const versions = await Promise.all([
+    repository.changes(`${stash}^1`, stash),
+    repository.changes(`${stash}^1`, `${stash}^2`),
+    untracked ? repository.blobsIn(untracked, []) : [],
+  ]);
+  return versions
+    .flatMap((files) => [...files])
+    .every(([path, id]) => {
+      const stats = statOf(path);
+      return stats ? id !== undefined && blobIdOf(path, stats) === id : id === undefined;
+    });
+}

@@ -1,0 +1,144 @@
+import type { Stats } from 'node:fs';
+import type { AgentSession } from '../core/action';
+import type { FileLoss } from '../core/loss';
+import { isWithin } from '../core/places';
+import type { Database } from '../storage/database';
+import { statOf } from './disk-view';
+import type { Moves } from './moves';
+import type { Repository } from './repository';
+import type { Uncommitted } from './survey';
+
+export type Owner = FileLoss['owner'];
+
+/** The kernel stamps files from a clock that can lag by one tick, and `Date.now` rounds down. */
+const STAMP_LAG_MS = 10;
+export const ROUNDING_MS = 1;
+/** No call is taken to account for a change made longer than this after it started. */
+const LONGEST_CALL_MS = 3_600_000;
+const PERIOD_MS = 10_000;
+
+interface Call {
+  session: string;
+  started: number;
+  ended: number;
+  /** A JSON list of the paths that it said it would write. */
+  writes: string;
+}
+
+/** Someone else's content was seen at a path. `blob_id` is that content, where committing it ends the claim. */
+export interface Claim {
+  owner: Owner;
+  changed: number;
+  blob_id: string | null;
+}
+
+export function sessionKey({ agent, session }: AgentSession): string {
+  return JSON.stringify([agent, session]);
+}
+
+/** Says whose work a file is, from one session's point of view. Holds what it has read, so make one for each use. */
+export class Ownership {
+  /** Infinite for a session that was never seen. */
+  readonly began: number;
+  readonly #session: string;
+  readonly #callsByPeriod = new Map<number, Call[]>();
+  readonly #startedClean = new Map<Repository, boolean>();
+
+  constructor(
+    private readonly database: Database,
+    who: AgentSession,
+    private readonly workspace: string,
+    private readonly moves: () => Moves,
+  ) {
+    this.#session = sessionKey(who);
+    const row = database.get<{ began: number }>('SELECT began FROM sessions WHERE session = ?', this.#session);
+    this.began = row?.began ?? Infinity;
+  }
+
+  ownerOf({ path, stats, status, repository }: Uncommitted): Owner {
+    if (!stats) return this.claimOn(path)?.owner ?? 'person';
+    const lastWriter = this.writerAt(stats.ctimeMs, path);
+    if (lastWriter === 'person') return 'person';
+
+    const committed = status?.committedBlob;
+    const origins = this.moves().originsOf(path);
+    const claims = [path, ...origins.map((origin) => origin.path)].flatMap((name) => this.#claimsOn(name));
+    const standing = claims.filter((claim) => committed === undefined || claim.blob_id !== committed);
+    if (standing.some(({ owner }) => owner === 'person')) return 'person';
+    if (standing.length > 0 || lastWriter !== 'agent') return 'other-session';
+
+    // A move or a change of mode renews only the change time. An archive or `cp -p` sets an old modification time.
+    const keepsOldTime = origins.length === 0 && stats.mtimeMs < this.began;
+    const author = keepsOldTime ? 'agent' : this.writerAt(stats.mtimeMs, path);
+    if (author !== 'agent' || origins.length > 0) return author;
+    if (committed === undefined || !repository) return this.#creatorOf(path, stats);
+    return claims.length > 0 || this.#wasSeenAtStart(repository) ? 'agent' : 'person';
+  }
+
+  /** Whose commits a repository holds: the agent's only if it made both the folder and the repository. */
+  ownerOfHistory({ checkout }: Repository): Owner {
+    const makers = [checkout.root, checkout.commonFolder].map((folder) => this.#creatorOf(folder, statOf(folder)));
+    return makers.find((maker) => maker !== 'agent') ?? 'agent';
+  }
+
+  /** Who was at work at that moment. Where sessions overlap, the call that named the path, else the latest. */
+  writerAt(time: number, path: string): Owner {
+    const running = this.#callsAround(time).filter(
+      ({ started, ended }) => time >= started - STAMP_LAG_MS && time <= ended + ROUNDING_MS,
+    );
+    const names = (call: Call): boolean => (JSON.parse(call.writes) as string[]).some((at) => isWithin(path, at));
+    const call = (running.length > 1 ? running.findLast(names) : undefined) ?? running.at(-1);
+    if (!call) return 'person';
+    return call.session === this.#session ? 'agent' : 'other-session';
+  }
+
+  claimOn(path: string): Claim | undefined {
+    return this.database.get('SELECT * FROM claims WHERE session = ? AND path = ?', this.#session, path);
+  }
+
+  #claimsOn(path: string): Claim[] {
+    const save = this.database.get<Claim>(
+      "SELECT 'person' AS owner, saved AS changed, blob_id FROM editor_saves WHERE path = ? AND saved >= ?",
+      path,
+      Math.min(this.began, Number.MAX_SAFE_INTEGER),
+    );
+    return [this.claimOn(path), save].filter((claim) => claim !== undefined);
+  }
+
+  #creatorOf(path: string, stats: Stats | undefined): Owner {
+    // A file system that keeps no birth time reports zero.
+    return stats ? this.writerAt(stats.birthtimeMs || stats.mtimeMs, path) : 'person';
+  }
+
+  /** Whether any edits that the checkout had before this session worked in it are on record. */
+  #wasSeenAtStart(repository: Repository): boolean {
+    let known = this.#startedClean.get(repository);
+    if (known === undefined) {
+      const { root, gitFolder } = repository.checkout;
+      const sql = 'SELECT 1 FROM baselines WHERE session = ? AND checkout = ?';
+      known =
+        !!this.database.get(sql, this.#session, root) || this.#creatorOf(gitFolder, statOf(gitFolder)) === 'agent';
+      this.#startedClean.set(repository, known);
+    }
+    return known;
+  }
+
+  #callsAround(time: number): Call[] {
+    const from = Math.floor(time / PERIOD_MS) * PERIOD_MS;
+    let calls = this.#callsByPeriod.get(from);
+    if (!calls) {
+      calls = this.database.all<Call>(
+        `SELECT session, started, ended, writes FROM calls
+         WHERE started BETWEEN ? AND ? AND ended >= ? AND state != 'abandoned' AND (session = ? OR workspace = ?)
+         ORDER BY started`,
+        from - LONGEST_CALL_MS,
+        from + PERIOD_MS + STAMP_LAG_MS,
+        from - ROUNDING_MS,
+        this.#session,
+        this.workspace,
+      );
+      this.#callsByPeriod.set(from, calls);
+    }
+    return calls;
+  }
+}

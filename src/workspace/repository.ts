@@ -1,0 +1,218 @@
+import { posix } from 'node:path';
+import type { GitChange } from '../core/effect';
+import { childOf } from './disk-view';
+import { GitError, runGit, unlessNone } from './git';
+import { type Checkout, findCheckout } from './locate';
+import { below } from './scene';
+
+/** Keeps a command line within what Windows allows. */
+const MAX_PATHSPEC_CHARACTERS = 16_000;
+
+/** Pathspecs as typed in a folder. None means the whole tree. */
+export interface Selection {
+  folder: string;
+  pathspecs: readonly string[];
+}
+
+export interface Blob {
+  id: string;
+  /** Git's own, such as `100755`. */
+  mode: string;
+}
+
+export interface StatusEntry {
+  kind: 'modified' | 'untracked' | 'ignored';
+  /** A folder only if it is ignored as a whole, or is another repository. */
+  path: string;
+  committedBlob?: string;
+  /** The index's content, where it is not the last commit's. */
+  staged?: Blob;
+  differsFromIndex: boolean;
+}
+
+export interface IndexEntry extends Blob {
+  path: string;
+  /** `git status` is told not to look at these. */
+  hidden?: 'assume-unchanged' | 'skip-worktree';
+}
+
+/** Read-only questions to one checkout. None runs a program that its config names. */
+export class Repository {
+  readonly root: string;
+  #withoutFilters: Promise<string[]> | undefined;
+
+  constructor(readonly checkout: Checkout) {
+    this.root = checkout.root;
+  }
+
+  /** Selects at least these paths. */
+  select(paths: readonly string[]): Selection {
+    const pathspecs = paths.map((path) => `:(literal)${below(this.root, path)}`);
+    const isWhole = paths.includes(this.root) || pathspecs.join(' ').length > MAX_PATHSPEC_CHARACTERS;
+    return { folder: this.root, pathspecs: isWhole ? [] : pathspecs };
+  }
+
+  async status({ folder, pathspecs }: Selection, reach: 'tracked' | 'all'): Promise<StatusEntry[]> {
+    const others = reach === 'all' ? ['--untracked-files=all', '--ignored=matching'] : ['--untracked-files=no'];
+    const format = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all'];
+    const records = await this.#readTree(folder, ['status', ...format, ...others, '--', ...pathspecs]);
+    return records.flatMap((record) => this.#parseStatus(record) ?? []);
+  }
+
+  /** The submodules and hidden files among the selection, and any of `alsoThese` that is tracked. */
+  async indexEntries({ folder, pathspecs }: Selection, alsoThese: ReadonlySet<string>): Promise<IndexEntry[]> {
+    const scope = pathspecs.length > 0 ? pathspecs : [':/'];
+    const output = await runGit(folder, ['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...scope]);
+    return recordsOf(output).flatMap((record) => {
+      const isOrdinary = /^[HM] 1[02]/.test(record);
+      if (isOrdinary && alsoThese.size === 0) return [];
+      const path = this.#absolute(record.slice(record.indexOf('\t') + 1));
+      if (isOrdinary && !alsoThese.has(path)) return [];
+      const [tag = '', mode = '', id = ''] = record.split(' ', 3);
+      const hidden = /s/i.test(tag) ? 'skip-worktree' : tag === 'h' ? 'assume-unchanged' : undefined;
+      return [{ path, mode, id, hidden }];
+    });
+  }
+
+  /** The id of each of these paths in a commit. */
+  async blobsIn(commit: string, paths: readonly string[]): Promise<Map<string, string>> {
+    const output = await runGit(this.root, ['ls-tree', '-r', '-z', commit, '--', ...this.select(paths).pathspecs]);
+    return new Map(
+      recordsOf(output).map((record) => {
+        const tab = record.indexOf('\t');
+        return [this.#absolute(record.slice(tab + 1)), record.slice(record.lastIndexOf(' ', tab) + 1, tab)];
+      }),
+    );
+  }
+
+  /** The files that differ between two commits, each with its id in the second. No id means that it is absent. */
+  async changes(from: string, to: string, selection?: Selection): Promise<Map<string, string | undefined>> {
+    const scope = selection?.pathspecs ?? [];
+    const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', from, to, '--', ...scope];
+    const records = recordsOf(await runGit(selection?.folder ?? this.root, args));
+    const changes = new Map<string, string | undefined>();
+    for (let at = 0; at < records.length; at += 2) {
+      changes.set(this.#absolute(records[at + 1] ?? ''), present(records[at]?.split(' ')[3]));
+    }
+    return changes;
+  }
+
+  /** Lines added and removed since the last commit. A binary file has none. */
+  async changedLines(paths: readonly string[]): Promise<Map<string, { added: number; removed: number }>> {
+    const options = ['--numstat', '-z', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules'];
+    const args = ['diff-index', ...options, 'HEAD', '--', ...this.select(paths).pathspecs];
+    return new Map(
+      (await this.#readTree(this.root, args)).flatMap((record) => {
+        const [, added, removed, name] = /^(\d+)\t(\d+)\t(.*)$/s.exec(record) ?? [];
+        return name ? [[this.#absolute(name), { added: Number(added), removed: Number(removed) }] as const] : [];
+      }),
+    );
+  }
+
+  /** What `git clean` says that it would remove. */
+  async cleanable(clean: Extract<GitChange, { kind: 'git-clean' }>): Promise<string[]> {
+    const options = [
+      ...(clean.folders ? ['-d'] : []),
+      ...{ keep: [], also: ['-x'], only: ['-X'] }[clean.ignored],
+      ...clean.excludes.map((pattern) => `--exclude=${pattern}`),
+    ];
+    const output = await runGit(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
+    return Array.from(output.toString().matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
+      posix.join(clean.folder, unquote(name)).replace(/\/$/, ''),
+    );
+  }
+
+  /** The commit that a revision names, if it names one. */
+  async commitOf(revision: string): Promise<string | undefined> {
+    if (revision.startsWith('-')) return undefined;
+    try {
+      return (await this.lines('rev-parse', '--quiet', '--verify', `${revision}^{commit}`))[0];
+    } catch (error) {
+      // Some unknown revisions, such as a missing upstream, are fatal in spite of --quiet.
+      if (error instanceof GitError && error.exitCode !== undefined) return undefined;
+      throw error;
+    }
+  }
+
+  /** Nothing when HEAD is detached. */
+  async currentBranch(): Promise<string | undefined> {
+    return (await this.lines('symbolic-ref', '--quiet', 'HEAD'))[0]?.replace(/^refs\/heads\//, '');
+  }
+
+  async countCommits(...range: string[]): Promise<number> {
+    return Number((await this.lines('rev-list', '--count', ...range, '--'))[0]);
+  }
+
+  /** For commands that read refs and objects only. */
+  async lines(...args: string[]): Promise<string[]> {
+    return (await unlessNone(runGit(this.root, args)))?.toString().split('\n').filter(Boolean) ?? [];
+  }
+
+  /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
+  async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
+    this.#withoutFilters ??= this.lines('config', '--name-only', '--get-regexp', '^filter\\.').then((keys) =>
+      [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('.'))))].flatMap((filter) => {
+        if (filter.includes('=')) throw new GitError(`the git setting ${filter} cannot be switched off`, undefined);
+        return [`${filter}.clean=`, `${filter}.smudge=`, `${filter}.process=`, `${filter}.required=false`];
+      }),
+    );
+    return recordsOf(await runGit(folder, args, { settings: await this.#withoutFilters }));
+  }
+
+  #parseStatus(record: string): StatusEntry | undefined {
+    const fields = record.split(' ');
+    const pathFrom = (field: number): string => this.#absolute(fields.slice(field).join(' '));
+    const [type, state = '', , , mode = '', , committed, id] = fields;
+    if (type === '?' || type === '!') {
+      return { kind: type === '?' ? 'untracked' : 'ignored', path: pathFrom(1), differsFromIndex: true };
+    }
+    if (type === 'u') return { kind: 'modified', path: pathFrom(10), committedBlob: fields[8], differsFromIndex: true };
+    if (type !== '1' || mode === '160000') return undefined;
+    const stagedId = state.startsWith('.') || id === committed ? undefined : present(id);
+    return {
+      kind: 'modified',
+      path: pathFrom(8),
+      committedBlob: present(committed),
+      staged: stagedId === undefined ? undefined : { id: stagedId, mode },
+      differsFromIndex: !state.endsWith('.'),
+    };
+  }
+
+  #absolute(name: string): string {
+    return childOf(this.root, name.endsWith('/') ? name.slice(0, -1) : name);
+  }
+}
+
+/** One `Repository` for each checkout, so that its config is read once. */
+export class Repositories {
+  readonly #byFolder = new Map<string, Repository | undefined>();
+
+  holding(folder: string): Repository | undefined {
+    if (!this.#byFolder.has(folder)) {
+      const checkout = findCheckout(folder);
+      const repository = checkout?.root === folder ? new Repository(checkout) : checkout && this.holding(checkout.root);
+      this.#byFolder.set(folder, repository);
+    }
+    return this.#byFolder.get(folder);
+  }
+}
+
+function recordsOf(output: Buffer): string[] {
+  return output.toString().split('\0').filter(Boolean);
+}
+
+/** Git writes an absent object as zeros. */
+function present(id: string | undefined): string | undefined {
+  return id === undefined || /^0+$/.test(id) ? undefined : id;
+}
+
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
+
+function unquote(name: string): string {
+  if (!name.startsWith('"')) return name;
+  return name
+    .slice(1, -1)
+    .replace(/\\([0-7]{3}|.)/g, (_escape, code: string) =>
+      code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+}

@@ -1,0 +1,227 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Effect } from '../core/effect';
+import { summariseLosses } from '../core/loss-summary';
+import { isWithin } from '../core/places';
+import { plural, truncate } from '../core/text';
+import { Database } from '../storage/database';
+import { Activity, forgetActivity, recordEditorSave } from './activity';
+import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
+import { Capture, contentsOf } from './capture';
+import { checkpoint } from './checkpoint';
+import { chooseDefault, chooseForPath, type UndoChoice } from './default-undo';
+import { diskView, toPortablePath } from './disk-view';
+import { Moves } from './moves';
+import { ObjectStore } from './object-store';
+import { Ownership } from './ownership';
+import { Repositories } from './repository';
+import { type Restoration, restore } from './restore';
+import type { Scene } from './scene';
+import { MIGRATIONS } from './schema';
+import type { Snapshot, SnapshotSummary } from './snapshot';
+import { DAY_MS, GATED_DAYS, SnapshotStore } from './snapshot-store';
+import { Survey } from './survey';
+
+export { type Assessment, hasGrown } from './assess';
+export type { Scene } from './scene';
+
+const MAX_CHECKPOINT_FILES = 5000;
+/** How much a snapshot may spend on what git or a copy should hold anyway. */
+const MAX_SPARE_BYTES = 100 * 2 ** 20;
+const MAX_DESCRIPTION = 500;
+
+/** Knows what an action would lose, whose work that is, and how to undo it. Several processes may share one home. */
+export class Safekeeping {
+  readonly #folder: string;
+  #opened: Database | undefined;
+
+  constructor(
+    belayHome: string,
+    private readonly now: () => number = Date.now,
+  ) {
+    this.#folder = join(belayHome, 'snapshots');
+  }
+
+  /** Changes nothing. If Belay's own records cannot be read, everything is taken to be the person's. */
+  assess(effects: readonly Effect[], scene: Scene): Promise<Assessment> {
+    return new Assessor(this.#means(scene)).assess(effects);
+  }
+
+  /** Returns the snapshot's id, or nothing if there was nothing to save. Only an approved action may be saved in part. */
+  async save(
+    { plan, losses }: Assessment,
+    { places, limits }: Scene,
+    { description, gated }: { description: string; gated: boolean },
+  ): Promise<string | undefined> {
+    const mayHoldMore = gated && plan.deleted.length > 0;
+    if (plan.needed.length + plan.spare.length + plan.refs.length === 0 && !mayHoldMore) return undefined;
+    const store = this.#store();
+    const capture = new Capture(store.objects, store.room(limits));
+    const refs = [];
+    for (const ref of plan.refs) refs.push(await capture.takeRef(ref));
+    const complete = (await capture.take(plan.needed)) && plan.isComplete;
+    if (!complete && !gated) throw new Error('there is no room for it within the size limit on snapshots');
+    await capture.takeIfPossible([...plan.spare, ...contentsOf(plan.deleted, places, MAX_FILES)], MAX_SPARE_BYTES);
+    const { files } = capture;
+    if (files.length + refs.length === 0) return undefined;
+
+    const workspace = places.workspace.root;
+    const fileCount = files.filter(({ kind }) => kind !== 'folder').length;
+    const id = store.add({
+      workspace,
+      kind: plan.isOverwrite && !mayHoldMore ? 'overwrite' : 'destruction',
+      description: truncate(description, MAX_DESCRIPTION),
+      summary: summariseLosses(losses) || refs.map(({ name }) => name).join(', ') || plural(fileCount, 'file'),
+      gated,
+      personal: losses.some((loss) => !('owner' in loss) || loss.owner !== 'agent'),
+      complete,
+      files,
+      refs,
+    });
+    store.prune(limits, workspace, id);
+    return id;
+  }
+
+  /** At the start of a session and at each user prompt: notes what is not the agent's, and checkpoints. */
+  async beginTurn(scene: Scene): Promise<void> {
+    const { places, who, limits } = scene;
+    const { root, folders } = places.workspace;
+    const activity = this.#activity(scene);
+    activity?.turnBegan(this.now());
+
+    const { repositories, moves, ownerOf } = this.#means(scene);
+    const survey = new Survey(places, repositories, moves, MAX_CHECKPOINT_FILES);
+    // An agent started in a home, or above one, has no project to checkpoint.
+    await survey.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
+    const files = [...survey.files.values()];
+    const owners = new Map(files.map((file) => [file.path, ownerOf(file)]));
+    if (who) activity?.recordBaseline(survey, new Ownership(this.#database(), who, root, moves), owners);
+
+    const store = this.#store();
+    const id = await checkpoint(store, scene, files, owners);
+    if (id) store.prune(limits, root, id);
+    this.#tidyDaily(scene);
+  }
+
+  /** Just before an action runs. Starts no git. */
+  callStarted(scene: Scene, callKey: string, effects: readonly Effect[]): void {
+    this.#activity(scene)?.callStarted(callKey, effects, this.now());
+  }
+
+  callFinished(scene: Scene, callKey: string): void {
+    this.#activity(scene)?.callFinished(callKey, this.now());
+  }
+
+  editorSaved(path: string): void {
+    // With no store there has been no session, and the next one's baseline will see the file.
+    const database = this.#existingDatabase();
+    if (database) recordEditorSave(database, diskView.realPath(toPortablePath(path)), this.now());
+  }
+
+  /** The newest first. `workspace` is a workspace's root. */
+  listSnapshots(workspace: string): SnapshotSummary[] {
+    return this.#existingStore()?.list(workspace) ?? [];
+  }
+
+  getSnapshot(id: string): Snapshot | undefined {
+    return this.#existingStore()?.get(id);
+  }
+
+  /** A saved file's content, or a saved link's target. */
+  async readSaved(id: string, path: string): Promise<Buffer> {
+    const object = this.#require(id).files.find((file) => file.path === path)?.object;
+    if (!object) throw new Error(`Snapshot ${id} does not hold the file ${path}.`);
+    return readFile(await this.#store().objects.verified(object));
+  }
+
+  /** What an undo that names no snapshot should restore. */
+  async chooseUndo(workspace: string, path?: string): Promise<UndoChoice | undefined> {
+    const store = this.#existingStore();
+    if (!store) return undefined;
+    if (path !== undefined) return chooseForPath(store, workspace, path);
+    return chooseDefault(store, workspace, new Moves(this.#database()), this.now());
+  }
+
+  /** Restores a whole snapshot, or only the files at or below `paths`. */
+  async restore(id: string, paths?: readonly string[]): Promise<Restoration> {
+    const snapshot = this.#require(id);
+    return restore(this.#store(), snapshot, paths);
+  }
+
+  close(): void {
+    this.#opened?.close();
+    this.#opened = undefined;
+  }
+
+  #means(scene: Scene): Means {
+    const { who, places, limits } = scene;
+    let moves: Moves | undefined;
+    let ownership: Ownership | undefined;
+    const getMoves = (): Moves => (moves ??= this.#consult((database) => new Moves(database)) ?? new Moves(undefined));
+    const ask = <Answer>(question: (ownership: Ownership) => Answer): Answer | undefined =>
+      who &&
+      this.#consult((database) =>
+        question((ownership ??= new Ownership(database, who, places.workspace.root, getMoves))),
+      );
+    return {
+      scene,
+      repositories: new Repositories(),
+      moves: getMoves,
+      ownerOf: (file) => ask((known) => known.ownerOf(file)) ?? 'person',
+      ownerOfHistory: (repository) => ask((known) => known.ownerOfHistory(repository)) ?? 'person',
+      room: () => this.#consult(() => this.#store().room(limits)) ?? limits.maxBytes,
+    };
+  }
+
+  /** Judging goes on without the records. Their fault is reported by whatever next tries to write them. */
+  #consult<Answer>(read: (database: Database) => Answer): Answer | undefined {
+    try {
+      const database = this.#existingDatabase();
+      return database && read(database);
+    } catch {
+      return undefined;
+    }
+  }
+
+  #tidyDaily({ limits, places }: Scene): void {
+    const database = this.#database();
+    const last = database.get<{ done: number }>("SELECT done FROM upkeep WHERE task = 'tidy'");
+    if (last && Math.abs(this.now() - last.done) < DAY_MS) return;
+    database.run("INSERT OR REPLACE INTO upkeep VALUES ('tidy', ?)", this.now());
+    database.transaction(() => forgetActivity(database, this.now() - GATED_DAYS * DAY_MS));
+    const store = this.#store();
+    store.prune(limits, places.workspace.root, '');
+    store.sweepLeftovers();
+  }
+
+  #require(id: string): Snapshot {
+    const snapshot = this.getSnapshot(id);
+    if (!snapshot) throw new Error(`There is no snapshot ${id}. \`belay undo --list\` shows the ones that are kept.`);
+    return snapshot;
+  }
+
+  #activity({ who, places }: Scene): Activity | undefined {
+    return who && new Activity(this.#database(), who, places.workspace.root);
+  }
+
+  #store(): SnapshotStore {
+    return new SnapshotStore(this.#database(), new ObjectStore(join(this.#folder, 'objects')), this.now);
+  }
+
+  #existingStore(): SnapshotStore | undefined {
+    return this.#existingDatabase() && this.#store();
+  }
+
+  #database(): Database {
+    return (this.#opened ??= new Database(this.#file, MIGRATIONS));
+  }
+
+  #existingDatabase(): Database | undefined {
+    return this.#opened ?? (existsSync(this.#file) ? this.#database() : undefined);
+  }
+
+  get #file(): string {
+    return join(this.#folder, 'index.db');
+  }
+}

@@ -1,0 +1,142 @@
+import { posix } from 'node:path';
+import type { Effect } from '../core/effect';
+import { type EntryKind, isWithin } from '../core/places';
+import { blobIdOf } from './blob-id';
+import { ancestry, diskView, statOf } from './disk-view';
+import type { Removal, Step } from './fate';
+import { worktreesOf } from './locate';
+import type { Repositories, Repository, Selection } from './repository';
+import { below, relocated } from './scene';
+
+type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
+
+/** What one effect does to files. Git is asked only about its own commands. */
+export async function stepsOf(effect: Effect, repositories: Repositories): Promise<Step[]> {
+  const removal = { kind: 'removal', segment: effect.segment } as const;
+  switch (effect.kind) {
+    case 'edit':
+      return [];
+    case 'overwrite':
+      return [{ ...removal, cause: 'overwrite', ...onlyTheFile(effect.path) }];
+    case 'delete': {
+      const { path, recursive, only } = effect;
+      if (only) return [{ ...removal, cause: 'delete', path, covers: acceptedBy(only, path) }];
+      return [{ ...removal, cause: 'delete', ...(recursive ? { path: trueCase(path) } : onlyTheFile(path)) }];
+    }
+    case 'move':
+    case 'copy': {
+      const { kind, from, to } = effect;
+      if (from === to) return [];
+      // Writing to a device, such as /dev/null, keeps nothing.
+      if (diskView.kindOf(to) === 'other') return kind === 'move' ? [{ ...removal, cause: 'delete', path: from }] : [];
+      const covers = (path: string): boolean => path === to || !!statOf(relocated(path, to, from));
+      return [
+        { ...removal, cause: 'overwrite', path: to, covers },
+        { kind, path: from, to },
+      ];
+    }
+    default: {
+      const repository = statOf(effect.folder) && repositories.holding(effect.folder);
+      return repository ? gitSteps(effect, repository) : [];
+    }
+  }
+}
+
+async function gitSteps(effect: Extract<Effect, { folder: string }>, repository: Repository): Promise<Step[]> {
+  const removal = { kind: 'removal', segment: effect.segment, cause: 'delete' } as const;
+  switch (effect.kind) {
+    case 'git-save':
+      return [{ kind: 'save', path: repository.root, untracked: effect.untracked }];
+    case 'git-discard':
+      return discardSteps(effect, repository);
+    case 'git-clean': {
+      const present = (await repository.cleanable(effect)).map((path) => ({ ...removal, path }));
+      const reach = effect.pathspecs.length > 0 ? effect.pathspecs : ['.'];
+      const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
+      return [...present, ...folders.map((path) => ({ ...removal, path: path.replace(/\/$/, ''), ...ARRIVALS }))];
+    }
+    case 'git-remove-worktree': {
+      const path = findWorktree(effect, repository);
+      return path === undefined ? [] : [{ ...removal, path }];
+    }
+    default:
+      return [];
+  }
+}
+
+const ARRIVALS = { takes: 'arrivals' } as const;
+
+async function discardSteps(effect: EffectOf<'git-discard'>, repository: Repository): Promise<Removal[]> {
+  const { folder, pathspecs = [], source, unlessRevision, segment } = effect;
+  if (unlessRevision !== undefined && (await repository.commitOf(unlessRevision))) return [];
+  const selection = { folder, pathspecs };
+  const [status, index, inTheWay] = await Promise.all([
+    repository.status(selection, 'tracked'),
+    repository.indexEntries(selection, new Set()),
+    source === undefined || source === 'HEAD' ? [] : filesInTheWay(repository, source, selection),
+  ]);
+  const paths = new Set([
+    ...status.filter((entry) => source !== undefined || entry.differsFromIndex).map(({ path }) => path),
+    ...index.filter(({ hidden }) => hidden === 'assume-unchanged').map(({ path }) => path),
+    ...inTheWay,
+  ]);
+  const isWholeTree = pathspecs.length === 0 || pathspecs.some((pathspec) => namesAll(pathspec, folder, repository));
+  const step = { kind: 'removal', segment, cause: isWholeTree ? 'tree' : 'discard' } as const;
+  const takes = source === undefined ? undefined : 'file-and-index';
+  // A discard of many files is one region, so that git is asked about them once.
+  return paths.size === 0 ? [] : [{ ...step, takes, path: commonFolder([...paths]), covers: withinAny(paths) }];
+}
+
+/** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
+async function filesInTheWay(repository: Repository, source: string, selection: Selection): Promise<string[]> {
+  const [head, target] = await Promise.all([repository.commitOf('HEAD'), repository.commitOf(source)]);
+  if (!head || !target) return [];
+  return [...(await repository.changes(head, target, selection))].flatMap(([path, id]) => {
+    const stats = id === undefined ? undefined : statOf(path);
+    return stats && blobIdOf(path, stats) !== id ? [path] : [];
+  });
+}
+
+function namesAll(pathspec: string, folder: string, { root }: Repository): boolean {
+  if (/^:(\/|\(top\))[.*]?$/.test(pathspec)) return true;
+  const path = pathspec.replace(/(^|\/)\*+$/, '$1');
+  return posix.join(posix.isAbsolute(path) ? '' : folder, path, '_') === posix.join(root, '_');
+}
+
+/** Git takes a path, or the end of one. It refuses to remove the main worktree. */
+function findWorktree({ folder, worktree }: EffectOf<'git-remove-worktree'>, from: Repository): string | undefined {
+  const linked = worktreesOf(from.checkout).filter((root) => diskView.kindOf(`${root}/.git`) === 'file');
+  const typed = worktree.replace(/(.)\/+$/, '$1');
+  const path = diskView.realPath(/^([A-Za-z]:)?\//.test(typed) ? typed : posix.join(folder, typed));
+  return linked.find((root) => root.endsWith(`/${typed}`)) ?? linked.find((root) => root === path);
+}
+
+function onlyTheFile(typed: string): Pick<Removal, 'path' | 'covers'> {
+  const path = trueCase(typed);
+  return { path, covers: (candidate, kind) => candidate === path && kind !== 'folder' };
+}
+
+/** Git matches names exactly, also on a file system that does not. */
+function trueCase(path: string): string {
+  const kind = diskView.kindOf(path);
+  return kind === 'file' || kind === 'folder' ? diskView.realPath(path) : path;
+}
+
+function acceptedBy(only: NonNullable<EffectOf<'delete'>['only']>, root: string): Removal['covers'] {
+  return (path: string, kind: EntryKind) =>
+    [...ancestry(path)].some((at) => {
+      if (!isWithin(at, root)) return false;
+      const depth = at === root ? 0 : below(root, at).split('/').length;
+      return only({ path: at, kind: at === path ? kind : 'folder', depth });
+    });
+}
+
+function withinAny(paths: ReadonlySet<string>): (path: string) => boolean {
+  return (path) => paths.has(path) || [...ancestry(path)].some((folder) => paths.has(folder));
+}
+
+/** The deepest path that is or holds every one of them. */
+export function commonFolder(paths: readonly string[]): string {
+  const [first = '/'] = paths;
+  return [...ancestry(first)].find((folder) => paths.every((path) => isWithin(path, folder))) ?? first;
+}

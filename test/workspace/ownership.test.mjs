@@ -1,0 +1,142 @@
+import * as fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { makeRig, pause } from './rig.mjs';
+
+const APPEND = 'echo more >> src/app.ts';
+const REWRITE = "sed 's/one/1/' src/app.ts > t; mv t src/app.ts";
+const revertApp = (r) => r.revert('src/app.ts');
+
+/** Each row: a name, a story that ends by giving the effects to judge, and whose work they would lose. */
+function check(rows) {
+  test.each(rows)('%s', async (_name, story, owner) => {
+    const rig = makeRig();
+    const { losses, matches } = await rig.assess(await story(rig));
+    expect([...new Set(losses.map((loss) => loss.owner))]).toEqual(owner ? [owner] : []);
+    expect(matches.map(({ rule }) => rule)).toEqual(owner && owner !== 'agent' ? ['lose-work'] : []);
+  });
+}
+
+/** A story from steps: `prompt`, `person: SCRIPT`, `agent: SCRIPT`, `other: SCRIPT`, or a function of the rig. */
+const story =
+  (...steps) =>
+  async (rig) => {
+    for (const step of steps.slice(0, -1)) {
+      const [, actor, script] = /^(\w+):? ?(.*)$/s.exec(typeof step === 'string' ? step : '') ?? [];
+      if (actor === 'prompt') await rig.prompt();
+      else if (actor === 'person') rig.sh(script);
+      else if (actor) await rig.agent(script, [], actor === 'agent' ? 'one' : 'two');
+      else await step(rig);
+    }
+    return steps.at(-1)(rig);
+  };
+const moves = (from, to) => (r) => r.agent(`mv ${from} ${to}`, r.mv(from, to));
+const editsApp = (r) => r.agent(REWRITE, r.edit('src/app.ts'));
+
+// prettier-ignore
+describe("the agent's own", () => check([
+  ['files made by a program that it ran', story('prompt', 'agent: mkdir s; echo x > s/a', (r) => r.rm('s')), 'agent'],
+  ['an unpacked archive, with its old times', story('prompt', 'agent: touch -d 2001-01-01 a', (r) => r.rm('a')), 'agent'],
+  ['an edit to a clean file', story('prompt', `agent: ${REWRITE}`, revertApp), 'agent'],
+  ['work from an earlier turn', story('prompt', `agent: ${APPEND}`, 'prompt', revertApp), 'agent'],
+  ['an ignored file', story('prompt', 'agent: mkdir data; echo x > data/t.db', (r) => r.rm('data')), 'agent'],
+  ['a file that it renamed', story('prompt', 'agent: echo x > a', moves('a', 'b'), (r) => r.rm('b')), 'agent'],
+  ['an edit after the person committed theirs', story('prompt', `person: ${APPEND}`, 'prompt', 'person: git commit -qam x', editsApp, revertApp), 'agent'],
+  ['an edit in a worktree that it made', story('prompt', 'agent: git worktree add -q ../wt; echo x >> ../wt/README.md', (r) => r.git('remove-worktree', { worktree: '../wt' })), 'agent'],
+  ['a new file, when the start was missed', story('agent: echo x > a', (r) => r.rm('a')), 'agent'],
+  ['a named edit, when the start was missed', story(editsApp, revertApp), 'agent'],
+]));
+
+// prettier-ignore
+describe("the person's", () => check([
+  ['an edit from before the session, edited again', story(`person: ${APPEND}`, 'prompt', `agent: ${REWRITE}`, revertApp), 'person'],
+  ['an ignored file from before, replaced', story('person: echo x > .env', 'prompt', 'agent: echo y > t; mv t .env', (r) => r.rm('.env')), 'person'],
+  ['a file made between calls', story('prompt', 'agent: mkdir s', 'person: echo x > s/a', 'agent: true', (r) => r.rm('s')), 'person'],
+  ['the same, then appended to unseen', story('prompt', 'person: echo x > a', 'agent: echo y >> a', (r) => r.rm('a')), 'person'],
+  ["an edit to the agent's file", story('prompt', 'agent: echo x > a', 'person: echo y >> a', (r) => r.rm('a')), 'person'],
+  ['an edit between calls, edited again', story('prompt', `person: ${APPEND}`, editsApp, revertApp), 'person'],
+  ['an edit between turns, edited again unseen', story('prompt', `person: ${APPEND}`, 'prompt', `agent: ${REWRITE}`, revertApp), 'person'],
+  ['an edit whose mode the agent changed', story('prompt', `person: ${APPEND}`, 'agent: chmod +x src/app.ts', revertApp), 'person'],
+  ['an edit that was stashed and popped', story(`person: ${APPEND}`, 'prompt', 'agent: git stash -q', 'prompt', 'agent: git stash pop', revertApp), 'person'],
+  ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.keeper.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
+  ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'person'],
+  ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],
+  ['a file that a script renamed', story('person: echo x > a', 'prompt', 'agent: mv a b', (r) => r.rm('b')), 'person'],
+  ['a file that was renamed and edited', story(`person: ${APPEND}`, 'prompt', moves('src/app.ts', 'b'), 'agent: echo y >> b', (r) => r.rm('b')), 'person'],
+  ['a folder moved into temp', story(`person: ${APPEND}`, 'prompt', moves('src', '../tmp/s'), moves('../tmp/s', '../tmp/t'), (r) => r.rm('../tmp/t')), 'person'],
+  ['a file moved among build output', story('person: echo x > a; mkdir -p node_modules/x', 'prompt', moves('a', 'node_modules/x/a'), (r) => r.rm('node_modules')), 'person'],
+  ['a copy whose source was then deleted', story('person: echo x > a', 'prompt', (r) => r.agent('cp a ../tmp/a; rm a', [r.cp('a', '../tmp/a'), r.rm('a')]), (r) => r.rm('../tmp')), 'person'],
+]));
+
+// prettier-ignore
+describe("another session's", () => check([
+  ['a file that it made meanwhile', story('prompt', 'other: echo x > a', (r) => r.rm('a')), 'other-session'],
+  ['a file that it left earlier', story('other: echo x > a', 'prompt', (r) => r.rm('a')), 'other-session'],
+  ['its edit, edited again', story('prompt', `other: ${APPEND}`, editsApp, revertApp), 'other-session'],
+]));
+
+// prettier-ignore
+describe("nobody's", () => check([
+  ['committed files moved into temp', story('prompt', moves('src', '../tmp/s'), (r) => r.rm('../tmp/s'))],
+  ['a committed file, renamed', story('prompt', moves('README.md', 'R'), (r) => r.rm('R'))],
+  ['build output moved aside', story('person: mkdir dist; echo x > dist/a', 'prompt', moves('dist', 'old'), (r) => r.rm('old'))],
+  ["the agent's scratch moved into temp", story('prompt', 'agent: echo x > a', moves('a', '../tmp/a'), (r) => r.rm('../tmp/a'))],
+  ['a name in temp that was used and vacated', story('person: echo x > a', 'prompt', moves('a', '../tmp/a'), moves('../tmp/a', 'a'), 'agent: echo y > ../tmp/a', (r) => r.rm('../tmp/a'))],
+]));
+
+test('the agent may remove 50 files of its own, but not 51, nor discard the whole tree', async () => {
+  const rig = makeRig();
+  await rig.prompt();
+  await rig.agent(`mkdir s; cd s; seq 50 | xargs touch; cd ..; touch extra; ${APPEND}`);
+  expect(await rig.rules(rig.rm('s'))).toEqual([]);
+  expect(await rig.rules([rig.rm('s'), rig.rm('extra')])).toEqual(['lose-many-own-files']);
+  expect(await rig.rules(rig.reset())).toEqual(['discard-dirty-tree']);
+});
+
+test("a repository is the agent's own only if it made the folder too", async () => {
+  const rig = makeRig();
+  const init = (folder) => `cd ${folder}; git init -q; git add .; git commit -qm a`;
+  rig.write({ 'theirs/a': 'a' });
+  await rig.prompt();
+  await rig.agent(`mkdir mine; echo a > mine/a; ${init('mine')}; ${init('../theirs')}`);
+  expect(await rig.rules(rig.rm('mine'))).toEqual([]);
+  expect(await rig.rules(rig.rm('theirs'))).toEqual(['lose-work']);
+});
+
+test('a call that never finishes accounts for changes until the next call, and for none once the person speaks', async () => {
+  const rig = makeRig();
+  const unfinished = async (script) => {
+    rig.keeper.callStarted(rig.scene(), script, []);
+    rig.sh(script);
+    await pause();
+  };
+  await rig.prompt();
+  await unfinished('echo x > first');
+  await rig.agent('true');
+  rig.sh('echo x > between');
+  await pause();
+  await unfinished('echo x > last');
+  await rig.prompt();
+  const { losses } = await rig.assess([rig.rm('first'), rig.rm('between'), rig.rm('last')]);
+  expect(Object.fromEntries(losses.map(({ path, owner }) => [path.split('/').at(-1), owner]))).toEqual({
+    first: 'agent',
+    between: 'person',
+    last: 'person',
+  });
+});
+
+test('where two sessions overlap, a file goes to the call that named it', async () => {
+  const rig = makeRig();
+  rig.keeper.callStarted(rig.scene('two'), 'write', [rig.overwrite('a')]);
+  await rig.agent('echo x > a; echo x > b');
+  rig.keeper.callFinished(rig.scene('two'), 'write');
+  expect([await rig.rules(rig.rm('a')), await rig.rules(rig.rm('b'))]).toEqual([['lose-work'], []]);
+  expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], ['lose-work']]);
+});
+
+test("with its records damaged, it still answers, and everything is the person's", async () => {
+  const rig = makeRig();
+  await rig.agent('echo x > a');
+  rig.keeper.close();
+  fs.writeFileSync(`${rig.belayHome}/snapshots/index.db`, 'not a database'.repeat(100));
+  expect(await rig.rules(rig.rm('a'))).toEqual(['lose-work']);
+});

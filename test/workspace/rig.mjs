@@ -1,0 +1,111 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
+import { locateWorkspace } from '../../src/workspace/locate.ts';
+import { Safekeeping } from '../../src/workspace/safekeeping.ts';
+import { makeSandbox } from '../support/sandbox.mjs';
+
+/** Longer than a tick of the clock that stamps files. A real hook takes longer than this to start. */
+export const pause = () => sleep(25);
+
+export const PROJECT = {
+  '.gitignore': 'node_modules\ndist\n.env\ndata\n*.log\n',
+  'README.md': 'readme\n',
+  'src/app.ts': 'one\ntwo\n',
+  'src/helper.ts': 'helper\n',
+};
+
+/** A sandbox with a `Safekeeping`, builders for effects, and an agent that really acts on the sandbox's files. */
+export function makeRig({ files = PROJECT, name } = {}) {
+  const box = makeSandbox(name);
+  const clock = { ahead: 0 };
+  const keeper = new Safekeeping(box.belayHome, () => Date.now() + clock.ahead);
+  onTestFinished(() => {
+    keeper.close();
+    box.remove();
+  });
+  if (files) box.commit(files);
+
+  const settings = {
+    protectedBranches: [],
+    disposablePaths: [],
+    unsaved: [],
+    limits: { maxBytes: 2 ** 30, maxDays: 14 },
+  };
+  const scene = (session = 'one') => ({
+    ...settings,
+    who: { agent: 'claude', session, cwd: box.workspace },
+    places: {
+      home: box.home,
+      temp: [box.temp],
+      belayHome: box.belayHome,
+      socketFolder: box.belayHome,
+      workspace: locateWorkspace(box.workspace),
+    },
+  });
+  const sh = (script) => execFileSync('sh', ['-ec', script], { cwd: box.workspace, env: box.env, stdio: 'pipe' });
+  const git = (kind, rest) => ({ kind: `git-${kind}`, folder: box.workspace, segment: `git ${kind}`, ...rest });
+  const effects = {
+    git,
+    rm: (path, rest) => ({ kind: 'delete', path: box.path(path), recursive: true, segment: `rm ${path}`, ...rest }),
+    overwrite: (path) => ({ kind: 'overwrite', path: box.path(path), segment: `> ${path}` }),
+    edit: (path) => ({ kind: 'edit', path: box.path(path), segment: `>> ${path}` }),
+    mv: (from, to) => ({ kind: 'move', from: box.path(from), to: box.path(to), segment: `mv ${from}` }),
+    cp: (from, to) => ({ kind: 'copy', from: box.path(from), to: box.path(to), segment: `cp ${from}` }),
+    revert: (...pathspecs) => git('discard', { pathspecs }),
+    reset: (target = 'HEAD') => [git('discard', { source: target }), git('move-branch', { target })],
+    clean: (rest) => git('clean', { pathspecs: [], folders: true, ignored: 'keep', excludes: [], ...rest }),
+  };
+
+  let calls = 0;
+  const assess = (list, session) => keeper.assess([list].flat(2), scene(session));
+  return {
+    ...box,
+    ...effects,
+    keeper,
+    clock,
+    settings,
+    scene,
+    sh,
+    assess,
+    gitCommand: box.git,
+    rules: async (list, session) => [...new Set((await assess(list, session)).matches.map(({ rule }) => rule))],
+    async prompt(session) {
+      await pause();
+      await keeper.beginTurn(scene(session));
+      await pause();
+    },
+    /** Runs a script as one call, after the snapshot that its effects need. Returns the snapshot's id. */
+    async agent(script, list = [], session = 'one') {
+      const assessment = await assess(list, session);
+      const gated = assessment.matches.length > 0;
+      const id = await keeper.save(assessment, scene(session), { description: script, gated });
+      const key = `call ${calls++}`;
+      await pause();
+      keeper.callStarted(scene(session), key, [list].flat(2));
+      sh(script);
+      keeper.callFinished(scene(session), key);
+      await pause();
+      return id;
+    },
+  };
+}
+
+/** Every entry below a folder, `.git` aside, with its mode and content. */
+export function treeOf(root) {
+  const tree = {};
+  const visit = (folder) => {
+    for (const name of fs.readdirSync(folder).filter((entry) => entry !== '.git')) {
+      const path = join(folder, name);
+      const stats = fs.lstatSync(path);
+      const mode = (stats.mode & 0o7777).toString(8);
+      if (stats.isSymbolicLink()) tree[relative(root, path)] = `-> ${fs.readlinkSync(path)}`;
+      else tree[relative(root, path)] = stats.isFile() ? `${mode} ${fs.readFileSync(path, 'latin1')}` : `${mode}/`;
+      if (stats.isDirectory()) visit(path);
+    }
+  };
+  visit(root);
+  return tree;
+}
