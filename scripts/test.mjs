@@ -1,0 +1,66 @@
+// Runs every check that this machine can. With arguments, runs only those test files; options go to Vitest.
+import { relative, resolve, sep } from 'node:path';
+import { findChromium, hasDisplay } from './lib/browser.mjs';
+import { offlinePrefix } from './lib/offline.mjs';
+import { build, dependencyCommand, main, manifest, root, SetupError } from './lib/project.mjs';
+import { TestRun } from './lib/test-run.mjs';
+import { desktopDownloads, installCodeServer } from './lib/tool-cache.mjs';
+import { packageExtension } from './lib/vsix.mjs';
+
+const HOST_SUITE = 'test/editor/host-suite.test.mjs';
+
+const args = process.argv.slice(2);
+const prefix = offlinePrefix();
+const run = new TestRun();
+
+/** Why the tests that drive code-server cannot run here, if they cannot. */
+async function codeServerObstacle() {
+  if (!findChromium()) return 'Chromium was not found. Put it on PATH, or name it in CHROMIUM.';
+  try {
+    await installCodeServer();
+    return undefined;
+  } catch (error) {
+    if (error instanceof SetupError) return error.message;
+    throw error;
+  }
+}
+
+/** The oldest desktop VS Code that the extension supports, if it can be shown and downloaded. */
+async function downloadDesktop() {
+  if (!hasDisplay()) return undefined;
+  const { downloadAndUnzipVSCode } = await import('@vscode/test-electron');
+  try {
+    const version = manifest.engines.vscode.replace('^', '');
+    return await downloadAndUnzipVSCode({ version, cachePath: desktopDownloads });
+  } catch (error) {
+    console.log(`Desktop VS Code could not be downloaded (${error.message}), so code-server stands in for it.`);
+    return undefined;
+  }
+}
+
+async function testEditor() {
+  await packageExtension();
+  const desktop = await downloadDesktop();
+  const options = { prefix, env: { BELAY_TEST_DESKTOP: desktop } };
+  const obstacle = await codeServerObstacle();
+  if (!obstacle) return run.vitest('editor', { ...options, args });
+  run.skip('the Playwright editor tests', obstacle);
+  if (desktop) await run.vitest('editor', { ...options, args: [HOST_SUITE] });
+  else run.skip('the extension-host suite', obstacle);
+}
+
+await main(async () => {
+  await build();
+  if (args.length > 0) {
+    const [, area] = relative(root, resolve(args[0])).split(sep);
+    if (area === 'agents') throw new SetupError(`Agent tests run with: npm run test:agents -- ${args.join(' ')}`);
+    await (area === 'editor' ? testEditor() : run.vitest('unit', { prefix, args }));
+    return run.finish();
+  }
+  await run.check('format', [...dependencyCommand('prettier'), '--check', '--log-level', 'warn', '.']);
+  await run.check('lint', [...dependencyCommand('eslint'), '.']);
+  await run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']);
+  await run.vitest('unit', { prefix });
+  await testEditor();
+  return run.finish();
+});

@@ -1,0 +1,116 @@
+// For each real agent: the settings that point it at a provider and keep it quiet, its command lines, and its tools.
+// `files` are relative to HOME and hold no hooks. `headless` skips all of the agent's own prompts.
+export const DUMMY_KEY = 'dummy-key-for-tests';
+
+const description = 'A scripted step';
+
+const claude = {
+  files: () => ({ '.claude.json': { hasCompletedOnboarding: true } }),
+  env: (url) => ({
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: DUMMY_KEY,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
+    DISABLE_TELEMETRY: '1',
+    DISABLE_AUTOUPDATER: '1',
+  }),
+  headless: (prompt) => ['claude', '-p', prompt, '--permission-mode', 'bypassPermissions'],
+  acp: ['claude-agent-acp'],
+  shell: (command, more) => ({ name: 'Bash', input: { command, description, ...more } }),
+  write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
+};
+
+const codex = {
+  files: (url) => ({
+    '.codex/config.toml': `model = "gpt-5.5"
+model_provider = "scripted"
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[features]
+plugins = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}/v1"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+`,
+  }),
+  env: () => ({ OPENAI_API_KEY: DUMMY_KEY, NO_BROWSER: '1' }),
+  headless: (prompt) => [
+    'codex',
+    'exec',
+    '--skip-git-repo-check',
+    '--dangerously-bypass-approvals-and-sandbox',
+    // Codex silently skips a hook that nobody has reviewed.
+    '--dangerously-bypass-hook-trust',
+    prompt,
+  ],
+  acp: ['codex-acp'],
+  shell: (cmd, more) => ({ name: 'exec_command', input: { cmd, ...more } }),
+  write(path, content) {
+    const lines = content.replace(/\n$/, '').replace(/^/gm, '+');
+    return { name: 'apply_patch', input: `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\n` };
+  },
+};
+
+const gemini = {
+  files: () => ({
+    '.gemini/settings.json': {
+      security: { auth: { selectedType: 'gemini-api-key' } },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    },
+  }),
+  env: (url) => ({
+    GOOGLE_GEMINI_BASE_URL: url,
+    GEMINI_API_KEY: DUMMY_KEY,
+    GEMINI_MODEL: 'gemini-2.5-flash',
+    GEMINI_CLI_TRUST_WORKSPACE: 'true',
+    GEMINI_CLI_NO_RELAUNCH: 'true',
+  }),
+  headless: (prompt) => ['gemini', '-p', prompt, '--yolo'],
+  acp: ['gemini', '--acp'],
+  shell: (command, more) => ({ name: 'run_shell_command', input: { command, description, ...more } }),
+  write: (path, content) => ({ name: 'write_file', input: { file_path: path, content } }),
+};
+
+const copilot = {
+  files: () => ({}),
+  env: (url) => ({
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+    COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
+    COPILOT_MODEL: 'claude-sonnet-4.5',
+    COPILOT_OFFLINE: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+  }),
+  headless: (prompt) => ['copilot', '-p', prompt, '--allow-all'],
+  shell: (command, more) => ({ name: 'bash', input: { command, description, ...more } }),
+  write: (path, content) => ({ name: 'create', input: { path, file_text: content } }),
+};
+
+const opencode = {
+  files: (url) => ({
+    '.config/opencode/opencode.json': {
+      model: 'anthropic/claude-sonnet-4-5',
+      share: 'disabled',
+      enabled_providers: ['anthropic'],
+      provider: { anthropic: { options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY } } },
+    },
+  }),
+  env: () => ({
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    npm_config_offline: 'true',
+  }),
+  acp: ['opencode', 'acp'],
+  shell: (command, more) => ({ name: 'bash', input: { command, description, ...more } }),
+  write: (path, content) => ({ name: 'write', input: { filePath: path, content } }),
+};
+
+export const AGENTS = { claude, codex, gemini, copilot, opencode };
+export const HEADLESS_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].headless);
+export const ACP_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].acp);
