@@ -41,10 +41,11 @@ export interface Means extends Inquiry {
 /** Whether approving `before` would now approve more than the person was shown. */
 export function hasGrown(before: Assessment, after: Assessment): boolean {
   const keyOf = (loss: Loss): string => `${loss.kind} ${'path' in loss ? loss.path : loss.name}`;
-  const sizesOf = (loss: Loss): number[] =>
-    'path' in loss
-      ? [loss.kind === 'modified' || loss.kind === 'unsaved' ? loss.bytes : 0, loss.added ?? 0, loss.removed ?? 0]
-      : [loss.count];
+  const sizesOf = (loss: Loss): number[] => {
+    if ('count' in loss) return [loss.count];
+    // A live database or log grows by itself, and would have the person asked without end.
+    return loss.kind === 'ignored' || loss.kind === 'outside' ? [] : [loss.bytes, loss.added ?? 0, loss.removed ?? 0];
+  };
   const shown = new Map(before.losses.map((loss) => [keyOf(loss), loss]));
   const rules = new Set(before.matches.map(({ rule }) => rule));
   return (
@@ -66,6 +67,7 @@ export class Assessor {
   readonly #refs: DoomedRef[] = [];
   readonly #removals = new Set<Removal>();
   #isFullyKnown = true;
+  #isPersonal = false;
 
   constructor(private readonly means: Means) {}
 
@@ -99,6 +101,7 @@ export class Assessor {
         refs: this.#refs,
         deleted: steps.filter((step): step is Removal => step.kind === 'removal' && this.#isWorthWalking(step)),
         isOverwrite: this.#refs.length === 0 && [...this.#removals].every(({ cause }) => cause === 'overwrite'),
+        isPersonal: this.#isPersonal,
         isComplete: this.#isFullyKnown,
       },
     };
@@ -121,6 +124,7 @@ export class Assessor {
     this.#refs.push(...changes.map(({ ref }) => ref));
     const losses = changes.flatMap(({ loss }) => loss ?? []);
     this.#losses.push(...losses);
+    this.#isPersonal ||= losses.length > 0;
     const rule = changes.find((change) => change.rule)?.rule;
     if (!rule) return;
     const destroys = changes.map(({ ref }) => ({ kind: 'resource', name: `git commit ${ref.commit}` }) as const);
@@ -137,6 +141,7 @@ export class Assessor {
     for (const { loss, wanted, fate } of casualties) {
       (loss ? this.#needed : this.#spare).push(...wanted);
       if (loss) this.#losses.push(loss);
+      this.#isPersonal ||= !!loss && loss.owner !== 'agent';
       this.#removals.add(fate.removal);
     }
     this.#matches.push(...objectionsTo(casualties, scene.places));
@@ -169,6 +174,7 @@ export class Assessor {
     });
     this.#isFullyKnown &&= isListed;
     if (owner === 'agent') return;
+    this.#isPersonal = true;
     const within = mayBeDisposable(root, this.means.scene.places) ? [pathTarget(root)] : [];
     this.#raise('lose-work', removal.segment, summariseLosses(losses), {
       destroys: [pathTarget(commonFolder)],

@@ -1,3 +1,4 @@
+import { isBuildOutput } from '../core/disposable';
 import type { FileLoss } from '../core/loss';
 import { blobIdOf } from './blob-id';
 import { ancestry, parentOf, statOf } from './disk-view';
@@ -5,7 +6,7 @@ import type { Course, Fate } from './fate';
 import type { Moves } from './moves';
 import type { Owner } from './ownership';
 import type { Repositories, Repository } from './repository';
-import { namedDisposable, type Scene } from './scene';
+import { namedDisposable, type Scene, zoneOf } from './scene';
 import type { Wanted } from './snapshot';
 import type { Survey, Uncommitted } from './survey';
 
@@ -42,26 +43,31 @@ export async function findCasualties(survey: Survey, course: Course, inquiry: In
     const { path, kind, stats } = file;
     const owner = inquiry.ownerOf(file);
     if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
-    const wanted = contentOf(file, fate, owner);
+    const staged = stagedVersion(file, fate, owner);
+    const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
     if (wanted.length === 0) return [];
-    if (fate.survives || file.isPresumedOutput || isNamedDisposable(path)) return [{ fate, wanted }];
+    const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, inquiry.scene));
+    const isHeld = fate.survives || (staged.length === 0 && hasCommittedContent(file));
+    if (isHeld || isOutput || isNamedDisposable(path)) return [{ fate, wanted }];
     return [{ fate, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
   });
   return [...casualties, ...unsavedBuffers(course, inquiry.scene).filter(({ loss }) => !isNamedDisposable(loss.path))];
 }
 
 /** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
-function contentOf({ path, stats, status, repository }: Uncommitted, fate: Fate, owner: Owner): Wanted[] {
-  const wanted: Wanted[] = [];
-  // A file that was only unstaged, or that git misjudges with its filters off, is still what the commit has.
-  const isCommitted =
-    stats && status?.committedBlob && !status.staged && blobIdOf(path, stats) === status.committedBlob;
-  if (stats && !isCommitted) wanted.push({ path, owner, bytes: stats.size });
-  if (repository && status?.staged && status.differsFromIndex && fate.removal.takes === 'file-and-index') {
-    const from = { folder: repository.root, blob: status.staged };
-    wanted.push({ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from });
-  }
-  return wanted;
+function stagedVersion({ path, stats, status, repository }: Uncommitted, fate: Fate, owner: Owner): Wanted[] {
+  if (!repository || !status?.staged || !status.differsFromIndex || fate.removal.takes !== 'file-and-index') return [];
+  const from = { folder: repository.root, blob: status.staged };
+  return [{ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from }];
+}
+
+/** As when only its mode has changed, or it was only taken out of the index. */
+function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
+  return !!stats && status?.committedBlob !== undefined && blobIdOf(path, stats) === status.committedBlob;
+}
+
+function isNewOutput({ path, kind }: Uncommitted, { places }: Scene): boolean {
+  return kind === 'untracked' && isBuildOutput(zoneOf(path, places).name);
 }
 
 function unsavedBuffers(course: Course, { unsaved }: Scene): Required<Casualty>[] {

@@ -48,6 +48,15 @@ export function statOf(path: string): fs.Stats | undefined {
   return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 }
 
+export function isReadable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 const MAX_LINK_HOPS = 40;
 
 function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {

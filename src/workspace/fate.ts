@@ -3,13 +3,21 @@ import { ancestry } from './disk-view';
 import { type Region } from './survey';
 import { relocated } from './scene';
 
+/** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
+const MAX_COPIES = 16;
+
 export interface Removal extends Region {
   kind: 'removal';
   segment: string;
   /** `tree` is a discard of a whole working tree. */
   cause: 'delete' | 'discard' | 'tree' | 'overwrite';
-  /** What the step takes, if not the file on disk alone. */
-  takes?: 'file-and-index' | 'arrivals';
+  /**
+   * What the step takes, if not simply the files: their staged versions too, only those that earlier steps brought
+   * there, or nothing unless the index changes first.
+   */
+  takes?: 'file-and-index' | 'arrivals' | 'staged-file';
+  /** All that it covers, where git has already listed that. */
+  files?: readonly string[];
 }
 
 /** What an action does to files, one step at a time. */
@@ -51,14 +59,22 @@ export class Course {
     const regions: Region[] = [];
     const reached = new Set<string>();
     const reachedBelow = new Set<string>();
+    const mark = (path: string): void => {
+      reached.add(path);
+      for (const folder of ancestry(path)) {
+        if (reachedBelow.has(folder)) break;
+        reachedBelow.add(folder);
+      }
+    };
     const reach = (region: Region): void => {
       regions.push(region);
-      reached.add(region.path);
-      for (const folder of ancestry(region.path)) reachedBelow.add(folder);
+      mark(region.path);
     };
     for (const step of this.steps.toReversed()) {
       if (step.kind === 'removal') {
-        reach(step.takes === 'arrivals' ? { path: step.path, covers: () => false } : step);
+        if (step.files) for (const path of step.files) reach({ path, mayBeOnlyStaged: true });
+        else if (step.takes === 'arrivals') mark(step.path);
+        else reach(step);
       } else if (step.kind === 'move') {
         const isReached = reachedBelow.has(step.to) || [...ancestry(step.to)].some((folder) => reached.has(folder));
         if (isReached) reach({ path: step.path });
@@ -83,7 +99,7 @@ export class Course {
           (place) => (step.takes !== 'arrivals' || place !== file.path) && (step.covers?.(place, file.entry) ?? true),
         );
         if (taken.length === 0) continue;
-        places = places.filter((place) => !taken.includes(place));
+        if (step.takes !== 'staged-file') places = places.filter((place) => !taken.includes(place));
         const fate = { removal: step, survives: places.length > 0 || isSaved, hadMoved: !taken.includes(file.path) };
         if (!fate.survives) return fate;
         first ??= fate;
@@ -107,6 +123,3 @@ export class Course {
     return next;
   }
 }
-
-/** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
-const MAX_COPIES = 16;

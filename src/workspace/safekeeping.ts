@@ -74,7 +74,7 @@ export class Safekeeping {
       description: truncate(description, MAX_DESCRIPTION),
       summary: summariseLosses(losses) || refs.map(({ name }) => name).join(', ') || plural(fileCount, 'file'),
       gated,
-      personal: losses.some((loss) => !('owner' in loss) || loss.owner !== 'agent'),
+      personal: plan.isPersonal,
       complete,
       files,
       refs,

@@ -23,6 +23,8 @@ export interface SnapshotPlan {
   deleted: Region[];
   /** The action only replaces files. */
   isOverwrite: boolean;
+  /** Some of the loss is not the acting session's own. */
+  isPersonal: boolean;
   /** False if part of the loss could not be listed. */
   isComplete: boolean;
 }

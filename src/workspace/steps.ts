@@ -5,7 +5,7 @@ import { blobIdOf } from './blob-id';
 import { ancestry, diskView, statOf } from './disk-view';
 import type { Removal, Step } from './fate';
 import { worktreesOf } from './locate';
-import type { Repositories, Repository, Selection } from './repository';
+import type { Repositories, Repository, Selection, StatusEntry } from './repository';
 import { below, relocated } from './scene';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
@@ -51,9 +51,10 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
       return discardSteps(effect, repository);
     case 'git-clean': {
       const present = (await repository.cleanable(effect)).map((path) => ({ ...removal, path }));
+      const arrivals = { ...removal, takes: 'arrivals' } as const;
       const reach = effect.pathspecs.length > 0 ? effect.pathspecs : ['.'];
       const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
-      return [...present, ...folders.map((path) => ({ ...removal, path: path.replace(/\/$/, ''), ...ARRIVALS }))];
+      return [...present, ...folders.map((path) => ({ ...arrivals, path: path.replace(/\/$/, '') }))];
     }
     case 'git-remove-worktree': {
       const path = findWorktree(effect, repository);
@@ -64,8 +65,6 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
   }
 }
 
-const ARRIVALS = { takes: 'arrivals' } as const;
-
 async function discardSteps(effect: EffectOf<'git-discard'>, repository: Repository): Promise<Removal[]> {
   const { folder, pathspecs = [], source, unlessRevision, segment } = effect;
   if (unlessRevision !== undefined && (await repository.commitOf(unlessRevision))) return [];
@@ -75,16 +74,23 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
     repository.indexEntries(selection, new Set()),
     source === undefined || source === 'HEAD' ? [] : filesInTheWay(repository, source, selection),
   ]);
-  const paths = new Set([
-    ...status.filter((entry) => source !== undefined || entry.differsFromIndex).map(({ path }) => path),
+  const isTaken = (entry: StatusEntry): boolean => source !== undefined || entry.differsFromIndex;
+  const taken = [
+    ...status.filter(isTaken).map(({ path }) => path),
     ...index.filter(({ hidden }) => hidden === 'assume-unchanged').map(({ path }) => path),
     ...inTheWay,
-  ]);
+  ];
+  const staged = status.filter((entry) => !isTaken(entry)).map(({ path }) => path);
   const isWholeTree = pathspecs.length === 0 || pathspecs.some((pathspec) => namesAll(pathspec, folder, repository));
-  const step = { kind: 'removal', segment, cause: isWholeTree ? 'tree' : 'discard' } as const;
-  const takes = source === undefined ? undefined : 'file-and-index';
-  // A discard of many files is one region, so that git is asked about them once.
-  return paths.size === 0 ? [] : [{ ...step, takes, path: commonFolder([...paths]), covers: withinAny(paths) }];
+  const cause = isWholeTree ? 'tree' : 'discard';
+  const removalOf = (files: string[], takes: Removal['takes']): Removal[] =>
+    files.length === 0
+      ? []
+      : [{ kind: 'removal', segment, cause, takes, files, path: commonFolder(files), covers: withinAny(files) }];
+  return [
+    ...removalOf(taken, source === undefined ? undefined : 'file-and-index'),
+    ...removalOf(staged, 'staged-file'),
+  ];
 }
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
@@ -131,7 +137,8 @@ function acceptedBy(only: NonNullable<EffectOf<'delete'>['only']>, root: string)
     });
 }
 
-function withinAny(paths: ReadonlySet<string>): (path: string) => boolean {
+function withinAny(files: readonly string[]): (path: string) => boolean {
+  const paths = new Set(files);
   return (path) => paths.has(path) || [...ancestry(path)].some((folder) => paths.has(folder));
 }
 

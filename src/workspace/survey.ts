@@ -4,7 +4,7 @@ import type { FileLoss } from '../core/loss';
 import { type EntryKind, isWithin, type Places } from '../core/places';
 import { messageOf } from '../core/text';
 import { blobIdOf } from './blob-id';
-import { ancestry, entryKind, parentOf, statOf } from './disk-view';
+import { ancestry, entryKind, isReadable, parentOf, statOf } from './disk-view';
 import { checkoutAt } from './locate';
 import type { Moves } from './moves';
 import type { Repositories, Repository, StatusEntry } from './repository';
@@ -36,6 +36,8 @@ export interface Region {
   path: string;
   /** Narrows the region to some of what it holds. */
   covers?: (path: string, kind: EntryKind) => boolean;
+  /** Git is asked about it even if it is not on disk. */
+  mayBeOnlyStaged?: boolean;
 }
 
 /** Finds what lies in some regions of the disk that is neither disposable nor held by git. */
@@ -59,11 +61,13 @@ export class Survey {
 
   async examine(regions: readonly Region[]): Promise<void> {
     for (const region of regions) this.#regions.set(region.path, [...(this.#regions.get(region.path) ?? []), region]);
-    const roots = new Set(regions.map(({ path }) => path).filter(statOf));
+    const roots = new Set(
+      regions.flatMap(({ path, mayBeOnlyStaged }) => (mayBeOnlyStaged || statOf(path) ? [path] : [])),
+    );
     if (roots.size === 0) return;
     // These count even inside temp or build output, which is otherwise not looked into.
     for (const path of [...this.places.workspace.folders, this.places.home, ...this.moves().destinations]) {
-      if (this.#regionsOver(path).length > 0) roots.add(path);
+      if (this.#regionsOver(path).length > 0 && statOf(path)) roots.add(path);
     }
     for (const path of roots) this.#enter(path);
     while (this.#pending.size > 0) {
@@ -74,12 +78,11 @@ export class Survey {
   }
 
   #enter(path: string): void {
-    const stats = statOf(path);
-    if (!stats) return;
+    const isFolder = statOf(path)?.isDirectory();
     const zone = zoneOf(path, this.places);
     if (zone.kind === 'temp' && !this.#origin(path)) return;
-    const isGitWorthAsking = zone.kind === 'workspace' || (zone.kind === 'outside' && !stats.isDirectory());
-    const repository = isGitWorthAsking && this.repositories.holding(stats.isDirectory() ? path : parentOf(path));
+    const isGitWorthAsking = zone.kind === 'workspace' || (zone.kind === 'outside' && !isFolder);
+    const repository = isGitWorthAsking && this.repositories.holding(isFolder ? path : parentOf(path));
     if (!repository || path.startsWith(`${repository.root}/.git/`)) {
       this.#collect(path, zone.kind === 'outside' ? 'outside' : 'untracked');
       return;
@@ -94,10 +97,11 @@ export class Survey {
   }
 
   async #askGit(repository: Repository, paths: ReadonlySet<string>): Promise<void> {
-    if (this.examined.add(repository).size > MAX_REPOSITORIES) {
+    if (this.examined.size >= MAX_REPOSITORIES) {
       this.gaps.set(repository.root, `it holds more than ${MAX_REPOSITORIES} repositories`);
       return;
     }
+    this.examined.add(repository);
     const selection = repository.select([...paths]);
     const named = new Set([...paths].filter((path) => !statOf(path)?.isDirectory()));
     try {
@@ -147,6 +151,8 @@ export class Survey {
       }
       if (path === this.places.belayHome || isToolOutput(this.#nameOf(this.#origin(path)?.path ?? path))) return 'skip';
       if (path !== root && zoneOf(path, this.places).kind === 'temp' && !this.#origin(path)) return 'skip';
+      // A filtered delete cannot reach into a folder that it cannot read either.
+      if (!this.#isCovered(path, entry) && !isReadable(path)) return 'skip';
       return this.#enterNested(path) ? 'skip' : 'enter';
     };
     const stats = statOf(root);

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { summariseLosses } from '../../src/core/loss-summary.ts';
 import { hasGrown } from '../../src/workspace/safekeeping.ts';
 import { makeRig } from './rig.mjs';
@@ -238,7 +238,9 @@ test("judging and saving run nothing that the repository's config names, and wri
 
 test('harmless effects start no git', async () => {
   const rig = makeRig();
-  rig.sh('echo junk > .git/config; echo x > ../tmp/a');
+  rig.sh('echo x > ../tmp/a');
+  vi.stubEnv('PATH', rig.temp);
+  onTestFinished(() => vi.unstubAllEnvs());
   const harmless = [rig.rm('absent'), rig.rm('../tmp/a'), rig.edit('src/app.ts'), rig.mv('src', 'lib')];
   expect(await rig.rules([...harmless, rig.overwrite('new')])).toEqual([]);
   expect(await rig.rules(rig.rm('src'))).toEqual(['loss-unknown']);

@@ -92,6 +92,12 @@ test('the agent may remove 50 files of its own, but not 51, nor discard the whol
   expect(await rig.rules(rig.reset())).toEqual(['discard-dirty-tree']);
 });
 
+test('any amount of build output that the agent made may go, ignored or not', async () => {
+  const rig = makeRig();
+  await rig.agent('mkdir -p repro/_build; cd repro/_build; seq 60 | xargs touch');
+  expect(await rig.rules(rig.rm('repro'))).toEqual([]);
+});
+
 test("a repository is the agent's own only if it made the folder too", async () => {
   const rig = makeRig();
   const init = (folder) => `cd ${folder}; git init -q; git add .; git commit -qm a`;
@@ -137,6 +143,7 @@ test("with its records damaged, it still answers, and everything is the person's
   const rig = makeRig();
   await rig.agent('echo x > a');
   rig.keeper.close();
-  fs.writeFileSync(`${rig.belayHome}/snapshots/index.db`, 'not a database'.repeat(100));
+  fs.rmSync(rig.belayHome, { recursive: true });
+  rig.write({ [`${rig.belayHome}/snapshots/index.db`]: 'not a database'.repeat(100) });
   expect(await rig.rules(rig.rm('a'))).toEqual(['lose-work']);
 });

@@ -117,6 +117,14 @@ describe('restoring', () => {
     expect([subjectOf('main'), subjectOf(`main-before-${id}`)]).toEqual(['newer', 'lost']);
   });
 
+  test('has a staged edit that was unstaged and discarded in one line', async () => {
+    const rig = makeRig();
+    rig.sh('echo mine > README.md; git add -A');
+    await rig.agent('git reset -q; git checkout README.md', rig.revert('README.md'));
+    await undo(rig);
+    expect(rig.read('README.md')).toBe('mine\n');
+  });
+
   test('has the file when the copy that should have held it failed', async () => {
     const rig = makeRig();
     rig.write({ a: 'a' });
