@@ -6,6 +6,7 @@ import { isWithin } from '../core/places';
 import type { Database } from '../storage/database';
 import { blobIdOf } from './blob-id';
 import { statOf } from './disk-view';
+import { stashedFiles } from './history';
 import { Moves } from './moves';
 import { type Owner, Ownership, ROUNDING_MS, sessionKey } from './ownership';
 import type { Survey } from './survey';
@@ -36,14 +37,20 @@ export class Activity {
   }
 
   /** Claims each file that is not this session's, so that a later edit by the agent does not make it so. */
-  recordBaseline(survey: Survey, ownership: Ownership, owners: ReadonlyMap<string, Owner>): void {
+  async recordBaseline(survey: Survey, ownership: Ownership, owners: ReadonlyMap<string, Owner>): Promise<void> {
+    const known = this.#baselines();
+    const newcomers = [...survey.examined].filter(({ root }) => !known.includes(root));
+    const stashed = (await Promise.all(newcomers.map(stashedFiles))).flat();
     this.database.transaction(() => {
       for (const { path, stats } of survey.files.values()) {
         const owner = owners.get(path) ?? 'person';
         if (!stats || owner === 'agent') continue;
         this.#claim(ownership, path, stats, owner, stats.ctimeMs <= ownership.began + ROUNDING_MS);
       }
-      for (const { root } of survey.examined) {
+      for (const { path, stash } of stashed) {
+        this.database.run('INSERT OR IGNORE INTO stashed VALUES (?, ?, ?)', this.#session, path, stash);
+      }
+      for (const { root } of newcomers) {
         this.database.run('INSERT OR IGNORE INTO baselines VALUES (?, ?)', this.#session, root);
       }
     });
@@ -85,20 +92,21 @@ export class Activity {
   #claimBeforeWriting(paths: readonly string[]): void {
     if (paths.length === 0) return;
     const ownership = new Ownership(this.database, this.who, this.workspace, () => new Moves(undefined));
-    const hasBaseline = !!this.database.get('SELECT 1 FROM baselines WHERE session = ?', this.#session);
+    const baselines = this.#baselines();
     for (const path of paths) {
       const stats = statOf(path);
       if (!stats || stats.isDirectory()) continue;
-      if (hasBaseline && stats.ctimeMs < ownership.began && this.#isInBaseline(path)) continue;
+      if (stats.ctimeMs < ownership.began && baselines.some((checkout) => isWithin(path, checkout))) continue;
       const owner = ownership.writerAt(stats.ctimeMs, path);
       if (owner !== 'agent') this.#claim(ownership, path, stats, owner, false);
     }
   }
 
-  #isInBaseline(path: string): boolean {
+  /** The checkouts whose dirty files are on record for this session. */
+  #baselines(): string[] {
     return this.database
       .all<{ checkout: string }>('SELECT checkout FROM baselines WHERE session = ?', this.#session)
-      .some(({ checkout }) => isWithin(path, checkout));
+      .map(({ checkout }) => checkout);
   }
 
   /** A claim on what was there before the session began lasts as long as the session. */
@@ -121,8 +129,9 @@ export function recordEditorSave(database: Database, path: string, now: number):
 export function forgetActivity(database: Database, cutoff: number): void {
   database.run('DELETE FROM calls WHERE started < ?', cutoff);
   database.run('DELETE FROM sessions WHERE began < ? AND session NOT IN (SELECT session FROM calls)', cutoff);
-  database.run('DELETE FROM claims WHERE session NOT IN (SELECT session FROM sessions)');
-  database.run('DELETE FROM baselines WHERE session NOT IN (SELECT session FROM sessions)');
+  for (const table of ['claims', 'baselines', 'stashed']) {
+    database.run(`DELETE FROM ${table} WHERE session NOT IN (SELECT session FROM sessions)`);
+  }
   database.run('DELETE FROM editor_saves WHERE saved < coalesce((SELECT min(began) FROM sessions), ?)', cutoff);
   database.run('DELETE FROM moves WHERE moved < ?', cutoff);
 }

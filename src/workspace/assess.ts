@@ -75,7 +75,7 @@ export class Assessor {
     const steps: Step[] = [];
     for (const effect of withDroppedSavesUndone(effects)) {
       try {
-        for (const step of await stepsOf(effect, this.means.repositories)) steps.push(step);
+        for (const step of await stepsOf(effect, steps, this.means.repositories)) steps.push(step);
         if ('folder' in effect) await this.#judgeHistory(effect);
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));

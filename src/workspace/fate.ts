@@ -4,7 +4,7 @@ import { type Region } from './survey';
 import { relocated } from './scene';
 
 /** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
-const MAX_COPIES = 16;
+export const MAX_COPIES = 16;
 
 export interface Removal extends Region {
   kind: 'removal';

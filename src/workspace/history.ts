@@ -2,8 +2,11 @@ import type { Effect } from '../core/effect';
 import type { HistoryLoss } from '../core/loss';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { blobIdOf } from './blob-id';
-import { statOf } from './disk-view';
+import { diskView, statOf } from './disk-view';
 import type { Repository } from './repository';
+
+const MAX_STASHES_READ = 5;
+const MAX_STASH_LOG_BYTES = 2 ** 20;
 
 /** A name for commits that an action takes away, and that undo can give back. */
 export interface DoomedRef {
@@ -90,18 +93,38 @@ async function droppedStashes(entry: string | undefined, repository: Repository)
   return changes;
 }
 
-/** Whether the files already hold all that the stash does, as after `git stash apply`. */
-async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
+/** Each file in the newest stashes, with its stash's commit. */
+export async function stashedFiles(repository: Repository): Promise<{ path: string; stash: string }[]> {
+  if (stashLogOf(repository) === '') return [];
+  const stashes = (await listStashes(repository)).slice(0, MAX_STASHES_READ);
+  const files = stashes.map(async ({ commit }) =>
+    (await versionsIn(commit, repository)).map(([path]) => ({ path, stash: commit })),
+  );
+  return (await Promise.all(files)).flat();
+}
+
+/** Text that holds the commit id of each stash still listed. Starts no git. */
+export function stashLogOf({ checkout }: Repository): string {
+  const log = diskView.readText(`${checkout.commonFolder}/logs/refs/stash`, MAX_STASH_LOG_BYTES) ?? '';
+  // Each line starts with the id of the stash before it, which may have been dropped.
+  return log.replace(/^\S+/gm, '');
+}
+
+/** The edited, staged and untracked files of a stash, each with its id. A deleted file has none. */
+async function versionsIn(stash: string, repository: Repository): Promise<[string, string | undefined][]> {
   const untracked = await repository.commitOf(`${stash}^3`);
   const versions = await Promise.all([
     repository.changes(`${stash}^1`, stash),
     repository.changes(`${stash}^1`, `${stash}^2`),
     untracked ? repository.blobsIn(untracked, []) : [],
   ]);
-  return versions
-    .flatMap((files) => [...files])
-    .every(([path, id]) => {
-      const stats = statOf(path);
-      return stats ? id !== undefined && blobIdOf(path, stats) === id : id === undefined;
-    });
+  return versions.flatMap((files) => [...files]);
+}
+
+/** Whether the files already hold all that the stash does, as after `git stash apply`. */
+async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
+  return (await versionsIn(stash, repository)).every(([path, id]) => {
+    const stats = statOf(path);
+    return stats ? id !== undefined && blobIdOf(path, stats) === id : id === undefined;
+  });
 }

@@ -4,6 +4,7 @@ import type { FileLoss } from '../core/loss';
 import { isWithin } from '../core/places';
 import type { Database } from '../storage/database';
 import { statOf } from './disk-view';
+import { stashLogOf } from './history';
 import type { Moves } from './moves';
 import type { Repository } from './repository';
 import type { Uncommitted } from './survey';
@@ -65,6 +66,7 @@ export class Ownership {
     const claims = [path, ...origins.map((origin) => origin.path)].flatMap((name) => this.#claimsOn(name));
     const standing = claims.filter((claim) => committed === undefined || claim.blob_id !== committed);
     if (standing.some(({ owner }) => owner === 'person')) return 'person';
+    if (repository && this.#cameFromStash(path, repository)) return 'person';
     if (standing.length > 0 || lastWriter !== 'agent') return 'other-session';
 
     // A move or a change of mode renews only the change time. An archive or `cp -p` sets an old modification time.
@@ -103,6 +105,13 @@ export class Ownership {
       Math.min(this.began, Number.MAX_SAFE_INTEGER),
     );
     return [this.claimOn(path), save].filter((claim) => claim !== undefined);
+  }
+
+  /** Whether a stash that held this path when the session began has been popped since. */
+  #cameFromStash(path: string, repository: Repository): boolean {
+    return this.database
+      .all<{ stash: string }>('SELECT stash FROM stashed WHERE session = ? AND path = ?', this.#session, path)
+      .some(({ stash }) => !stashLogOf(repository).includes(stash));
   }
 
   #creatorOf(path: string, stats: Stats | undefined): Owner {

@@ -11,7 +11,8 @@ import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
 import { Capture, contentsOf } from './capture';
 import { checkpoint } from './checkpoint';
 import { chooseDefault, chooseForPath, type UndoChoice } from './default-undo';
-import { diskView, toPortablePath } from './disk-view';
+import { ancestry, diskView, toPortablePath } from './disk-view';
+import { locateWorkspace } from './locate';
 import { Moves } from './moves';
 import { ObjectStore } from './object-store';
 import { Ownership } from './ownership';
@@ -96,7 +97,7 @@ export class Safekeeping {
     await survey.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
     const files = [...survey.files.values()];
     const owners = new Map(files.map((file) => [file.path, ownerOf(file)]));
-    if (who) activity?.recordBaseline(survey, new Ownership(this.#database(), who, root, moves), owners);
+    if (who) await activity?.recordBaseline(survey, new Ownership(this.#database(), who, root, moves), owners);
 
     const store = this.#store();
     const id = await checkpoint(store, scene, files, owners);
@@ -119,18 +120,28 @@ export class Safekeeping {
     if (database) recordEditorSave(database, diskView.realPath(toPortablePath(path)), this.now());
   }
 
+  /** The root under which a folder's snapshots are kept. With no repository left to mark it, the snapshots do. */
+  workspaceAt(folder: string, openFolders: readonly string[] = []): string {
+    const { root, isRepository } = locateWorkspace(folder, openFolders);
+    const store = isRepository ? undefined : this.#existingStore();
+    return [...ancestry(root)].find((candidate) => store?.hasAny(candidate)) ?? root;
+  }
+
   /** The newest first. `workspace` is a workspace's root. */
   listSnapshots(workspace: string): SnapshotSummary[] {
     return this.#existingStore()?.list(workspace) ?? [];
   }
 
-  getSnapshot(id: string): Snapshot | undefined {
-    return this.#existingStore()?.get(id);
+  /** Throws if there is none with that id. */
+  getSnapshot(id: string): Snapshot {
+    const snapshot = this.#existingStore()?.get(id);
+    if (!snapshot) throw new Error(`There is no snapshot ${id}. \`belay undo --list\` shows the ones that are kept.`);
+    return snapshot;
   }
 
   /** A saved file's content, or a saved link's target. */
   async readSaved(id: string, path: string): Promise<Buffer> {
-    const object = this.#require(id).files.find((file) => file.path === path)?.object;
+    const object = this.getSnapshot(id).files.find((file) => file.path === path)?.object;
     if (!object) throw new Error(`Snapshot ${id} does not hold the file ${path}.`);
     return readFile(await this.#store().objects.verified(object));
   }
@@ -145,7 +156,7 @@ export class Safekeeping {
 
   /** Restores a whole snapshot, or only the files at or below `paths`. */
   async restore(id: string, paths?: readonly string[]): Promise<Restoration> {
-    const snapshot = this.#require(id);
+    const snapshot = this.getSnapshot(id);
     return restore(this.#store(), snapshot, paths);
   }
 
@@ -193,12 +204,6 @@ export class Safekeeping {
     const store = this.#store();
     store.prune(limits, places.workspace.root, '');
     store.sweepLeftovers();
-  }
-
-  #require(id: string): Snapshot {
-    const snapshot = this.getSnapshot(id);
-    if (!snapshot) throw new Error(`There is no snapshot ${id}. \`belay undo --list\` shows the ones that are kept.`);
-    return snapshot;
   }
 
   #activity({ who, places }: Scene): Activity | undefined {

@@ -16,6 +16,9 @@ export const MIGRATIONS: readonly string[] = [
     session TEXT NOT NULL, path TEXT NOT NULL, owner TEXT NOT NULL, changed REAL NOT NULL, blob_id TEXT,
     PRIMARY KEY (session, path)
   ) WITHOUT ROWID;
+  CREATE TABLE stashed (
+    session TEXT NOT NULL, path TEXT NOT NULL, stash TEXT NOT NULL, PRIMARY KEY (session, path, stash)
+  ) WITHOUT ROWID;
   CREATE TABLE editor_saves (path TEXT PRIMARY KEY, saved REAL NOT NULL, blob_id TEXT) WITHOUT ROWID;
   CREATE TABLE moves (source TEXT NOT NULL, destination TEXT NOT NULL, moved REAL NOT NULL);
 

@@ -55,6 +55,10 @@ export class SnapshotStore {
     return this.database.all<Row>(sql, workspace).map(toSummary);
   }
 
+  hasAny(workspace: string): boolean {
+    return this.database.get('SELECT 1 FROM snapshots WHERE workspace = ?', workspace) !== undefined;
+  }
+
   get(id: string): Snapshot | undefined {
     return this.#load(this.database.get('SELECT * FROM snapshots WHERE id = ?', id));
   }

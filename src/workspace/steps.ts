@@ -3,7 +3,7 @@ import type { Effect } from '../core/effect';
 import { type EntryKind, isWithin } from '../core/places';
 import { blobIdOf } from './blob-id';
 import { ancestry, diskView, statOf } from './disk-view';
-import type { Removal, Step } from './fate';
+import { MAX_COPIES, type Removal, type Step } from './fate';
 import { worktreesOf } from './locate';
 import type { Repositories, Repository, Selection, StatusEntry } from './repository';
 import { below, relocated } from './scene';
@@ -11,7 +11,7 @@ import { below, relocated } from './scene';
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 
 /** What one effect does to files. Git is asked only about its own commands. */
-export async function stepsOf(effect: Effect, repositories: Repositories): Promise<Step[]> {
+export async function stepsOf(effect: Effect, earlier: readonly Step[], repositories: Repositories): Promise<Step[]> {
   const removal = { kind: 'removal', segment: effect.segment } as const;
   switch (effect.kind) {
     case 'edit':
@@ -29,7 +29,8 @@ export async function stepsOf(effect: Effect, repositories: Repositories): Promi
       if (from === to) return [];
       // Writing to a device, such as /dev/null, keeps nothing.
       if (diskView.kindOf(to) === 'other') return kind === 'move' ? [{ ...removal, cause: 'delete', path: from }] : [];
-      const covers = (path: string): boolean => path === to || !!statOf(relocated(path, to, from));
+      const count = earlier.length;
+      const covers = (path: string): boolean => path === to || existsAfter(earlier, count, relocated(path, to, from));
       return [
         { ...removal, cause: 'overwrite', path: to, covers },
         { kind, path: from, to },
@@ -40,6 +41,26 @@ export async function stepsOf(effect: Effect, repositories: Repositories): Promi
       return repository ? gitSteps(effect, repository) : [];
     }
   }
+}
+
+/** Whether a file is there once the first `count` steps have run. */
+function existsAfter(steps: readonly Step[], count: number, file: string): boolean {
+  let names = [file];
+  for (const step of steps.slice(0, count).reverse()) {
+    if (step.kind === 'save') continue;
+    if (step.kind !== 'removal') {
+      const sources = names
+        .filter((name) => isWithin(name, step.to))
+        .map((name) => relocated(name, step.to, step.path));
+      const kept = names.filter((name) => step.kind === 'copy' || !isWithin(name, step.path));
+      names = [...new Set([...kept, ...sources])];
+    } else if (step.cause === 'overwrite' && names.includes(step.path)) return true;
+    else if (step.cause === 'delete' && !step.takes) {
+      names = names.filter((name) => !isWithin(name, step.path) || step.covers?.(name, 'file') === false);
+    }
+    if (names.length > MAX_COPIES) return true;
+  }
+  return names.some(statOf);
 }
 
 async function gitSteps(effect: Extract<Effect, { folder: string }>, repository: Repository): Promise<Step[]> {

@@ -42,6 +42,7 @@ describe("the agent's own", () => check([
   ['a file that it renamed', story('prompt', 'agent: echo x > a', moves('a', 'b'), (r) => r.rm('b')), 'agent'],
   ['an edit after the person committed theirs', story('prompt', `person: ${APPEND}`, 'prompt', 'person: git commit -qam x', editsApp, revertApp), 'agent'],
   ['an edit in a worktree that it made', story('prompt', 'agent: git worktree add -q ../wt; echo x >> ../wt/README.md', (r) => r.git('remove-worktree', { worktree: '../wt' })), 'agent'],
+  ['an edit to a file that an old stash also holds', story(`person: ${APPEND}; git stash -q`, 'prompt', editsApp, revertApp), 'agent'],
   ['a new file, when the start was missed', story('agent: echo x > a', (r) => r.rm('a')), 'agent'],
   ['a named edit, when the start was missed', story(editsApp, revertApp), 'agent'],
 ]));
@@ -57,6 +58,7 @@ describe("the person's", () => check([
   ['an edit between turns, edited again unseen', story('prompt', `person: ${APPEND}`, 'prompt', `agent: ${REWRITE}`, revertApp), 'person'],
   ['an edit whose mode the agent changed', story('prompt', `person: ${APPEND}`, 'agent: chmod +x src/app.ts', revertApp), 'person'],
   ['an edit that was stashed and popped', story(`person: ${APPEND}`, 'prompt', 'agent: git stash -q', 'prompt', 'agent: git stash pop', revertApp), 'person'],
+  ['their stash, which the agent popped', story(`person: ${APPEND}; git stash -q`, 'prompt', 'agent: git stash pop', revertApp), 'person'],
   ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.keeper.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
   ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'person'],
   ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],

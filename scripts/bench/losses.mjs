@@ -1,0 +1,103 @@
+// What a loss report, a checkpoint and a harmless call cost in a small repository and in one of 50,000 files.
+import * as fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { build } from 'esbuild';
+import { makeSandbox } from '../../test/support/sandbox.mjs';
+import { inProject } from '../lib/project.mjs';
+
+const SIZES = [100, 50_000];
+const FILES_PER_FOLDER = 100;
+
+async function loadWorkspaceCode() {
+  const outfile = inProject('test-results', 'bench', 'workspace.cjs');
+  const contents = "export * from './safekeeping'; export * from './locate';";
+  const stdin = { contents, resolveDir: inProject('src', 'workspace') };
+  await build({ stdin, outfile, bundle: true, platform: 'node' });
+  return createRequire(import.meta.url)(outfile);
+}
+
+async function medianMs(runs, work) {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const began = performance.now();
+    await work(run);
+    times.push(performance.now() - began);
+  }
+  return times.sort((a, b) => a - b)[runs >> 1];
+}
+
+async function measure({ Safekeeping, locateWorkspace }, size) {
+  const box = makeSandbox();
+  const keeper = new Safekeeping(box.belayHome);
+  try {
+    const nameOf = (at) => `src/${Math.floor(at / FILES_PER_FOLDER)}/${at}.txt`;
+    const filesOf = (count, name, text) =>
+      Object.fromEntries(Array.from({ length: count }, (_, at) => [name(at), text]));
+    box.git('init', '-b', 'main');
+    box.git('config', 'gc.auto', '0');
+    box.write(filesOf(size, nameOf, 'committed\n'));
+    // Git re-reads every file that is as new as its index.
+    await sleep(1100);
+    box.git('add', '-A');
+    box.git('commit', '-qm', 'start');
+    box.write({ ...filesOf(30, nameOf, 'edited\n'), ...filesOf(10, (at) => `src/new/${at}.txt`, 'new\n') });
+    fs.writeFileSync(`${box.temp}/scratch`, '');
+
+    const { home, belayHome } = box;
+    const scene = () => ({
+      places: { home, belayHome, temp: [box.temp], socketFolder: belayHome, workspace: locateWorkspace(box.workspace) },
+      who: { agent: 'claude', session: 'bench', cwd: box.workspace },
+      protectedBranches: [],
+      disposablePaths: [],
+      unsaved: [],
+      limits: { maxBytes: 2 ** 31, maxDays: 7 },
+    });
+    const remove = (path) => ({ kind: 'delete', path: box.path(path), recursive: true, segment: 'rm' });
+    const git = (change) => ({ ...change, folder: box.workspace, segment: 'git' });
+    const report = (expected, effect) =>
+      medianMs(7, async () => {
+        const { losses } = await keeper.assess([effect], scene());
+        if (losses.length !== expected) throw new Error(`Expected ${expected} losses, and found ${losses.length}.`);
+      });
+    const harmless = [{ kind: 'edit', path: box.path(nameOf(99)), segment: '>>' }, remove('../tmp/scratch')];
+    const clean = { kind: 'git-clean', pathspecs: [], folders: true, ignored: 'also', excludes: [] };
+
+    return {
+      'git status (baseline)': await medianMs(7, () => box.git('--no-optional-locks', 'status', '--porcelain')),
+      'first checkpoint': await medianMs(1, () => keeper.beginTurn(scene())),
+      'checkpoint, nothing changed': await medianMs(7, () => keeper.beginTurn(scene())),
+      'harmless call, start to finish': await medianMs(501, async (run) => {
+        await keeper.assess(harmless, scene());
+        keeper.callStarted(scene(), `${run}`, harmless);
+        keeper.callFinished(scene(), `${run}`);
+      }),
+      'report: rm one file': await report(1, remove(nameOf(0))),
+      'report: rm -rf src': await report(40, remove('src')),
+      'report: git reset --hard': await report(30, git({ kind: 'git-discard', source: 'HEAD' })),
+      'report: git clean -fdx': await report(10, git(clean)),
+      'report: rm -rf src, all untracked': await (async () => {
+        box.git('rm', '-rqf', '--cached', 'src');
+        box.git('commit', '-qm', 'untrack');
+        return report(Math.min(size + 10, 20_000), remove('src'));
+      })(),
+    };
+  } finally {
+    keeper.close();
+    box.remove();
+  }
+}
+
+const code = await loadWorkspaceCode();
+const columns = [];
+for (const size of SIZES) columns.push(await measure(code, size));
+const row = (name, cells) => console.log(name.padEnd(36) + cells.map((cell) => cell.padStart(14)).join(''));
+row(
+  'median ms',
+  SIZES.map((size) => `${size.toLocaleString('en-US')} files`),
+);
+for (const name of Object.keys(columns[0]))
+  row(
+    name,
+    columns.map((column) => column[name].toFixed(2)),
+  );
