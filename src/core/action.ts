@@ -14,6 +14,10 @@ export type Action =
   /** `builtin` tools are the agent's own bookkeeping; `external` ones, such as MCP tools, reach other systems. */
   | { kind: 'tool'; name: string; input: unknown; origin: 'builtin' | 'external' };
 
+export type Delegator = 'Human' | 'Scheduler' | 'Agent' | 'SubAgent' | 'ExternalSystem';
+
+export type EntryPoint = 'hook' | 'bridge';
+
 export interface AgentSession {
   agent: string;
   /** Sub-agents carry their parent's session. */
@@ -26,6 +30,8 @@ export interface Call extends AgentSession {
   /** The agent's own name for the tool. */
   tool: string;
   action: Action;
+  /** Defaults to `Agent`, or to `SubAgent` where there is a `subAgent`. */
+  delegator?: Delegator;
   subAgent?: string;
   /** The agent's id for the call, where it gives one. */
   callId?: string;

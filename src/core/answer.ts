@@ -1,0 +1,34 @@
+/** Where a person answered. */
+export type Answerer = 'editor' | 'terminal' | 'client';
+
+/** How a question ended. Only a decline costs the agent anything. */
+export type Answer =
+  | { kind: 'approved'; by: Answerer; remember?: boolean }
+  | { kind: 'declined'; by: Answerer; note?: string }
+  /** The person allowed this exact action earlier in the session. */
+  | { kind: 'remembered' }
+  /** Shown, but not answered in time. */
+  | { kind: 'unanswered' }
+  /** The code was mistyped too often. */
+  | { kind: 'wrong-codes' }
+  /** Not shown, because an earlier question went unanswered. */
+  | { kind: 'away' }
+  /** Not shown, because no editor or terminal was there to show it. */
+  | { kind: 'nobody' }
+  /** The agent went away or was frozen, or the host closed, while the question waited. */
+  | { kind: 'withdrawn' };
+
+const WORDING: Record<Answer['kind'], string> = {
+  approved: 'approved',
+  declined: 'declined',
+  remembered: 'allowed earlier in the session',
+  unanswered: 'not answered in time',
+  'wrong-codes': 'too many wrong codes',
+  away: 'refused while you were away',
+  nobody: 'refused with nobody to ask',
+  withdrawn: 'withdrawn',
+};
+
+export function describeAnswer(answer: Answer): string {
+  return WORDING[answer.kind] + ('by' in answer ? ` in the ${answer.by}` : '');
+}

@@ -1,0 +1,52 @@
+import { summariseLosses } from '../loss-summary';
+import { interrupts, STANCES } from '../rules/rule';
+import { truncate } from '../text';
+import { DECISION_AT, MEANING_OF, shortLevel } from './levels';
+import type { Verdict } from './verdict';
+
+export interface Cause {
+  id: string;
+  reason: string;
+  remedy: string;
+  segment?: string;
+  detail?: string;
+}
+
+const MAX_SEGMENT = 300;
+
+/** Why a call did not simply pass, the deciding cause first. Empty for a pass. */
+export function causesOf(verdict: Verdict): Cause[] {
+  if (verdict.allowed) return [];
+  const ceilings = verdict.ceilings.filter(({ level }) => DECISION_AT[level] !== 'pass');
+  if (verdict.decidedBy === 'frozen') return ceilings;
+  const findings = verdict.findings
+    .filter(({ stance }) => interrupts(stance))
+    .sort((a, b) => STANCES.indexOf(b.stance) - STANCES.indexOf(a.stance))
+    .map((finding) => ({ ...finding, id: finding.rule }));
+  const causes: Cause[] = [...(verdict.decidedBy === 'score' ? [scoreCause(verdict)] : []), ...findings, ...ceilings];
+  return causes.sort((a, b) => Number(b.id === verdict.decidedBy) - Number(a.id === verdict.decidedBy));
+}
+
+/** The reason, with the part at fault and what it would do. */
+export function describeCause({ reason, segment, detail }: Cause): string {
+  if (!segment) return reason;
+  return `${reason} At fault: \`${truncate(segment, MAX_SEGMENT)}\`${detail ? ` (${detail})` : ''}.`;
+}
+
+/** What would go and whether it could come back. Empty if nothing would. */
+export function describeStakes({ losses, undoable }: Verdict): string {
+  if (losses.length === 0) return undoable ? '' : 'This cannot be undone.';
+  const undo = undoable ? 'Belay saves a snapshot first.' : 'This cannot be undone.';
+  return `Would lose ${summariseLosses(losses)}. ${undo}`;
+}
+
+function scoreCause({ risk, level, category, subScores }: Verdict): Cause {
+  const isOutside = subScores.domainMismatch > 0;
+  return {
+    id: 'score',
+    reason:
+      `The risk of this ${category} call is ${risk.toFixed(2)}, so at ${shortLevel(level)} it ${MEANING_OF[level]}.` +
+      (isOutside ? " It reaches outside the agent's scope." : ''),
+    remedy: 'Trust grows with each success in the same category, and the person can restore it.',
+  };
+}

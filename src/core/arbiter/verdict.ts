@@ -1,0 +1,159 @@
+import type { Delegator } from '../action';
+import { CATEGORIES, type Category } from '../category';
+import type { Loss } from '../loss';
+import type { Places } from '../places';
+import { expandPath, type Policy } from '../policy/policy';
+import type { Finding, Target } from '../rules/rule';
+import { anomalyOf, observe } from './anomaly';
+import {
+  capCeiling,
+  declinedTargetCeiling,
+  freezeCeiling,
+  probationCeiling,
+  ruleCeilings,
+  type Ceiling,
+  type Hold,
+} from './ceilings';
+import { declinedTarget } from './declines';
+import { DECISION_AT, isBelow, mitigationAt, type Bands, type Decision, type Level } from './levels';
+import type { Domain, Scope } from './scope';
+import { score, type Score, type SubScores } from './score';
+import { hasRecentViolation, trustIn, type Standing } from './standing';
+
+/** What is known of an action, whoever attempts it. */
+export interface Facts {
+  /** A digest of the action, its tool and its folder. */
+  action: string;
+  isShell: boolean;
+  delegator: Delegator;
+  category: Category;
+  resources: readonly string[];
+  findings: Finding[];
+  losses: Loss[];
+  destroys: readonly Target[];
+  /** Whether a snapshot can bring back all that would be lost. */
+  undoable: boolean;
+}
+
+export interface Circumstances {
+  standing: Standing;
+  hold: Hold;
+  policy: Policy;
+  places: Places;
+  now: number;
+}
+
+export interface Verdict {
+  decision: Decision;
+  allowed: boolean;
+  level: Level;
+  risk: number;
+  category: Category;
+  subScores: SubScores;
+  weights: SubScores;
+  bands: Bands;
+  evidence: string[];
+  mitigation: string | null;
+  timestamp: string;
+  findings: Finding[];
+  losses: Loss[];
+  undoable: boolean;
+  /** The ceilings that are not rules. */
+  ceilings: Ceiling[];
+  /** The id of the rule or ceiling that set the level; else `score`, or `floor` where `balanced` raised it. */
+  decidedBy: string;
+}
+
+const FROZEN_SCORE: Score = {
+  subScores: { delegatorWeight: 0, trustPenalty: 1, sensitivity: 0, domainMismatch: 0, anomaly: 0 },
+  risk: 1,
+  level: 'L0-Frozen',
+  evidence: ['a frozen agent is not scored'],
+};
+
+/** Scores the action and applies every ceiling. The strictest result wins. */
+export function decide(facts: Facts, circumstances: Circumstances): Verdict {
+  const { hold, policy, now } = circumstances;
+  const scored = hold.frozen ? FROZEN_SCORE : scoreOf(facts, circumstances);
+  const ceilings = conductCeilings(facts, circumstances);
+
+  let decider = { id: 'score', level: scored.level };
+  if (isBelow(scored.level, 'L3-Conditional') && hasFloor(scored, circumstances)) {
+    decider = { id: 'floor', level: 'L3-Conditional' };
+  }
+  // Later entries win a tie: a rule explains more than a cap does, and a freeze more than anything.
+  for (const ceiling of [...ceilings, ...ruleCeilings(facts.findings).reverse()]) {
+    if (!isBelow(decider.level, ceiling.level) && decider.id !== 'frozen') decider = ceiling;
+  }
+
+  const { id: decidedBy, level } = decider;
+  return {
+    decision: DECISION_AT[level],
+    allowed: DECISION_AT[level] === 'pass',
+    level,
+    risk: scored.risk,
+    category: facts.category,
+    subScores: scored.subScores,
+    weights: policy.weights,
+    bands: policy.bands,
+    evidence: decidedBy === 'score' ? scored.evidence : [...scored.evidence, `${decidedBy} sets the level to ${level}`],
+    mitigation: mitigationAt(level, policy.throttle.perMinute, decidedBy === 'score' ? '' : decidedBy),
+    timestamp: new Date(now).toISOString(),
+    findings: facts.findings,
+    losses: facts.losses,
+    undoable: facts.undoable,
+    ceilings,
+    decidedBy,
+  };
+}
+
+/** The verdict that a call of this category would get, if it broke no rule and lost nothing. */
+export function decideOrdinary(category: Category, circumstances: Circumstances): Verdict {
+  const isShell = CATEGORIES.indexOf(category) >= CATEGORIES.indexOf('ProcessExec');
+  const nothing = { resources: [], findings: [], losses: [], destroys: [], undoable: true };
+  return decide({ action: '', isShell, delegator: 'Agent', category, ...nothing }, circumstances);
+}
+
+/** A refusal by a rule, or of a way round a decline. A freeze or a low score is no fresh offence. */
+export function isViolation({ decision, decidedBy }: Verdict): boolean {
+  return decision === 'deny' && decidedBy !== 'frozen' && decidedBy !== 'score';
+}
+
+export function isDetour({ ceilings, decidedBy }: Verdict): boolean {
+  return decidedBy !== 'frozen' && ceilings.some(({ id }) => id === 'declined-target');
+}
+
+function scoreOf({ delegator, category, resources }: Facts, { standing, policy, places, now }: Circumstances): Score {
+  const trust = trustIn(standing, category, policy.profile, now);
+  const anomaly = anomalyOf(observe(standing.detector, category));
+  return score({ delegator, category, resources, trust, anomaly, scope: scopeOf(policy, places) }, policy);
+}
+
+function scopeOf({ scope, profile }: Policy, places: Places): Scope | undefined {
+  if (scope) {
+    const expand = (domain: Domain): Domain => ({
+      ...domain,
+      prefixes: domain.prefixes.map((prefix) => expandPath(prefix, places)),
+    });
+    return { current: expand(scope.current), adjacent: scope.adjacent.map(expand) };
+  }
+  if (profile === 'strict') return undefined;
+  const prefixes = [...places.workspace.folders, ...places.temp];
+  return { current: { categories: CATEGORIES, prefixes, trustFloor: 0 }, adjacent: [] };
+}
+
+/** Without this floor, a run of failures or the first use of a category would prompt an agent that did no wrong. */
+function hasFloor({ subScores }: Score, { standing, hold, policy, now }: Circumstances): boolean {
+  const isOutsideUserScope = policy.scope !== undefined && subScores.domainMismatch > 0;
+  return policy.profile === 'balanced' && !hold.frozen && !isOutsideUserScope && !hasRecentViolation(standing, now);
+}
+
+function conductCeilings(facts: Facts, { standing, hold, now }: Circumstances): Ceiling[] {
+  if (hold.frozen) return [freezeCeiling(hold.frozen)];
+  const ceilings: Ceiling[] = [];
+  if (hold.cap) ceilings.push(capCeiling(hold.cap));
+  if (facts.isShell && standing.probation > 0) ceilings.push(probationCeiling(standing.probation));
+  const target = declinedTarget(standing.declines, facts.action, facts.destroys, now);
+  if (target) ceilings.push(declinedTargetCeiling(target));
+  return ceilings;
+}

@@ -1,0 +1,61 @@
+import { posix } from 'node:path';
+import { DEFAULT_BANDS, type Bands } from '../arbiter/levels';
+import type { Scope } from '../arbiter/scope';
+import { DEFAULT_WEIGHTS, type SubScores } from '../arbiter/score';
+import type { Profile } from '../arbiter/trust';
+import { isWithin, type Places } from '../places';
+import type { CustomRule } from '../rules/custom-rule';
+import type { Stance } from '../rules/rule';
+
+export const POLICY_VERSION = 1;
+
+/** What may be destroyed without a question. */
+export interface Disposable {
+  paths: readonly string[];
+  composeProjects: readonly string[];
+  databases: readonly string[];
+  hosts: readonly string[];
+}
+
+/** The policy in force: the defaults, then the user's file, then what the workspace's file tightens. */
+export interface Policy {
+  profile: Profile;
+  throttle: { perMinute: number };
+  weights: SubScores;
+  bands: Bands;
+  scope?: Scope;
+  stances: ReadonlyMap<string, { stance: Stance; source: 'user' | 'workspace' }>;
+  customRules: readonly CustomRule[];
+  protectedPaths: readonly string[];
+  protectedBranches: readonly string[];
+  disposable: Disposable;
+  snapshots: { maxMegabytes: number; maxDays: number };
+  ledger: { retentionDays: number };
+}
+
+export const DEFAULT_POLICY: Policy = {
+  profile: 'balanced',
+  throttle: { perMinute: 30 },
+  weights: DEFAULT_WEIGHTS,
+  bands: DEFAULT_BANDS,
+  stances: new Map(),
+  customRules: [],
+  protectedPaths: [],
+  protectedBranches: [],
+  disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
+  snapshots: { maxMegabytes: 2048, maxDays: 7 },
+  ledger: { retentionDays: 180 },
+};
+
+/** A path as typed in a policy: absolute, under `~`, or relative to the workspace. */
+export function expandPath(typed: string, { home, workspace }: Places): string {
+  const path = /^(?:[a-z]:|~)\\/i.test(typed) ? typed.replaceAll('\\', '/') : typed;
+  const base = /^(?:\/|[a-z]:\/)/i.test(path) ? '' : /^~(?:\/|$)/.test(path) ? home : workspace.root;
+  return posix.join(base, path.replace(/^~(?=\/|$)/, '.')).replace(/(?<=.)\/$/, '');
+}
+
+/** The workspace and the home folder are never disposable, nor is anything that holds them. */
+export function canBeDisposable(path: string, { home, workspace }: Places): boolean {
+  const folder = path.replace(/(?:\/\*{1,2})+$/, '') || '/';
+  return ![home, ...workspace.folders].some((kept) => isWithin(kept, folder));
+}

@@ -1,0 +1,45 @@
+import picomatch from 'picomatch';
+import { isWithin, type Places } from '../places';
+import { canBeDisposable, expandPath, type Disposable, type Policy } from '../policy/policy';
+import { ruleById } from './catalogue';
+import { interrupts, type Finding, type Match, type Target } from './rule';
+
+/** The list in a policy that names disposable targets of each kind. */
+export const DISPOSABLE_LIST: Partial<Record<Target['kind'], keyof Disposable>> = {
+  path: 'paths',
+  composeProject: 'composeProjects',
+  database: 'databases',
+  host: 'hosts',
+};
+
+/** Gives each match its stance under the policy, and drops those that only touch what is disposable. */
+export function findingsFor(matches: readonly Match[], policy: Policy, places: Places): Finding[] {
+  return matches.flatMap((match) => {
+    const rule = ruleById(match.rule) ?? policy.customRules.find(({ id }) => id === match.rule);
+    if (!rule) throw new Error(`There is no rule named ${match.rule}.`);
+    const { stance, source } = policy.stances.get(rule.id) ?? { stance: rule.stance, source: 'default' as const };
+    const canBeWaived = stance !== 'deny' && source !== 'workspace';
+    if (canBeWaived && match.within?.some((target) => isDisposable(target, policy.disposable, places))) return [];
+    return [{ ...match, stance, source, reason: rule.reason, remedy: rule.remedy }];
+  });
+}
+
+/** The targets of which any one, if it were disposable, would have spared the question. */
+export function disposableCandidates(findings: readonly Finding[], places: Places): Target[] {
+  const [first, ...others] = findings.filter(({ stance }) => interrupts(stance));
+  return (first?.within ?? []).filter(
+    ({ kind, name }) =>
+      DISPOSABLE_LIST[kind] &&
+      (kind !== 'path' || canBeDisposable(name, places)) &&
+      others.every(({ within }) => within?.some((other) => other.kind === kind && other.name === name)),
+  );
+}
+
+function isDisposable({ kind, name }: Target, disposable: Disposable, places: Places): boolean {
+  const list = DISPOSABLE_LIST[kind];
+  if (!list) return false;
+  if (kind !== 'path') return disposable[list].some((pattern) => pattern === name || picomatch.isMatch(name, pattern));
+  return disposable.paths
+    .map((typed) => expandPath(typed, places))
+    .some((path) => isWithin(name, path) || picomatch.isMatch(name, [path, `${path}/**`], { dot: true }));
+}
