@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import type { Action, EntryPoint } from '../core/action';
+import type { Answer } from '../core/answer';
+import type { Level } from '../core/arbiter/levels';
+import type { Outcome } from '../core/arbiter/session';
+import type { Feedback } from '../core/arbiter/trust';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { Category } from '../core/category';
+import { maskSecrets } from '../core/mask';
+import { truncate } from '../core/text';
+
+/** A verdict, with the call that it was given for. */
+export interface RecordedVerdict extends Verdict {
+  agent: string;
+  session: string;
+  subAgent?: string;
+  callId?: string;
+  via: EntryPoint;
+  workspace: string;
+  cwd: string;
+  tool: string;
+  actionKind: Action['kind'];
+  /** The action as a person reads it. */
+  action: string;
+  /** Of all the losses; `losses` itself is cut short in the ledger. */
+  lossSummary: string;
+}
+
+export type TrustCause = Feedback['kind'] | 'Restore';
+
+/** One event. Nothing is ever changed: later events refer to a verdict by its id. */
+export type Entry = { at: number } & (
+  | { kind: 'verdict'; verdictId: string; verdict: RecordedVerdict }
+  | { kind: 'answer'; verdictId: string; answer: Answer }
+  | { kind: 'snapshot'; verdictId: string; snapshotId: string }
+  | { kind: 'outcome'; verdictId: string; outcome: Outcome }
+  | {
+      kind: 'trust';
+      verdictId?: string;
+      agent: string;
+      workspace: string;
+      cause: TrustCause;
+      /** The new effective trust of each category that the cause touched. */
+      trust: Partial<Record<Category, number>>;
+    }
+  /** With no agent, every agent. With a session, only that session. */
+  | { kind: 'freeze'; verdictId?: string; agent?: string; session?: string }
+  | { kind: 'restore'; verdictId?: undefined; agent: string; level: Level }
+);
+
+const MAX_TEXT = 16_384;
+const MAX_LIST = 200;
+/** Looked up by equality, and never taken from a command. */
+const IDENTIFIERS = new Set(['verdictId', 'snapshotId', 'agent', 'session', 'callId', 'workspace', 'cwd', 'path']);
+
+/** Sorts by time, and needs no ledger to make. */
+export function newVerdictId(now: number): string {
+  return now.toString(36).padStart(9, '0') + randomBytes(5).toString('hex');
+}
+
+/** The only way from an entry to disk: secrets are masked, and long texts and lists are cut. */
+export function serialise(entry: Entry): string {
+  return JSON.stringify(entry, (key, value: unknown) => {
+    if (Array.isArray(value)) return value.slice(0, MAX_LIST) as unknown[];
+    if (typeof value !== 'string' || IDENTIFIERS.has(key)) return value;
+    // Masking looks well past the cut, so that the cut does not hide a secret's shape.
+    return truncate(maskSecrets(value.slice(0, 2 * MAX_TEXT)), MAX_TEXT);
+  });
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../core/text';
+import { readTextIfPresent, unlessMissing, writeAtomically } from '../storage/files';
+import { ensurePrivateFolder } from '../storage/home';
+import { serialise, type Entry } from './entries';
+import { Ledger, ledgerFile } from './ledger';
+
+/** A locked ledger makes each try wait, so after a fault it is left alone for this long. */
+const RETRY_AFTER_MS = 15_000;
+const DAMAGED = /malformed|not a database/;
+const SPOOLED = /\.v1\.jsonl$/;
+
+/** The ledger, for callers that must carry on when it is locked, damaged, full or too new. No method throws. */
+export class LedgerKeeper {
+  /** What is wrong with the ledger, for the person. */
+  fault: string | undefined;
+  readonly #file: string;
+  readonly #spool: string;
+  #open: { ledger: Ledger; inode: number } | undefined;
+  #retryAt = 0;
+  #setAside: string | undefined;
+  #spooled = 0;
+
+  constructor(private readonly belayHome: string) {
+    this.#file = ledgerFile(belayHome);
+    this.#spool = join(belayHome, 'unrecorded');
+  }
+
+  /** Nothing if there is no ledger yet, or it cannot be read. Changes no file. */
+  read<Result>(work: (ledger: Ledger) => Result): Result | undefined {
+    if (performance.now() < this.#retryAt || !fs.existsSync(this.#file)) return undefined;
+    try {
+      return work(this.#ledger());
+    } catch (error) {
+      this.#fail(error);
+      return undefined;
+    }
+  }
+
+  /**
+   * Runs `work` in a transaction and appends its entries. If that fails, `work` runs again with no ledger, and its
+   * entries wait in a file until the ledger can take them.
+   */
+  write<Result extends { entries: readonly Entry[] }>(work: (ledger: Ledger | undefined) => Result): Result {
+    for (let tries = 2; tries > 0 && performance.now() >= this.#retryAt; tries--) {
+      try {
+        return this.#commit(work);
+      } catch (error) {
+        if (!(DAMAGED.test(messageOf(error)) && this.#setAsideDamaged())) this.#fail(error);
+      }
+    }
+    const result = work(undefined);
+    this.#spoolEntries(result.entries);
+    return result;
+  }
+
+  close(): void {
+    const open = this.#open;
+    this.#open = undefined;
+    open?.ledger.close();
+  }
+
+  #commit<Result extends { entries: readonly Entry[] }>(work: (ledger: Ledger) => Result): Result {
+    const ledger = this.#ledger();
+    const result = ledger.transaction(() => {
+      const waiting = (unlessMissing(() => fs.readdirSync(this.#spool)) ?? []).filter((name) => SPOOLED.test(name));
+      for (const name of waiting.sort()) this.#absorb(ledger, name);
+      const done = work(ledger);
+      ledger.append(done.entries);
+      return { done, waiting };
+    });
+    for (const name of result.waiting) fs.rmSync(join(this.#spool, name), { force: true });
+    this.fault = this.#setAside;
+    return result.done;
+  }
+
+  #absorb(ledger: Ledger, name: string): void {
+    // A file is removed only after the commit, so another process may already have taken it in.
+    if (!ledger.claimSpooled(name)) return;
+    const lines = readTextIfPresent(join(this.#spool, name))?.split('\n') ?? [];
+    ledger.append(lines.map((line) => JSON.parse(line) as Entry));
+  }
+
+  #spoolEntries(entries: readonly Entry[]): void {
+    if (entries.length === 0) return;
+    const name = `${Date.now()}-${String(this.#spooled++).padStart(9, '0')}-${randomUUID()}.v1.jsonl`;
+    try {
+      writeAtomically(join(this.#spool, name), entries.map(serialise).join('\n'));
+    } catch (error) {
+      this.fault = `Verdicts are not being recorded, because ${this.belayHome} cannot be written: ${messageOf(error)}`;
+    }
+  }
+
+  #ledger(): Ledger {
+    // Another process may have set the file aside.
+    if (this.#open && this.#open.inode !== this.#inode()) this.close();
+    if (!this.#open) {
+      ensurePrivateFolder(this.belayHome);
+      this.#open = { ledger: new Ledger(this.belayHome), inode: this.#inode() ?? 0 };
+    }
+    return this.#open.ledger;
+  }
+
+  #inode(): number | undefined {
+    return fs.statSync(this.#file, { throwIfNoEntry: false })?.ino;
+  }
+
+  #setAsideDamaged(): boolean {
+    const aside = `${this.#file}.damaged-${Date.now()}-${process.pid}`;
+    try {
+      // Moved before closing, since closing would fold the write-ahead log into the damaged file.
+      for (const suffix of ['-wal', '-shm', ''])
+        unlessMissing(() => fs.renameSync(this.#file + suffix, aside + suffix));
+      this.close();
+    } catch {
+      return false;
+    }
+    this.#setAside = `The ledger was damaged. It is kept as ${aside}, and a new one has been started.`;
+    return true;
+  }
+
+  #fail(error: unknown): void {
+    this.fault = `The ledger ${this.#file} cannot be used: ${messageOf(error)}`;
+    // Damage is found at once, and the next write sets it aside.
+    if (!DAMAGED.test(messageOf(error))) this.#retryAt = performance.now() + RETRY_AFTER_MS;
+  }
+}
