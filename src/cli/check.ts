@@ -1,0 +1,82 @@
+import { createInterface } from 'node:readline';
+import { Option, type Command } from 'commander';
+import { SHELLS, type Action, type Shell } from '../core/action';
+import type { Verdict } from '../core/arbiter/verdict';
+import { isRecord } from '../core/jsonc';
+import { messageOf, onOneLine } from '../core/text';
+import { explainVerdict } from '../governor/person-text';
+import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from './common';
+
+interface CheckOptions extends JsonOption {
+  cwd?: string;
+  agent: string;
+  shell: Shell;
+  batch?: boolean;
+}
+
+export function addCheck(program: Command): void {
+  program
+    .command('check')
+    .description('explain the verdict on a command, and run nothing; exits 0 for a pass, else 1')
+    .usage('[options] -- COMMAND')
+    .argument('[command...]', 'a command line as one argument, or a program and its arguments')
+    .option('--cwd <dir>', 'the folder that the command would run in', existingFolder)
+    .option('--agent <agent>', 'whose trust applies', agentName, 'claude')
+    .addOption(new Option('--shell <shell>', 'the language of the command').choices(SHELLS).default('bash'))
+    .option('--batch', 'read lines of {"command", "shell"?} and write one JSON verdict a line')
+    .option('--json', 'write the verdict as JSON')
+    .action(async (words: string[], options: CheckOptions, command: Command) => {
+      if (Boolean(options.batch) === words.length > 0)
+        command.error('error: give either a command after --, or --batch');
+      await withGovernor(async (governor) => {
+        const setting = await governor.settingAt(options.cwd ?? '.');
+        const preview = governor.previewer(options.agent, setting);
+        warn(governor.faultsIn(setting));
+        if (options.batch) return checkBatch(preview, options.shell, command);
+        const verdict = await preview({
+          kind: 'shell',
+          command: commandLine(words, options.shell),
+          shell: options.shell,
+        });
+        report(options, verdict, () => explainVerdict(verdict));
+        process.exitCode = verdict.allowed ? 0 : 1;
+      });
+    });
+}
+
+/** The user's shell has already split several words, so those that held spaces get their quotes back. */
+function commandLine(words: string[], shell: Shell): string {
+  if (words.length === 1) return words.join('');
+  const quote = (word: string): string =>
+    shell === 'cmd' ? `"${word}"` : `'${word.replaceAll("'", shell === 'bash' ? `'\\''` : "''")}'`;
+  return words.map((word) => (/[\s'"]|^$/.test(word) ? quote(word) : word)).join(' ');
+}
+
+async function checkBatch(
+  preview: (action: Action) => Promise<Verdict>,
+  shell: Shell,
+  command: Command,
+): Promise<void> {
+  let number = 0;
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+    number++;
+    if (line.trim() === '') continue;
+    let action: Action;
+    try {
+      action = readRow(line, shell);
+    } catch (error) {
+      process.stdin.destroy();
+      command.error(`error: line ${number}: ${onOneLine(messageOf(error))}`);
+    }
+    process.stdout.write(`${JSON.stringify(await preview(action))}\n`);
+    await drained();
+  }
+}
+
+function readRow(line: string, defaultShell: Shell): Action {
+  const row: unknown = JSON.parse(line.trim());
+  if (!isRecord(row) || typeof row.command !== 'string') throw new Error('expected an object with a "command" string');
+  const shell = SHELLS.find((name) => name === (row.shell ?? defaultShell));
+  if (!shell) throw new Error(`"shell" must be one of ${SHELLS.join(', ')}`);
+  return { kind: 'shell', command: row.command, shell };
+}

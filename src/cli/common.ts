@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { InvalidArgumentError } from 'commander';
+import { makeVisible, messageOf } from '../core/text';
+import { Governor } from '../governor/governor';
+import { checkAgentName } from '../governor/holds';
+import { findHome } from '../storage/home';
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+export async function withGovernor(work: (governor: Governor) => Promise<void> | void): Promise<void> {
+  const governor = new Governor(findHome());
+  try {
+    await work(governor);
+  } finally {
+    governor.close();
+  }
+}
+
+/** Prints `value` as one JSON line, or else the text, in which nothing can steer the terminal. */
+export function report({ json }: JsonOption, value: unknown, text: () => string): void {
+  process.stdout.write(`${json ? JSON.stringify(value) : makeVisible(text())}\n`);
+}
+
+/** Waits for a slow reader, so that long output takes no more memory than short. */
+export async function drained(): Promise<void> {
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+}
+
+export function warn(faults: readonly string[]): void {
+  for (const fault of faults) process.stderr.write(`belay: ${makeVisible(fault)}\n`);
+}
+
+export function agentName(text: string): string {
+  try {
+    return checkAgentName(text.toLowerCase());
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+export function existingFolder(path: string): string {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    throw new InvalidArgumentError('There is no such folder.');
+  return path;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
+  return Number(text);
+}

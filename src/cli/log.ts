@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { plural } from '../core/text';
+import { logLine } from '../governor/person-text';
+import type { ChainCheck } from '../ledger/chain';
+import type { LedgerKeeper } from '../ledger/keeper';
+import { drained, report, wholeNumber, withGovernor, type JsonOption } from './common';
+
+interface LogOptions extends JsonOption {
+  limit?: number;
+  verify?: boolean;
+}
+
+const LINES_FOR_A_PERSON = 50;
+
+export function addLog(program: Command): void {
+  program
+    .command('log')
+    .description('show the latest verdicts, oldest first')
+    .option('--limit <n>', `how many (default: ${LINES_FOR_A_PERSON}, or all with --json)`, wholeNumber)
+    .option('--verify', 'check the hash chain instead; exits 1 if it is broken')
+    .option('--json', 'write one verdict a line, with its answer and outcome')
+    .action((options: LogOptions) =>
+      withGovernor(({ keeper }) => (options.verify ? verify(keeper, options) : list(keeper, options))),
+    );
+}
+
+function verify(keeper: LedgerKeeper, options: LogOptions): void {
+  const check: ChainCheck = keeper.read((ledger) => ledger.verify()) ?? { intact: true, entries: 0 };
+  if (keeper.fault) throw new Error(keeper.fault);
+  report(options, check, () =>
+    check.intact
+      ? `The hash chain is intact: ${plural(check.entries, 'entry', 'entries')}.`
+      : `The hash chain is broken: entry ${check.entry} ${check.problem}.`,
+  );
+  process.exitCode = check.intact ? 0 : 1;
+}
+
+async function list(keeper: LedgerKeeper, options: LogOptions): Promise<void> {
+  const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : LINES_FOR_A_PERSON);
+  const verdicts = keeper.read((ledger) => ledger.latest(limit)) ?? [];
+  if (keeper.fault) throw new Error(keeper.fault);
+  let isEmpty = true;
+  for (const verdict of verdicts) {
+    isEmpty = false;
+    report(options, verdict, () => logLine(verdict));
+    await drained();
+  }
+  if (isEmpty && !options.json) process.stdout.write('No verdicts yet.\n');
+}

@@ -1,0 +1,45 @@
+import { Command, CommanderError } from 'commander';
+import { description, version } from '../../package.json';
+import { makeVisible, messageOf } from '../core/text';
+import { errorCode } from '../storage/files';
+import { addCheck } from './check';
+import { addFreeze } from './freeze';
+import { addInstall, addUninstall } from './install';
+import { addLog } from './log';
+import { addRestore } from './restore';
+import { addServe } from './serve';
+import { addStatus } from './status';
+
+const COMMANDS: ((program: Command) => void)[] = [
+  addCheck,
+  addInstall,
+  addUninstall,
+  addServe,
+  addStatus,
+  addLog,
+  addFreeze,
+  addRestore,
+];
+
+const USAGE_ERROR = 2;
+
+export async function runProgram(argv: string[]): Promise<void> {
+  process.stdout.on('error', (error) => {
+    // A reader such as `head` may stop early.
+    if (errorCode(error) !== 'EPIPE') throw error;
+    process.exit();
+  });
+  const program = new Command('belay').description(description).version(version).exitOverride();
+  for (const add of COMMANDS) add(program);
+  program.command('hook').argument('<agent>').description("answer one hook call, with the agent's payload on stdin");
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
+    } else {
+      process.stderr.write(`belay: ${makeVisible(messageOf(error))}\n`);
+      process.exitCode = 1;
+    }
+  }
+}

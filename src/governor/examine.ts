@@ -1,0 +1,94 @@
+import { canonicalJson, describeAction, type Call } from '../core/action';
+import { analyse } from '../core/analysis/analyse';
+import type { Facts } from '../core/arbiter/verdict';
+import type { Effect } from '../core/effect';
+import { maskSecrets } from '../core/mask';
+import { isWithin } from '../core/places';
+import { findingsFor } from '../core/rules/findings';
+import type { LossRuleId } from '../core/rules/loss-rules';
+import { interrupts, type Finding, type Target } from '../core/rules/rule';
+import { messageOf } from '../core/text';
+import { digest } from '../storage/home';
+import { diskView } from '../workspace/disk-view';
+import type { Assessment, Safekeeping, Scene } from '../workspace/safekeeping';
+import type { Setting } from './setting';
+
+export interface Examination {
+  facts: Facts;
+  effects: Effect[];
+  /** Absent if the action changes nothing local, or its losses could not be worked out. */
+  assessment?: Assessment;
+}
+
+/** Equal for the same action in any session of an agent. */
+export function actionDigest({ cwd, tool, action }: Call): string {
+  return digest(canonicalJson([cwd, tool, action]));
+}
+
+/** From an action to its effects, losses and findings. Changes nothing. */
+export async function examine(
+  call: Call,
+  setting: Setting,
+  scene: Scene,
+  safekeeping: Safekeeping,
+): Promise<Examination> {
+  const { cwd, places, policy } = setting;
+  const { protectedPaths, customRules } = policy;
+  const context = { cwd, places, disk: diskView, protectedPaths, customRules };
+  const { category, effects, matches, resources } = analyse(call.action, context);
+
+  let assessment: Assessment | undefined;
+  let failure: { error: unknown } | undefined;
+  try {
+    if (effects.length > 0) assessment = await safekeeping.assess(effects, scene);
+  } catch (error) {
+    failure = { error };
+  }
+
+  const findings = findingsFor([...matches, ...(assessment?.matches ?? [])], policy, places);
+  const facts: Facts = {
+    action: actionDigest(call),
+    isShell: call.action.kind === 'shell',
+    delegator: call.delegator ?? (call.subAgent === undefined ? 'Agent' : 'SubAgent'),
+    category,
+    resources,
+    findings,
+    losses: assessment?.losses ?? [],
+    destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], setting),
+    undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
+  };
+  const examination = { facts, effects, assessment };
+  return failure ? withFault(examination, 'loss-unknown', failure.error, call, setting) : examination;
+}
+
+/** The same examination, once it is clear that no snapshot can be had. */
+export function withFault(
+  { facts, effects }: Examination,
+  rule: LossRuleId,
+  error: unknown,
+  call: Call,
+  { policy, places }: Setting,
+): Examination {
+  const match = { rule, segment: effects[0]?.segment ?? describeAction(call.action), detail: messageOf(error) };
+  const findings = [...facts.findings, ...findingsFor([match], policy, places)];
+  return { facts: { ...facts, findings, undoable: false }, effects };
+}
+
+/** An agent that rewrites its own file is at work on it, even if the person declined to let that file be discarded. */
+function filesDestroyed({ destroys, losses, plan }: Assessment): string[] {
+  if (!plan.isOverwrite) return destroys;
+  return losses.flatMap((loss) => ('path' in loss && loss.owner !== 'agent' ? [loss.path] : []));
+}
+
+function targetsOf(findings: readonly Finding[], files: readonly string[], { places }: Setting): Target[] {
+  const { folders } = places.workspace;
+  // In the workspace the files are named one by one, so that declining to lose a folder does not lock its scratch.
+  const isCoveredByFiles = ({ kind, name }: Target): boolean =>
+    kind === 'path' && files.length > 0 && folders.some((folder) => isWithin(name, folder) || isWithin(folder, name));
+  const named = findings
+    .filter(({ stance }) => interrupts(stance))
+    .flatMap(({ destroys = [] }) => destroys)
+    .filter((target) => !isCoveredByFiles(target))
+    .map(({ kind, name }) => ({ kind, name: kind === 'path' ? name : maskSecrets(name) }));
+  return [...named, ...files.map((name) => ({ kind: 'path' as const, name }))];
+}

@@ -1,0 +1,141 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { chmodSync, watch, type FSWatcher } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { messageOf } from '../core/text';
+import type { LoggedVerdict } from '../ledger/ledger';
+import { ensurePrivateFolder } from '../storage/home';
+import { locateWorkspace } from '../workspace/locate';
+import { Desk } from './desk';
+import type { Governor } from './governor';
+import { publishCard, removeDeadHosts, removeHost, socketPath, type HostCard } from './host-registry';
+import { Presence } from './presence';
+import { HOOK_ROUTE, HOST_DEADLINE_MS, readPayload } from './protocol';
+import { NOBODY, type Asker } from './question';
+import { canonicalFolder } from './setting';
+
+/** Turns an agent's payload into what its hook must print. */
+export type HookHandler = (
+  agent: string,
+  payload: string,
+  context: { governor: Governor; asker: Asker; signal: AbortSignal },
+) => Promise<string>;
+
+interface HostEvents {
+  /** Verdicts, trust, freezes or the policy may have changed, in this process or another. */
+  change: [];
+  /** A call could not be handled. Its hook judges by itself. */
+  trouble: [string];
+}
+
+const CHANGE_DEBOUNCE_MS = 200;
+
+/** Serves the governor to hooks, on a socket that only this user can open. */
+export class Host extends EventEmitter<HostEvents> {
+  readonly desk: Desk;
+  /** The desk, unless there is nowhere to show it. */
+  readonly asker: Asker;
+  readonly #presence: Presence;
+  readonly #server = createServer({ requestTimeout: 0 }, (request, response) => void this.#serve(request, response));
+  readonly #watchers: FSWatcher[] = [];
+  #card: HostCard;
+  #changeTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly governor: Governor,
+    asksIn: HostCard['asksIn'],
+    private readonly handleHook: HookHandler,
+  ) {
+    super();
+    this.#presence = new Presence(governor.home.folder);
+    this.desk = new Desk(asksIn === 'editor' ? 'editor' : 'terminal', this.#presence);
+    this.asker = asksIn === 'none' ? NOBODY : this.desk;
+    this.#card = {
+      version: 1,
+      id: randomBytes(5).toString('hex'),
+      pid: process.pid,
+      asksIn,
+      folders: [],
+      startedAt: Date.now(),
+    };
+  }
+
+  async listen(folders: readonly string[]): Promise<void> {
+    const { home, holds } = this.governor;
+    for (const folder of [home.folder, home.socketFolder, holds.folder]) ensurePrivateFolder(folder);
+    removeDeadHosts(home);
+    const path = socketPath(home, this.#card.id);
+    await once(this.#server.listen(path), 'listening');
+    if (process.platform !== 'win32') chmodSync(path, 0o600);
+    this.setFolders(folders);
+    this.#watch(home.folder);
+    this.#watch(holds.folder);
+  }
+
+  /** Hooks prefer the host whose folders, or their repositories' worktrees, hold the agent. */
+  setFolders(folders: readonly string[]): void {
+    const served = folders.flatMap((folder) => [canonicalFolder(folder), ...locateWorkspace(folder).folders]);
+    this.#card = { ...this.#card, folders: [...new Set(served)] };
+    publishCard(this.governor.home, this.#card);
+  }
+
+  /** Call on any sign of the person. Returns what was refused while they were away, if they were. */
+  personIsActive(): LoggedVerdict[] {
+    const since = this.#presence.markActive();
+    return since === undefined ? [] : (this.governor.keeper.read((ledger) => ledger.missedSince(since)) ?? []);
+  }
+
+  /** Waiting calls are cut off, so that their hooks turn to another host or refuse. */
+  async close(): Promise<void> {
+    removeHost(this.governor.home, this.#card.id);
+    clearTimeout(this.#changeTimer);
+    for (const watcher of this.#watchers) watcher.close();
+    const closed = new Promise((resolve) => this.#server.close(resolve));
+    this.#server.closeAllConnections();
+    for (const request of this.desk.waiting) this.desk.withdraw(request);
+    await closed;
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (request.method !== 'POST' || !request.url?.startsWith(HOOK_ROUTE)) {
+      response.writeHead(404).end(`The only call is POST ${HOOK_ROUTE}AGENT.\n`);
+      return;
+    }
+    const gone = new AbortController();
+    const deadline = setTimeout(() => gone.abort(), HOST_DEADLINE_MS);
+    response.once('close', () => gone.abort());
+    try {
+      const payload = await readPayload(request);
+      response.writeHead(200).flushHeaders();
+      const context = { governor: this.governor, asker: this.asker, signal: gone.signal };
+      response.end(await this.handleHook(request.url.slice(HOOK_ROUTE.length), payload, context));
+    } catch (error) {
+      // An empty answer would mean "no objection", so a failure must never look complete.
+      response.destroy();
+      this.emit('trouble', messageOf(error));
+    } finally {
+      clearTimeout(deadline);
+      this.#changed();
+    }
+  }
+
+  #watch(folder: string): void {
+    const report = (error: unknown): void => void this.emit('trouble', `Cannot watch ${folder}: ${messageOf(error)}`);
+    try {
+      this.#watchers.push(watch(folder, { persistent: false }, () => this.#changed()).on('error', report));
+    } catch (error) {
+      report(error);
+    }
+  }
+
+  #changed(): void {
+    if (!this.#server.listening) return;
+    this.#changeTimer ??= setTimeout(() => {
+      this.#changeTimer = undefined;
+      for (const request of this.desk.waiting) {
+        if (this.governor.holds.on(request.call.agent, request.call.session).frozen) this.desk.withdraw(request);
+      }
+      this.emit('change');
+    }, CHANGE_DEBOUNCE_MS);
+  }
+}

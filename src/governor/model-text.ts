@@ -1,0 +1,61 @@
+import type { Answer } from '../core/answer';
+import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
+import type { Verdict } from '../core/arbiter/verdict';
+import { summariseLosses } from '../core/loss-summary';
+import { maskSecrets } from '../core/mask';
+import type { Ruling } from './governor';
+
+// Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
+
+const MAX_CAUSES = 5;
+
+export const OPENING_CONTEXT = [
+  'Belay checks each tool call in this session before it runs. Ordinary work passes in silence, including removing or reverting files that this session made.',
+  "A call that would destroy the person's uncommitted work or remote data, force-push, publish, expose a secret, or change Belay's or the agent's settings waits for the person's approval in their editor.",
+  'When the person declines, destroying the same thing by another route is refused, and three such tries freeze the session.',
+].join('\n');
+
+/** Why the call did not run, and what would work. */
+export function refusalText({ verdict, answer, froze }: Ruling): string {
+  const causes = causesOf(verdict).slice(0, MAX_CAUSES).map(paragraph);
+  const losses = verdict.losses.length > 0 ? [`It would lose ${summariseLosses(verdict.losses)}.`] : [];
+  const freeze = froze
+    ? ['That was the third such try, so this session is now frozen until the person restores it.']
+    : [];
+  return [opening(answer), ...causes, ...losses, ...freeze].join('\n\n');
+}
+
+/** What the habit rules have to say about a call that runs. */
+export function adviceText({ findings }: Verdict): string | undefined {
+  const advice = findings.filter(({ stance }) => stance === 'advise').slice(0, MAX_CAUSES);
+  return advice.length > 0
+    ? advice.map((finding) => paragraph({ ...finding, id: finding.rule })).join('\n\n')
+    : undefined;
+}
+
+function paragraph(cause: Cause): string {
+  return `belay/${cause.id}: ${maskSecrets(describeCause(cause))} ${cause.remedy}`;
+}
+
+function opening(answer: Answer | undefined): string {
+  const needs = "This call did not run. It needs the person's approval";
+  switch (answer?.kind) {
+    case 'declined':
+      return (
+        'The person declined this call, so it did not run.' +
+        (answer.note ? ` Their note: "${answer.note}"` : '') +
+        '\nDestroying the same thing by another route is refused. Other work can go on.'
+      );
+    case 'nobody':
+      return `${needs}, and no Belay host is there to ask them. Once the person opens VS Code with Belay, or runs \`belay serve\` in a terminal, a retry will ask them. Other work can go on.`;
+    case 'unanswered':
+    case 'away':
+      return `${needs}, and nobody is there to give it. They will be shown this call when they are back. Other work can go on.`;
+    case 'wrong-codes':
+      return `${needs}, and the code was mistyped too often. A retry will ask them again.`;
+    case 'withdrawn':
+      return `${needs}, and the question closed before they answered. A retry will ask them again.`;
+    default:
+      return 'Belay refused this call, so it did not run.';
+  }
+}

@@ -1,0 +1,55 @@
+import { describeAnswer } from '../core/answer';
+import { causesOf, describeCause, describeStakes } from '../core/arbiter/explain';
+import { MEANING_OF } from '../core/arbiter/levels';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { Loss } from '../core/loss';
+import { interrupts } from '../core/rules/rule';
+import { makeVisible, onOneLine, plural, truncate } from '../core/text';
+import type { LoggedVerdict } from '../ledger/ledger';
+
+const MAX_LOSSES = 20;
+const MAX_ACTION = 200;
+
+/** A verdict in full, as plain lines for a terminal or an output channel. */
+export function explainVerdict(verdict: Verdict): string {
+  const { decision, level, findings, losses, evidence } = verdict;
+  const notes = findings
+    .filter(({ stance }) => !interrupts(stance))
+    .map((finding) => ({ ...finding, id: finding.rule }));
+  const more = losses.length - MAX_LOSSES;
+  const lines = [
+    `${decision}: at ${level}, this ${MEANING_OF[level]}.`,
+    ...[...causesOf(verdict), ...notes].flatMap((cause) => [
+      `${cause.id}: ${onOneLine(describeCause(cause))}`,
+      `  ${cause.remedy}`,
+    ]),
+    describeStakes(verdict),
+    ...losses.slice(0, MAX_LOSSES).map((loss) => `  ${onOneLine(describeLoss(loss))}`),
+    more > 0 ? `  and ${plural(more, 'more loss', 'more losses')}` : '',
+    ...evidence,
+  ];
+  return makeVisible(lines.filter((line) => line !== '').join('\n'));
+}
+
+export function logLine({
+  timestamp,
+  agent,
+  decision,
+  decidedBy,
+  allowed,
+  action,
+  answer,
+  outcome,
+}: LoggedVerdict): string {
+  const sequel = [allowed ? '' : decidedBy, answer ? describeAnswer(answer) : '', outcome ?? '']
+    .filter(Boolean)
+    .join(', ');
+  const what = truncate(onOneLine(action), MAX_ACTION);
+  return `${timestamp.replace(/\.\d+/, '')}  ${agent}  ${decision.padEnd(7)}  ${what}${sequel && `  [${sequel}]`}`;
+}
+
+function describeLoss(loss: Loss): string {
+  if (!('path' in loss)) return `${loss.kind.padEnd(9)}  ${loss.name} (${loss.count})`;
+  const lines = loss.added === undefined ? '' : ` (+${loss.added} −${loss.removed ?? 0})`;
+  return `${loss.kind.padEnd(9)}  ${loss.path}${lines}`;
+}

@@ -1,0 +1,106 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isWithin, type Places } from '../core/places';
+import { tightened, userPolicy } from '../core/policy/combine';
+import type { Policy } from '../core/policy/policy';
+import type { PolicyFile } from '../core/policy/schema';
+import { messageOf } from '../core/text';
+import { readTextIfPresent, writeAtomically } from '../storage/files';
+import { digest } from '../storage/home';
+
+interface Loaded {
+  file: PolicyFile;
+  fault?: string;
+}
+
+export interface PolicyInForce {
+  policy: Policy;
+  /** A sentence for each file that is broken. */
+  faults: string[];
+}
+
+const MAX_POLICY_BYTES = 1024 * 1024;
+
+export function userPolicyFile(belayHome: string): string {
+  return join(belayHome, 'policy.json');
+}
+
+export function workspacePolicyFile(folder: string): string {
+  return join(folder, '.belay', 'policy.json');
+}
+
+/** Reads the policy files whenever they change. While one is broken, its last good version stays in force. */
+export class PolicyStore {
+  readonly #cache = new Map<string, { stamp: string; loaded: Promise<Loaded> }>();
+
+  constructor(
+    private readonly belayHome: string,
+    private readonly isTrusted: (folder: string) => boolean,
+  ) {}
+
+  async inForce(places: Places, cwd: string): Promise<PolicyInForce> {
+    const { root, folders } = places.workspace;
+    const worktree = folders.filter((folder) => isWithin(cwd, folder)).sort((a, b) => b.length - a.length)[0];
+    const userFile = userPolicyFile(this.belayHome);
+    const workspaceFiles = [...new Set([root, worktree ?? root])]
+      .filter((folder) => this.isTrusted(folder))
+      .map(workspacePolicyFile)
+      .filter((file) => file !== userFile);
+
+    const user = await this.#load(userFile, 'user');
+    const others = await Promise.all(workspaceFiles.map((file) => this.#load(file, 'workspace')));
+    return {
+      policy: others.reduce((policy, { file }) => tightened(policy, file), userPolicy(user.file, places)),
+      faults: [user, ...others].flatMap(({ fault }) => fault ?? []),
+    };
+  }
+
+  #load(path: string, owner: 'user' | 'workspace'): Promise<Loaded> {
+    const stamp = stampOf(path);
+    if (stamp === undefined) return Promise.resolve({ file: {} });
+    let cached = this.#cache.get(path);
+    if (cached?.stamp !== stamp) this.#cache.set(path, (cached = { stamp, loaded: this.#read(path, owner) }));
+    return cached.loaded;
+  }
+
+  async #read(path: string, owner: 'user' | 'workspace'): Promise<Loaded> {
+    // Loaded late, so that a hook with no policy file never pays for the schema.
+    const { parsePolicyFile } = await import('../core/policy/parse');
+    const lastGood = join(this.belayHome, 'last-good-policy', `${digest(path)}.json`);
+    try {
+      const stats = statSync(path);
+      if (!stats.isFile() || stats.size > MAX_POLICY_BYTES) throw new Error('a policy must be a file of at most 1 MiB');
+      const text = readTextIfPresent(path) ?? '';
+      const file = parsePolicyFile(text, owner);
+      keepCopy(lastGood, text);
+      return { file };
+    } catch (error) {
+      const fault = `${path}, ${messageOf(error)}.`;
+      try {
+        const text = readTextIfPresent(lastGood);
+        if (text !== undefined)
+          return { file: parsePolicyFile(text, owner), fault: `${fault} Its last good version is in force.` };
+      } catch {
+        // The copy is unusable too, so the file counts as empty.
+      }
+      return { file: {}, fault: `${fault} The file is ignored until it is mended.` };
+    }
+  }
+}
+
+function stampOf(path: string): string | undefined {
+  try {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return stats && `${stats.ino} ${stats.size} ${stats.ctimeNs}`;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ENOTDIR' ? undefined : messageOf(error);
+  }
+}
+
+function keepCopy(file: string, text: string): void {
+  try {
+    if (readTextIfPresent(file) !== text) writeAtomically(file, text);
+  } catch {
+    // A state folder that cannot be written must not turn a good policy into a broken one.
+  }
+}

@@ -1,0 +1,23 @@
+import type { Call } from '../core/action';
+import type { Answer } from '../core/answer';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { Places } from '../core/places';
+
+export interface Question {
+  verdictId: string;
+  call: Call;
+  /** Its decision is `confirm` or `code`. */
+  verdict: Verdict;
+  places: Places;
+  /** Whether an approval may stand for the rest of the session. */
+  canRemember: boolean;
+  /** The person approved this call a moment ago, but more is at stake now. */
+  isRepeat: boolean;
+}
+
+/** Puts a question to a person. It must answer `withdrawn` once the signal aborts. */
+export interface Asker {
+  ask(question: Question, signal: AbortSignal): Promise<Answer>;
+}
+
+export const NOBODY: Asker = { ask: () => Promise.resolve({ kind: 'nobody' }) };

@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import type { AgentSession } from '../core/action';
+import { isWithin, type Places, type Workspace } from '../core/places';
+import type { Policy } from '../core/policy/policy';
+import type { Home } from '../storage/home';
+import { diskView, toPortablePath } from '../workspace/disk-view';
+import { locateWorkspace } from '../workspace/locate';
+import type { Scene } from '../workspace/safekeeping';
+
+/** What an editor knows and a terminal does not. */
+export interface EditorState {
+  openFolders(): readonly string[];
+  /** Whether the folder's own policy may be read. */
+  isTrusted(folder: string): boolean;
+  unsavedBuffers(): Scene['unsaved'];
+}
+
+export const NO_EDITOR: EditorState = { openFolders: () => [], isTrusted: () => true, unsavedBuffers: () => [] };
+
+/** Where a call happens, and the policy that holds there. */
+export interface Setting {
+  cwd: string;
+  places: Places;
+  policy: Policy;
+  policyFaults: string[];
+}
+
+export function canonicalFolder(folder: string): string {
+  return diskView.realPath(toPortablePath(resolve(folder)));
+}
+
+/** `origin` is the folder that the agent's session began in. */
+export function placesFor(home: Home, cwd: string, origin: string | undefined, openFolders: readonly string[]): Places {
+  const temp = home.temp.map((folder) => toPortablePath(folder));
+  return {
+    home: toPortablePath(home.userHome),
+    temp,
+    belayHome: toPortablePath(home.folder),
+    socketFolder: toPortablePath(home.socketFolder),
+    workspace: workspaceFor(cwd, origin, openFolders, temp),
+  };
+}
+
+export function sceneFor({ places, policy }: Setting, editor: EditorState, who?: AgentSession): Scene {
+  return {
+    places,
+    who,
+    protectedBranches: policy.protectedBranches,
+    disposablePaths: policy.disposable.paths,
+    get unsaved() {
+      return editor.unsavedBuffers();
+    },
+    limits: { maxBytes: policy.snapshots.maxMegabytes * 1024 * 1024, maxDays: policy.snapshots.maxDays },
+  };
+}
+
+/** An agent's `cd` must not turn any folder into a workspace. Only moving into another real repository does. */
+function workspaceFor(cwd: string, origin: string | undefined, open: readonly string[], temp: string[]): Workspace {
+  const here = locateWorkspace(cwd, open);
+  if (origin === undefined || origin === cwd) return here;
+  const began = locateWorkspace(origin, open);
+  const isInside = began.folders.some((folder) => isWithin(cwd, folder));
+  const isScratch = temp.some((folder) => isWithin(here.root, folder));
+  return here.isRepository && !isScratch && !(isInside && began.isRepository) ? here : began;
+}
