@@ -1,5 +1,5 @@
 // Bundles the extension and the command line into dist/. `--watch` keeps rebuilding.
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
 
@@ -26,6 +26,25 @@ const bundles = [
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
 ].filter(({ entryPoints }) => existsSync(root + entryPoints[0]));
 
+/** The editor's schema for policy files is made from the one that checks them. */
+async function writePolicySchema() {
+  const options = {
+    ...node,
+    entryPoints: ['src/core/policy/schema.ts'],
+    format: 'esm',
+    sourcemap: false,
+    write: false,
+  };
+  const banner = {
+    js: `import { createRequire } from 'node:module'; const require = createRequire(${JSON.stringify(root)});`,
+  };
+  const [{ contents }] = (await esbuild.build({ ...options, banner })).outputFiles;
+  const { policyJsonSchema } = await import(`data:text/javascript;base64,${Buffer.from(contents).toString('base64')}`);
+  mkdirSync(`${root}dist`, { recursive: true });
+  writeFileSync(`${root}dist/policy.schema.json`, JSON.stringify(policyJsonSchema()));
+}
+
+await writePolicySchema();
 if (process.argv.includes('--watch')) {
   for (const options of bundles) await (await esbuild.context(options)).watch();
 } else {

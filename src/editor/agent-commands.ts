@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import { LEVELS, MEANING_OF, shortLevel } from '../core/arbiter/levels';
+import { freeze, restore, type AgentStatus } from '../governor/supervisor';
+import type { Context } from './context';
+
+export async function freezeAgent(context: Context): Promise<void> {
+  const { agents } = await context.status();
+  const choice = await vscode.window.showQuickPick(
+    [{ label: 'Every agent', description: 'including any not seen yet', agent: undefined }, ...agents.map(itemFor)],
+    { title: 'Belay: Freeze', placeHolder: 'Whose calls should all be refused?' },
+  );
+  if (choice) freeze(context.governor, choice.agent);
+}
+
+export async function restoreAgent(context: Context): Promise<void> {
+  const { agents, allFrozen } = await context.status();
+  const everyAgent = allFrozen ? [{ label: 'Every agent', description: 'frozen', agent: undefined }] : [];
+  const items = [...everyAgent, ...agents.map(itemFor)];
+  if (items.length === 0) {
+    void vscode.window.showInformationMessage('No agent has called in or been frozen, so there is none to restore.');
+    return;
+  }
+  const who = await vscode.window.showQuickPick(items, { title: 'Belay: Restore', placeHolder: 'Which agent?' });
+  if (!who) return;
+  const levels = LEVELS.filter((level) => level !== 'L0-Frozen').map((level) => ({
+    label: level,
+    description: level === 'L4-FullAutonomy' ? 'no cap' : `at best, a call ${MEANING_OF[level]}`,
+    level,
+  }));
+  const cap = await vscode.window.showQuickPick(levels.reverse(), {
+    title: `Belay: Restore ${who.label}`,
+    placeHolder: 'The highest level that it may reach',
+  });
+  if (!cap) return;
+  const names = who.agent === undefined ? agents.map(({ agent }) => agent) : [who.agent];
+  for (const agent of names) await restore(context.governor, agent, cap.level);
+  if (who.agent === undefined) context.governor.holds.liftFreezeOfAll();
+}
+
+function itemFor({ agent, frozen, frozenSessions, level }: AgentStatus): vscode.QuickPickItem & { agent: string } {
+  const description = frozen ? 'frozen' : shortLevel(level) + (frozenSessions > 0 ? ', with a frozen session' : '');
+  return { label: agent, description, agent };
+}

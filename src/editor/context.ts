@@ -1,0 +1,80 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../core/text';
+import type { Desk } from '../governor/desk';
+import { Governor } from '../governor/governor';
+import { Host } from '../governor/host';
+import { canonicalFolder } from '../governor/setting';
+import { statusAt, type Status } from '../governor/supervisor';
+import { handleHook } from '../hooks/handle';
+import { refreshLauncher, type Runtime } from '../hooks/launcher';
+import { findHome } from '../storage/home';
+import { editorState } from './editor-state';
+import { RequestPrompt } from './request-prompt';
+import { TextView } from './text-view';
+
+/** All that one window's commands and views share. */
+export class Context {
+  readonly governor = new Governor(findHome(), editorState);
+  readonly host = new Host(this.governor, 'editor', handleHook);
+  readonly desk: Desk = this.host.desk;
+  readonly output = vscode.window.createOutputChannel('Belay', { log: true });
+  readonly text = new TextView();
+  readonly prompt = new RequestPrompt(this.desk, this.text);
+  /** Why this window is not serving hooks, if it is not. Commands still work. */
+  hostFault: string | undefined;
+
+  constructor(readonly extension: vscode.ExtensionContext) {
+    extension.subscriptions.push(this.output, this.text, this.prompt);
+  }
+
+  get runtime(): Runtime {
+    return { executable: process.execPath, cli: this.extension.asAbsolutePath('dist/cli.js') };
+  }
+
+  /** The folder that the person is working in. */
+  get folder(): string {
+    const active = vscode.window.activeTextEditor?.document.uri;
+    const holder = active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath;
+    return holder ?? editorState.openFolders()[0] ?? this.governor.home.userHome;
+  }
+
+  async status(): Promise<Status> {
+    const status = await statusAt(this.governor, this.folder);
+    return this.hostFault ? { ...status, faults: [this.hostFault, ...status.faults] } : status;
+  }
+
+  async start(): Promise<void> {
+    this.host.on('trouble', (message) => this.output.error(message));
+    try {
+      await this.host.listen(editorState.openFolders());
+    } catch (error) {
+      this.hostFault = `This window cannot take requests from agents: ${messageOf(error)}`;
+      return;
+    }
+    this.#guarded(() => refreshLauncher(this.governor.home, this.runtime));
+    const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
+      if (uri.scheme === 'file')
+        this.#guarded(() => this.governor.safekeeping.editorSaved(canonicalFolder(uri.fsPath)));
+    };
+    this.extension.subscriptions.push(
+      vscode.workspace.onDidChangeWorkspaceFolders(() =>
+        this.#guarded(() => this.host.setFolders(editorState.openFolders())),
+      ),
+      vscode.workspace.onDidSaveTextDocument(noteSave),
+      vscode.workspace.onDidSaveNotebookDocument(noteSave),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await this.host.close();
+    this.governor.close();
+  }
+
+  #guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.output.error(messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import * as vscode from 'vscode';
+import { isWithin } from '../core/places';
+import { canonicalFolder, type EditorState } from '../governor/setting';
+
+function openFolders(): string[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === 'file')
+    .map(({ uri }) => uri.fsPath);
+}
+
+export const editorState: EditorState = {
+  openFolders,
+  // Restricted Mode speaks only for this window's folders.
+  isTrusted: (folder) =>
+    vscode.workspace.isTrusted ||
+    !openFolders()
+      .map(canonicalFolder)
+      .some((open) => isWithin(folder, open) || isWithin(open, folder)),
+  unsavedBuffers: () =>
+    vscode.workspace.textDocuments
+      .filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file')
+      .map((document) => ({ path: canonicalFolder(document.uri.fsPath), text: document.getText() })),
+};

@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { makeVisible } from '../core/text';
+import { explainVerdict, logLine } from '../governor/person-text';
+import type { Context } from './context';
+import { literalLabel } from './literal';
+import { actionOf, reasonOf } from './request-prompt';
+
+const LOG_LINES = 500;
+
+export async function reviewRequests({ desk, prompt }: Context): Promise<void> {
+  const items = desk.waiting.map((request) => ({
+    label: literalLabel(actionOf(request)),
+    description: request.call.agent,
+    detail: literalLabel(reasonOf(request)),
+    request,
+  }));
+  if (items.length === 0) void vscode.window.showInformationMessage('No request is waiting.');
+  const choice =
+    items.length > 1 ? await vscode.window.showQuickPick(items, { title: 'Belay: Waiting Requests' }) : items[0];
+  if (choice) prompt.show(choice.request);
+}
+
+export async function checkCommand(context: Context): Promise<void> {
+  const command = await vscode.window.showInputBox({
+    title: 'Belay: Check a Command',
+    prompt: 'Belay explains what it would do if an agent ran this. Nothing is run.',
+    placeHolder: 'git reset --hard',
+  });
+  if (!command) return;
+  const { governor, folder, text } = context;
+  const agent = (await context.status()).agents[0]?.agent ?? 'claude';
+  const preview = governor.previewer(agent, await governor.settingAt(folder));
+  const verdict = await preview({ kind: 'shell', command, shell: 'bash' });
+  await text.show('Belay Check', `${makeVisible(command)}\n\n${explainVerdict(verdict)}`);
+}
+
+export async function openPolicy({ governor }: Context): Promise<void> {
+  const { ensurePolicyFile } = await import('../governor/policy-edit');
+  const document = await vscode.workspace.openTextDocument(ensurePolicyFile(governor.home.folder));
+  await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'));
+}
+
+export async function showLog({ governor: { keeper }, text }: Context): Promise<void> {
+  const lines = keeper.read((ledger) => Array.from(ledger.latest(LOG_LINES), logLine).reverse()) ?? [];
+  const empty = 'No verdicts yet. Run "Belay: Protect an Agent", then give that agent some work.';
+  await text.show('Belay Log', lines.length > 0 ? lines.join('\n') : (keeper.fault ?? empty));
+}

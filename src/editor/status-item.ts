@@ -1,0 +1,88 @@
+import * as vscode from 'vscode';
+import { MEANING_OF, shortLevel } from '../core/arbiter/levels';
+import { messageOf, onOneLine, plural } from '../core/text';
+import type { AgentStatus, Status } from '../governor/supervisor';
+import type { Context } from './context';
+import { literalMessage } from './literal';
+
+interface Look {
+  text: string;
+  tooltip: string;
+  command: string;
+  isUrgent: boolean;
+}
+
+/** The autonomy indicator. It also tells the person of each fault, once. */
+export function showStatusItem(context: Context): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
+  item.name = 'Belay';
+  let knownFaults: string[] = [];
+
+  const draw = (status: Status): void => {
+    const { text, tooltip, command, isUrgent } = lookOf(status, context.desk.waiting.length);
+    item.text = text;
+    item.tooltip = tooltip;
+    item.command = command;
+    item.backgroundColor = isUrgent ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    item.show();
+    for (const fault of status.faults.filter((found) => !knownFaults.includes(found))) {
+      void vscode.window.showWarningMessage(literalMessage(`Belay: ${fault}`));
+    }
+    knownFaults = status.faults;
+  };
+  const refresh = (): void => {
+    context.status().then(draw, (error: unknown) => context.output.error(messageOf(error)));
+  };
+
+  context.host.on('change', refresh);
+  context.desk.on('asked', refresh).on('settled', refresh);
+  refresh();
+  return vscode.Disposable.from(
+    item,
+    vscode.window.onDidChangeWindowState(refresh),
+    vscode.window.onDidChangeActiveTextEditor(refresh),
+    vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
+      if (fileName.endsWith('policy.json')) refresh();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(refresh),
+  );
+}
+
+function lookOf({ agents, allFrozen, faults }: Status, waiting: number): Look {
+  const latest = agents.find(({ lastSeen }) => lastSeen !== null);
+  const isFrozen = agents.some(({ frozen }) => frozen) || (allFrozen && agents.length === 0);
+  const hasFrozenSession = agents.some(({ frozenSessions }) => frozenSessions > 0);
+  const facts = [
+    latest && !latest.frozen ? shortLevel(latest.level) : undefined,
+    isFrozen ? 'frozen' : hasFrozenSession ? 'session frozen' : undefined,
+    latest || isFrozen ? undefined : 'not connected',
+    waiting > 0 ? `${waiting} waiting` : undefined,
+    faults.length > 0 ? plural(faults.length, 'problem') : undefined,
+  ];
+  const [command, click] =
+    waiting > 0
+      ? ['belay.reviewRequests', 'review what is waiting']
+      : isFrozen || hasFrozenSession
+        ? ['belay.restore', 'restore an agent']
+        : latest
+          ? ['belay.showLog', 'see the log']
+          : ['belay.protectAgent', 'protect an agent'];
+  const lines = [
+    ...(latest ? [] : ["No agent's hook has called in yet."]),
+    ...agents.map(describeAgent),
+    ...faults,
+    `Click to ${click}.`,
+  ];
+  return {
+    text: `$(${isFrozen ? 'lock' : 'shield'}) Belay: ${facts.filter(Boolean).join(' · ')}`,
+    tooltip: lines.map(onOneLine).join('\n'),
+    command,
+    isUrgent: waiting > 0 || faults.length > 0,
+  };
+}
+
+function describeAgent({ agent, level, frozen, frozenSessions }: AgentStatus): string {
+  if (frozen) return `${agent} is frozen: every call is refused.`;
+  const sessions = frozenSessions > 0 ? ` It has ${plural(frozenSessions, 'frozen session')}.` : '';
+  return `${agent} is at ${level}: an ordinary shell command ${MEANING_OF[level]}.${sessions}`;
+}
