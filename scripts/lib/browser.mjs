@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { findProgram } from './project.mjs';
 
@@ -10,3 +11,9 @@ export function findChromium() {
 
 export const hasDisplay = () =>
   process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+
+/** A courtesy only: the caller prints the address too. */
+export function openInBrowser(url) {
+  const opener = hasDisplay() && findProgram(process.platform === 'darwin' ? 'open' : 'xdg-open');
+  if (opener) spawn(opener, [url], { stdio: 'ignore', detached: true }).unref();
+}

@@ -17,6 +17,9 @@ const QUIET_SETTINGS = {
   'extensions.autoUpdate': false,
   'extensions.ignoreRecommendations': true,
   'remote.autoForwardPorts': false,
+  'terminal.integrated.stickyScroll.enabled': false,
+  // Only this renderer puts a terminal's text in the page.
+  'terminal.integrated.gpuAcceleration': 'off',
 };
 
 /** Makes the profile in `folder`. Its `flags` suit both desktop VS Code and code-server. */

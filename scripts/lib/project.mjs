@@ -65,6 +65,9 @@ function isInstalled([name, version]) {
 /** Installs the pinned dependencies if one is missing or out of date, then builds dist/. */
 export async function build() {
   if (!Object.entries(manifest.devDependencies).every(isInstalled)) {
+    if (fs.lstatSync(inProject('node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) {
+      throw new SetupError('node_modules is out of date. It is a link that `npm ci` would empty, so update it there.');
+    }
     await mustSucceed(npm('ci', '--include=dev', '--no-audit', '--no-fund'));
   }
   await mustSucceed([process.execPath, inProject('scripts', 'build.mjs')]);

@@ -10,16 +10,16 @@ import { findProgram, inProject, mustSucceed, SetupError } from './project.mjs';
 const CODE_SERVER_VERSION = '4.114.0';
 const AGENT_MANIFESTS = ['package.json', 'package-lock.json'].map((name) => inProject('test', 'agents', name));
 
-const cache = resolve(
+export const toolCache = resolve(
   process.env.BELAY_TOOL_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay'),
 );
-const codeServerPrefix = join(cache, `code-server-${CODE_SERVER_VERSION}`);
+const codeServerPrefix = join(toolCache, `code-server-${CODE_SERVER_VERSION}`);
 
 export const node22 = join(codeServerPrefix, 'bin', 'node');
 /** Its own launcher takes whichever Node is on PATH, and splits arguments at spaces. */
 export const pinnedCodeServer = [node22, join(codeServerPrefix, 'share', 'code-server', 'out', 'node', 'entry.js')];
-export const desktopDownloads = join(cache, 'vscode');
-export const agentsFolder = join(cache, `agents-${hashFiles(AGENT_MANIFESTS)}`);
+export const desktopDownloads = join(toolCache, 'vscode');
+export const agentsFolder = join(toolCache, `agents-${hashFiles(AGENT_MANIFESTS)}`);
 
 export function hashFiles(files) {
   const hash = createHash('sha256');

@@ -9,8 +9,6 @@ import { START_TIMEOUT_MS, workbench } from './workbench.mjs';
 const TEST_SETTINGS = {
   'git.enabled': false,
   'workbench.reduceMotion': 'on',
-  // Only this renderer puts a terminal's text in the page.
-  'terminal.integrated.gpuAcceleration': 'off',
 };
 
 /** A headless browser, signed in to a code-server. The caller must await `browser.close()`. */

@@ -1,8 +1,10 @@
+import { expect } from 'vitest';
 import { inProject, manifest } from '../../scripts/lib/project.mjs';
 
 export const START_TIMEOUT_MS = 120_000;
 
 const EXTENSION_ID = `${manifest.publisher}.${manifest.name}`;
+const CODE_TITLE = /type (.+?) to let/;
 const THEMES = {
   light: { label: 'Light Modern', className: 'vs' },
   dark: { label: 'Dark Modern', className: 'vs-dark' },
@@ -33,14 +35,29 @@ export function workbench(page) {
     status: page.locator(`.statusbar-item[id^="${EXTENSION_ID}"]`).first(),
     dialog: page.locator('.monaco-dialog-box'),
     terminal: page.locator('.terminal-wrapper.active .xterm-rows'),
+    document: page.locator('.editor-group-container.active .view-lines'),
     toast: (text) => page.locator('.notification-toast', { hasText: text }),
     tab: (name) => page.locator('.tabs-container .tab', { hasText: name }),
-    webview: page
-      .frameLocator(`iframe.webview.ready[src*="extensionId=${EXTENSION_ID}"]`)
-      .frameLocator('#active-frame'),
+    webview: (extensionId = EXTENSION_ID) =>
+      page.frameLocator(`iframe.webview.ready[src*="extensionId=${extensionId}"]`).frameLocator('#active-frame'),
 
     /** Call it before typing, or the keys may land in the palette. */
     waitForBox: (title) => box.locator('.quick-input-title', { hasText: title }).waitFor(),
+
+    /** Waits for Belay's code box, and reads the code as a person would. */
+    async readCode() {
+      const title = await box
+        .locator('.quick-input-title', { hasText: CODE_TITLE })
+        .innerText({ timeout: START_TIMEOUT_MS });
+      return CODE_TITLE.exec(title)[1];
+    },
+
+    /** Declines the request in the open code box. */
+    async decline(note = '') {
+      await box.getByRole('button', { name: 'Decline' }).click();
+      await box.getByPlaceholder('A note for the agent').fill(note);
+      await input.press('Enter');
+    },
 
     async submit(text) {
       await input.fill(text);
@@ -58,4 +75,11 @@ export function workbench(page) {
 
     screenshot: (name) => page.screenshot({ path: inProject('test-results', `${name}.png`) }),
   };
+}
+
+/** Waits until the locator is shown and holds the text. The failure says what it held instead. */
+export function expectText(locator, text, timeout = 30_000) {
+  // Editors and terminals draw a space as a no-break space.
+  const read = async () => (await locator.innerText({ timeout })).replaceAll('\u00a0', ' ');
+  return expect.poll(read, { timeout }).toMatch(text);
 }

@@ -1,0 +1,91 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { claudeSession } from '../support/belay.mjs';
+import { openEditor } from '../support/editor.mjs';
+import { makeSandbox } from '../support/sandbox.mjs';
+import { expectText } from '../support/workbench.mjs';
+
+const sandbox = makeSandbox();
+const claude = claudeSession(sandbox);
+let editor;
+beforeAll(async () => {
+  sandbox.commit({ 'notes.txt': 'committed\n' });
+  sandbox.write({ 'notes.txt': 'uncommitted\n' });
+  editor = await openEditor(sandbox);
+});
+afterAll(async () => {
+  await editor?.close();
+  sandbox.remove();
+});
+
+async function openBox(command) {
+  await editor.runCommand(command);
+  await editor.waitForBox(command);
+}
+
+test('Protect an Agent installs the hook, which is not yet a connection', async () => {
+  await openBox('Belay: Protect an Agent');
+  await editor.screenshot('command-protect');
+  await editor.pick('Claude Code');
+  await editor.toast('Claude Code is protected').waitFor();
+  const { hooks } = JSON.parse(sandbox.read(join(sandbox.home, '.claude', 'settings.json')));
+  expect(hooks.PreToolUse[0].hooks[0].command).toContain(sandbox.belayHome);
+  await expectText(editor.status, 'not connected');
+});
+
+test('Review Waiting Requests says when there are none', async () => {
+  await editor.runCommand('Belay: Review Waiting Requests');
+  await expectText(editor.toast('waiting'), 'No request is waiting.');
+});
+
+test('Check a Command explains the verdict and runs nothing', async () => {
+  await openBox('Belay: Check a Command');
+  await editor.submit('git reset --hard');
+  await expectText(editor.document, /code: at L1[^]*notes\.txt/);
+  await editor.screenshot('command-check');
+  expect(sandbox.read('notes.txt')).toBe('uncommitted\n');
+});
+
+test('Freeze refuses every call until Restore', async () => {
+  expect(await claude.bash('ls')).toEqual({ ran: true });
+  await openBox('Belay: Freeze');
+  await editor.pick('claude');
+  await expectText(editor.status, 'frozen');
+  expect((await claude.bash('ls')).refusal).toMatch(/frozen/i);
+
+  await openBox('Belay: Restore');
+  await editor.pick('claude');
+  await editor.waitForBox('Restore claude');
+  await editor.screenshot('command-restore');
+  await editor.pick('L4-FullAutonomy');
+  await expectText(editor.status, /Belay: L[34]$/);
+  expect(await claude.bash('ls')).toEqual({ ran: true });
+});
+
+test('Show Log lists what agents did', async () => {
+  await claude.bash('git log --oneline');
+  await editor.runCommand('Belay: Show Log');
+  await expectText(editor.document, /claude +pass +git log --oneline/);
+  await editor.screenshot('command-log');
+});
+
+test('Open Policy makes the policy file and opens it', async () => {
+  await editor.runCommand('Belay: Open Policy');
+  await editor.tab('policy.json').waitFor();
+  await expectText(editor.document, '"version"');
+  await editor.screenshot('command-policy');
+  expect(sandbox.exists(join(sandbox.belayHome, 'policy.json'))).toBe(true);
+});
+
+test('Try the Demo plays in a repository of its own, and removes it afterwards', async () => {
+  const demoFolders = () => readdirSync(sandbox.temp).filter((name) => name.startsWith('belay-demo-'));
+  await editor.runCommand('Belay: Try the Demo');
+  await editor.submit(await editor.readCode());
+  await expectText(editor.terminal, /was discarded[^]*Press Enter/);
+  await editor.screenshot('command-demo');
+  expect(sandbox.read('notes.txt')).toBe('uncommitted\n');
+  expect(demoFolders()).toHaveLength(1);
+  await editor.page.locator('.terminal-wrapper.active textarea').press('Enter');
+  await expect.poll(demoFolders, { timeout: 30_000 }).toEqual([]);
+});
