@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
 import { freezeAgent, restoreAgent } from './agent-commands';
 import { Context } from './context';
+import { tryDemo } from './demo';
 import { literalMessage } from './literal';
 import { offerDisposableTargets } from './offer-disposable';
 import { protectAgent } from './protect';
@@ -18,6 +19,7 @@ const COMMANDS: Record<string, (context: Context, ...args: unknown[]) => Promise
   'belay.restore': restoreAgent,
   'belay.openPolicy': openPolicy,
   'belay.showLog': showLog,
+  'belay.tryDemo': tryDemo,
 };
 
 let active: Context | undefined;
