@@ -1,7 +1,8 @@
-import { basename } from 'node:path';
+import { basename, relative } from 'node:path';
 import * as vscode from 'vscode';
 import { describeAction } from '../core/action';
 import { causesOf, describeStakes } from '../core/arbiter/explain';
+import { isWithin } from '../core/places';
 import { makeVisible, onOneLine, plural, truncate } from '../core/text';
 import type { Desk, WaitingRequest } from '../governor/desk';
 import { explainVerdict } from '../governor/person-text';
@@ -11,6 +12,7 @@ import type { TextView } from './text-view';
 const DECLINE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
 const DETAILS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('info'), tooltip: 'Show Details' };
 const MAX_ACTION = 400;
+const MAX_FILES = 3;
 
 /** Puts waiting requests to the person, one at a time. Closing a box answers nothing. */
 export class RequestPrompt implements vscode.Disposable {
@@ -142,7 +144,17 @@ export function reasonOf(request: WaitingRequest): string {
     cause?.detail && verdict.losses.length === 0 ? `(${truncate(cause.detail, MAX_ACTION)})` : '',
     moreRules.length > 0 ? `Also: ${moreRules.join(', ')}.` : '',
     describeStakes(verdict),
+    filesAtStake(request),
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** A count alone does not tell the person whether they mind. */
+function filesAtStake({ verdict, places: { workspace } }: WaitingRequest): string {
+  const paths = verdict.losses.flatMap((loss) => ('path' in loss ? [loss.path] : []));
+  const names = paths
+    .slice(0, MAX_FILES)
+    .map((path) => (isWithin(path, workspace.root) && relative(workspace.root, path)) || path);
+  return paths.length === 0 ? '' : `At stake: ${names.join(', ')}${paths.length > MAX_FILES ? ' and more' : ''}.`;
 }
