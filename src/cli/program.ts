@@ -9,6 +9,7 @@ import { addLog } from './log';
 import { addRestore } from './restore';
 import { addServe } from './serve';
 import { addStatus } from './status';
+import { addUndo } from './undo';
 
 const COMMANDS: ((program: Command) => void)[] = [
   addCheck,
@@ -19,6 +20,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addLog,
   addFreeze,
   addRestore,
+  addUndo,
 ];
 
 const USAGE_ERROR = 2;

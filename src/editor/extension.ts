@@ -8,6 +8,7 @@ import { offerDisposableTargets } from './offer-disposable';
 import { protectAgent } from './protect';
 import { checkCommand, openPolicy, reviewRequests, showLog } from './review-commands';
 import { showStatusItem } from './status-item';
+import { undoAction } from './undo';
 import { watchForThePerson, welcomeBack } from './welcome-back';
 
 /** No command approves anything: other extensions, and agents through them, can run commands. */
@@ -15,6 +16,7 @@ const COMMANDS: Record<string, (context: Context, ...args: unknown[]) => Promise
   'belay.protectAgent': protectAgent,
   'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
+  'belay.undo': undoAction,
   'belay.freeze': freezeAgent,
   'belay.restore': restoreAgent,
   'belay.openPolicy': openPolicy,

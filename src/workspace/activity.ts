@@ -3,6 +3,7 @@ import type { Stats } from 'node:fs';
 import type { AgentSession } from '../core/action';
 import type { Effect } from '../core/effect';
 import { isWithin } from '../core/places';
+import { MINUTE } from '../core/time';
 import type { Database } from '../storage/database';
 import { blobIdOf } from './blob-id';
 import { statOf } from './disk-view';
@@ -12,7 +13,7 @@ import { type Owner, Ownership, ROUNDING_MS, sessionKey } from './ownership';
 import type { Survey } from './survey';
 
 /** How long a call is taken to run when its finish is never reported and nothing else is heard. */
-const UNFINISHED_CALL_MS = 600_000;
+const UNFINISHED_CALL_MS = 10 * MINUTE;
 /** Keeps the cost of a call bounded, however many paths a glob gave it. */
 const MAX_NOTED_PATHS = 200;
 

@@ -1,9 +1,10 @@
 import { isWithin } from '../core/places';
+import { DAY } from '../core/time';
 import { statOf } from './disk-view';
 import type { Moves } from './moves';
 import { isIntact } from './restore';
 import type { Snapshot, SnapshotSummary } from './snapshot';
-import { DAY_MS, type SnapshotStore } from './snapshot-store';
+import { type SnapshotStore } from './snapshot-store';
 
 export interface UndoChoice {
   snapshot: Snapshot;
@@ -21,7 +22,7 @@ export function chooseDefault(
   now: number,
 ): UndoChoice | undefined {
   const all = store.list(workspace);
-  const recent = all.filter(({ taken }) => taken > now - DAY_MS).sort((a, b) => b.taken - a.taken);
+  const recent = all.filter(({ taken }) => taken > now - DAY).sort((a, b) => b.taken - a.taken);
   const choose = (summary: SnapshotSummary | undefined, why: string): UndoChoice | undefined => {
     const snapshot = summary && store.get(summary.id);
     return snapshot && { snapshot, why };

@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs';
 import type { AgentSession } from '../core/action';
 import type { FileLoss } from '../core/loss';
 import { isWithin } from '../core/places';
+import { HOUR } from '../core/time';
 import type { Database } from '../storage/database';
 import { statOf } from './disk-view';
 import { stashLogOf } from './history';
@@ -15,7 +16,7 @@ export type Owner = FileLoss['owner'];
 const STAMP_LAG_MS = 10;
 export const ROUNDING_MS = 1;
 /** No call is taken to account for a change made longer than this after it started. */
-const LONGEST_CALL_MS = 3_600_000;
+const LONGEST_CALL_MS = HOUR;
 const PERIOD_MS = 10_000;
 
 interface Call {

@@ -5,6 +5,7 @@ import type { Effect } from '../core/effect';
 import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
 import { plural, truncate } from '../core/text';
+import { DAY } from '../core/time';
 import { Database } from '../storage/database';
 import { Activity, forgetActivity, recordEditorSave } from './activity';
 import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
@@ -21,7 +22,7 @@ import { type Restoration, restore } from './restore';
 import type { Scene } from './scene';
 import { MIGRATIONS } from './schema';
 import type { Snapshot, SnapshotSummary } from './snapshot';
-import { DAY_MS, GATED_DAYS, SnapshotStore } from './snapshot-store';
+import { GATED_DAYS, SnapshotStore } from './snapshot-store';
 import { Survey } from './survey';
 
 export { type Assessment, hasGrown } from './assess';
@@ -198,9 +199,9 @@ export class Safekeeping {
   #tidyDaily({ limits, places }: Scene): void {
     const database = this.#database();
     const last = database.get<{ done: number }>("SELECT done FROM upkeep WHERE task = 'tidy'");
-    if (last && Math.abs(this.now() - last.done) < DAY_MS) return;
+    if (last && Math.abs(this.now() - last.done) < DAY) return;
     database.run("INSERT OR REPLACE INTO upkeep VALUES ('tidy', ?)", this.now());
-    database.transaction(() => forgetActivity(database, this.now() - GATED_DAYS * DAY_MS));
+    database.transaction(() => forgetActivity(database, this.now() - GATED_DAYS * DAY));
     const store = this.#store();
     store.prune(limits, places.workspace.root, '');
     store.sweepLeftovers();

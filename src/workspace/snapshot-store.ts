@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import { DAY, HOUR } from '../core/time';
 import type { Database } from '../storage/database';
 import type { ObjectStore } from './object-store';
 import type { StoreLimits } from './scene';
 import type { SavedFile, SavedRef, Snapshot, SnapshotSummary } from './snapshot';
 
-export const DAY_MS = 86_400_000;
 export const GATED_DAYS = 30;
 const MAX_CHECKPOINTS = 100;
-const LEFTOVER_AGE_MS = 3_600_000;
+const LEFTOVER_AGE_MS = HOUR;
 
 const FILE_COLUMNS = 'path, kind, mode, object, bytes, owner, signature';
 
@@ -82,20 +82,20 @@ export class SnapshotStore {
     const pinned = this.database.get<{ bytes: number }>(
       `SELECT total(bytes) AS bytes FROM objects WHERE object IN (
          SELECT object FROM entries WHERE snapshot IN (SELECT number FROM snapshots WHERE gated AND taken > ?))`,
-      this.now() - GATED_DAYS * DAY_MS,
+      this.now() - GATED_DAYS * DAY,
     );
     return Math.max(0, maxBytes - (pinned?.bytes ?? 0));
   }
 
   /** Enforces the limits, and never drops the snapshot `keep` to meet the one on size. */
   prune({ maxBytes, maxDays }: StoreLimits, workspace: string, keep: string): void {
-    const pinnedSince = this.now() - GATED_DAYS * DAY_MS;
+    const pinnedSince = this.now() - GATED_DAYS * DAY;
     const select = (where: string, ...values: (string | number)[]): number[] =>
       this.database.all<Row>(`SELECT number FROM snapshots WHERE ${where}`, ...values).map((row) => row.number);
     const used = (): number => this.database.get<{ sum: number }>('SELECT total(bytes) AS sum FROM objects')?.sum ?? 0;
     const unpinned = 'id != ? AND NOT (gated AND taken > ?)';
     this.database.transaction(() => {
-      const expired = select(`${unpinned} AND taken < ?`, keep, pinnedSince, this.now() - maxDays * DAY_MS);
+      const expired = select(`${unpinned} AND taken < ?`, keep, pinnedSince, this.now() - maxDays * DAY);
       const surplus = select(
         "workspace = ? AND kind = 'checkpoint' ORDER BY number DESC LIMIT -1 OFFSET ?",
         ...[workspace, MAX_CHECKPOINTS],

@@ -1,5 +1,6 @@
 import { isWithin } from '../core/places';
 import { onOneLine, plural, truncate } from '../core/text';
+import { MINUTE } from '../core/time';
 import type { Restoration } from './restore';
 import { below } from './scene';
 import type { SnapshotSummary } from './snapshot';
@@ -17,7 +18,7 @@ export function factsOf({ summary, gated, complete, restored }: SnapshotSummary)
 }
 
 export function ageOf({ taken }: SnapshotSummary, now: number): string {
-  const minutes = Math.floor((now - taken) / 60_000);
+  const minutes = Math.floor((now - taken) / MINUTE);
   if (minutes < 1) return 'just now';
   if (minutes < 60) return `${plural(minutes, 'minute')} ago`;
   const hours = Math.floor(minutes / 60);

@@ -213,6 +213,22 @@ describe('the store', () => {
     expect([rig.read('a'), descriptions(rig)]).toEqual(['a', []]);
   });
 
+  test('what a killed process left behind is swept away, and nothing else', async () => {
+    const rig = makeRig();
+    rig.write({ a: 'a' });
+    const id = await rig.agent('rm a', rig.rm('a'));
+    const leftovers = ['drafts/half', `00/${'0'.repeat(62)}`].map(
+      (name) => `${rig.belayHome}/snapshots/objects/${name}`,
+    );
+    for (const path of leftovers) rig.write({ [path]: 'x' });
+    await rig.prompt();
+    expect(leftovers.map(rig.exists)).toEqual([true, true]);
+    rig.clock.ahead = 2 * DAY;
+    await rig.prompt();
+    expect(leftovers.map(rig.exists)).toEqual([false, false]);
+    expect(String(await rig.keeper.readSaved(id, rig.path('a')))).toBe('a');
+  });
+
   test('a newer format is refused by name', () => {
     const rig = makeRig();
     new Database(`${rig.belayHome}/snapshots/index.db`, Array(99).fill('SELECT 1')).close();

@@ -1,0 +1,93 @@
+import { basename, dirname, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { plural } from '../core/text';
+import { canonicalFolder } from '../governor/setting';
+import type { UndoChoice } from '../workspace/default-undo';
+import { childOf } from '../workspace/disk-view';
+import type { Restoration } from '../workspace/restore';
+import type { Safekeeping } from '../workspace/safekeeping';
+import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';
+import { ageOf, factsOf, outcomeOf, shortPath, titleOf } from '../workspace/undo-text';
+import { report, withGovernor, type JsonOption } from './common';
+
+interface UndoOptions extends JsonOption {
+  path?: string;
+  list?: boolean;
+  cwd?: string;
+}
+
+const MAX_PATHS_SHOWN = 20;
+
+export function addUndo(program: Command): void {
+  program
+    .command('undo')
+    .description("restore a snapshot: by default, this workspace's latest loss of your work")
+    .argument('[id]', 'a snapshot, as --list shows them')
+    .option('--path <path>', 'restore only this file or folder')
+    .option('--list', "show this workspace's snapshots, or what one holds, and restore nothing")
+    .option('--cwd <dir>', 'a folder of the workspace, which need not exist any more')
+    .option('--json', 'write the result as JSON; with --list, one snapshot a line')
+    .action((id: string | undefined, options: UndoOptions) =>
+      withGovernor(async ({ safekeeping }) => {
+        if (!options.list) await undo(safekeeping, id, options);
+        else if (id === undefined) list(safekeeping, options);
+        else show(safekeeping.getSnapshot(id), options);
+      }),
+    );
+}
+
+async function undo(safekeeping: Safekeeping, id: string | undefined, options: UndoOptions): Promise<void> {
+  const { snapshot, why, paths } = await choose(safekeeping, id, options);
+  const result = await safekeeping.restore(snapshot.id, paths);
+  const { description, complete } = snapshot;
+  report(options, { ...result, description, why, complete }, () =>
+    [`Undoing ${why}:`, `  ${lineOf(snapshot)}`, ...describe(result, snapshot)].join('\n'),
+  );
+  if (result.failed.length > 0) process.exitCode = 1;
+}
+
+async function choose(safekeeping: Safekeeping, id: string | undefined, options: UndoOptions): Promise<UndoChoice> {
+  const { cwd = '.' } = options;
+  const path = options.path === undefined ? undefined : entryPath(resolve(cwd, options.path));
+  if (id !== undefined) {
+    return { snapshot: safekeeping.getSnapshot(id), why: 'the snapshot you named', paths: path ? [path] : undefined };
+  }
+  const workspace = safekeeping.workspaceAt(cwd);
+  const choice = await safekeeping.chooseUndo(workspace, path);
+  if (choice) return choice;
+  const problem = path ? `No snapshot holds another version of ${path}.` : `There is nothing to undo in ${workspace}.`;
+  throw new Error(`${problem} \`belay undo --list\` shows what is saved.`);
+}
+
+/** The last part may be a link, and then it is the link that was saved. */
+function entryPath(path: string): string {
+  return childOf(canonicalFolder(dirname(path)), basename(path));
+}
+
+function describe(result: Restoration, snapshot: Snapshot): string[] {
+  const { restored, replaced } = result;
+  const shown = restored.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${shortPath(path, snapshot)}`);
+  if (restored.length > shown.length) shown.push(`  and ${plural(restored.length - shown.length, 'other')}`);
+  const [first = '', ...others] = outcomeOf(result, snapshot);
+  const wayBack = replaced ? [`What this replaced is saved too: \`belay undo ${replaced}\` brings it back.`] : [];
+  return [first, ...shown, ...others, ...wayBack];
+}
+
+function list(safekeeping: Safekeeping, options: UndoOptions): void {
+  const workspace = safekeeping.workspaceAt(options.cwd ?? '.');
+  const snapshots = safekeeping.listSnapshots(workspace);
+  for (const snapshot of snapshots) report(options, snapshot, () => lineOf(snapshot));
+  if (snapshots.length === 0 && !options.json) report(options, undefined, () => `No snapshots of ${workspace} yet.`);
+}
+
+function show(snapshot: Snapshot, options: UndoOptions): void {
+  const refs = snapshot.refs.map(({ kind, name, commit }) => `  ${kind} ${name} at ${commit.slice(0, 8)}`);
+  const files = snapshot.files.filter(({ kind }) => kind !== 'folder');
+  report(options, snapshot, () =>
+    [lineOf(snapshot), ...refs, ...files.map(({ path }) => `  ${shortPath(path, snapshot)}`)].join('\n'),
+  );
+}
+
+function lineOf(snapshot: SnapshotSummary): string {
+  return `${snapshot.id}  ${ageOf(snapshot, Date.now()).padEnd(14)}  ${titleOf(snapshot)}  [${factsOf(snapshot)}]`;
+}

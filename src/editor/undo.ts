@@ -1,0 +1,115 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { plural } from '../core/text';
+import type { UndoChoice } from '../workspace/default-undo';
+import { statOf } from '../workspace/disk-view';
+import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';
+import { ageOf, factsOf, outcomeOf, shortPath, titleOf } from '../workspace/undo-text';
+import type { Context } from './context';
+import { editorState } from './editor-state';
+import { literalLabel, literalMessage } from './literal';
+
+const TITLE = 'Belay: Undo an Agent Action';
+const SCHEME = 'belay-snapshot';
+
+let savedFiles: vscode.Disposable | undefined;
+
+/** Takes no arguments: only the person's own picks may overwrite a file. */
+export async function undoAction(context: Context): Promise<void> {
+  const choice = await pickSnapshot(context);
+  if (!choice) return;
+  const { snapshot } = choice;
+  const part = await pickPart(choice);
+  if (!part) return;
+  if (part.compare !== undefined && !(await compareAndAsk(context, snapshot, part.compare))) return;
+  const result = await context.governor.safekeeping.restore(snapshot.id, part.paths);
+  const wayBack = result.replaced ? ['What this replaced is saved too, and can be restored the same way.'] : [];
+  const message = literalMessage([...outcomeOf(result, snapshot), ...wayBack].join(' '));
+  if (result.failed.length > 0) void vscode.window.showErrorMessage(message);
+  else void vscode.window.showInformationMessage(message);
+}
+
+async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
+  const { safekeeping } = governor;
+  const workspace = safekeeping.workspaceAt(folder, editorState.openFolders());
+  const snapshots = safekeeping.listSnapshots(workspace);
+  if (snapshots.length === 0) {
+    void vscode.window.showInformationMessage('Nothing to undo: Belay has no snapshot of this workspace yet.');
+    return undefined;
+  }
+  const suggested = await safekeeping.chooseUndo(workspace);
+  const itemOf = (snapshot: SnapshotSummary): vscode.QuickPickItem & { id: string } => ({
+    label: literalLabel(titleOf(snapshot)),
+    description: ageOf(snapshot, governor.now()),
+    detail: literalLabel(factsOf(snapshot)),
+    id: snapshot.id,
+  });
+  const others = snapshots.filter(({ id }) => id !== suggested?.snapshot.id).map(itemOf);
+  const items: (vscode.QuickPickItem & { id?: string })[] = suggested
+    ? [separator(suggested.why), itemOf(suggested.snapshot), separator('other snapshots'), ...others]
+    : others;
+  const picked = await vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder: 'Choose a snapshot',
+    matchOnDetail: true,
+  });
+  if (picked?.id === undefined) return undefined;
+  return picked.id === suggested?.snapshot.id ? suggested : { snapshot: safekeeping.getSnapshot(picked.id) };
+}
+
+interface Part extends vscode.QuickPickItem {
+  /** Absent for the whole snapshot. */
+  paths?: string[];
+  /** A file to show before it is restored. */
+  compare?: string;
+}
+
+function pickPart({ snapshot, paths }: Omit<UndoChoice, 'why'>): Thenable<Part | undefined> {
+  const files = snapshot.files.filter(({ kind }) => kind !== 'folder');
+  const contents = [
+    ...(files.length > 0 ? [plural(files.length, 'file')] : []),
+    ...snapshot.refs.map(({ kind, name }) => `${kind} ${name}`),
+  ];
+  const items: Part[] = [
+    ...(paths ? [{ label: 'Restore the missing files', description: plural(paths.length, 'file'), paths }] : []),
+    { label: 'Restore everything', description: literalLabel(contents.join(', ')) },
+    separator('or look at one file first'),
+    ...files.map(({ path }) => ({
+      label: literalLabel(shortPath(path, snapshot)),
+      description: statOf(path) ? undefined : 'missing',
+      paths: [path],
+      compare: path,
+    })),
+  ];
+  return vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder: 'Choose what to restore. Whatever it replaces is saved first.',
+  });
+}
+
+/** Serves saved files to the diff editor. A URI's query is the snapshot's id, and its fragment the saved path. */
+function serveSavedFiles({ governor, extension }: Context): void {
+  if (savedFiles) return;
+  savedFiles = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: async ({ query, fragment }) =>
+      String(await governor.safekeeping.readSaved(query, fragment)),
+  });
+  extension.subscriptions.push(savedFiles);
+}
+
+async function compareAndAsk(context: Context, snapshot: Snapshot, path: string): Promise<boolean> {
+  serveSavedFiles(context);
+  const current = vscode.Uri.file(path);
+  const saved = vscode.Uri.from({ scheme: SCHEME, path: current.path, query: snapshot.id, fragment: path });
+  if (statOf(path)?.isFile()) {
+    await vscode.commands.executeCommand('vscode.diff', saved, current, `${basename(path)} (saved ↔ now)`);
+  } else {
+    await vscode.window.showTextDocument(saved);
+  }
+  const question = literalMessage(`Restore the saved ${shortPath(path, snapshot)}?`);
+  return (await vscode.window.showInformationMessage(question, 'Restore')) !== undefined;
+}
+
+function separator(label: string): vscode.QuickPickItem {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}
