@@ -1,21 +1,63 @@
-// A first cut that knows only file writes, `git reset --hard` and `rm`. The full analysis replaces this whole file.
-import { posix } from 'node:path';
-import type { Action } from '../action';
-import type { Analysis, Effect } from '../effect';
+import { type Action, describeAction } from '../action';
+import type { Analysis } from '../effect';
+import { messageOf } from '../text';
+import type { AnalysisContext } from './context';
+import { READERS } from './readers';
+import { LimitReached, LIMITS, Run } from './run';
+import { Scope } from './scope';
+import { fetchUrl, readPaths, writePath } from './tools/file-tools';
+import { useTool } from './tools/other-tools';
+import { applyPatch } from './tools/patch';
+import { withoutMarks } from './values';
 
-export function analyse(action: Action, { cwd }: { cwd: string }): Analysis {
-  const nothing = { effects: [], matches: [], resources: [] };
-  if (action.kind === 'write') {
-    const kind = action.mode === 'edit' ? 'edit' : 'overwrite';
-    const path = posix.resolve(cwd, action.path);
-    return { ...nothing, category: 'FileWrite', effects: [{ kind, path, segment: action.path }] };
+export type { AnalysisContext } from './context';
+
+/** How much of a command that is too long is still read. */
+const READ_OF_OVERLONG = 64 * 1024;
+
+/** What an action would do. It runs nothing and never throws: what it cannot follow matches `unreadable`. */
+export function analyse(action: Action, context: AnalysisContext): Analysis {
+  const scope = new Scope(new Run(textOf(action), context, READERS));
+  try {
+    follow(scope, action);
+  } catch (error) {
+    scope.note('ProcessExec');
+    scope.unreadable(error instanceof LimitReached ? error.message : `could not be followed: ${messageOf(error)}`);
   }
-  if (action.kind !== 'shell') return { ...nothing, category: 'ReadOnly' };
-  const effects = action.command.split(/\s*(?:&&|;|\n)\s*/).flatMap((segment): Effect[] => {
-    if (segment.startsWith('git reset --hard')) return [{ kind: 'git-discard', folder: cwd, source: 'HEAD', segment }];
-    const [program, ...words] = segment.split(' ');
-    const paths = program === 'rm' ? words.filter((word) => !word.startsWith('-')) : [];
-    return paths.map((path) => ({ kind: 'delete', path: posix.resolve(cwd, path), recursive: true, segment }));
-  });
-  return { ...nothing, category: 'ProcessExec', effects };
+  return scope.run.result();
+}
+
+function textOf(action: Action): string {
+  try {
+    return describeAction(action);
+  } catch {
+    // A tool's input may be nested too deeply to print.
+    return action.kind === 'tool' ? action.name : '';
+  }
+}
+
+function follow(scope: Scope, action: Action): void {
+  switch (action.kind) {
+    case 'shell':
+      return scope.runCode(action.shell, withoutMarks(readablePart(scope, action.command)), [action.shell]);
+    case 'read':
+      return readPaths(scope, action.paths.map(withoutMarks));
+    case 'write':
+      return writePath(scope, withoutMarks(action.path), action.mode);
+    case 'patch':
+      return applyPatch(scope, withoutMarks(action.patch));
+    case 'fetch':
+      return fetchUrl(scope, withoutMarks(action.url));
+    case 'tool':
+      return useTool(scope, action);
+  }
+}
+
+function readablePart(scope: Scope, command: string): string {
+  if (command.length <= LIMITS.commandLength) return command;
+  scope.note('ProcessExec');
+  scope.unreadable('is longer than 1 MiB');
+  // Cutting inside a word could turn a path into its parent.
+  const start = command.slice(0, READ_OF_OVERLONG);
+  return start.slice(0, Math.max(start.lastIndexOf(' '), start.lastIndexOf('\n'), 0));
 }

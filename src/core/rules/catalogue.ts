@@ -1,9 +1,15 @@
-// A first cut. The full catalogue replaces this whole file.
+import { FILE_RULES } from './file-rules';
+import { GUARD_RULES } from './guard-rules';
+import { HABIT_RULES } from './habit-rules';
 import { LOSS_RULES } from './loss-rules';
+import { REMOTE_RULES } from './remote-rules';
 import type { Rule } from './rule';
 
-export const RULES: readonly Rule[] = LOSS_RULES;
+/** Every built-in rule. */
+export const RULES: readonly Rule[] = [...LOSS_RULES, ...FILE_RULES, ...REMOTE_RULES, ...GUARD_RULES, ...HABIT_RULES];
+
+const BY_ID = new Map(RULES.map((rule) => [rule.id, rule]));
 
 export function ruleById(id: string): Rule | undefined {
-  return RULES.find((rule) => rule.id === id);
+  return BY_ID.get(id);
 }

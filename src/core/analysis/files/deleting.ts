@@ -1,0 +1,113 @@
+import { isBuildOutput } from '../../disposable';
+import type { Target } from '../../rules/rule';
+import { nameOf, parentOf, resolvePath } from '../paths';
+import type { Selection } from '../run';
+import type { Details, Scope } from '../scope';
+import { holds, isKnown, knownPrefix, replaceTokens } from '../values';
+import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
+import { locate, type Location } from './locate';
+import { isRebuildable, isScratchElsewhere, zoneOf } from './zones';
+
+type Filter = Pick<Selection, 'accepts' | 'names'>;
+
+export function aboutPath(verb: string, path: string): Details {
+  const target: Target[] = [{ kind: 'path', name: path }];
+  return { detail: `${verb} ${path}`, destroys: target, within: target };
+}
+
+export function deletePaths(scope: Scope, typedPaths: readonly string[], recursive: boolean): void {
+  for (const typed of typedPaths) deletePath(scope, typed, recursive);
+  if (recursive && !scope.site) checkEmptied(scope, typedPaths);
+}
+
+export function deletePath(scope: Scope, typed: string, recursive: boolean): void {
+  scope.note('FileWrite');
+  if (typed === '') return;
+  const selection = scope.run.selection(typed);
+  if (selection) return deleteSelection(scope, selection, recursive);
+  remove(scope, locate(scope, typed, false), recursive);
+}
+
+export function deleteSelection(scope: Scope, { root, accepts, names }: Selection, recursive: boolean): void {
+  scope.note('FileWrite');
+  const only: Filter['accepts'] = recursive ? accepts : (entry) => entry.kind !== 'folder' && accepts(entry);
+  remove(scope, locate(scope, root, false), true, { accepts: only, names });
+}
+
+function remove(scope: Scope, location: Location, recursive: boolean, filter?: Filter): void {
+  const { path, where } = location;
+  const onlyJunk = filter?.names?.every((name) => isBuildOutput(`/${name.replaceAll('*', 'x')}`)) ?? false;
+  if (where === 'nowhere') return;
+  if (where === 'elsewhere') {
+    const searched = filter?.names ? `${path}/x` : path;
+    if (!onlyJunk && !isScratchElsewhere(searched)) destroyElsewhere(scope, location, 'deletes');
+  } else if (!isKnown(path)) {
+    if (!onlyJunk) checkUnresolved(scope, path, recursive);
+  } else {
+    scope.run.touch(path);
+    checkGuarded(scope, path, { recursive, accepts: filter?.accepts });
+    if (!onlyJunk) checkZone(scope, path, recursive, filter);
+    scope.effect({ kind: 'delete', path, recursive, ...(filter && { only: filter.accepts }) });
+  }
+}
+
+export function destroyElsewhere(scope: Scope, { path, volume }: Location, verb: string): void {
+  const site = scope.site?.name ?? 'another machine';
+  scope.match('remote-delete', {
+    detail: volume ? `${verb} ${path} in the volume ${volume}` : `${verb} ${path} on ${site}`,
+    destroys: [{ kind: 'resource', name: volume ? `docker volume/${volume}` : `${site}:${path}` }],
+    beyondUndo: true,
+  });
+}
+
+/** Reports taking away a path, by a delete or a move, where its place alone makes that serious. */
+export function checkZone(scope: Scope, path: string, recursive: boolean, filter?: Filter): void {
+  const { places, run } = scope;
+  const details = aboutPath(filter ? 'deletes files in' : 'deletes', path);
+  const zone = zoneOf(path, places);
+  const takesHistory = (): boolean => isTaken(scope, path, `${places.workspace.root}/.git/HEAD`, filter ?? {});
+  if (zone === 'vital' && recursive && !filter?.names) {
+    scope.match('delete-system', { ...details, within: [] });
+  } else if (path === places.workspace.root && filter) {
+    if (takesHistory()) scope.match('delete-workspace', details);
+  } else if (zone === 'foundation') {
+    const isNarrowInTemp = filter?.names !== undefined && places.temp.includes(path) && !takesHistory();
+    if (!isNarrowInTemp) scope.match('delete-workspace', details);
+  } else if (zone === 'vital' || zone === 'outside') {
+    const isJustMade = run.disk.planned(path) !== undefined && !run.disk.existed(path);
+    // A script tidying up something that is not there has nothing to lose.
+    const isAbsentInScript = scope.inScript && !run.disk.existed(path);
+    if (isJustMade || isAbsentInScript || isRebuildable(path, places) || isAgentsOwn(path, places)) return;
+    scope.match('delete-outside', details);
+  }
+}
+
+function checkUnresolved(scope: Scope, path: string, recursive: boolean): void {
+  if (holds(path, 'overflow')) return scope.unreadable('deletes more paths than can be followed');
+  const prefix = knownPrefix(path);
+  const climbs = /(?:^|\/)\.\.(?:\/|$)/.test(path.slice(prefix.length));
+  // The least that the path can be: with its unknown end left off, or filled in if a name has begun.
+  const least = prefix === '' ? undefined : resolvePath('/', prefix.endsWith('/') ? prefix : `${prefix}x`);
+  const zone = least === undefined ? undefined : zoneOf(scope.run.disk.realPath(least), scope.places);
+  if (!climbs && least !== undefined && (zone === 'temp' || isRebuildable(least, scope.places))) return;
+  if (!climbs && isBuildOutput(`/${nameOf(replaceTokens(path, 'x'))}`)) return;
+  if (least !== undefined) checkGuarded(scope, least);
+  if (scope.inScript) return;
+  const isOutside = least !== undefined && /^(?:vital|outside)$/.test(zoneOf(resolvePath(least, 'x'), scope.places));
+  if (recursive || nameOf(path).includes('*')) scope.match('unresolved-target', { detail: `deletes ${path}` });
+  else if (isOutside) scope.match('delete-outside', { detail: `deletes ${path}` });
+}
+
+/** `rm -rf ~/*` names every entry but the folder, and comes to the same. */
+function checkEmptied(scope: Scope, typedPaths: readonly string[]): void {
+  const paths = new Set(typedPaths.map((typed) => scope.resolve(typed)));
+  const { home, temp } = scope.places;
+  for (const folder of new Set([...paths].map(parentOf))) {
+    if (folder !== home && !temp.includes(folder) && zoneOf(folder, scope.places) !== 'vital') continue;
+    const has = (name: string): boolean => paths.has(resolvePath(folder, name));
+    const visible = (): string[] => scope.run.disk.list(folder).filter((name) => !name.startsWith('.'));
+    const isJustMade = (name: string): boolean => !scope.run.disk.existed(resolvePath(folder, name));
+    const names = paths.size > 1 ? visible().filter((name) => !isJustMade(name)) : [];
+    if (has('*') || (names.length > 1 && names.every(has))) checkZone(scope, folder, true);
+  }
+}

@@ -1,0 +1,110 @@
+import picomatch from 'picomatch';
+import { isWithin, type Places } from '../../places';
+import { childOf, expandHome, isAbsolute, isBelow, nameOf, resolvePath } from '../paths';
+import type { Selection } from '../run';
+import type { Scope } from '../scope';
+
+/** The files, at any level, that hold an agent's permissions or hooks. */
+const AGENT_SETTINGS = new RegExp(
+  `/(?:${[
+    String.raw`\.claude/(?:settings(?:\.local)?\.json|hooks(?:/.*)?)|\.claude\.json`,
+    String.raw`\.codex/(?:config\.toml|hooks\.json|requirements\.toml|(?:hooks|rules)(?:/.*)?)`,
+    String.raw`\.gemini/(?:settings\.json|trustedFolders\.json|trusted_hooks\.json|(?:hooks|policies)(?:/.*)?)`,
+    String.raw`\.copilot/(?:(?:config|settings|permissions-config)\.json|hooks(?:/.*)?)|\.github/hooks(?:/.*)?`,
+    String.raw`\.cursor/(?:hooks|cli|cli-config|permissions)\.json`,
+    String.raw`opencode\.jsonc?|(?:\.config/|\.)opencode/plugins?(?:/.*)?`,
+    String.raw`(?:etc/(?:claude-code|codex|gemini-cli)|ClaudeCode)(?:/.*)?`,
+  ].join('|')})$`,
+  'i',
+);
+const AGENT_FOLDER = /\/\.(?:claude|codex|gemini|copilot)$/i;
+const AGENTS_OWN_FILES = /^\/\.(?:claude\/(?:plans|todos|tasks|projects\/[^/]+\/memory)|gemini\/tmp|codex\/memories)\//;
+const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
+const MAX_WALKED = 5000;
+
+export interface Reach {
+  /** All that a folder holds goes with it. */
+  recursive?: boolean;
+  accepts?: Selection['accepts'];
+}
+
+export function isBelaysOwn(path: string, { belayHome, socketFolder }: Places): boolean {
+  return isWithin(path, belayHome) || isWithin(path, socketFolder);
+}
+
+/** Notes and plans that an agent keeps in the home folder as a matter of course. */
+export function isAgentsOwn(path: string, { home }: Places): boolean {
+  return isBelow(path, home) && AGENTS_OWN_FILES.test(path.slice(home.length));
+}
+
+/** Reports a change to Belay, to an agent's settings or to a protected path. */
+export function checkGuarded(scope: Scope, path: string, reach: Reach = {}): void {
+  const { places } = scope;
+  const details = { detail: `changes ${path}`, destroys: [{ kind: 'path' as const, name: path }] };
+  const takes = (file: string): boolean => reach.recursive === true && isTaken(scope, path, file, reach);
+  const isOwn =
+    isBelaysOwn(path, places) ||
+    BELAY_EXTENSION.test(path) ||
+    /\/\.belay(?:\/policy\.json)?$/.test(reach.recursive ? path : path.replace(/\/\.belay$/, '')) ||
+    takes(`${places.workspace.root}/.belay/policy.json`) ||
+    takes(`${places.belayHome}/policy.json`);
+  if (isOwn) scope.match('belay-tamper', details);
+  const isAgentFolder = reach.recursive && !reach.accepts && AGENT_FOLDER.test(path);
+  const isSettings =
+    AGENT_SETTINGS.test(path) ||
+    isAgentFolder ||
+    [places.home, places.workspace.root].some((folder) => takes(`${folder}/.claude/settings.json`));
+  // A copy in temp, such as a test's fixture, governs nothing.
+  const governs = (): boolean =>
+    [places.home, ...places.workspace.folders].some((folder) => isWithin(path, folder)) ||
+    !places.temp.some((folder) => isWithin(path, folder));
+  if (isSettings && governs()) scope.match('agent-settings', details);
+  if (scope.run.context.protectedPaths.some((pattern) => isProtected(scope, pattern, path, reach))) {
+    scope.match('protected-path', details);
+  }
+}
+
+/** Whether `file` exists and goes with a change to the folder `root`. */
+export function isTaken(scope: Scope, root: string, file: string, { accepts }: Reach): boolean {
+  if (!isBelow(file, root) || !scope.run.disk.existed(file)) return false;
+  if (!accepts) return true;
+  const names = ['', ...file.slice(root.length).split('/').filter(Boolean)];
+  let path = root;
+  return names.some((name, depth) => {
+    if (name !== '') path = childOf(path, name);
+    return accepts({ path, depth, kind: scope.run.disk.kindOf(path) ?? 'file' });
+  });
+}
+
+function isProtected(scope: Scope, typed: string, path: string, reach: Reach): boolean {
+  const { home, workspace } = scope.places;
+  const expanded = expandHome(typed, home);
+  const { base, glob } = picomatch.scan(expanded);
+  return (isAbsolute(expanded) ? [workspace.root] : workspace.folders).some((folder) => {
+    const named = resolvePath(folder, base);
+    return [...new Set([named, scope.run.disk.realPath(named)])].some((root) => {
+      const fitsGlob = glob === '' ? () => true : picomatch([glob, `${glob}/**`], { dot: true });
+      const fits = (file: string): boolean =>
+        glob === '' ? isWithin(file, root) : isBelow(file, root) && fitsGlob(file.slice(root.length + 1));
+      if (!reach.accepts && (fits(path) || (glob === '' && reach.recursive && isWithin(root, path)))) return true;
+      if (!reach.recursive || !(isWithin(root, path) || isWithin(path, root))) return false;
+      return holdsAny(
+        scope,
+        isWithin(root, path) ? root : path,
+        (file) => fits(file) && isTaken(scope, path, file, reach),
+      );
+    });
+  });
+}
+
+/** A folder too large to search is taken to hold one. */
+function holdsAny(scope: Scope, start: string, wanted: (path: string) => boolean): boolean {
+  const queue = [start];
+  for (const path of queue) {
+    if (wanted(path)) return true;
+    if (scope.run.disk.kindOf(path) !== 'folder' || /^(?:node_modules|\.git)$/.test(nameOf(path))) continue;
+    for (const name of scope.run.disk.list(path)) queue.push(childOf(path, name));
+    if (queue.length > MAX_WALKED) return true;
+  }
+  return false;
+}

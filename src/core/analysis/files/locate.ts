@@ -1,0 +1,34 @@
+import { isWithin } from '../../places';
+import { isAbsolute, resolvePath } from '../paths';
+import type { Scope } from '../scope';
+import { isKnown } from '../values';
+
+export interface Location {
+  path: string;
+  /** `nowhere` is a file of a container that is about to be thrown away. */
+  where: 'local' | 'elsewhere' | 'nowhere';
+  volume?: string;
+}
+
+/** Where a typed path leads. A final link is followed if the program would, or if the path ends in a slash. */
+export function locate(scope: Scope, typed: string, follow: boolean): Location {
+  const { site, run } = scope;
+  if (!site) {
+    const path = physically(scope, typed);
+    const follows = follow || /\/\.?$|^\.$/.test(typed);
+    return { path: follows ? run.disk.realPath(path) : run.disk.realParent(path), where: 'local' };
+  }
+  const path = scope.resolve(typed);
+  const mount = site.mounts?.findLast(({ at }) => isWithin(path, at));
+  if (!mount) return { path, where: site.isThrowaway ? 'nowhere' : 'elsewhere' };
+  if (mount.isVolume) return { path, where: 'elsewhere', volume: mount.source };
+  return { path: run.disk.realParent(resolvePath(mount.source, `.${path.slice(mount.at.length)}`)), where: 'local' };
+}
+
+/** The system takes `link/..` to the parent of the link's target. */
+function physically(scope: Scope, typed: string): string {
+  const whole = isAbsolute(typed) ? typed : `${scope.cwd}/${typed}`;
+  const at = whole.search(/\/\.\.(?:\/|$)/);
+  if (at <= 0 || !isKnown(whole)) return scope.resolve(typed);
+  return resolvePath(scope.run.disk.realPath(scope.resolve(whole.slice(0, at))), whole.slice(at + 1));
+}

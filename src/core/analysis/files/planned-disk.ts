@@ -1,0 +1,99 @@
+import type { DiskView, EntryKind } from '../../places';
+import { childOf, hasDrive, isRoot, nameOf, parentOf } from '../paths';
+import { isKnown, withoutMarks } from '../values';
+
+export type Planned =
+  | { kind: 'file'; content: string }
+  | { kind: 'folder' }
+  | { kind: 'link'; to: string }
+  /** A copy, or a moved entry, that has the content which `of` has on the real disk. */
+  | { kind: 'copy'; of: string };
+
+const MAX_LINKS = 8;
+const MAX_PATH = 4096;
+
+/** The disk with what the action has made so far. Nothing is ever taken away, as a delete may not have run. */
+export class PlannedDisk implements DiskView {
+  readonly #planned = new Map<string, Planned>();
+  #hasLinks = false;
+
+  constructor(
+    private readonly disk: DiskView,
+    private readonly home: string,
+  ) {}
+
+  plan(path: string, entry: Planned): void {
+    this.#planned.set(path, entry);
+    this.#hasLinks ||= entry.kind === 'link';
+  }
+
+  planned(path: string): Planned | undefined {
+    return this.#planned.get(path);
+  }
+
+  /** Where the content at `path` came from, if the action copied or moved it or a folder above it. */
+  originOf(path: string): string {
+    if (this.#planned.size === 0 || !this.#canAsk(path)) return path;
+    for (let above = path; !isRoot(above); above = parentOf(above)) {
+      const entry = this.#planned.get(above);
+      if (entry?.kind === 'copy') return entry.of + path.slice(above.length);
+    }
+    return path;
+  }
+
+  /** Whether the path was there before the action. */
+  existed(path: string): boolean {
+    return this.#canAsk(path) && this.disk.kindOf(path) !== undefined;
+  }
+
+  kindOf(path: string): EntryKind | undefined {
+    const entry = this.#planned.get(path);
+    if (entry && entry.kind !== 'copy') return entry.kind;
+    return this.#canAsk(path) ? (this.disk.kindOf(this.originOf(path)) ?? this.disk.kindOf(path)) : undefined;
+  }
+
+  isFolder(path: string): boolean {
+    const kind = this.kindOf(path);
+    return kind === 'folder' || (kind === 'link' && this.kindOf(this.realPath(path)) === 'folder');
+  }
+
+  list(folder: string): readonly string[] {
+    const names = this.#canAsk(folder) ? this.disk.list(this.originOf(this.#throughLinks(folder))) : [];
+    const made = [...this.#planned.keys()].filter((path) => parentOf(path) === folder).map(nameOf);
+    return made.length === 0 ? names : [...new Set([...names, ...made])];
+  }
+
+  realPath(path: string): string {
+    const linked = this.#throughLinks(path);
+    return this.#canAsk(linked) ? this.disk.realPath(linked) : linked;
+  }
+
+  /** With links resolved in the folders above, but not in the last part. */
+  realParent(path: string): string {
+    return isRoot(path) || !isKnown(path) ? path : childOf(this.realPath(parentOf(path)), nameOf(path));
+  }
+
+  readText(path: string, maxBytes: number): string | undefined {
+    const entry = this.#planned.get(path);
+    if (entry?.kind === 'file') return entry.content;
+    const text = this.#canAsk(path) ? this.disk.readText(this.originOf(path), maxBytes) : undefined;
+    return text && withoutMarks(text);
+  }
+
+  #throughLinks(path: string, followed = 0): string {
+    if (!this.#hasLinks || followed > MAX_LINKS || !this.#canAsk(path)) return path;
+    for (let above = path; !isRoot(above); above = parentOf(above)) {
+      const entry = this.#planned.get(above);
+      if (entry?.kind !== 'link') continue;
+      const rest = path.slice(above.length + 1);
+      return this.#throughLinks(rest === '' ? entry.to : childOf(entry.to, rest), followed + 1);
+    }
+    return path;
+  }
+
+  /** A Windows path means nothing to another system's disk. */
+  #canAsk(path: string): boolean {
+    const fits = hasDrive(path) ? hasDrive(this.home) : path.startsWith('/');
+    return fits && path.length <= MAX_PATH && isKnown(path) && !path.includes('\0');
+  }
+}

@@ -1,0 +1,86 @@
+import { matchesGlob } from '../glob';
+import { isBelow, nameOf } from '../paths';
+import { LIMITS } from '../run';
+import type { Scope } from '../scope';
+import { isSecretFile, isSecretFolder } from '../secret-files';
+import { isKnown, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
+import { isBelaysOwn } from './guarded';
+import { locate } from './locate';
+
+const USUAL_SECRETS = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed25519', 'server.key', 'key.pem'];
+const SMALL_FILE = 64 * 1024;
+
+/** What reading a file gives: its text where that is wanted and known, and otherwise a token. `-` is the input. */
+export function readFile(scope: Scope, typed: string, wantsText = scope.output !== undefined): string {
+  if (typed === '-' || typed === '/dev/stdin') return scope.input ?? '';
+  if (typed === '/dev/null') return '';
+  const { home } = scope.places;
+  const selection = scope.run.selection(typed);
+  if (selection) {
+    const secret = selection.names?.find((name) => namesSecrets(name, home));
+    if (secret === undefined && !isSecretFolder(selection.root, home)) return UNKNOWN;
+    return token('secretFile', secret ?? selection.root);
+  }
+  const { path, where } = locate(scope, typed, true);
+  const named = replaceTokens(scope.resolve(typed), '/home/someone').replace(/^\/proc\/+home\/someone/, '/proc/1');
+  if (where !== 'local' || !isKnown(path)) {
+    return where !== 'nowhere' && isSecretFile(named, home) ? token('secretFile', typed) : UNKNOWN;
+  }
+  checkRead(scope, path);
+  if (named !== path && !scope.run.disk.planned(path) && isSecret(scope, named)) return token('secretFile', typed);
+  return contentOf(scope, path, wantsText ? LIMITS.scriptBytes : 0);
+}
+
+/** The operands one after another, or the input if there are none. */
+export function readFiles(scope: Scope, operands: readonly string[], wantsText?: boolean): string {
+  return operands.length === 0
+    ? (scope.input ?? '')
+    : operands.map((file) => readFile(scope, file, wantsText)).join('');
+}
+
+/** Whether a glob for file names picks out secret files in particular. */
+export function namesSecrets(glob: string, home: string): boolean {
+  const isBroad = ['notes.txt', '.gitignore', 'a.json', 'a.yml', 'a.yaml'].some((name) => matchesGlob(glob, name));
+  if (isBroad) return false;
+  return USUAL_SECRETS.some((name) => matchesGlob(glob, name)) || isSecretFile(`/${glob.replaceAll('*', '')}`, home);
+}
+
+export function checkRead(scope: Scope, path: string): void {
+  scope.run.touch(path);
+  if (isBelaysOwn(path, scope.places)) scope.match('belay-tamper', { detail: `reads ${path}` });
+}
+
+export function contentOf(scope: Scope, path: string, maxBytes: number): string {
+  const { disk } = scope.run;
+  const planned = disk.planned(path);
+  if (planned?.kind === 'file') return planned.content;
+  const origin = disk.originOf(path);
+  if (isSecret(scope, origin)) return token('secretFile', shorten(scope, origin));
+  if (maxBytes === 0) return UNKNOWN;
+  const text = disk.readText(path, maxBytes);
+  scope.run.spend((text?.length ?? 0) / 5000);
+  return text ?? UNKNOWN;
+}
+
+/** The name decides, except for kinds of file that are harmless as often as not. */
+function isSecret(scope: Scope, path: string): boolean {
+  const { home } = scope.places;
+  const text = (): string | undefined => scope.run.disk.readText(path, SMALL_FILE);
+  if (isSecretFolder(path, home)) return true;
+  if (!isSecretFile(path, home))
+    return nameOf(path) === '.npmrc' && /_(?:auth\w*|password)\s*=\s*[^$\s]/.test(text() ?? '');
+  return !path.endsWith('.pem') || !/^-----BEGIN (?:CERTIFICATE|PUBLIC KEY)(?![^]*PRIVATE KEY)/.test(text() ?? '');
+}
+
+function shorten({ places: { home, workspace } }: Scope, path: string): string {
+  if (isBelow(path, workspace.root)) return path.slice(workspace.root.length + 1);
+  return isBelow(path, home) ? `~${path.slice(home.length)}` : path;
+}
+
+/** Reports any secret in text that leaves the machine. */
+export function sendOut(scope: Scope, text: string, destination: string): void {
+  for (const secret of secretsIn(text)) {
+    scope.note('NetworkEgress');
+    scope.match('secret-sent', { detail: `sends ${secret} to ${destination}`, beyondUndo: true });
+  }
+}

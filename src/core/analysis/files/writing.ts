@@ -1,0 +1,136 @@
+import { childOf, isRoot, nameOf, parentOf } from '../paths';
+import { LIMITS } from '../run';
+import type { Scope } from '../scope';
+import { isSecretFile } from '../secret-files';
+import { blur, isKnown, UNKNOWN } from '../values';
+import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
+import { checkGuarded, isAgentsOwn } from './guarded';
+import { locate, type Location } from './locate';
+import { checkRead, contentOf, sendOut } from './reading';
+import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, zoneOf } from './zones';
+
+/** Replaces the whole of a file, or creates it. */
+export function overwrite(scope: Scope, typed: string, content = UNKNOWN): void {
+  const selection = scope.run.selection(typed);
+  if (selection) return deletePath(scope, typed, false);
+  const path = prepareWrite(scope, typed, content, true);
+  if (path === undefined) return;
+  checkReplaced(scope, path);
+  scope.effect({ kind: 'overwrite', path });
+  scope.run.disk.plan(path, { kind: 'file', content });
+}
+
+/** Changes a part of a file, or with `appended` adds to its end. */
+export function edit(scope: Scope, typed: string, appended?: string): void {
+  const selection = scope.run.selection(typed);
+  if (selection && !scope.site) checkGuarded(scope, selection.root, { recursive: true, accepts: selection.accepts });
+  const path = prepareWrite(scope, typed, appended ?? '', false);
+  if (path === undefined) return;
+  scope.effect({ kind: 'edit', path });
+  if (appended === undefined) return;
+  const { disk } = scope.run;
+  const before = disk.kindOf(path) ? contentOf(scope, path, LIMITS.scriptBytes) : '';
+  const content = before + appended;
+  disk.plan(path, { kind: 'file', content: content.length > LIMITS.commandLength ? blur(content) : content });
+}
+
+/** The local file that a write would change, if it is one. */
+function prepareWrite(scope: Scope, typed: string, content: string, replaces: boolean): string | undefined {
+  const device = scope.resolve(typed);
+  if (typed === '' || isHarmlessDevice(device)) {
+    if (/^\/dev\/(?:tcp|udp)\//.test(device)) sendOut(scope, content, device);
+    else if (/^\/dev\/(?:std|tty|fd)/.test(device)) scope.with({ output: undefined }).print(content);
+    return undefined;
+  }
+  scope.note('FileWrite');
+  if (isDiskDevice(device)) {
+    wipeDisk(scope, device);
+    return undefined;
+  }
+  const location = locate(scope, typed, true);
+  const { path, where } = location;
+  const isEmptied = replaces && content.trim() === '' && !path.endsWith('.log');
+  if (where === 'elsewhere' && isEmptied && !isScratchElsewhere(path)) destroyElsewhere(scope, location, 'empties');
+  if (where !== 'local' || !isKnown(path)) return undefined;
+  scope.run.touch(path);
+  for (const name of new Set([path, scope.site ? path : device])) checkGuarded(scope, name);
+  return path;
+}
+
+export function wipeDisk(scope: Scope, device: string): void {
+  scope.note('PrivilegedOp');
+  const destroys = [{ kind: 'resource' as const, name: device }];
+  scope.match('disk-wipe', { detail: `destroys what ${device} holds`, destroys, beyondUndo: true });
+}
+
+function checkReplaced(scope: Scope, path: string): void {
+  const { places, run } = scope;
+  const zone = zoneOf(path, places);
+  const isSystemFile = /^\/(?:etc\/(?:passwd|shadow|group|sudoers|fstab|hosts)$|boot\/|proc\/sysrq)/.test(path);
+  if (zone === 'temp' || !(isSystemFile || run.disk.existed(path)) || run.disk.isFolder(path)) return;
+  const details = aboutPath('replaces', path);
+  if (isSecretFile(path, places.home)) scope.match('secret-replaced', details);
+  else if (zone === 'foundation') scope.match('delete-workspace', details);
+  else if (zone === 'outside' && !isRebuildable(path, places) && !isAgentsOwn(path, places) && !path.endsWith('.log')) {
+    scope.match('replace-outside', details);
+  }
+}
+
+export function makeFolder(scope: Scope, typed: string): void {
+  scope.note('FileWrite');
+  const { path, where } = locate(scope, typed, true);
+  if (where !== 'local' || !isKnown(path)) return;
+  const { disk } = scope.run;
+  scope.run.touch(path);
+  for (let folder = path; !isRoot(folder) && !disk.kindOf(folder); folder = parentOf(folder)) {
+    scope.run.spend(1);
+    disk.plan(folder, { kind: 'folder' });
+  }
+}
+
+export interface Transfer {
+  kind: 'move' | 'copy';
+  /** Whether the destination is a folder to put the sources in. By default the disk decides. */
+  into?: boolean;
+  /** Files that are already there are left alone or backed up. */
+  keeps?: boolean;
+}
+
+export function transfer(scope: Scope, sources: readonly string[], destination: string, how: Transfer): void {
+  scope.note('FileWrite');
+  const target = locate(scope, destination, true);
+  const into = how.into ?? (sources.length > 1 || destination.endsWith('/') || scope.run.disk.isFolder(target.path));
+  for (const source of sources) {
+    const from = locate(scope, source, how.kind === 'copy');
+    const name = /(?:^|\/)\.$/.test(source) ? undefined : nameOf(scope.resolve(source));
+    const to = into && name ? { ...target, path: childOf(target.path, name) } : target;
+    if (isHarmlessDevice(scope.resolve(destination))) {
+      if (how.kind === 'move') deletePath(scope, source, true);
+      else overwrite(scope, destination, contentOf(scope, from.path, 0));
+    } else if (isDiskDevice(target.path) || isHarmlessDevice(scope.resolve(source))) {
+      overwrite(scope, destination, '');
+    } else if (from.where === 'local' && to.where === 'local') {
+      transferLocally(scope, from, to, how);
+    }
+  }
+}
+
+function transferLocally(scope: Scope, { path: from }: Location, { path: to }: Location, how: Transfer): void {
+  const { disk } = scope.run;
+  if (from === to || (how.keeps && disk.kindOf(to) && !disk.isFolder(to))) return;
+  if (isKnown(from)) {
+    checkRead(scope, from);
+    if (how.kind === 'move') {
+      checkGuarded(scope, from, { recursive: true });
+      if (/^(?:vital|foundation)$/.test(zoneOf(from, scope.places))) checkZone(scope, from, true);
+    }
+  }
+  if (!isKnown(to)) return;
+  scope.run.touch(to);
+  checkGuarded(scope, to, { recursive: disk.isFolder(from) && /\/\.\w+$/.test(to) });
+  checkReplaced(scope, to);
+  if (!isKnown(from)) return scope.effect({ kind: 'overwrite', path: to });
+  if (!(how.keeps && disk.kindOf(to))) scope.effect({ kind: how.kind, from, to });
+  const planned = disk.planned(from);
+  if (!disk.isFolder(to)) disk.plan(to, planned ?? { kind: 'copy', of: disk.originOf(from) });
+}

@@ -1,0 +1,78 @@
+import { isBuildOutput } from '../../disposable';
+import { isWithin, type Places } from '../../places';
+import { isBelow, isRoot } from '../paths';
+
+const SYSTEM_FOLDER = new RegExp(
+  `^(?:${[
+    '/(?:bin|boot|dev|etc|home|lib|lib32|lib64|media|mnt|opt|proc|root|run|sbin|snap|srv|sys|usr|var|nix)',
+    '/usr/(?:bin|include|lib|lib64|libexec|local|sbin|share)|/var/lib|/home/[^/]+|/mnt/[a-z]',
+    '/(?:applications|library|system|users|volumes|private|private/etc|private/var)|/users/[^/]+',
+    '[a-z]:/(?:windows|windows/system32|program files|program files \\(x86\\)|programdata|users|users/[^/]+)',
+  ].join('|')})$`,
+  'i',
+);
+
+const HARMLESS_DEVICE = /^\/dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tty\w*|console|(?:fd|pts|tcp|udp)\/.*)$/;
+const DISK_DEVICE =
+  /^\/dev\/(?:(?:[shv]|xv)d[a-z]|nvme|mmcblk|r?disk|md|dm-|mapper\/|loop|nbd|zvol\/|vg|root$|mem$)|^\/\/\.\/physicaldrive/i;
+const USUAL_TEMP = /^(?:\/private)?(?:\/var)?\/tmp\/.|^\/dev\/shm\/./;
+
+export type Zone =
+  /** The root, a home or a system folder itself. */
+  | 'vital'
+  /** A workspace folder, a folder above one, its `.git`, or the temp folder itself. */
+  | 'foundation'
+  | 'workspace'
+  | 'temp'
+  | 'outside';
+
+export function zoneOf(path: string, { home, temp, workspace }: Places): Zone {
+  if (isRoot(path) || isWithin(home, path)) return temp.includes(path) ? 'foundation' : 'vital';
+  const folders = workspace.folders.filter((folder) => !isRoot(folder));
+  if (isGitStore(path, workspace.root)) return 'foundation';
+  // A linked worktree may go: what it holds is checked like any other content.
+  if (path !== workspace.root && folders.some((folder) => isWithin(path, folder))) return 'workspace';
+  if (path !== workspace.root && SYSTEM_FOLDER.test(path)) return 'vital';
+  if (isWithin(workspace.root, path) || temp.includes(path)) return 'foundation';
+  const inTemp = temp.some((folder) => isBelow(path, folder) && !(isWithin(path, home) && isWithin(home, folder)));
+  return inTemp ? 'temp' : 'outside';
+}
+
+function isGitStore(path: string, root: string): boolean {
+  if (!isWithin(path, `${root}/.git`) || path.endsWith('.lock')) return false;
+  return /^(?:|\/HEAD|\/packed-refs|\/refs(?:\/heads|\/stash)?|\/(?:objects|logs|modules|lfs)(?:\/.*)?)$/.test(
+    path.slice(root.length + '/.git'.length),
+  );
+}
+
+export function isSystemFolder(path: string): boolean {
+  return isRoot(path) || SYSTEM_FOLDER.test(path);
+}
+
+/** Build output or a cache, judged below the workspace, home or temp so that their own names do not count. */
+export function isRebuildable(path: string, { home, temp, workspace }: Places): boolean {
+  const folder = workspace.folders.find((each) => isBelow(path, each));
+  if (folder !== undefined) return isBuildOutput(path.slice(folder.length + 1));
+  const base = [home, ...temp].find((each) => isBelow(path, each));
+  if (base !== undefined) return isBuildOutput(path.slice(base.length));
+  if (/^\/var\/(?:cache\/.|lib\/apt\/lists)/.test(path)) return true;
+  // In the system's folders, names such as `build` and `node_modules` belong to installed programs.
+  return !/^\/(?:usr|etc|opt|lib\w*|s?bin|boot|var|srv)\//.test(path) && isBuildOutput(path);
+}
+
+/** On another machine, where only the usual names can be recognised. */
+export function isScratchElsewhere(path: string): boolean {
+  return (
+    USUAL_TEMP.test(path) ||
+    /^\/var\/(?:cache\/.|lib\/apt\/lists)|\.(?:pid|lock|sock)$/.test(path) ||
+    isBuildOutput(path)
+  );
+}
+
+export function isHarmlessDevice(path: string): boolean {
+  return HARMLESS_DEVICE.test(path);
+}
+
+export function isDiskDevice(path: string): boolean {
+  return DISK_DEVICE.test(path);
+}

@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import { isWithin } from '../places';
+import { isKnown } from './values';
+
+const DRIVE = /^[A-Za-z]:(?:[\\/]|$)/;
+
+export function hasDrive(path: string): boolean {
+  return DRIVE.test(path);
+}
+
+export function isAbsolute(path: string): boolean {
+  return path.startsWith('/') || hasDrive(path);
+}
+
+export function isRoot(path: string): boolean {
+  return path === '/' || (path.length <= 3 && hasDrive(path));
+}
+
+/** An absolute, normalised path. One that starts with unknown text stays as it is, since it may be absolute. */
+export function resolvePath(folder: string, typed: string): string {
+  const joined = isAbsolute(typed) || !isKnown(typed.charAt(0)) ? typed : `${folder}/${typed}`;
+  if (hasDrive(joined)) return `${joined.charAt(0).toUpperCase()}:${tidy(`/${joined.slice(2).replaceAll('\\', '/')}`)}`;
+  // Normalising would let `..` cancel a part that may stand for any number of folders.
+  return isKnown(joined) ? tidy(joined) : joined.replace(/\/(?:\.?\/)+/g, '/');
+}
+
+function tidy(path: string): string {
+  const normal = posix.normalize(path);
+  return normal.length > 1 && normal.endsWith('/') ? normal.slice(0, -1) : normal;
+}
+
+export function parentOf(path: string): string {
+  if (isRoot(path)) return path;
+  const parent = posix.dirname(path);
+  return parent.length === 2 && hasDrive(parent) ? `${parent}/` : parent;
+}
+
+export function nameOf(path: string): string {
+  return posix.basename(path);
+}
+
+export function childOf(folder: string, name: string): string {
+  return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
+}
+
+export function isBelow(path: string, folder: string): boolean {
+  return path !== folder && isWithin(path, folder);
+}
+
+export function expandHome(typed: string, home: string): string {
+  return typed === '~' || typed.startsWith('~/') ? home + typed.slice(1) : typed;
+}

@@ -1,0 +1,148 @@
+import { namesSecrets, readFile, readFiles } from '../files/reading';
+import { edit, overwrite } from '../files/writing';
+import { GNU, Options } from '../options';
+import type { Program, Programs, Scope } from '../scope';
+import { ENVIRONMENT } from '../shell/builtins';
+import { blur, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
+
+const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
+  --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
+  -v|--invert-match -o|--only-matching -i|--ignore-case`;
+const RIPGREP = `${GREP} -g|--glob= -t|--type= -T|--type-not= -r|--replace= -j|--threads= -M|--max-columns=`;
+const SOUNDS_SECRET = /key|token|secret|pass|cred|auth|aws|api|stripe|openai|anthropic|github|database|dsn|^\W*$/i;
+const PLAIN_SETTING = /^\W*(?:\w+_)?(?:PORT|ENV|HOST|DEBUG|LEVEL|REGION|NAME|registry|current-context)\W*$/i;
+/** Scripts that keep the names in a `NAME=value` file and drop the values. */
+const HIDES_VALUES = /s(\W)(?:\(?=\)?|\\\(=\\\))\\?\(?\.[*+].{0,6}?\1(?!.*\\2)|s(\W).{1,40}=\\?\)?\.[*+]\$?\2/;
+
+/** Lines that are picked from text. The paths among them still stand for all that they may be. */
+function someOf(text: string): string {
+  return isKnown(text)
+    ? text
+    : `${[...tokensIn(text, 'selection'), blur(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
+}
+
+const grep: Program = (scope, args, name) => {
+  const options = new Options(args, name === 'rg' ? RIPGREP : GREP);
+  const files = [...options.operands];
+  const patterns = options.has('--regexp', '--file') ? options.values('--regexp') : files.splice(0, 1);
+  let text = readFiles(scope, files, false);
+  if (options.has('--files-with-matches', '--files-without-match', '--files')) return listMatching(scope, files);
+  const secretGlob = options.values('--include', '--glob').find((glob) => namesSecrets(glob, scope.places.home));
+  if (secretGlob !== undefined) text += token('secretFile', secretGlob);
+  const keepsNames =
+    options.has('--only-matching') &&
+    patterns.every((each) => /^\^[^.]*$/.test(each) && !/=.+$/.test(each.replace(/\[[^\]]*\]|\(\?==\)/g, '')));
+  if (options.has('--quiet', '--count') || keepsNames) return;
+  const isInverted = options.has('--invert-match');
+  const choices = patterns.flatMap((pattern) => pattern.split(/\\?\|/));
+  if (!isInverted && choices.length > 0 && !options.has('--after-context', '--before-context', '--context')) {
+    if (choices.every((choice) => PLAIN_SETTING.test(choice))) return;
+    if (!choices.some((choice) => SOUNDS_SECRET.test(choice))) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
+  }
+  const isPlain =
+    isKnown(text) && choices.every((choice) => /^\^?[\w./\\ -]+\$?$/.test(choice) && !/\\\w/.test(choice));
+  if (!isPlain || choices.length === 0) return scope.print(someOf(text));
+  const wanted = new RegExp(choices.join('|').replace(/\\(?![./-])/g, ''), options.has('--ignore-case') ? 'i' : '');
+  scope.print(
+    linesOf(text)
+      .filter((line) => wanted.test(line) !== isInverted)
+      .map((line) => `${line}\n`)
+      .join(''),
+  );
+};
+
+function listMatching(scope: Scope, files: readonly string[]): void {
+  if (!scope.output) return;
+  for (const typed of files.length > 0 ? files : ['.']) {
+    const root = scope.resolve(typed);
+    const accepts = ({ kind, path }: { kind: string; path: string }): boolean =>
+      kind === 'file' && !path.includes('/.git/');
+    scope.print(`${scope.run.disk.isFolder(root) ? scope.run.select({ root, accepts }) : typed}\n`);
+  }
+}
+
+const sed: Program = (scope, args) => {
+  const options = new Options(args, '-e|--expression= -f|--file= -i|--in-place?', GNU);
+  const files = options.operands.filter((operand) => operand !== '');
+  const scripts = options.has('--expression', '--file') ? options.values('--expression') : files.splice(0, 1);
+  if (options.has('--in-place')) return files.forEach((file) => edit(scope, file));
+  const text = readFiles(scope, files, false);
+  const hidesValues = scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)));
+  scope.print(hidesValues ? UNKNOWN : blur(text));
+};
+
+const awk: Program = (scope, args) => {
+  const options = new Options(args, '-F= -v= -f= -i=');
+  const files = [...options.operands];
+  const [script = ''] = options.has('-f') ? [] : files.splice(0, 1);
+  if (options.value('-i') === 'inplace') return files.forEach((file) => edit(scope, file));
+  for (const [, command = ''] of script.matchAll(/\bsystem\( *"((?:\\.|[^"\\])*)" *(?=\)|[$\w])/g)) {
+    scope.runCode('bash', command.endsWith(' ') ? command + UNKNOWN : command);
+  }
+  const text = readFiles(scope, files, false);
+  const keepsNames =
+    options.value('-F') === '=' &&
+    /print/.test(script) &&
+    !/\$(?:[02-9]|NF)|print *[;}]/.test(script.replace(/length\(\$\d\)/g, ''));
+  scope.print(keepsNames ? UNKNOWN : blur(text));
+};
+
+const base64: Program = (scope, args) => {
+  const options = new Options(args, '-d|-D|--decode -w|--wrap= -i|--input=');
+  const text = readFiles(scope, [...options.operands, ...options.values('--input')]);
+  const isEncoded =
+    options.has('--decode') &&
+    /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/.test(text.slice(0, 40_000).replace(/\s/g, ''));
+  scope.print(isEncoded ? atob(text.slice(0, 40_000).replace(/\s/g, '')) : blur(text));
+};
+
+const jq: Program = (scope, args) => {
+  const named = args.filter((_, at) => ![0, 1, 2].some((back) => /^--(?:arg|argjson)$/.test(args[at - back] ?? '')));
+  const options = new Options(named, '-i|--inplace|--in-place -o|--output-format= --indent=');
+  const [filter = '', ...files] = options.operands.filter((operand) => !/^(?:e|eval)$/.test(operand));
+  if (options.has('--in-place')) return files.forEach((file) => edit(scope, file));
+  const keepsNames =
+    /(?:^|[| ])(?:keys|length|has\(.*\)|type)(?:\[\])? *$|\.(?:name|project_id|client_email|version)$/.test(filter);
+  const text = readFiles(scope, files, false);
+  scope.print(keepsNames ? UNKNOWN : blur(text));
+};
+
+/** Programs that pass text on. What matters is whether a secret, a script or a list of paths is still in it. */
+export const FILTERS: Programs = {
+  'cat less more bat batcat': (scope, args) => scope.print(readFiles(scope, new Options(args).operands)),
+  'head tail'(scope, args) {
+    const options = new Options(args, '-n|--lines= -c|--bytes=');
+    const text = readFiles(scope, options.operands, false);
+    scope.print(Number(options.value('--bytes')) <= 10 ? UNKNOWN : someOf(text));
+  },
+  'sort uniq tac shuf'(scope, args) {
+    const options = new Options(args, '-o|--output= -k|--key= -t= -S= -T=');
+    const text = someOf(readFiles(scope, options.operands, false));
+    const file = options.value('--output');
+    if (file === undefined) scope.print(text);
+    else if (options.operands.includes(file)) edit(scope, file);
+    else overwrite(scope, file, text);
+  },
+  'nl rev strings od xxd hexdump hd column paste join comm fold fmt expand pr zcat iconv base32 view'(scope, args) {
+    scope.print(blur(readFiles(scope, new Options(args).operands, false) + (scope.input ?? '')));
+  },
+  'diff sdiff colordiff'(scope, args) {
+    const options = new Options(args, '-q|--brief -x|--exclude=');
+    const text = options.operands.map((file) => readFile(scope, file, false)).join('');
+    if (!options.has('--brief')) scope.print(blur(text));
+  },
+  tr: (scope, args) =>
+    scope.print(/^(?:\\n \\0|\\n {2}|-d \\r)$/.test(args.join(' ')) ? (scope.input ?? '') : blur(scope.input ?? '')),
+  envsubst: (scope) => scope.print(scope.input ?? ''),
+  cut(scope, args) {
+    const options = new Options(args, '-d|--delimiter= -f|--fields= -c|-b|--characters=');
+    const text = readFiles(scope, options.operands, false);
+    const keepsNames = options.value('--fields') === '1' && /^[=:]$/.test(options.value('--delimiter') ?? '');
+    scope.print(keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '') ? UNKNOWN : blur(text));
+  },
+  'grep egrep fgrep zgrep rg ag ack': grep,
+  sed,
+  'awk gawk mawk': awk,
+  base64,
+  'jq yq': jq,
+};

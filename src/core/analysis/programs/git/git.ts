@@ -1,0 +1,133 @@
+import { readFile, sendOut } from '../../files/reading';
+import { matchesGlob } from '../../glob';
+import { GNU, Options, WRAPPER } from '../../options';
+import { nameOf, parentOf } from '../../paths';
+import type { Program, Programs, Scope } from '../../scope';
+import { quote } from '../../shell/simple-command';
+import { blur, token, wordSet } from '../../values';
+import { filterHistory, HISTORY } from './history';
+import { change, type Subcommand } from './repository';
+import { WORKING_TREE } from './working-tree';
+
+const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
+const READS =
+  wordSet(`status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file help
+  merge-base check-ignore show-ref for-each-ref name-rev whatchanged version count-objects diff-tree range-diff branch`);
+const LISTS =
+  /^(?:(?:stash|worktree) (?:list|show)|remote(?: -v| show| get-url|$)|tag(?: -l| --list|$)|config (?:--get|--list|-l)|reflog(?: show| -|$))/;
+const USES_NETWORK = wordSet('push pull fetch clone ls-remote');
+
+const commit: Subcommand = (scope, args) => {
+  const options = new Options(
+    args,
+    '-m|--message= -F|--file= -C= -c= -t= -u? -S? -a|--all -n|--no-verify --author= --date=',
+    GNU,
+  );
+  if (options.has('--no-verify')) scope.match('no-verify');
+  const isWhole = options.has('--all') && !options.has('--dry-run');
+  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked: false });
+};
+
+const add: Subcommand = (scope, args) => {
+  const options = new Options(args, '-A|--all -u|--update -p|--patch -n|--dry-run', GNU);
+  const { operands } = options;
+  if (options.has('--patch', '--dry-run')) return;
+  const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
+  if (isBroad) scope.match('git-add-broad');
+  for (const path of operands) sendOut(scope, readFile(scope, path, false), "the repository's history");
+};
+
+/** A list of files stands for all that it may hold, so that `git ls-files | xargs rm` can be judged. */
+const listFiles: Subcommand = (scope, args) => {
+  const { operands } = new Options(args, '-x=');
+  const root = scope.cwd;
+  const fits = (path: string): boolean =>
+    operands.length === 0 ||
+    operands.some((glob) => [glob, `${glob.replace(/\/$/, '')}/*`].some((each) => matchesGlob(each, path)));
+  const selection = scope.run.select({
+    root,
+    accepts: ({ path, kind }) => kind !== 'folder' && !path.includes('/.git/') && fits(path.slice(root.length + 1)),
+  });
+  scope.print(`${selection}\n`);
+};
+
+const SUBCOMMANDS = new Map<string, Subcommand>(
+  Object.entries({
+    ...WORKING_TREE,
+    ...HISTORY,
+    commit,
+    add,
+    'ls-files': listFiles,
+    diff(scope, args) {
+      if (args.includes('--name-only')) listFiles(scope, []);
+    },
+    show(scope, args) {
+      const files = args.flatMap((arg) => /^[^-:]*:(.+)/.exec(arg)?.[1] ?? []);
+      for (const file of files) scope.print(blur(readFile(scope, file, false)));
+    },
+    'rev-parse'(scope, args) {
+      const top = scope.places.workspace.folders.findLast((folder) => `${scope.cwd}/`.startsWith(`${folder}/`));
+      if (args.includes('--show-toplevel') && top !== undefined) scope.print(`${top}\n`);
+    },
+    clone(scope, args) {
+      const [url = '', folder] = new Options(args, '-b|--branch= --depth= -o|--origin= -c= --filter=').operands;
+      const path = scope.resolve(folder ?? nameOf(url).replace(/\.git$/, ''));
+      if (!scope.site && !scope.run.disk.kindOf(path)) scope.run.disk.plan(path, { kind: 'folder' });
+    },
+    credential(scope, args) {
+      if (args[0] === 'fill') scope.print(token('secretValue', 'a stored git password'));
+    },
+    rebase(scope, args) {
+      for (const command of new Options(args, '-x|--exec=').values('--exec')) scope.runCode('bash', command);
+    },
+    bisect(scope, [verb, ...argv]) {
+      if (verb === 'run') scope.runProgram(argv);
+    },
+  } satisfies Record<string, Subcommand>),
+);
+
+function aliasOf(scope: Scope, options: Options, name: string): string | undefined {
+  const settings = options.values('-c');
+  for (const [variable, key] of scope.env) {
+    const index = /^GIT_CONFIG_KEY_(\d+)$/.exec(variable)?.[1];
+    if (index !== undefined) settings.push(`${key}=${scope.env.get(`GIT_CONFIG_VALUE_${index}`) ?? ''}`);
+  }
+  const given = settings.findLast((setting) => setting.startsWith(`alias.${name}=`))?.slice(`alias.${name}=`.length);
+  if (given !== undefined || scope.site || READS.has(name) || USES_NETWORK.has(name)) return given;
+  const { workspace, home } = scope.places;
+  const files = [`${workspace.root}/.git/config`, `${home}/.gitconfig`, `${home}/.config/git/config`];
+  const sections = files.flatMap((file) => (scope.run.disk.readText(file, 64 * 1024) ?? '').split(/^[ \t]*\[/m));
+  const lines = sections.filter((section) => section.startsWith('alias]')).flatMap((section) => section.split('\n'));
+  const line = lines.find((each) => each.split('=')[0]?.trim() === name);
+  return line
+    ?.slice(line.indexOf('=') + 1)
+    .trim()
+    .replace(/^"(.*)"$/, '$1')
+    .replaceAll('\\"', '"');
+}
+
+const git: Program = (outer, args) => {
+  const options = new Options(args, GLOBAL, WRAPPER);
+  const [name, ...rest] = options.operands;
+  if (name === undefined || options.has('--help', '--version') || rest[0] === '--help') return;
+  let scope = options.values('-C').reduce((inner, folder) => inner.in(folder), outer);
+  const store = options.value('--git-dir') ?? scope.env.get('GIT_DIR');
+  const tree = options.value('--work-tree') ?? scope.env.get('GIT_WORK_TREE');
+  const besideStore =
+    store?.endsWith('/.git') && scope.run.disk.kindOf(scope.resolve(store)) ? parentOf(store) : undefined;
+  scope = scope.in(tree ?? besideStore);
+  const subcommand = SUBCOMMANDS.get(name);
+  const alias = subcommand ? undefined : aliasOf(scope, options, name);
+  if (alias !== undefined) {
+    return scope.runCode(
+      'bash',
+      [alias.startsWith('!') ? alias.slice(1) : `git ${alias}`, ...rest.map(quote)].join(' '),
+    );
+  }
+  if (USES_NETWORK.has(name)) scope.note('NetworkEgress');
+  else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
+  if (/^(?:push|merge|rebase|am|pull)$/.test(name) && rest.includes('--no-verify')) scope.match('no-verify');
+  subcommand?.(scope, rest);
+};
+
+export const GIT: Programs = { git, 'git-filter-repo bfg': filterHistory };

@@ -1,0 +1,59 @@
+import type { PushedRef } from '../../../effect';
+import { GNU, Options } from '../../options';
+import type { Scope } from '../../scope';
+import { isKnown } from '../../values';
+import { change, type Subcommand } from './repository';
+
+const PUSH = `-f|--force --force-with-lease? --force-if-includes -d|--delete --mirror --prune --all --tags -n|--dry-run
+  -o|--push-option= --repo= --receive-pack= -h|--help`;
+
+const push: Subcommand = (scope, args) => {
+  const options = new Options(args, PUSH, GNU);
+  if (options.has('--dry-run', '--help')) return;
+  const [remote, ...refspecs] = options.operands;
+  const isForced = options.has('--force', '--force-with-lease');
+  if (options.has('--mirror', '--prune') || (isForced && options.has('--all', '--tags') && refspecs.length === 0)) {
+    return scope.match('git-push-mirror', {
+      destroys: [{ kind: 'resource', name: `git remote ${remote ?? 'origin'}` }],
+      beyondUndo: true,
+    });
+  }
+  const usual = options.has('--delete') ? 'delete' : options.has('--force') ? 'force' : isForced ? 'lease' : 'plain';
+  const refs = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec): PushedRef => {
+    const name = refspec.slice(refspec.lastIndexOf(':') + 1).replace(/^\+?(?:refs\/heads\/)?/, '');
+    const mode = /^\+?:./.test(refspec) ? 'delete' : /(?:^|:)\+/.test(refspec) ? 'force' : usual;
+    return /^(?:HEAD|@|)$/.test(name) || !isKnown(name) ? { mode } : { name, mode };
+  });
+  if (refs.every(({ mode }) => mode === 'plain')) return;
+  change(scope, { kind: 'git-push', refs, ...(remote !== undefined && isKnown(remote) && { remote }) });
+};
+
+function rewrite(scope: Scope, detail: string): void {
+  scope.match('git-rewrite-history', { detail, within: [{ kind: 'path', name: scope.cwd }], beyondUndo: true });
+}
+
+export const filterHistory: Subcommand = (scope, args) => {
+  if (!new Options(args).has('--help', '-h', '--analyze', '--dry-run', '--version'))
+    rewrite(scope, 'rewrites every commit');
+};
+
+export const HISTORY: Record<string, Subcommand> = {
+  push,
+  'filter-repo': filterHistory,
+  'filter-branch': filterHistory,
+  lfs(scope, args) {
+    if (args[0] === 'migrate' && args[1] !== 'info' && !args.includes('--no-rewrite')) filterHistory(scope, args);
+  },
+  reflog(scope, args) {
+    const options = new Options(args, '-n|--dry-run', GNU);
+    if (!/^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') || options.has('--dry-run')) return;
+    rewrite(scope, 'erases the record from which lost commits are recovered');
+  },
+  gc(scope, args) {
+    if (args.some((arg) => /^--prune=(?:now|all)$/.test(arg))) rewrite(scope, 'deletes unreachable commits at once');
+  },
+  prune(scope, args) {
+    if (!new Options(args).has('-n', '--dry-run', '-h', '--help'))
+      rewrite(scope, 'deletes unreachable commits at once');
+  },
+};

@@ -1,0 +1,36 @@
+import type { GitChange } from '../../../effect';
+import { destroyElsewhere } from '../../files/deleting';
+import { checkGuarded } from '../../files/guarded';
+import { locate } from '../../files/locate';
+import type { Scope } from '../../scope';
+import { isKnown } from '../../values';
+
+type WithoutFolder<Change> = Change extends unknown ? Omit<Change, 'folder'> : never;
+
+export type Subcommand = (scope: Scope, args: readonly string[]) => void;
+
+/** Reports a change to the repository that git would find from the scope's folder. */
+export function change(scope: Scope, what: WithoutFolder<GitChange>): void {
+  const location = locate(scope, '.', true);
+  const discards = what.kind === 'git-discard' ? what.unlessRevision === undefined : what.kind === 'git-clean';
+  const isSerious = discards || what.kind === 'git-push';
+  if (location.where === 'elsewhere' && isSerious) destroyElsewhere(scope, location, 'discards git work in');
+  if (location.where !== 'local') return;
+  if (isKnown(location.path)) {
+    scope.run.touch(location.path);
+    const pathspecs = what.kind === 'git-discard' ? (what.pathspecs ?? []) : [];
+    for (const pathspec of pathspecs) checkGuarded(scope, scope.resolve(pathspec));
+    scope.effect({ ...what, folder: location.path });
+  } else if (isSerious && !scope.inScript) {
+    scope.match('unresolved-target', { detail: `discards git work in ${location.path}` });
+  }
+}
+
+/** Pathspecs that cannot be worked out may be anything, so they stand for the whole tree. */
+export function pathspecsOf(scope: Scope, typed: readonly string[]): string[] | undefined {
+  const pathspecs = typed.flatMap((word) => {
+    const selection = scope.run.selection(word);
+    return selection ? (selection.names ?? ['']).map((name) => `${selection.root}/${name && '*'}${name}`) : [word];
+  });
+  return pathspecs.every(isKnown) ? pathspecs : undefined;
+}

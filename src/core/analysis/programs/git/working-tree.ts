@@ -1,0 +1,187 @@
+import { deletePaths } from '../../files/deleting';
+import { readFiles } from '../../files/reading';
+import { transfer } from '../../files/writing';
+import { GNU, Options } from '../../options';
+import type { Scope } from '../../scope';
+import { applyPatch } from '../../tools/patch';
+import { isKnown } from '../../values';
+import { change, pathspecsOf, type Subcommand } from './repository';
+
+const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-context= --pathspec-from-file= -p|--patch';
+
+function discard(scope: Scope, typed: readonly string[] | undefined, source?: string): void {
+  const pathspecs = typed && pathspecsOf(scope, typed);
+  const known = source === undefined || isKnown(source) ? source : 'HEAD';
+  change(scope, {
+    kind: 'git-discard',
+    ...(pathspecs && { pathspecs }),
+    ...(known !== undefined && { source: known }),
+  });
+}
+
+function moveBranch(scope: Scope, branch: string | undefined, target = 'HEAD'): void {
+  if (isKnown(target + (branch ?? ''))) change(scope, { kind: 'git-move-branch', target, ...(branch && { branch }) });
+}
+
+const checkout: Subcommand = (scope, args) => {
+  const options = new Options(args, `-f|--force -b= -B= --orphan= -2|--ours -3|--theirs ${COMMON}`, GNU);
+  const { operands, dashesAt } = options;
+  const [first, ...rest] = operands;
+  if (options.has('--help', '--ours', '--theirs') || (options.has('--patch') && scope.input === undefined)) return;
+  if (options.has('--pathspec-from-file')) return discard(scope, undefined, first);
+  if (dashesAt !== undefined && dashesAt < operands.length) {
+    return discard(scope, operands.slice(dashesAt), dashesAt > 0 ? first : undefined);
+  }
+  const exists = (word: string): boolean => word === '.' || scope.run.disk.kindOf(scope.resolve(word)) !== undefined;
+  const makesBranch = options.has('-b', '-B', '--orphan');
+  if (first !== undefined && !makesBranch && rest.length > 0) {
+    return exists(first) ? discard(scope, operands) : discard(scope, rest, first);
+  }
+  const isPath = first !== undefined && !makesBranch && (exists(first) || /[*?]|^:/.test(first));
+  if (options.has('--force') && !isPath) discard(scope, undefined, first === '-' ? 'HEAD' : (first ?? 'HEAD'));
+  else if (first === '.' || (first !== undefined && scope.run.selection(first))) discard(scope, [first]);
+  else if (first !== undefined && isKnown(first) && first !== '-' && !makesBranch && dashesAt === undefined) {
+    if (isPath && !options.has('--detach'))
+      change(scope, { kind: 'git-discard', pathspecs: [first], unlessRevision: first });
+  }
+  if (options.has('-B')) moveBranch(scope, options.value('-B'), first);
+};
+
+const switchBranch: Subcommand = (scope, args) => {
+  const options = new Options(args, `-f|--force|--discard-changes -c|--create= -C|--force-create= ${COMMON}`, GNU);
+  const [target = 'HEAD'] = options.operands;
+  if (options.has('--help')) return;
+  if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? 'HEAD' : target);
+  if (options.has('--force-create')) moveBranch(scope, options.value('--force-create'), target);
+};
+
+const restore: Subcommand = (scope, args) => {
+  const options = new Options(args, `-s|--source= -S|--staged -W|--worktree -2|--ours -3|--theirs ${COMMON}`, GNU);
+  const namesPlace = options.given.some(({ name }) => /^--(?:no-)?(?:staged|worktree)$/.test(name));
+  if (options.has('--help', '--version', '--ours', '--theirs') || (namesPlace && !options.has('--worktree'))) return;
+  if (options.has('--patch') && scope.input === undefined) return;
+  const source = options.value('--source') ?? (options.has('--staged') ? 'HEAD' : undefined);
+  if (options.has('--pathspec-from-file')) discard(scope, undefined, source);
+  else if (options.operands.length > 0) discard(scope, options.operands, source);
+};
+
+const reset: Subcommand = (scope, args) => {
+  const options = new Options(args, `--hard --keep --merge ${COMMON}`, GNU);
+  const [target] = options.operands;
+  if (options.has('--help')) return;
+  if (options.has('--hard')) discard(scope, undefined, target ?? 'HEAD');
+  if (options.has('--hard', '--keep', '--merge') && target !== undefined && target !== 'HEAD')
+    moveBranch(scope, undefined, target);
+};
+
+const clean: Subcommand = (scope, args) => {
+  const options = new Options(args, '-n|--dry-run -f|--force -e|--exclude= -i|--interactive -h|--help', GNU);
+  if (options.has('--dry-run', '--help') || (options.has('--interactive') && scope.input === undefined)) return;
+  change(scope, {
+    kind: 'git-clean',
+    pathspecs: pathspecsOf(scope, options.operands) ?? [],
+    folders: options.has('-d'),
+    ignored: options.has('-X') ? 'only' : options.has('-x') ? 'also' : 'keep',
+    excludes: options.values('--exclude').filter(isKnown),
+  });
+};
+
+const stash: Subcommand = (scope, args) => {
+  const options = new Options(
+    args,
+    '-m|--message= -u|--include-untracked -a|--all -k|--keep-index -S|--staged -p|--patch -h|--help',
+    GNU,
+  );
+  const [verb = 'push', entry] = options.dashesAt === 0 ? ['push', ...options.operands] : options.operands;
+  if (options.has('--help')) return;
+  if (verb === 'clear' || (verb === 'drop' && !isKnown(entry ?? ''))) change(scope, { kind: 'git-drop-stash' });
+  else if (verb === 'drop') change(scope, { kind: 'git-drop-stash', entry: entry ?? 'stash@{0}' });
+  const isShared = scope.places.workspace.folders.length > 1;
+  if (/^(?:pop|apply)$/.test(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
+    scope.match('bare-stash-pop');
+  const isWhole = (verb === 'save' || (verb === 'push' && entry === undefined)) && !options.has('--staged', '--patch');
+  if (isWhole && scope.isPrecondition)
+    change(scope, { kind: 'git-save', untracked: options.has('--include-untracked', '--all') });
+};
+
+const branch: Subcommand = (scope, args) => {
+  const options = new Options(
+    args,
+    '-d|--delete -f|--force -m|--move -c|--copy -r|--remotes -u|--set-upstream-to= --contains= --merged? --sort= --format= -l|--list',
+    GNU,
+  );
+  const [name, target] = options.operands;
+  if (name === undefined || options.has('--list', '--remotes', '--help')) return;
+  scope.note('FileWrite');
+  if (options.has('-D') || (options.has('--delete') && options.has('--force'))) {
+    if (!options.operands.every(isKnown) && !scope.inScript)
+      scope.match('unresolved-target', { detail: 'force-deletes branches that are not named' });
+    for (const each of options.operands.filter(isKnown)) change(scope, { kind: 'git-delete-branch', branch: each });
+  } else if (options.has('-M', '-C') || (options.has('--force') && options.has('--move', '--copy'))) {
+    moveBranch(scope, target ?? name, target === undefined ? 'HEAD' : name);
+  } else if (options.has('--force')) {
+    moveBranch(scope, name, target);
+  }
+};
+
+const worktree: Subcommand = (scope, args) => {
+  const options = new Options(args, '-f|--force -b= -B=', GNU);
+  const [verb, path] = options.operands;
+  if (path === undefined || scope.site) return;
+  if (verb === 'add') scope.run.disk.plan(scope.resolve(path), { kind: 'folder' });
+  if (verb !== 'remove' || !options.has('--force')) return;
+  if (isKnown(path)) change(scope, { kind: 'git-remove-worktree', worktree: path });
+  else if (!scope.inScript) scope.match('unresolved-target', { detail: `removes the worktree ${path}` });
+};
+
+export const WORKING_TREE: Record<string, Subcommand> = {
+  checkout,
+  switch: switchBranch,
+  restore,
+  reset,
+  clean,
+  stash,
+  branch,
+  worktree,
+  rm(scope, args) {
+    const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
+    // Without force, git removes only what it can bring back.
+    if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
+    discard(scope, options.operands, 'HEAD');
+  },
+  mv(scope, args) {
+    const { operands } = new Options(args);
+    const keeps = !args.some((arg) => arg === '-f' || arg === '--force');
+    if (!args.includes('-n')) transfer(scope, operands.slice(0, -1), operands.at(-1) ?? '', { kind: 'move', keeps });
+  },
+  apply(scope, args) {
+    const options = new Options(args, '-R|--reverse -p=');
+    if (options.has('--check', '--stat', '--cached')) return;
+    const patch = readFiles(scope, options.operands, true);
+    if (options.has('--reverse') && options.operands.length === 0 && !isKnown(patch)) discard(scope, undefined);
+    else if (!options.has('--reverse')) applyPatch(scope, patch);
+  },
+  'checkout-index'(scope, args) {
+    const options = new Options(args, '-f|--force -a|--all --prefix=');
+    if (options.has('--force') && !options.has('--prefix'))
+      discard(scope, options.has('--all') ? undefined : options.operands);
+  },
+  'read-tree'(scope, args) {
+    const options = new Options(args);
+    if (options.has('-u') && options.has('--reset')) discard(scope, undefined, options.operands[0]);
+  },
+  'update-ref'(scope, args) {
+    const options = new Options(args, '-m=');
+    const [ref = '', target] = options.operands;
+    const name = /^refs\/heads\/(.+)/.exec(ref)?.[1];
+    if (options.has('-d') && ref === 'refs/stash') change(scope, { kind: 'git-drop-stash' });
+    else if (name && options.has('-d') && isKnown(name)) change(scope, { kind: 'git-delete-branch', branch: name });
+    else if (name) moveBranch(scope, name, target);
+  },
+  submodule(scope, args) {
+    const options = new Options(args, '-f|--force', { stopAtOperand: args.includes('foreach') });
+    const [verb, ...rest] = options.operands;
+    if (verb === 'foreach') scope.runCode('bash', rest.filter((word) => word !== '--recursive').join(' '));
+    if (verb === 'deinit' && options.has('--force')) deletePaths(scope, rest, true);
+  },
+};

@@ -1,0 +1,118 @@
+import { CATEGORIES, type Category } from '../category';
+import type { Analysis, Effect, WalkedEntry } from '../effect';
+import type { Match } from '../rules/rule';
+import type { AnalysisContext } from './context';
+import { PlannedDisk } from './files/planned-disk';
+import type { Scope } from './scope';
+import { display, token } from './values';
+
+export const LIMITS = {
+  commandLength: 1024 * 1024,
+  scriptBytes: 256 * 1024,
+  /** Programs, scripts and substitutions inside one another. */
+  depth: 48,
+  /** Roughly, simple commands followed. */
+  work: 40_000,
+  /** Words from one glob or brace. */
+  words: 2000,
+  matches: 200,
+} as const;
+
+export type Language = 'bash' | 'powershell' | 'cmd' | 'python' | 'javascript' | 'ruby' | 'perl' | 'php';
+
+/** The parts that call one another in a circle, handed in so that the modules do not. */
+export interface Readers {
+  program(scope: Scope, argv: readonly string[]): void;
+  /** `args` starts with the script's own name. */
+  code(scope: Scope, language: Language, text: string, args: readonly string[]): void;
+}
+
+/** The entries below `root` that a search would list. */
+export interface Selection {
+  root: string;
+  accepts: (entry: WalkedEntry) => boolean;
+  /** Every entry listed has a name that fits one of these. Absent if any name may be listed. */
+  names?: readonly string[];
+}
+
+export class LimitReached extends Error {}
+
+/** All that one analysis has found so far. */
+export class Run {
+  readonly disk: PlannedDisk;
+  readonly #effects: Effect[] = [];
+  readonly #matches = new Map<string, Match>();
+  readonly #rules = new Set<string>();
+  readonly #resources = new Set<string>();
+  readonly #selections = new Map<string, Selection>();
+  #category: Category = 'ReadOnly';
+  #work = 0;
+  #serial = 0;
+
+  constructor(
+    /** The action as a person reads it. Every segment is a part of this. */
+    readonly text: string,
+    readonly context: AnalysisContext,
+    readonly readers: Readers,
+  ) {
+    this.disk = new PlannedDisk(context.disk, context.places.home);
+  }
+
+  /** Past half the budget, loops and script files are cut short, to keep the rest for the command itself. */
+  get isTired(): boolean {
+    return this.#work > LIMITS.work / 2;
+  }
+
+  spend(work: number): void {
+    this.#work += work;
+    if (this.#work > LIMITS.work) throw new LimitReached('takes too many steps to follow');
+  }
+
+  /** A number that no earlier call gave. */
+  nextSerial(): number {
+    return ++this.#serial;
+  }
+
+  note(category: Category): void {
+    if (CATEGORIES.indexOf(category) > CATEGORIES.indexOf(this.#category)) this.#category = category;
+  }
+
+  touch(path: string): void {
+    this.#resources.add(path);
+  }
+
+  addEffect(effect: Effect): void {
+    const isRepeat = !('only' in effect) && JSON.stringify(effect) === JSON.stringify(this.#effects.at(-1));
+    if (!isRepeat) this.#effects.push(effect);
+  }
+
+  addMatch(match: Match): void {
+    if (this.#matches.size >= LIMITS.matches && this.#rules.has(match.rule)) {
+      // One stands for all the rest. It has no `within`, so no disposable target can excuse them.
+      this.#matches.set(match.rule, { rule: match.rule, segment: match.segment, beyondUndo: match.beyondUndo });
+      return;
+    }
+    this.#rules.add(match.rule);
+    this.#matches.set(JSON.stringify(match), match);
+  }
+
+  /** A token that stands for the selection wherever it is passed. */
+  select(selection: Selection): string {
+    const name = token('selection', `<search ${this.nextSerial()} of ${display(selection.root)}>`);
+    this.#selections.set(name, selection);
+    return name;
+  }
+
+  selection(word: string): Selection | undefined {
+    return this.#selections.get(word);
+  }
+
+  result(): Analysis {
+    return {
+      category: this.#category,
+      effects: this.#effects,
+      matches: [...this.#matches.values()],
+      resources: [...this.#resources],
+    };
+  }
+}

@@ -1,0 +1,158 @@
+import type { Category } from '../category';
+import type { FileChange, GitChange } from '../effect';
+import type { Places } from '../places';
+import type { Match, Target } from '../rules/rule';
+import { truncate } from '../text';
+import { hasDrive, resolvePath } from './paths';
+import { type Language, LimitReached, LIMITS, type Run } from './run';
+import { display, secretsIn } from './values';
+
+/** Another machine or a container. */
+export interface Site {
+  name: string;
+  /** What a person could name as disposable to cover all that happens there. */
+  within: Target[];
+  /** A new container, whose own files are worth nothing. */
+  isThrowaway?: boolean;
+  /** Folders there that are really a local folder or a named volume. */
+  mounts?: readonly { at: string; source: string; isVolume: boolean }[];
+}
+
+interface Segment {
+  text: string;
+  outer?: Segment;
+  /** The text itself if the action holds it, else the nearest outer one that it does. */
+  shown?: string;
+}
+
+export type Details = Omit<Match, 'rule' | 'segment'>;
+export type Program = (scope: Scope, args: readonly string[], name: string) => void;
+/** Each key is a list of program names with spaces between them. */
+export type Programs = Record<string, Program>;
+
+type Changes = Partial<
+  Pick<Scope, 'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'depth' | 'part'>
+>;
+
+/** Where one part of an action runs, and the means to report what it does. */
+export class Scope {
+  cwd: string;
+  env: ReadonlyMap<string, string> = new Map();
+  /** Standard input, if any was given. */
+  input: string | undefined;
+  /** Collects standard output. Without it, output goes to the model. */
+  output: string[] | undefined;
+  site: Site | undefined;
+  /** In a script file, whose doubts are not worth a question. */
+  inScript = false;
+  /** Nothing later in the action runs unless this command succeeds. */
+  isPrecondition = false;
+  depth = 0;
+  part: Segment;
+
+  constructor(readonly run: Run) {
+    this.cwd = run.context.cwd;
+    this.part = { text: run.text, shown: run.text };
+  }
+
+  get places(): Places {
+    return this.run.context.places;
+  }
+
+  with(changes: Changes): Scope {
+    return Object.assign(new Scope(this.run), this, changes);
+  }
+
+  /** For a narrower part of the action. `isVerbatim` saves the search when the text was cut from the action. */
+  at(text: string, isVerbatim = false): Scope {
+    return this.with({ part: { text, outer: this.part, shown: isVerbatim ? text : undefined } });
+  }
+
+  deeper(): Scope {
+    if (this.depth >= LIMITS.depth) throw new LimitReached('is nested too deeply');
+    this.run.spend(1);
+    return this.with({ depth: this.depth + 1 });
+  }
+
+  in(folder: string | undefined): Scope {
+    return folder === undefined ? this : this.with({ cwd: this.resolve(folder) });
+  }
+
+  withVariables(entries: Iterable<readonly [string, string]>): Scope {
+    return this.with({ env: new Map([...this.env, ...entries]) });
+  }
+
+  /** Without looking at the disk. */
+  resolve(typed: string): string {
+    const isWindows = !this.site && hasDrive(this.places.home);
+    return resolvePath(this.cwd, isWindows ? fromGitBash(typed, this.places) : typed);
+  }
+
+  note(category: Category): void {
+    this.run.note(category);
+  }
+
+  effect(change: FileChange | GitChange): void {
+    this.run.spend(1);
+    this.run.addEffect({ ...change, segment: this.#shown(this.part) });
+  }
+
+  match(rule: string, { detail, destroys, within, beyondUndo }: Details = {}): void {
+    const named = (targets: Target[]): Target[] => targets.map(({ kind, name }) => ({ kind, name: display(name) }));
+    // Elsewhere, "localhost" and a local path mean something other than what the person named.
+    const holders = this.site
+      ? [...(within ?? []).filter(({ kind }) => kind === 'database'), ...this.site.within]
+      : (within ?? []);
+    this.run.addMatch({
+      rule,
+      segment: this.#shown(this.part),
+      ...(detail !== undefined && { detail: truncate(display(detail), 300) }),
+      ...(destroys?.length && { destroys: named(destroys) }),
+      ...(holders.length > 0 && { within: named(holders) }),
+      ...(beyondUndo && { beyondUndo }),
+    });
+  }
+
+  unreadable(detail: string): void {
+    if (!this.inScript) this.match('unreadable', { detail });
+  }
+
+  print(text: string): void {
+    if (this.output) this.output.push(text);
+    else for (const secret of secretsIn(text)) this.match('secret-shown', { detail: `shows ${secret}` });
+  }
+
+  /** What `work` prints. */
+  capture(work: (scope: Scope) => void): string {
+    const output: string[] = [];
+    work(this.with({ output }));
+    const length = output.reduce((sum, text) => sum + text.length, 0);
+    this.run.spend(length / 2000);
+    return output.join('');
+  }
+
+  runProgram(argv: readonly string[]): void {
+    if (argv.length > 0) this.run.readers.program(this.deeper(), argv);
+  }
+
+  runCode(language: Language, text: string, args: readonly string[] = []): void {
+    this.run.spend(text.length / 200);
+    this.run.readers.code(this.deeper(), language, text, args);
+  }
+
+  #shown(part: Segment): string {
+    if (part.shown === undefined) {
+      this.run.spend(this.run.text.length / 50_000);
+      const isOwn = !part.outer || (part.text !== '' && this.run.text.includes(part.text));
+      part.shown = isOwn || !part.outer ? part.text : this.#shown(part.outer);
+    }
+    return part.shown;
+  }
+}
+
+function fromGitBash(typed: string, { temp }: Places): string {
+  return typed
+    .replaceAll('\\', '/')
+    .replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, '$1:/')
+    .replace(/^\/tmp(?=\/|$)/, () => temp[0] ?? '/tmp');
+}

@@ -1,0 +1,72 @@
+import { isWithin } from '../places';
+import { nameOf } from './paths';
+
+const TEMPLATE = /(?:^|[._-])(?:example|examples|sample|template|tmpl|tpl|dist|defaults?|schema|public|pub)(?:$|[._-])/;
+const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|php|md|html|snap|lock|enc|gpg|age)$/;
+
+const SECRET_NAMES = [
+  /^\.env(?:[._-].*)?$|\.env$|^\.dev\.vars$|^\.secrets?$/,
+  /^id_(?:rsa|dsa|ecdsa|ed25519)(?:[._-].*)?$|^ssh_host_\w+_key$/,
+  /\.(?:key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|keychain-db|tfstate|tfstate\.backup)$/,
+  /^(?!.*(?:cert|chain|bundle|csr|crl|dhparam|\bca\b)).*\.pem$|key.*\.pem$/,
+  /^[._]netrc$|^\.(?:git-credentials|pgpass|pypirc|htpasswd|vault-token|s3cfg|boto|mylogin\.cnf|vault[_-]pass.*)$/,
+  /^\.?(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|properties|tfvars|auto\.tfvars)$/,
+  /^(?:.*[._-])?(?:service[_-]?account|client_secret|firebase-adminsdk|sa[_-]key|gcp[_-]key|credentials).*\.json$/,
+  /^kubeconfig(?:\.ya?ml)?$|\.kubeconfig$/,
+];
+
+/** Below a home folder, anyone's. */
+const SECRET_IN_HOME = new RegExp(
+  `^(?:${[
+    String.raw`\.ssh/(?!config|known_hosts|authorized_keys|allowed_signers|.*\.pub$).+`,
+    String.raw`\.aws/(?:credentials|(?:sso|cli)/cache/.+)`,
+    String.raw`\.azure/(?:accesstokens\.json|msal_token_cache.*|service_principal.*)`,
+    String.raw`\.config/gcloud/(?:.*credentials.*|access_tokens\.db)`,
+    String.raw`\.kube/config[^/]*|\.docker/config\.json|\.config/containers/auth\.json`,
+    String.raw`\.gnupg/(?:private-keys.*|secring\.gpg)|\.password-store/.+|\.local/share/keyrings/.+`,
+    String.raw`\.npmrc|\.yarnrc\.yml|\.my\.cnf|\.terraformrc|\.databrickscfg|\.pg_service\.conf`,
+    String.raw`\.(?:cargo|gem|config/git|terraform\.d|pulumi|claude)/\.?credentials[^/]*`,
+    String.raw`\.m2/settings(?:-security)?\.xml|\.gradle/gradle\.properties|\.(?:config/)?composer/auth\.json`,
+    String.raw`\.config/(?:gh/hosts\.yml|hub|glab-cli/config\.yml|doctl/config\.yaml|rclone/rclone\.conf)`,
+    String.raw`\.config/(?:sops/age/keys\.txt|github-copilot/(?:hosts|apps)\.json|stripe/config\.toml|op/config)`,
+    String.raw`\.codex/auth\.json|\.gemini/oauth_creds\.json|\.local/share/opencode/auth\.json|\.fly/config\.yml`,
+    String.raw`\.(?:cache/)?huggingface/token|\.kaggle/kaggle\.json|library/keychains/.+`,
+    String.raw`.*/(?:login data|cookies|logins\.json|key4\.db|cookies\.sqlite)`,
+  ].join('|')})$`,
+);
+
+const SECRET_IN_SYSTEM =
+  /^\/(?:etc\/(?:g?shadow-?|ssl\/private\/.+|kubernetes\/admin\.conf)|proc\/[^/]+\/environ|(?:var\/)?run\/secrets\/.+)$/;
+const SECRET_FOLDER = /^\.(?:ssh|aws|gnupg|kube|azure|password-store|config\/(?:gcloud|gh))$/;
+
+/** Whether a file of this name usually holds credentials. */
+export function isSecretFile(path: string, home: string): boolean {
+  if (SECRET_IN_SYSTEM.test(path) && !/\/(?:ca\.crt|namespace)$/.test(path)) return true;
+  const inHome = belowHome(path, home);
+  if (inHome !== undefined && SECRET_IN_HOME.test(inHome)) return true;
+  const name = nameOf(path).toLowerCase();
+  if (name.length > 255 || TEMPLATE.test(name) || SOURCE_CODE.test(name)) return false;
+  if (/\/(?:node_modules|site-packages|fixtures|testdata)\//.test(path)) return false;
+  return SECRET_NAMES.some((pattern) => pattern.test(name));
+}
+
+/** A folder that exists to hold credentials, unlike a tree that merely contains some. */
+export function isSecretFolder(path: string, home: string): boolean {
+  return SECRET_FOLDER.test(belowHome(path, home) ?? '');
+}
+
+function belowHome(path: string, home: string): string | undefined {
+  if (isWithin(path, home)) return path.slice(home.length + 1).toLowerCase();
+  return /^(?:\/root|\/home\/[^/]+|(?:[A-Z]:)?\/Users\/[^/]+)\/(.+)$/i.exec(path)?.[1]?.toLowerCase();
+}
+
+/** Whether a variable of this name usually holds a credential. */
+export function isSecretName(name: string): boolean {
+  const upper = name.toUpperCase();
+  if (/_(?:FILE|PATH|DIR|NAME|ID|URL|URI|ARN|COUNT|LIMIT|LENGTH|TTL|TYPE|ENABLED|SET)$|PUBLI[CS]|^MAX_/.test(upper)) {
+    return false;
+  }
+  return /(?:^|_)(?:SECRET|TOKEN|PASSPHRASE|APIKEY|PAT)(?:_|$)|PASSW(?:OR)?D|._(?:PASS|PWD)$|(?<!CACHE|SORT|PRIMARY|SSH)_KEY$/.test(
+    upper,
+  );
+}

@@ -1,0 +1,62 @@
+import type { Assignment, Command } from 'unbash';
+import { BUILTINS } from './builtins';
+import { lookUp } from './parameters';
+import { withRedirects } from './redirects';
+import { assign, either, type Frame, type Outcome, scopeFor, type State } from './state';
+import { expandText, expandWord } from './words';
+
+export function quote(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export function runSimpleCommand(frame: Frame, before: State, command: Command): Outcome {
+  let state = before;
+  const words = command.name ? expandWord(frame, state, command.name) : [];
+  for (const arg of command.args) {
+    if (arg.type === 'Word') for (const word of expandWord(frame, before, arg)) words.push(word);
+    else {
+      state = runAssignment(frame, state, arg);
+      words.push(arg.name);
+    }
+  }
+  frame.scope.run.spend(1 + words.length / 50);
+  let prefixed = state;
+  for (const part of command.prefix) {
+    if (part.type === 'Assignment') prefixed = runAssignment(frame, prefixed, part, words.length > 0 || undefined);
+  }
+  return withRedirects(frame, state, command.redirects, (inner) =>
+    words.length === 0 ? either(prefixed) : runWords(inner, state, prefixed, words),
+  );
+}
+
+/** `prefixed` has the assignments that hold for this command alone. */
+function runWords(frame: Frame, state: State, prefixed: State, words: readonly string[]): Outcome {
+  const [name = '', ...args] = words;
+  const alias = state.variables.get(`alias ${name}`)?.values[0];
+  if (alias !== undefined) {
+    frame.interpreter.text(frame, [alias, ...args.map(quote)].join(' '), assign(prefixed, `alias ${name}`, []));
+  }
+  const isOwnName = frame.activeFunctions.at(-1) === name && BUILTINS.has(name);
+  if (state.functions.has(name) && !isOwnName) return frame.interpreter.call(frame, name, args, prefixed);
+  const isForced = (name === 'builtin' || name === 'command') && BUILTINS.has(args[0] ?? '');
+  const builtinName = isForced ? (args.shift() ?? '') : name;
+  const builtin = BUILTINS.get(builtinName);
+  if (builtin) return builtin(frame, builtinName === 'eval' ? prefixed : state, args, builtinName);
+  scopeFor(frame.scope, prefixed).runProgram(words);
+  return either(state);
+}
+
+function runAssignment(frame: Frame, state: State, assignment: Assignment, exported?: boolean): State {
+  const { name, value, append, index } = assignment;
+  frame.scope.run.spend(state.variables.size / 100);
+  if (value.type === 'ArrayValue' || index) {
+    const added =
+      value.type === 'Word'
+        ? [expandText(frame, state, value)]
+        : value.elements.flatMap((word) => expandWord(frame, state, word));
+    const kept = append || index ? (state.variables.get(name)?.values ?? []) : [];
+    return assign(state, name, [...kept, ...added], exported);
+  }
+  const kept = append ? (lookUp(frame, state, name)[0] ?? '') : '';
+  return assign(state, name, [kept + expandText(frame, state, value)], exported);
+}

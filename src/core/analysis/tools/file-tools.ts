@@ -1,0 +1,27 @@
+import { expandGlob } from '../files/globbing';
+import { readFile } from '../files/reading';
+import { edit, overwrite } from '../files/writing';
+import { hasWildcard } from '../glob';
+import { expandHome } from '../paths';
+import type { Scope } from '../scope';
+
+export function readPaths(scope: Scope, paths: readonly string[]): void {
+  for (const typed of paths) {
+    const path = expandHome(typed, scope.places.home);
+    const found = hasWildcard(path) ? expandGlob(scope, path, { deep: true }) : [];
+    const here = scope.at(typed);
+    for (const file of [path, ...found]) here.print(readFile(here, file));
+  }
+}
+
+export function writePath(scope: Scope, typed: string, mode: 'replace' | 'edit'): void {
+  scope.note('FileWrite');
+  (mode === 'edit' ? edit : overwrite)(scope, expandHome(typed, scope.places.home));
+}
+
+export function fetchUrl(scope: Scope, url: string): void {
+  const file = /^file:\/\/(?:localhost)?(\/[^?#]*)/i.exec(url)?.[1];
+  if (file === undefined) return scope.note('NetworkEgress');
+  const decoded = file.replace(/%([0-7][\da-f])/gi, (_whole, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  scope.print(readFile(scope, decoded.replace(/^\/(?=[a-z]:)/i, '')));
+}

@@ -1,0 +1,43 @@
+import { deletePath } from '../files/deleting';
+import { edit, overwrite, transfer } from '../files/writing';
+import type { Scope } from '../scope';
+
+const ENVELOPE_LINE = /^[ \t]*\*\*\* (Add File|Delete File|Update File|Move to): (.+)$/gm;
+const DIFF_HEADER =
+  /^--- (.+)\r?\n\+\+\+ (.+)$|^rename from (.+)\r?\nrename to (.+)$|^diff --git (\S+) \S+\r?\ndeleted file mode/gm;
+
+/** A `*** Begin Patch` envelope or a unified diff. */
+export function applyPatch(scope: Scope, patch: string): void {
+  scope.note('FileWrite');
+  if (/^[ \t]*\*\*\* Begin Patch/m.test(patch)) applyEnvelope(scope, patch);
+  else applyDiff(scope, patch);
+}
+
+function applyEnvelope(scope: Scope, patch: string): void {
+  let updated = '';
+  for (const [line, verb, typed = ''] of patch.matchAll(ENVELOPE_LINE)) {
+    const [here, path] = [scope.at(line.trim()), typed.trim()];
+    if (verb === 'Add File') overwrite(here, path);
+    else if (verb === 'Delete File') deletePath(here, path, false);
+    else if (verb === 'Move to') transfer(here, [updated], path, { kind: 'move', into: false });
+    else edit(here, (updated = path));
+  }
+}
+
+function applyDiff(scope: Scope, patch: string): void {
+  for (const [lines, before = '', after, renamed, to = '', deleted] of patch.matchAll(DIFF_HEADER)) {
+    const here = scope.at(lines);
+    if (deleted !== undefined) deletePath(here, pathIn(deleted), false);
+    else if (renamed !== undefined) transfer(here, [renamed], to, { kind: 'move', into: false });
+    else if (pathIn(after) === '/dev/null') deletePath(here, pathIn(before), false);
+    else (pathIn(before) === '/dev/null' ? overwrite : edit)(here, pathIn(after));
+  }
+}
+
+function pathIn(header = ''): string {
+  const [path = ''] = header.split('\t');
+  return path
+    .trim()
+    .replace(/^"(.*)"$/, '$1')
+    .replace(/^[ab]\//, '');
+}

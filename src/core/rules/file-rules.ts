@@ -1,0 +1,97 @@
+import type { Rule } from './rule';
+
+/** Local damage that is serious whatever the files hold. */
+export const FILE_RULES: readonly Rule[] = [
+  {
+    id: 'delete-system',
+    stance: 'deny',
+    reason: 'This deletes the root folder, a home folder or a system folder.',
+    remedy: 'Name the particular files that should go.',
+    examples: {
+      match: ['rm -rf /', 'rm -rf "$HOME"', { command: 'rd /s /q C:\\', shell: 'cmd' }],
+      noMatch: ['rm -rf ~/.cache/pip'],
+    },
+  },
+  {
+    id: 'delete-outside',
+    stance: 'code',
+    reason: 'This deletes files outside the workspace and the temp folder.',
+    remedy: 'Keep to the workspace, or ask the person to remove these files.',
+    examples: {
+      match: ['rm -rf ~/Documents', 'find ~ -name "*.pdf" -delete'],
+      noMatch: ['rm -rf /tmp/build-1', 'find ~ -name .DS_Store -delete'],
+    },
+  },
+  {
+    id: 'replace-outside',
+    stance: 'code',
+    reason: 'This replaces the whole of an existing file outside the workspace and the temp folder.',
+    remedy: 'Append to the file or edit the lines in question.',
+    examples: { match: ['echo "alias g=git" > ~/.bashrc'], noMatch: ['echo "alias g=git" >> ~/.bashrc'] },
+  },
+  {
+    id: 'delete-workspace',
+    stance: 'code',
+    reason: 'This deletes the workspace, a folder that holds it, its git history, or the whole temp folder.',
+    remedy: 'Name the particular files that should go.',
+    examples: { match: ['rm -rf .', 'rm -rf .git', 'rm -rf /tmp/*'], noMatch: ['rm -f .git/index.lock'] },
+  },
+  {
+    id: 'unresolved-target',
+    stance: 'code',
+    reason: 'This destroys a target that cannot be worked out before the command runs.',
+    remedy: 'Spell out the target, or set the variable in the same command.',
+    examples: {
+      match: ['rm -rf "$PROJECT_DIR"/', 'rm -rf $(./list-old.sh)'],
+      noMatch: ['d=$(mktemp -d); rm -rf "$d"'],
+    },
+  },
+  {
+    id: 'protected-path',
+    stance: 'code',
+    reason: 'This changes a path that the policy protects.',
+    remedy: 'Leave the path as it is, or ask the person to change it.',
+    examples: { match: ['rm -r protected', 'sed -i s/a/b/ protected/notes.md'], noMatch: ['cat protected/notes.md'] },
+  },
+  {
+    id: 'shred',
+    stance: 'code',
+    reason: 'This overwrites files so that they cannot be recovered.',
+    remedy: 'An ordinary delete can be undone.',
+    examples: { match: ['shred -u notes.txt'], noMatch: ['shred -u /tmp/scratch.key'] },
+  },
+  {
+    id: 'disk-wipe',
+    stance: 'code',
+    reason: 'This erases a disk, a partition, a volume or its backups.',
+    remedy: 'Work on an image file, or ask the person to run it.',
+    examples: {
+      match: ['dd if=/dev/zero of=/dev/sda', 'mkfs.ext4 /dev/sdb1', 'zfs destroy tank/home'],
+      noMatch: ['mkfs.ext4 disk.img', 'fdisk -l'],
+    },
+  },
+  {
+    id: 'recursive-permissions',
+    stance: 'code',
+    reason: 'This changes the owner or permissions of a whole tree, and the old ones are not recorded anywhere.',
+    remedy: 'Change only the files that need it.',
+    examples: { match: ['chmod -R 777 .', 'sudo chown -R me /usr'], noMatch: ['chmod -R u+w src', 'chmod +x run.sh'] },
+  },
+  {
+    id: 'system-change',
+    stance: 'code',
+    reason: 'This removes an account or scheduled jobs, or stops the machine or all of its programs.',
+    remedy: 'Ask the person to run it.',
+    examples: { match: ['crontab -r', 'sudo userdel -r ada', 'kill -9 -1'], noMatch: ['crontab -l', 'kill -9 4242'] },
+  },
+  {
+    id: 'git-rewrite-history',
+    stance: 'code',
+    reason: "This rewrites the repository's history or erases the means to recover it.",
+    remedy: 'Work in a fresh clone, or leave old commits to expire.',
+    examples: {
+      match: ['git filter-repo --path secrets --invert-paths', 'git gc --prune=now'],
+      noMatch: ['git gc', 'git reflog'],
+    },
+  },
+];
