@@ -11,9 +11,12 @@ const MAY_IMPORT = {
   ledger: ['core', 'storage'],
   governor: ['core', 'storage', 'workspace', 'ledger'],
   hooks: ['core', 'storage', 'governor'],
+  cassette: ['core', 'storage'],
+  bridge: ['core', 'storage', 'governor', 'cassette'],
+  panel: ['core'],
   demo: ['core', 'storage'],
-  cli: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks'],
-  editor: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks', 'demo'],
+  cli: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks', 'bridge', 'cassette'],
+  editor: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks', 'bridge', 'cassette', 'demo', 'panel'],
 };
 
 function boundary(folder, allowed) {

@@ -13,7 +13,7 @@ const node = {
   format: 'cjs',
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ['module', 'main'],
-  external: ['vscode'],
+  external: ['vscode', 'bufferutil', 'utf-8-validate'],
   minifyWhitespace: true,
   minifySyntax: true,
   sourcemap: true,
@@ -24,6 +24,22 @@ const bundles = [
   { ...node, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } },
   { ...node, entryPoints: ['src/editor/extension.ts'], outfile: 'dist/extension.js' },
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
+  { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js' },
+  { ...node, entryPoints: ['src/hooks/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
+  { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
+  { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },
+  {
+    absWorkingDir: root,
+    entryPoints: ['src/panel/main.tsx'],
+    outfile: 'dist/panel.js',
+    bundle: true,
+    format: 'iife',
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+    minify: true,
+    sourcemap: true,
+    logLevel: 'warning',
+  },
 ].filter(({ entryPoints }) => existsSync(root + entryPoints[0]));
 
 /** The editor's schema for policy files is made from the one that checks them. */

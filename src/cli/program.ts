@@ -2,10 +2,16 @@ import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { makeVisible, messageOf } from '../core/text';
 import { errorCode } from '../storage/files';
+import { addBacktest } from './backtest';
 import { addCheck } from './check';
+import { addConnect } from './connect';
+import { addDiff } from './diff';
+import { addDoctor } from './doctor';
 import { addFreeze } from './freeze';
 import { addInstall, addUninstall } from './install';
 import { addLog } from './log';
+import { addRecord } from './record';
+import { addReplay } from './replay';
 import { addRestore } from './restore';
 import { addServe } from './serve';
 import { addStatus } from './status';
@@ -15,7 +21,13 @@ const COMMANDS: ((program: Command) => void)[] = [
   addCheck,
   addInstall,
   addUninstall,
+  addDoctor,
+  addBacktest,
   addServe,
+  addConnect,
+  addRecord,
+  addReplay,
+  addDiff,
   addStatus,
   addLog,
   addFreeze,

@@ -35,6 +35,8 @@ export interface Call extends AgentSession {
   subAgent?: string;
   /** The agent's id for the call, where it gives one. */
   callId?: string;
+  /** The call that this one is a second report of, as when a patch is sent through the shell. */
+  parentCallId?: string;
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -16,7 +16,11 @@ export type Answer =
   /** Not shown, because no editor or terminal was there to show it. */
   | { kind: 'nobody' }
   /** The agent went away or was frozen, or the host closed, while the question waited. */
-  | { kind: 'withdrawn' };
+  | { kind: 'withdrawn' }
+  /** A bridge client was shown the code, to send as its next prompt. */
+  | { kind: 'deferred' }
+  /** The agent ran it without asking. */
+  | { kind: 'observed' };
 
 const WORDING: Record<Answer['kind'], string> = {
   approved: 'approved',
@@ -27,6 +31,8 @@ const WORDING: Record<Answer['kind'], string> = {
   away: 'refused while you were away',
   nobody: 'refused with nobody to ask',
   withdrawn: 'withdrawn',
+  deferred: 'left for the code to come as a prompt',
+  observed: 'observed, not gated',
 };
 
 export function describeAnswer(answer: Answer): string {

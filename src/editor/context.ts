@@ -12,6 +12,16 @@ import { editorState } from './editor-state';
 import { RequestPrompt } from './request-prompt';
 import { TextView } from './text-view';
 
+/** What a feature adds to the status item. */
+export interface StatusNote {
+  /** A word or two for the item itself. */
+  label?: string;
+  tooltip: string;
+  /** What a click runs, unless a request is waiting or an agent is frozen. */
+  click?: { command: string; purpose: string };
+  isUrgent?: boolean;
+}
+
 /** All that one window's commands and views share. */
 export class Context {
   readonly governor = new Governor(findHome(), editorState);
@@ -20,6 +30,7 @@ export class Context {
   readonly output = vscode.window.createOutputChannel('Belay', { log: true });
   readonly text = new TextView();
   readonly prompt = new RequestPrompt(this.desk, this.text);
+  readonly notes = new Map<string, StatusNote>();
   /** Why this window is not serving hooks, if it is not. Commands still work. */
   hostFault: string | undefined;
 
@@ -36,6 +47,12 @@ export class Context {
     const active = vscode.window.activeTextEditor?.document.uri;
     const holder = active && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath;
     return holder ?? editorState.openFolders()[0] ?? this.governor.home.userHome;
+  }
+
+  setStatusNote(feature: string, note: StatusNote | undefined): void {
+    if (note) this.notes.set(feature, note);
+    else this.notes.delete(feature);
+    this.host.emit('change');
   }
 
   async status(): Promise<Status> {

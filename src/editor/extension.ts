@@ -1,19 +1,24 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
 import { freezeAgent, restoreAgent } from './agent-commands';
+import { bridgeFeature } from './bridge/feature';
+import { cassetteFeature } from './cassette/feature';
 import { Context } from './context';
+import type { Feature } from './feature';
 import { tryDemo } from './demo';
 import { literalMessage } from './literal';
 import { offerDisposableTargets } from './offer-disposable';
-import { protectAgent } from './protect';
+import { panelFeature } from './panel/feature';
 import { checkCommand, openPolicy, reviewRequests, showLog } from './review-commands';
+import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
 import { undoAction } from './undo';
 import { watchForThePerson, welcomeBack } from './welcome-back';
 
+const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
+
 /** No command approves anything: other extensions, and agents through them, can run commands. */
-const COMMANDS: Record<string, (context: Context, ...args: unknown[]) => Promise<void>> = {
-  'belay.protectAgent': protectAgent,
+const COMMANDS: Feature['commands'] = {
   'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
   'belay.undo': undoAction,
@@ -28,7 +33,9 @@ let active: Context | undefined;
 
 export async function activate(extension: vscode.ExtensionContext): Promise<void> {
   const context = (active = new Context(extension));
-  for (const [id, run] of Object.entries(COMMANDS)) {
+  for (const [id, run] of [COMMANDS, ...FEATURES.map(({ commands }) => commands)].flatMap((table) =>
+    Object.entries(table),
+  )) {
     const handler = async (...args: unknown[]): Promise<void> => {
       welcomeBack(context).catch(showError);
       await run(context, ...args).catch(showError);
@@ -37,10 +44,12 @@ export async function activate(extension: vscode.ExtensionContext): Promise<void
   }
   await context.start();
   offerDisposableTargets(context);
+  for (const feature of FEATURES) feature.start?.(context);
   extension.subscriptions.push(showStatusItem(context), watchForThePerson(context));
 }
 
 export async function deactivate(): Promise<void> {
+  await Promise.allSettled(FEATURES.map(async (feature) => feature.stop?.()));
   await active?.stop();
 }
 

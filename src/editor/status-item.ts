@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { MEANING_OF, shortLevel } from '../core/arbiter/levels';
 import { messageOf, onOneLine, plural } from '../core/text';
 import type { AgentStatus, Status } from '../governor/supervisor';
-import type { Context } from './context';
+import type { Context, StatusNote } from './context';
 import { literalMessage } from './literal';
 
 interface Look {
@@ -19,7 +19,9 @@ export function showStatusItem(context: Context): vscode.Disposable {
   let knownFaults: string[] = [];
 
   const draw = (status: Status): void => {
-    const { text, tooltip, command, isUrgent } = lookOf(status, context.desk.waiting.length);
+    const { text, tooltip, command, isUrgent } = lookOf(status, context.desk.waiting.length, [
+      ...context.notes.values(),
+    ]);
     item.text = text;
     item.tooltip = tooltip;
     item.command = command;
@@ -48,7 +50,7 @@ export function showStatusItem(context: Context): vscode.Disposable {
   );
 }
 
-function lookOf({ agents, allFrozen, faults }: Status, waiting: number): Look {
+function lookOf({ agents, allFrozen, faults }: Status, waiting: number, notes: StatusNote[]): Look {
   const latest = agents.find(({ lastSeen }) => lastSeen !== null);
   const isFrozen = agents.some(({ frozen }) => frozen) || (allFrozen && agents.length === 0);
   const hasFrozenSession = agents.some(({ frozenSessions }) => frozenSessions > 0);
@@ -57,19 +59,24 @@ function lookOf({ agents, allFrozen, faults }: Status, waiting: number): Look {
     isFrozen ? 'frozen' : hasFrozenSession ? 'session frozen' : undefined,
     latest || isFrozen ? undefined : 'not connected',
     waiting > 0 ? `${waiting} waiting` : undefined,
+    ...notes.map(({ label }) => label),
     faults.length > 0 ? plural(faults.length, 'problem') : undefined,
   ];
+  const noted = notes.find(({ click }) => click)?.click;
   const [command, click] =
     waiting > 0
       ? ['belay.reviewRequests', 'review what is waiting']
       : isFrozen || hasFrozenSession
         ? ['belay.restore', 'restore an agent']
-        : latest
-          ? ['belay.showLog', 'see the log']
-          : ['belay.protectAgent', 'protect an agent'];
+        : noted
+          ? [noted.command, noted.purpose]
+          : latest
+            ? ['belay.showLog', 'see the log']
+            : ['belay.protectAgent', 'protect an agent'];
   const lines = [
     ...(latest ? [] : ["No agent's hook has called in yet."]),
     ...agents.map(describeAgent),
+    ...notes.map(({ tooltip }) => tooltip),
     ...faults,
     `Click to ${click}.`,
   ];
@@ -77,7 +84,7 @@ function lookOf({ agents, allFrozen, faults }: Status, waiting: number): Look {
     text: `$(${isFrozen ? 'lock' : 'shield'}) Belay: ${facts.filter(Boolean).join(' · ')}`,
     tooltip: lines.map(onOneLine).join('\n'),
     command,
-    isUrgent: waiting > 0 || faults.length > 0,
+    isUrgent: waiting > 0 || faults.length > 0 || notes.some(({ isUrgent }) => isUrgent),
   };
 }
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { INSTALLABLE, installHooks, settingsFileOf, type InstallableAgent } from '../hooks/install';
-import type { Context } from './context';
-import { literalMessage } from './literal';
+import { INSTALLABLE, installHooks, settingsFileOf, type InstallableAgent } from '../../hooks/install';
+import type { Context } from '../context';
+import { literalMessage } from '../literal';
 
 export async function protectAgent({ governor, runtime }: Context): Promise<void> {
   const items = (Object.keys(INSTALLABLE) as InstallableAgent[]).map((agent) => ({

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addConnect(program: Command): void {
+  program.command('connect');
+}

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addDiff(program: Command): void {
+  program.command('diff');
+}

@@ -1,0 +1,4 @@
+import type { Feature } from '../feature';
+import { protectAgent } from './protect';
+
+export const setupFeature: Feature = { commands: { 'belay.protectAgent': protectAgent } };
