@@ -13,6 +13,9 @@ import type { Survey, Uncommitted } from './survey';
 /** Beyond this many files a report leaves out its line counts, which cost a diff each. */
 const MAX_DIFFED_FILES = 300;
 
+/** Programs such as `sed -i.bak` and `patch` rename the original aside, which no effect shows. */
+const BACKUP_NAME = /^(.*[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/s;
+
 /** One file that an action takes. */
 export interface Casualty {
   fate: Fate;
@@ -86,7 +89,7 @@ async function movedButCommitted(
   { moves, repositories }: Inquiry,
 ): Promise<Set<string>> {
   const moved = files.flatMap(({ path, stats }) => {
-    const origin = moves().originsOf(path).at(-1)?.path;
+    const origin = moves().originsOf(path).at(-1)?.path ?? BACKUP_NAME.exec(path)?.[1];
     return origin !== undefined && stats ? [{ path, stats, origin }] : [];
   });
   const holder = ({ origin }: { origin: string }): Repository | undefined =>

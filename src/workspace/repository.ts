@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { GitChange } from '../core/effect';
+import type { Effect } from '../core/effect';
 import { childOf } from './disk-view';
 import { GitError, runGit, unlessNone } from './git';
 import { type Checkout, findCheckout } from './locate';
@@ -110,8 +110,9 @@ export class Repository {
   }
 
   /** What `git clean` says that it would remove. */
-  async cleanable(clean: Extract<GitChange, { kind: 'git-clean' }>): Promise<string[]> {
+  async cleanable(clean: Extract<Effect, { kind: 'git-clean' }>): Promise<string[]> {
     const options = [
+      ...(isForcedTwice(clean.segment) ? ['-ff'] : []),
       ...(clean.folders ? ['-d'] : []),
       ...{ keep: [], also: ['-x'], only: ['-X'] }[clean.ignored],
       ...clean.excludes.map((pattern) => `--exclude=${pattern}`),
@@ -195,6 +196,12 @@ export class Repositories {
     }
     return this.#byFolder.get(folder);
   }
+}
+
+/** Only then does `git clean` remove nested repositories. Counting too many can only add a question. */
+function isForcedTwice(segment: string): boolean {
+  const options = segment.split(/\s+/).filter((word) => /^(-[a-zA-Z]+|--f[a-z]*)$/.test(word));
+  return options.join('').split('f').length > 2;
 }
 
 function recordsOf(output: Buffer): string[] {

@@ -62,6 +62,7 @@ describe("the person's", () => check([
   ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.keeper.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
   ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'person'],
   ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],
+  ['the backup that sed makes of their edit', story(`person: ${APPEND}`, 'prompt', 'agent: sed -i.bak s/one/1/ src/app.ts', (r) => r.rm('src/app.ts.bak')), 'person'],
   ['a file that a script renamed', story('person: echo x > a', 'prompt', 'agent: mv a b', (r) => r.rm('b')), 'person'],
   ['a file that was renamed and edited', story(`person: ${APPEND}`, 'prompt', moves('src/app.ts', 'b'), 'agent: echo y >> b', (r) => r.rm('b')), 'person'],
   ['a folder moved into temp', story(`person: ${APPEND}`, 'prompt', moves('src', '../tmp/s'), moves('../tmp/s', '../tmp/t'), (r) => r.rm('../tmp/t')), 'person'],
@@ -80,6 +81,7 @@ describe("another session's", () => check([
 describe("nobody's", () => check([
   ['committed files moved into temp', story('prompt', moves('src', '../tmp/s'), (r) => r.rm('../tmp/s'))],
   ['a committed file, renamed', story('prompt', moves('README.md', 'R'), (r) => r.rm('R'))],
+  ['the backup that sed makes of a clean file', story('prompt', 'agent: sed -i.bak s/one/1/ src/app.ts', (r) => r.rm('src/app.ts.bak'))],
   ['build output moved aside', story('person: mkdir dist; echo x > dist/a', 'prompt', moves('dist', 'old'), (r) => r.rm('old'))],
   ["the agent's scratch moved into temp", story('prompt', 'agent: echo x > a', moves('a', '../tmp/a'), (r) => r.rm('../tmp/a'))],
   ['a name in temp that was used and vacated', story('person: echo x > a', 'prompt', moves('a', '../tmp/a'), moves('../tmp/a', 'a'), 'agent: echo y > ../tmp/a', (r) => r.rm('../tmp/a'))],
