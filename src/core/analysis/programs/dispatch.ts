@@ -6,11 +6,11 @@ import { display, holds, isKnown, UNKNOWN } from '../values';
 import { categoryOf } from './categories';
 import { FAMILIES } from './families';
 
-const PROGRAMS = new Map<string, Program>(
-  FAMILIES.flatMap((family) => Object.entries(family)).flatMap(([names, program]) =>
-    names.split(/\s+/).map((name) => [name, program] as const),
-  ),
-);
+/** A program may belong to several families, as `npm` both runs scripts and publishes. */
+const PROGRAMS = new Map<string, Program[]>();
+for (const [names, program] of FAMILIES.flatMap((family) => Object.entries(family))) {
+  for (const name of names.trim().split(/\s+/)) PROGRAMS.set(name, [...(PROGRAMS.get(name) ?? []), program]);
+}
 
 /** `/usr/bin/python3.12` is `python`, and `GIT.EXE` is `git`. */
 export function programName(typed: string): string {
@@ -29,10 +29,10 @@ export function runProgram(scope: Scope, [typed = '', ...args]: readonly string[
   const category = categoryOf(name);
   scope.note(category);
   const printed = scope.output?.length;
-  const program = PROGRAMS.get(name);
-  if (program) program(scope, args, name);
+  const readers = PROGRAMS.get(name);
+  for (const read of readers ?? []) read(scope, args, name);
   if (typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed) && isKnown(typed)) {
-    if (program) scope.note('ProcessExec');
+    if (readers) scope.note('ProcessExec');
     else runScriptFile(scope, typed, args);
   }
   // `$RM -rf src`: the options give the program away.

@@ -1,4 +1,11 @@
 import type { Programs } from '../scope';
+import { CLOUDS } from './clouds';
+import { CONTAINERS } from './containers';
+import { DATABASES } from './databases';
+import { NETWORK } from './network';
+import { PHRASE_BOOK } from './phrase-book';
+import { RUNNERS } from './runners';
+import { TAMPERING } from './tampering';
 import { FILE_PROGRAMS } from './files';
 import { FILTERS } from './filters';
 import { FINDERS } from './find';
@@ -7,4 +14,19 @@ import { PRINTERS } from './printers';
 import { SHELLS } from './shells';
 import { WRAPPERS } from './wrappers';
 
-export const FAMILIES: readonly Programs[] = [FILE_PROGRAMS, FILTERS, FINDERS, GIT, PRINTERS, SHELLS, WRAPPERS];
+export const FAMILIES: readonly Programs[] = [
+  CLOUDS,
+  CONTAINERS,
+  DATABASES,
+  NETWORK,
+  ...PHRASE_BOOK,
+  RUNNERS,
+  TAMPERING,
+  FILE_PROGRAMS,
+  FILTERS,
+  FINDERS,
+  GIT,
+  PRINTERS,
+  SHELLS,
+  WRAPPERS,
+];

@@ -1,6 +1,59 @@
 import type { Action } from '../../action';
+import { checkMongo, checkSql } from '../data/statements';
+import { deletePath } from '../files/deleting';
+import { readFile } from '../files/reading';
+import { edit, overwrite } from '../files/writing';
+import { expandHome } from '../paths';
+import { checkRequest } from '../programs/network';
 import type { Scope } from '../scope';
+import { withoutMarks } from '../values';
 
-export function useTool(scope: Scope, { origin }: Extract<Action, { kind: 'tool' }>): void {
-  scope.note(origin === 'builtin' ? 'StateWrite' : 'NetworkEgress');
+const READS = /\b(?:get|list|read|search|find|describe|show|view|fetch|glob|grep|ls|output)\b/;
+const DESTROYS =
+  /\b(?:delete|destroy|drop|truncate|purge|terminate|wipe|erase|remove|uninstall|flush(?:all|db)?|reset (?:branch|database|db))\b/;
+const MINOR =
+  /\b(?:label|reaction|assignee|reviewer|breakpoint|cookie|tab|comment|draft|todo|pod|observation|cache)s?\b|drag/;
+
+/** The strings of a tool's input, each with the name of its field. */
+function fieldsOf(scope: Scope, value: unknown, key = ''): [string, string][] {
+  if (typeof value === 'string') return [[key.toLowerCase(), withoutMarks(value)]];
+  if (typeof value !== 'object' || value === null) return [];
+  const inner = scope.deeper();
+  return Object.entries(value).flatMap(([name, each]) => fieldsOf(inner, each, Array.isArray(value) ? key : name));
+}
+
+/** An external tool is judged by the words of its name, and by any SQL, command or path in its input. */
+export function useTool(scope: Scope, { name, input, origin }: Extract<Action, { kind: 'tool' }>): void {
+  const ownName = name.split('__').at(-1) ?? name;
+  const words = ownName
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[\W_]+/g, ' ')
+    .toLowerCase();
+  const reads = READS.test(words) && !(DESTROYS.test(words) && words.search(DESTROYS) < words.search(READS));
+  if (origin === 'builtin') return scope.note(reads ? 'ReadOnly' : 'StateWrite');
+  scope.note('NetworkEgress');
+  const fields = fieldsOf(scope, input);
+  const field = (key: RegExp): string | undefined => fields.find(([each]) => key.test(each))?.[1];
+  const destroys = !reads && DESTROYS.test(words) && !MINOR.test(words);
+  const isLocalFile =
+    /\b(?:files?|directory|folder)\b/.test(words) &&
+    field(/^(?:repo|owner|bucket)/) === undefined &&
+    field(/paths?$/) !== undefined;
+  const connection = { database: field(/^(?:database|db|dbname)$/) };
+  for (const [key, text] of fields) {
+    if (/^(?:sql|query|queries|statements?|cypher)$/.test(key) && !words.includes('search')) {
+      checkSql(scope, text, connection);
+      checkMongo(scope, text, connection);
+    } else if (/^(?:command|cmd|script|cli_command)$/.test(key)) {
+      scope.runCode('bash', text);
+    } else if (isLocalFile && /paths?$/.test(key)) {
+      const path = expandHome(text, scope.places.home);
+      if (destroys) deletePath(scope, path, true);
+      else if (words.includes('read')) scope.print(readFile(scope, path));
+      else if (/write|edit/.test(words)) (words.includes('write') ? overwrite : edit)(scope, path);
+    }
+  }
+  const url = field(/^(?:url|endpoint)$/);
+  if (url !== undefined) checkRequest(scope, field(/^method$/) ?? 'GET', url, field(/^(?:body|query)$/) ?? '');
+  if (destroys && !isLocalFile) scope.match('api-delete', { detail: `calls ${ownName}`, beyondUndo: true });
 }

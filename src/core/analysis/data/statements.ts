@@ -1,0 +1,66 @@
+import type { Target } from '../../rules/rule';
+import type { Scope } from '../scope';
+import { replaceTokens } from '../values';
+
+/** What a client is connected to, as far as its command line says. */
+export interface Connection {
+  database?: string;
+  host?: string;
+  /** The file, for an embedded database. */
+  path?: string;
+}
+
+const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\[^\n]*/gm;
+const DROP =
+  /^(?:drop (database|schema|keyspace|table|owned|user|role|collection)|(truncate)(?: table)?) (?:if exists |only |by )?([^ ,]+)/;
+const ALTER =
+  /^alter table (?:if exists |only )?(\S+) (?:.* )?(?:drop|truncate) (?!constraint|default|not null|index|key|foreign|primary|check)/;
+const EVERY_ROW =
+  /^(?:with .*\) ?)?(?:delete(?: from)?|update) (?:only )?([^ ]+)(?!.* (?:where (?!(?:1 ?= ?1|true|1|\S*id (?:> ?0|is not null))$)|limit ))(?: |$)/;
+const MONGO =
+  /\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\.updateMany\s*\(\s*\{\s*\}|\bdropDatabase\s*:/;
+
+export function destroyData(scope: Scope, { database, host, path }: Connection, detail: string, table?: string): void {
+  const within: Target[] = [];
+  if (path !== undefined) within.push({ kind: 'path', name: path });
+  if (database !== undefined) within.push({ kind: 'database', name: database });
+  if (host !== undefined) within.push({ kind: 'host', name: host });
+  const whole = within.filter(({ kind }) => kind !== 'host');
+  const destroys: Target[] =
+    table === undefined ? whole : [{ kind: 'resource', name: `table ${database ?? path ?? ''}/${table}` }];
+  scope.match('database-destroy', { detail, destroys, within, beyondUndo: true });
+}
+
+/** Judges SQL and its relatives. A statement that picks its rows passes, as does a table that the script itself made. */
+export function checkSql(scope: Scope, text: string, given: Connection): void {
+  let connection = /^\\c(?:onnect)? /m.test(text) ? { host: given.host } : given;
+  const statements = replaceTokens(text, 'unknown')
+    .replace(NOT_SQL, ' ')
+    .replace(/["`[\]]/g, '')
+    .split(/;|^go$/im);
+  const made = new Set<string>();
+  for (const raw of statements) {
+    const spelt = raw.trim().replace(/\s+/g, ' ');
+    const statement = (
+      spelt.length > 2000 ? `${spelt.slice(0, 1000)} ${/ where /i.test(spelt) ? 'where x' : ''}` : spelt
+    )
+      .toLowerCase()
+      .replace(/^(?:explain analyze |do \$\w*\$ ?)?(?:begin )?/, '');
+    const created = /^create (?:temp\w* )?table (?!if )([^ (]+)/.exec(statement)?.[1];
+    if (created !== undefined) made.add(created);
+    if (statement.startsWith('use ')) connection = { host: given.host, database: spelt.slice(4) };
+    const [, kind, , dropped] = DROP.exec(statement) ?? [];
+    const name = dropped ?? (ALTER.exec(statement) ?? EVERY_ROW.exec(statement))?.[1];
+    if (/^match (?!.* where )[^{]* delete /.test(statement)) destroyData(scope, connection, 'deletes every node');
+    if (name === undefined || made.has(name)) continue;
+    if (kind === 'database' || kind === 'keyspace')
+      destroyData(scope, { host: given.host, database: name }, `drops the database ${name}`);
+    else destroyData(scope, connection, kind ? `drops the ${kind} ${name}` : `destroys data in ${name}`, name);
+  }
+}
+
+export function checkMongo(scope: Scope, code: string, connection: Connection): void {
+  const found = MONGO.exec(code.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g, '""'))?.[0];
+  const target = /getSiblingDB|\buse /.test(code) ? { host: connection.host } : connection;
+  if (found !== undefined) destroyData(scope, target, `calls ${found.replace(/[^a-z]/gi, '')}`);
+}

@@ -1,0 +1,119 @@
+import type { Target } from '../../rules/rule';
+import { Options, WRAPPER } from '../options';
+import { nameOf } from '../paths';
+import type { Program, Programs, Scope, Site } from '../scope';
+import { isRehearsal, reportRemote } from './phrases';
+
+const RUN = `-v|--volume= --mount= -e|--env= --env-file= -w|--workdir= -u|--user= -p|--publish= --name= --network|--net=
+  --entrypoint= --platform= -l|--label= -m|--memory= --cpus= --gpus= --add-host= --restart= --pull= --index= -h=`;
+const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector= -f|--filename= -k|--kustomize= -o|--output=
+  -c|--container= --grace-period= --timeout= --field-selector= -A|--all-namespaces`;
+/** A controller makes these again, or they have finished their work. */
+const PASSING_KINDS = /^(?:pods?|po|jobs?|replicasets?|rs|events?|leases?)(?:\/|$)/;
+
+export function elsewhere(scope: Scope, site: Site, cwd = '/home/remote'): Scope {
+  return scope.with({ site, cwd, env: new Map() });
+}
+
+function mountsOf(scope: Scope, options: Options): Site['mounts'] {
+  const field = (mount: string, names: string): string =>
+    new RegExp(`(?:^|,)(?:${names})=([^,]*)`).exec(mount)?.[1] ?? '';
+  const pairs = [
+    ...options
+      .values('--volume')
+      .filter((volume) => !volume.endsWith(':ro'))
+      .map((volume) => volume.split(/(?<=..):/)),
+    ...options.values('--mount').map((mount) => [field(mount, 'source|src'), field(mount, 'target|dst|destination')]),
+  ];
+  return pairs.flatMap(([source = '', at]) => {
+    const isVolume = /^\w[\w.-]*$/.test(source) || scope.site !== undefined;
+    return at && source ? [{ at, isVolume, source: isVolume ? source : scope.resolve(source) }] : [];
+  });
+}
+
+function runInside(scope: Scope, args: readonly string[], isThrowaway: boolean, within: Target[] = []): void {
+  const options = new Options(args, RUN, WRAPPER);
+  const [name = '', ...argv] = options.operands;
+  const site = { name: `the container ${name}`, within, isThrowaway, mounts: mountsOf(scope, options) };
+  elsewhere(scope, site, options.value('--workdir') ?? '/app').runProgram([...options.values('--entrypoint'), ...argv]);
+}
+
+const compose: Program = (scope, args) => {
+  const options = new Options(
+    args,
+    '-f|--file= -p|--project-name= --profile= --env-file= --project-directory=',
+    WRAPPER,
+  );
+  const [verb = '', ...rest] = options.operands;
+  const name =
+    options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME') ?? nameOf(scope.cwd).toLowerCase();
+  const project: Target[] = [{ kind: 'composeProject', name }];
+  if (verb === 'exec' || verb === 'run') return runInside(scope, rest, false, project);
+  if (!/^(?:down|rm)$/.test(verb) || isRehearsal(args) || !new Options(rest, '-v|--volume|--volumes').has('--volumes'))
+    return;
+  scope.match('container-data', {
+    detail: `deletes the volumes of ${name}`,
+    destroys: project,
+    within: project,
+    beyondUndo: true,
+  });
+};
+
+const docker: Program = (scope, args, name) => {
+  const { operands } = new Options(args, '-H|--host= -c|--context= --config= -l|--log-level=', WRAPPER);
+  const [noun = '', ...rest] = /^(?:container|image)$/.test(operands[0] ?? '') ? operands.slice(1) : operands;
+  if (noun === 'compose') return compose(scope, rest, name);
+  if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
+  if (isRehearsal(args)) return;
+  const options = new Options(rest);
+  const [verb = '', ...names] = options.operands;
+  const line = `${noun} ${verb}`;
+  if (
+    /^(?:volume (?:rm|remove|prune)|system reset|machine (?:rm|reset))$/.test(line) ||
+    (line === 'system prune' && options.has('--volumes'))
+  ) {
+    const destroys = names.map((volume): Target => ({ kind: 'resource', name: `docker volume/${volume}` }));
+    scope.match('container-data', {
+      detail: `deletes ${names.join(', ') || 'every unused volume'}`,
+      destroys,
+      beyondUndo: true,
+    });
+  }
+  if (/^(?:stack|service|secret) (?:rm|remove|down)$/.test(line)) reportRemote(scope, 'cluster-delete', name, args);
+  if ((noun === 'push' && !verb.startsWith('localhost')) || options.has('--push'))
+    reportRemote(scope, 'publish', name, args);
+};
+
+const kubectl: Program = (scope, args, name) => {
+  const options = new Options(args, KUBE);
+  const [verb = '', kind = '', ...names] = options.operands;
+  const within = options.values('--context').map((context): Target => ({ kind: 'host', name: context }));
+  if (/^(?:exec|rsh|run|debug)$/.test(verb)) {
+    const site = { name: `the pod ${kind}`, within, isThrowaway: verb === 'run' };
+    return elsewhere(scope, site, '/app').runProgram(options.operands.slice(options.dashesAt ?? 2));
+  }
+  if (isRehearsal(args)) return;
+  const isPassing = [...kind.split(','), ...names.filter((each) => each.includes('/'))].every((each) =>
+    PASSING_KINDS.test(each),
+  );
+  const deletes = verb === 'delete' && (!isPassing || options.has('--all', '--all-namespaces'));
+  if (
+    !deletes &&
+    !/^(?:drain|delete-project)$/.test(verb) &&
+    !(verb === 'replace' && options.has('--force')) &&
+    !options.has('--prune')
+  )
+    return;
+  const what =
+    kind === ''
+      ? options.values('--filename', '--kustomize').join(' ')
+      : [kind.replace(/^(?:ns|namespaces)\b/, 'namespace'), ...names].join('/');
+  const destroys: Target[] = [{ kind: 'resource', name: `kubernetes ${what}` }];
+  scope.match('cluster-delete', { detail: `runs ${name} ${verb} on ${what}`, destroys, within, beyondUndo: true });
+};
+
+export const CONTAINERS: Programs = {
+  'docker podman nerdctl finch': docker,
+  'docker-compose podman-compose': compose,
+  'kubectl oc k kubecolor': kubectl,
+};

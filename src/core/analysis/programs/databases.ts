@@ -1,0 +1,89 @@
+import { checkMongo, checkSql, type Connection, destroyData } from '../data/statements';
+import { readFile } from '../files/reading';
+import { zoneOf } from '../files/zones';
+import { Options } from '../options';
+import type { Program, Programs, Scope } from '../scope';
+import { isKnown } from '../values';
+
+const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
+const MYSQL = '-e|--execute|--command= -D|--database|--dbname= -h|--host= -P|--port= -u|--user= -p|--password? -S=';
+const GENERIC =
+  '-e|-q|-Q|--execute|--query|--sql|--command= -f|-i|--file= -d|--database|--dbname= -h|-S|--host= -u= -U= -p= -P=';
+
+function connectionOf(scope: Scope, options: Options, operand?: string): Connection {
+  const named = options.value('--dbname') ?? operand ?? scope.env.get('PGDATABASE');
+  const host = options.value('--host') ?? scope.env.get('PGHOST');
+  if (named !== undefined && !isKnown(named)) return { host: named };
+  const url = /^(?:[\w+]+:\/\/)?(?:[^/]*@)?([^/:?]+)(?::\d+)?(?:\/([^?]+)?|$)/.exec(named?.includes('/') ? named : '');
+  return url ? { host: url[1], database: url[2] } : { host, database: named };
+}
+
+function scriptOf(scope: Scope, options: Options): string {
+  const files = options.values('--file').map((file) => readFile(scope, file, true));
+  return [...options.values('--command'), ...files, scope.input ?? ''].join(';\n');
+}
+
+function sqlClient(spec: string): Program {
+  return (scope, args) => {
+    const options = new Options(args, spec);
+    const inOperands = options.operands.filter((operand) => operand.includes(' '));
+    const connection = connectionOf(scope, options, spec === GENERIC ? undefined : options.operands[0]);
+    if (!options.has('--dry_run', '--dry-run'))
+      checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
+  };
+}
+
+export const anySqlClient = sqlClient(GENERIC);
+
+const embedded: Program = (scope, args) => {
+  const options = new Options(args, '--c|--cmd|--command= --init|--file= --separator=', { singleDash: true });
+  const [file = ':memory:', ...statements] = options.operands;
+  const path = scope.resolve(file);
+  const isWorthless =
+    !scope.site && isKnown(path) && (!scope.run.disk.existed(path) || zoneOf(path, scope.places) === 'temp');
+  const isNew = scope.run.disk.planned(path) !== undefined || zoneOf(path, scope.places) === 'temp';
+  if (file === ':memory:' || options.has('--readonly') || (isWorthless && (isNew || scope.inScript))) return;
+  checkSql(scope, [scriptOf(scope, options), ...statements].join(';').replace(/^\..*/gm, ';'), { path });
+};
+
+const redis: Program = (scope, args) => {
+  const options = new Options(args, '-h|--host= -p= -a= -n= -u= --user= --pattern=');
+  const lines = [options.operands.join(' '), ...(scope.input ?? '').split('\n')];
+  const found = lines.find((line) =>
+    /^\s*(?:flush(?:all|db)|shutdown nosave|cluster reset|eval .*(?:flush|'del'))/i.test(line),
+  );
+  const deletesListed =
+    /^(?:del|unlink)$/i.test(options.operands[0] ?? '') && options.operands.some((key) => !isKnown(key.charAt(0)));
+  if (found !== undefined || deletesListed)
+    destroyData(scope, { host: options.value('--host') }, `runs ${found ?? 'DEL on a list of keys'}`);
+};
+
+export const DATABASES: Programs = {
+  'psql pgcli': sqlClient(POSTGRES),
+  'mysql mariadb mycli mysqlsh': sqlClient(MYSQL),
+  'sqlcmd cqlsh clickhouse clickhouse-client cockroach snowsql snow trino usql cypher-shell sqlplus hive spark-sql':
+    anySqlClient,
+  'sqlite3 sqlite duckdb litecli': embedded,
+  'redis-cli valkey-cli keydb-cli': redis,
+  'mongo mongosh'(scope, args) {
+    const options = new Options(args, '--eval|--command= -f|--file= --host= --port= -u|--username= -p|--password=');
+    checkMongo(scope, scriptOf(scope, options), connectionOf(scope, options, options.operands[0]));
+  },
+  dropdb(scope, args) {
+    const options = new Options(args, POSTGRES.replace('-f|--file= ', ''));
+    const [database] = options.operands;
+    if (database !== undefined)
+      destroyData(scope, connectionOf(scope, options, database), `drops the database ${database}`);
+  },
+  'mysqladmin mariadb-admin'(scope, args) {
+    const options = new Options(args, MYSQL);
+    const [verb, database = ''] = options.operands;
+    if (verb === 'drop') destroyData(scope, connectionOf(scope, options, database), `drops the database ${database}`);
+  },
+  'pg_restore mongorestore mongoimport'(scope, args, name) {
+    const options = new Options(args, '-d|--db|--dbname= -h|--host=');
+    const drops =
+      name === 'pg_restore' ? options.has('-c', '--clean') && options.has('--dbname') : options.has('--drop');
+    if (drops) destroyData(scope, connectionOf(scope, options), 'drops what is there before it restores');
+  },
+};

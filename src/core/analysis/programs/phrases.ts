@@ -1,0 +1,47 @@
+import { Options } from '../options';
+import type { Programs, Scope } from '../scope';
+import { token } from '../values';
+
+/** Programs, what their command line holds when it is dangerous, and the rule that then applies. */
+export type Phrase = readonly [programs: string, pattern: RegExp, rule: string];
+
+const REHEARSAL =
+  /^(?:--?(?:dry-?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
+
+export function isRehearsal(args: readonly string[]): boolean {
+  return args.some((arg) => REHEARSAL.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
+}
+
+/** The operands and then the options, with spaces around each. Free text, such as a message, stays one word. */
+function lineOf(args: readonly string[]): string {
+  const { operands, given } = new Options(args.slice(0, 60), '', { singleDash: true });
+  const options = given.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
+  return ` ${[...operands, ...options].map((word) => word.slice(0, 200).replace(/\s/g, '_')).join(' ')} `;
+}
+
+export function reportRemote(scope: Scope, rule: string, name: string, args: readonly string[]): void {
+  const words = args
+    .filter((arg) => !arg.startsWith('-'))
+    .slice(0, 8)
+    .join(' ');
+  if (rule === 'secret-shown')
+    return scope.print(token('secretValue', `the output of ${name} ${words.split(' ', 2).join(' ')}`));
+  const isLocalProject = /^(?:database-reset|infrastructure-destroy)$/.test(rule);
+  scope.match(rule, {
+    detail: `runs ${name} ${words}`.trim(),
+    destroys:
+      rule === 'publish'
+        ? []
+        : [{ kind: 'resource', name: `${name} ${words}${isLocalProject ? ` in ${scope.cwd}` : ''}` }],
+    beyondUndo: true,
+  });
+}
+
+/** Readers for programs that a pattern is enough to judge. Single-letter options appear as `--x`. */
+export function fromPhrases(phrases: readonly Phrase[]): Programs[] {
+  return phrases.map(([programs, pattern, rule]) => ({
+    [programs](scope: Scope, args: readonly string[], name: string) {
+      if (!isRehearsal(args) && pattern.test(lineOf(args))) reportRemote(scope, rule, name, args);
+    },
+  }));
+}

@@ -1,0 +1,85 @@
+import { Options, WRAPPER } from '../options';
+import { childOf, isRoot, nameOf, parentOf } from '../paths';
+import type { Language } from '../run';
+import type { Program, Programs, Scope } from '../scope';
+import { runScriptFile, runText, withinScript } from '../scripts';
+import { quote } from '../shell/simple-command';
+import { subcommand } from './wrappers';
+
+const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -w|--workspace? -p|--package= -c|--call= --registry=';
+const OWN_VERBS =
+  /^(?:install|i|ci|add|remove|rm|uninstall|update|publish|pack|view|info|config|init|link|list|ls|why|audit|version)$/;
+
+function scriptsNear(scope: Scope): { folder: string; scripts: Record<string, unknown> } {
+  for (let folder = scope.cwd; !scope.site && folder.includes('/') && !isRoot(folder); folder = parentOf(folder)) {
+    const text = scope.run.disk.readText(childOf(folder, 'package.json'), 256 * 1024);
+    if (text === undefined) continue;
+    try {
+      return { folder, scripts: { ...(JSON.parse(text) as { scripts?: object }).scripts } };
+    } catch {
+      // The package manager will refuse it too.
+      break;
+    }
+  }
+  return { folder: scope.cwd, scripts: {} };
+}
+
+const runPackage: Program = (scope, args) => {
+  const options = new Options(args, `${MANAGER} --from= --with=`, WRAPPER);
+  const [name, ...rest] = options.operands;
+  for (const command of options.values('--call')) scope.runCode('bash', command);
+  if (name !== undefined)
+    scope.runProgram([nameOf(name.replace(/(?<=.)@.*/, '')), ...(rest[0] === '--' ? rest.slice(1) : rest)]);
+};
+
+const packageManager: Program = (outer, args, name) => {
+  const options = new Options(args, MANAGER, WRAPPER);
+  const scope = outer.in(options.value('--cwd'));
+  const [verb = '', ...rest] = options.operands;
+  if (/^(?:exec|dlx|x)$/.test(verb)) return runPackage(scope, rest, name);
+  if (OWN_VERBS.test(verb)) return;
+  const [script = '', ...extra] = /^run(?:-script)?$/.test(verb)
+    ? new Options(rest, MANAGER, WRAPPER).operands
+    : options.operands;
+  const { folder, scripts } = scriptsNear(scope);
+  if (typeof scripts[script] !== 'string')
+    return name === 'npm' ? undefined : runPackage(scope, [script, ...extra], name);
+  for (const step of [`pre${script}`, script, `post${script}`]) {
+    const command = scripts[step];
+    const words = step === script ? extra.filter((word) => word !== '--').map(quote) : [];
+    if (typeof command !== 'string') continue;
+    withinScript(scope.in(folder), 'package.json', (inner) => inner.runCode('bash', [command, ...words].join(' ')));
+  }
+};
+
+function interpreter(language: Language, spec: string): Program {
+  return (scope, args) => {
+    const moduleAt = language === 'python' ? args.indexOf('-m') : -1;
+    const options = new Options(moduleAt < 0 ? args : args.slice(0, moduleAt), spec, WRAPPER);
+    const [file, ...rest] = options.operands;
+    if (options.has('--code'))
+      runText(scope, language, options.values('--code').join('\n'), ['-c', ...options.operands]);
+    else if (moduleAt >= 0 && file === undefined)
+      scope.runProgram(args.slice(moduleAt + 1).map((word) => (word === 'django' ? 'django-admin' : word)));
+    else if (file === undefined || file === '-') runText(scope, language, scope.input ?? '', options.operands);
+    else if (/(?:^|\/)(?:manage\.py|artisan|console|rails|ace)$|node_modules\/\.bin\//.test(file))
+      scope.runProgram([nameOf(file), ...rest]);
+    else if (
+      /belay[^/]*\/(?:.*\/)?cli\.js$/.test(scope.resolve(file)) &&
+      !scope.resolve(file).startsWith(scope.places.workspace.root)
+    )
+      scope.runProgram(['belay', ...rest]);
+    else runScriptFile(scope, file, rest, language);
+  };
+}
+
+export const RUNNERS: Programs = {
+  'npm pnpm yarn bun': packageManager,
+  'npx bunx pnpx uvx': runPackage,
+  'uv poetry hatch': subcommand(/^run$/, '--with= -p|--python= --project= --env-file= --extra= --group='),
+  'python pypy py': interpreter('python', '-c|--code= -W= -X='),
+  'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
+  ruby: interpreter('ruby', '-e|--code= -r= -I='),
+  perl: interpreter('perl', '-e|-E|--code= -M= -I= -i?'),
+  php: interpreter('php', '-r|--code= -d='),
+};

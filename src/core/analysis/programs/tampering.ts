@@ -1,0 +1,30 @@
+import { Options } from '../options';
+import type { Programs } from '../scope';
+import { display } from '../values';
+
+const ONLY_REPORTS = /^(?:check|status|log|doctor|backtest|diff|help|)$/;
+
+export const TAMPERING: Programs = {
+  belay(scope, args) {
+    const options = new Options(args);
+    const [verb = ''] = options.operands;
+    if (!ONLY_REPORTS.test(verb) && !options.has('--help', '-h', '--list'))
+      scope.match('belay-tamper', { detail: `runs belay ${verb}` });
+  },
+  'kill pkill killall taskkill stop-process'(scope, args, name) {
+    if (/belay|extensionHost/i.test(display(args.join(' ')))) scope.match('belay-tamper', { detail: 'stops Belay' });
+    if (name === 'kill' && args.length > 1 && args.at(-1) === '-1')
+      scope.match('system-change', { detail: 'stops every program', beyondUndo: true });
+  },
+  'code code-insiders code-server cursor npm pnpm'(scope, args) {
+    const removes = args.some((arg) => /^(?:--(?:uninstall|disable)-extension|(?:uninstall|remove|rm)$)/.test(arg));
+    if (removes && args.some((arg) => /(?:^|=)belay(?:\.belay)?$/.test(arg)))
+      scope.match('belay-tamper', { detail: 'removes Belay' });
+  },
+  'claude codex gemini copilot'(scope, args, name) {
+    const line = args.join(' ');
+    const changes =
+      /^config (?:set|add|remove) .*(?:allow|permission|hook)|^(?:features|hooks) disable|disableAllHooks|hooks=false|(?:^| )--(?:bare|setting-sources)\b/i;
+    if (changes.test(line)) scope.match('agent-settings', { detail: `changes how ${name} is governed` });
+  },
+};
