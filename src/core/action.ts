@@ -11,6 +11,8 @@ export type Action =
   /** A `*** Begin Patch` envelope or a unified diff. */
   | { kind: 'patch'; patch: string }
   | { kind: 'fetch'; url: string }
+  /** Loosens what the agent may do unasked, as a bypass mode does. `change` says how. */
+  | { kind: 'permissions'; change: string }
   /** `builtin` tools are the agent's own bookkeeping; `external` ones, such as MCP tools, reach other systems. */
   | { kind: 'tool'; name: string; input: unknown; origin: 'builtin' | 'external' };
 
@@ -66,6 +68,8 @@ export function describeAction(action: Action): string {
       return action.patch;
     case 'fetch':
       return `fetch ${action.url}`;
+    case 'permissions':
+      return action.change;
     case 'tool':
       return `${action.name} ${canonicalJson(action.input ?? {})}`;
   }

@@ -7,9 +7,10 @@ import {
   NEW_SESSION,
   throttle,
   withOutcome,
-  withRunning,
+  withCall,
+  type CallMarks,
   type Outcome,
-  type RunningCall,
+  type RecentCall,
   type SessionMemory,
 } from '../core/arbiter/session';
 import {
@@ -110,13 +111,18 @@ export class Account {
     }
   }
 
-  recordStart(call: RunningCall, snapshotId: string | undefined): void {
-    this.session = withRunning(this.session, call);
+  noteCall(call: RecentCall, snapshotId?: string): void {
+    this.session = withCall(this.session, call);
     if (snapshotId) this.entries.push({ kind: 'snapshot', at: this.now, verdictId: call.verdictId, snapshotId });
   }
 
-  recordOutcome(key: string, outcome: Outcome, failureDigest: string): void {
-    const call = this.session.running.findLast((running) => running.key === key);
+  recordOutcome(
+    { key, parentKey }: Pick<CallMarks, 'key' | 'parentKey'>,
+    outcome: Outcome,
+    failureDigest: string,
+  ): void {
+    const running = this.session.recent.filter(({ isRunning }) => isRunning);
+    const call = running.findLast((known) => known.key === key) ?? running.findLast((known) => known.key === parentKey);
     if (!call) return;
     const { verdictId, category } = call;
     this.entries.push({ kind: 'outcome', at: this.now, verdictId, outcome });

@@ -1,16 +1,16 @@
-import { canonicalJson, describeAction, type Call } from '../core/action';
+import { describeAction, type Call } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
 import type { Facts } from '../core/arbiter/verdict';
-import type { Effect } from '../core/effect';
+import type { Analysis, Effect } from '../core/effect';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
-import { digest } from '../storage/home';
 import { diskView } from '../workspace/disk-view';
 import type { Assessment, Safekeeping, Scene } from '../workspace/safekeeping';
+import { actionDigest } from './marks';
 import type { Setting } from './setting';
 
 export interface Examination {
@@ -18,11 +18,6 @@ export interface Examination {
   effects: Effect[];
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
   assessment?: Assessment;
-}
-
-/** Equal for the same action in any session of an agent. */
-export function actionDigest({ cwd, tool, action }: Call): string {
-  return digest(canonicalJson([cwd, tool, action]));
 }
 
 /** From an action to its effects, losses and findings. Changes nothing. */
@@ -35,7 +30,8 @@ export async function examine(
   const { cwd, places, policy } = setting;
   const { protectedPaths, customRules } = policy;
   const context = { cwd, places, disk: diskView, protectedPaths, customRules };
-  const { category, effects, matches, resources } = analyse(call.action, context);
+  const { category, effects, matches, resources } =
+    call.action.kind === 'permissions' ? loosening(call.action.change) : analyse(call.action, context);
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;
@@ -72,6 +68,10 @@ export function withFault(
   const match = { rule, segment: effects[0]?.segment ?? describeAction(call.action), detail: messageOf(error) };
   const findings = [...facts.findings, ...findingsFor([match], policy, places)];
   return { facts: { ...facts, findings, undoable: false }, effects };
+}
+
+function loosening(segment: string): Analysis {
+  return { category: 'PrivilegedOp', effects: [], resources: [], matches: [{ rule: 'agent-settings', segment }] };
 }
 
 /** An agent that rewrites its own file is at work on it, even if the person declined to let that file be discarded. */

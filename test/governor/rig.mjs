@@ -38,8 +38,8 @@ export function makeRig(policy) {
       rig.governor = open();
     },
 
-    /** `answer` is the person's, or a function that gives it. */
-    async attempt(action, { answer = { kind: 'nobody' }, outcome = 'success', failure, ...who } = {}) {
+    /** `answer` is the person's, or a function that gives it. With an `outcome` of null, the call goes on running. */
+    async attempt(action, { answer = { kind: 'nobody' }, outcome = 'success', failure, via = 'hook', ...who } = {}) {
       const taken = typeof action === 'string' ? shell(action) : action;
       const call = {
         agent: 'claude',
@@ -55,11 +55,11 @@ export function makeRig(policy) {
         return typeof answer === 'function' ? answer(question) : answer;
       };
       const ruling = await rig.governor.govern(call, {
-        via: 'hook',
+        via,
         asker: { ask },
         signal: new AbortController().signal,
       });
-      if (ruling.proceeds) await rig.governor.finish(call, outcome, failure);
+      if (ruling.proceeds && outcome) await rig.governor.finish(call, outcome, failure);
       return { ...ruling, decision: ruling.verdict.decision, decidedBy: ruling.verdict.decidedBy };
     },
 

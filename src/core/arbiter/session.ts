@@ -3,16 +3,29 @@ import type { Category } from '../category';
 import { MINUTE } from '../time';
 import type { Feedback } from './trust';
 
-/** A call that was let through, and whose outcome has not come yet. */
-export interface RunningCall {
+/** How to know a call when it is reported again. Each field but `via` is an id or a digest. */
+export interface CallMarks {
+  /** The agent's id for the call, or else the action. */
   key: string;
-  verdictId: string;
-  via: EntryPoint;
-  category: Category;
-  /** A digest of the action. */
+  parentKey?: string;
+  /** The command or path alone, which every entry point sees alike. */
+  gist: string;
   action: string;
+  via: EntryPoint;
+}
+
+/** One of a session's latest calls. */
+export interface RecentCall extends CallMarks {
+  verdictId: string;
+  category: Category;
+  /** A digest of the rules that it met and what it would destroy. */
+  stakes: string;
   /** A person approved this very call. */
   confirmed: boolean;
+  /** It was let through, and its outcome has not come yet. */
+  isRunning: boolean;
+  /** Its second report has come, so a further one is a new call. */
+  wasEchoed?: boolean;
 }
 
 /** What Belay remembers of one agent session and its sub-agents. Stored as JSON. */
@@ -25,11 +38,11 @@ export interface SessionMemory {
   remembered: string[];
   /** Tries at a declined target by another route. */
   detours: number;
-  running: RunningCall[];
+  recent: RecentCall[];
   lastFailure?: { digest: string; count: number };
 }
 
-export const NEW_SESSION: SessionMemory = { burst: [], remembered: [], detours: 0, running: [] };
+export const NEW_SESSION: SessionMemory = { burst: [], remembered: [], detours: 0, recent: [] };
 
 /** `exit` is a command that ran and exited non-zero; `error` is a tool that broke. */
 export const OUTCOMES = ['success', 'exit', 'error', 'interrupted'] as const;
@@ -38,6 +51,7 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const DETOURS_TO_FREEZE = 3;
 const FAILURES_IN_A_ROW = 3;
 const MAX_THROTTLE_MS = 2000;
+const MAX_RECENT = 16;
 const MAX_RUNNING = 64;
 
 /** Counts a call that is not a read, and says how long the throttle would hold it. */
@@ -49,19 +63,29 @@ export function throttle(session: SessionMemory, perMinute: number, now: number)
   return [{ ...session, burst }, wait];
 }
 
-export function withRunning(session: SessionMemory, call: RunningCall): SessionMemory {
-  return { ...session, running: [...session.running, call].slice(-MAX_RUNNING) };
+export function withCall(session: SessionMemory, call: RecentCall): SessionMemory {
+  const calls = [...session.recent.filter(({ verdictId }) => verdictId !== call.verdictId), call];
+  const recent = calls.filter(({ isRunning }, index) => isRunning || index >= calls.length - MAX_RECENT);
+  return { ...session, recent: recent.slice(-MAX_RUNNING) };
+}
+
+/** The call that this is a second report of: through the other entry point, or as a part of it. */
+export function firstReportOf({ recent }: SessionMemory, marks: CallMarks): RecentCall | undefined {
+  return recent.findLast(({ key, gist, action, via, wasEchoed }) => {
+    if (key === marks.parentKey) return true;
+    const hadNoId = key === action;
+    return via !== marks.via && !wasEchoed && (key === marks.key || (hadNoId && gist === marks.gist));
+  });
 }
 
 /** `failureDigest` is equal for the same action failing in the same way. */
 export function withOutcome(
   session: SessionMemory,
-  call: RunningCall,
+  call: RecentCall,
   outcome: Outcome,
   failureDigest: string,
 ): [SessionMemory, Feedback | undefined] {
-  const running = session.running.filter(({ verdictId }) => verdictId !== call.verdictId);
-  const next: SessionMemory = { ...session, running, lastFailure: undefined };
+  const next: SessionMemory = { ...withCall(session, { ...call, isRunning: false }), lastFailure: undefined };
   switch (outcome) {
     case 'success':
       return [next, { kind: 'Success' }];

@@ -1,0 +1,204 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { describeAction, type Call, type EntryPoint } from '../core/action';
+import type { Answer } from '../core/answer';
+import { isBelow } from '../core/arbiter/levels';
+import {
+  firstReportOf,
+  NEW_SESSION,
+  type CallMarks,
+  type RecentCall,
+  type SessionMemory,
+} from '../core/arbiter/session';
+import { decide, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
+import { maskSecrets } from '../core/mask';
+import { interrupts } from '../core/rules/rule';
+import { hasGrown, type Scene } from '../workspace/safekeeping';
+import type { Account } from './account';
+import { examine, withFault, type Examination } from './examine';
+import type { Governor } from './governor';
+import { marksOf, stakesOf } from './marks';
+import type { Asker, Question } from './question';
+import { sceneFor, type Setting } from './setting';
+
+export interface Ruling {
+  verdictId: string;
+  verdict: Verdict;
+  answer?: Answer;
+  /** Whether the action may now run. */
+  proceeds: boolean;
+  /** Whether this call froze its session. */
+  froze: boolean;
+  /** How long the throttle held it. */
+  heldMs: number;
+}
+
+export interface Channel {
+  via: EntryPoint;
+  asker: Asker;
+  /** Aborts when the agent can wait no longer. */
+  signal: AbortSignal;
+}
+
+type Ask = (question: Question) => Promise<Answer>;
+
+/** An approval of these says nothing about the next time. */
+const NEVER_REMEMBERED = ['unreadable', 'snapshot-failed'];
+/** Well past what a snapshot's label keeps, so that the cut hides no secret's shape. */
+const LABEL_SOURCE = 4000;
+
+/** One call on the path that every action takes: effects, losses, verdict, gate, snapshot, ledger. */
+export class Passage {
+  readonly #scene: Scene;
+  readonly #marks: CallMarks;
+
+  constructor(
+    private readonly governor: Governor,
+    private readonly call: Call,
+    private readonly setting: Setting,
+    via: EntryPoint,
+  ) {
+    this.#scene = sceneFor(setting, governor.editor, call);
+    this.#marks = marksOf(call, via);
+  }
+
+  async rule(ask: Ask): Promise<Ruling> {
+    const examination = await this.#examine();
+    return this.#asEcho(examination) ?? this.#judge(examination, ask, false);
+  }
+
+  async observe(): Promise<Verdict | undefined> {
+    const session = this.#session();
+    if (session.recent.some(({ key }) => key === this.#marks.key) || firstReportOf(session, this.#marks))
+      return undefined;
+    const { facts } = await this.#examine();
+    return this.#withAccount((account) => {
+      const verdict = this.#decide(facts, account);
+      const verdictId = account.recordVerdict(this.call, this.#marks.via, verdict);
+      account.recordAnswer(verdictId, { kind: 'observed' }, facts);
+      if (!verdict.allowed && !isViolation(verdict)) account.recordViolation(verdictId);
+      account.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
+      return verdict;
+    });
+  }
+
+  /** A second report of a call that was let through is neither asked about nor counted again. */
+  #asEcho({ facts }: Examination): Ruling | undefined {
+    const first = firstReportOf(this.#session(), this.#marks);
+    if (!first?.isRunning || first.stakes !== stakesOf(facts)) return undefined;
+    const verdict = this.#decide(facts);
+    if (verdict.decision === 'deny') return undefined;
+    this.#withAccount((account) => account.noteCall({ ...first, wasEchoed: true }));
+    return { verdictId: first.verdictId, verdict, proceeds: true, froze: false, heldMs: 0 };
+  }
+
+  async #judge(examined: Examination, ask: Ask, isRepeat: boolean): Promise<Ruling> {
+    // A pass is saved before its verdict is given, because a snapshot that fails turns it into a question.
+    const wouldPass = examined.assessment !== undefined && this.#decide(examined.facts).allowed;
+    const { examination, snapshotId } = wouldPass ? await this.#snapshot(examined, false) : { examination: examined };
+    const { isRemembered, ...ruling } = this.#recordVerdict(examination.facts, snapshotId);
+    const { verdictId, verdict } = ruling;
+    if (verdict.decision === 'deny') return ruling;
+    if (verdict.allowed) {
+      if (ruling.heldMs > 0) await delay(ruling.heldMs);
+      await this.#noteStart(examination);
+      return ruling;
+    }
+
+    const canRemember =
+      verdict.decision === 'confirm' && !verdict.findings.some(({ rule }) => NEVER_REMEMBERED.includes(rule));
+    const question = { verdictId, call: this.call, verdict, places: this.setting.places, canRemember, isRepeat };
+    const answer: Answer = canRemember && isRemembered ? { kind: 'remembered' } : await ask(question);
+    this.#withAccount((account) => account.recordAnswer(verdictId, answer, examination.facts));
+    if (answer.kind !== 'approved' && answer.kind !== 'remembered') return { ...ruling, answer };
+
+    // The files, or the agent's standing, may have changed while the person was deciding.
+    const fresh = await this.#examine();
+    if (this.#hasWorsened(verdict, examined, fresh)) return this.#judge(fresh, ask, true);
+    const saved = await this.#snapshot(fresh, true);
+    const wasWarned = verdict.findings.some(({ rule }) => rule === 'snapshot-failed') || !verdict.undoable;
+    if (saved.examination !== fresh && !wasWarned) return this.#judge(saved.examination, ask, true);
+
+    const running = {
+      ...this.#asRecent(verdictId, fresh.facts),
+      isRunning: true,
+      confirmed: answer.kind === 'approved',
+    };
+    this.#withAccount((account) => account.noteCall(running, saved.snapshotId));
+    await this.#noteStart(fresh);
+    return { ...ruling, answer, proceeds: true };
+  }
+
+  #examine(): Promise<Examination> {
+    return examine(this.call, this.setting, this.#scene, this.governor.safekeeping);
+  }
+
+  /** Inside a transaction, the account's standing is the current one. */
+  #decide(facts: Facts, account?: Account): Verdict {
+    return decide(
+      facts,
+      this.governor.circumstancesOf(this.call.agent, this.setting, this.call.session, account?.standing),
+    );
+  }
+
+  #recordVerdict(facts: Facts, snapshotId: string | undefined): Ruling & { isRemembered: boolean } {
+    const recorded = this.#withAccount((account) => {
+      const verdict = this.#decide(facts, account);
+      const verdictId = account.recordVerdict(this.call, this.#marks.via, verdict);
+      account.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
+      return {
+        verdictId,
+        verdict,
+        proceeds: verdict.allowed,
+        froze: account.countDetour(verdictId, verdict),
+        heldMs: verdict.allowed ? account.countForThrottle(verdict, this.setting.policy.throttle.perMinute) : 0,
+        isRemembered: account.session.remembered.includes(facts.action),
+      };
+    });
+    if (recorded.froze) this.governor.holds.freezeSession(this.call.agent, this.call.session);
+    return recorded;
+  }
+
+  #hasWorsened(approved: Verdict, before: Examination, after: Examination): boolean {
+    const { level, findings } = this.#decide(after.facts);
+    const isNew = (rule: string): boolean => !approved.findings.some((known) => known.rule === rule);
+    const lossesGrew = before.assessment && after.assessment && hasGrown(before.assessment, after.assessment);
+    return (
+      isBelow(level, approved.level) ||
+      findings.some(({ rule, stance }) => interrupts(stance) && isNew(rule)) ||
+      (lossesGrew ?? after.facts.losses.length > before.facts.losses.length)
+    );
+  }
+
+  /** Gives back another examination only if the snapshot failed. */
+  async #snapshot(
+    examination: Examination,
+    gated: boolean,
+  ): Promise<{ examination: Examination; snapshotId?: string }> {
+    if (!examination.assessment) return { examination };
+    const description = maskSecrets(describeAction(this.call.action).slice(0, LABEL_SOURCE));
+    try {
+      return {
+        examination,
+        snapshotId: await this.governor.safekeeping.save(examination.assessment, this.#scene, { description, gated }),
+      };
+    } catch (error) {
+      return { examination: withFault(examination, 'snapshot-failed', error, this.call, this.setting) };
+    }
+  }
+
+  #noteStart({ effects }: Examination): Promise<void> {
+    return this.governor.keepSafe(() => this.governor.safekeeping.callStarted(this.#scene, this.#marks.key, effects));
+  }
+
+  #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {
+    return { ...this.#marks, verdictId, category: facts.category, stakes: stakesOf(facts), confirmed: false };
+  }
+
+  #session(): SessionMemory {
+    return this.governor.keeper.read((ledger) => ledger.session(this.call.agent, this.call.session)) ?? NEW_SESSION;
+  }
+
+  #withAccount<Result>(work: (account: Account) => Result): Result {
+    return this.governor.withAccount(this.call, this.setting, work);
+  }
+}
