@@ -101,7 +101,10 @@ export class Course {
         if (taken.length === 0) continue;
         if (step.takes !== 'staged-file') places = places.filter((place) => !taken.includes(place));
         const fate = { removal: step, survives: places.length > 0 || isSaved, hadMoved: !taken.includes(file.path) };
-        if (!fate.survives) return fate;
+        if (!fate.survives) {
+          const isOverwrite = step.cause === 'overwrite';
+          return isOverwrite ? { ...fate, removal: this.#deleteAfter(at, file) ?? step } : fate;
+        }
         first ??= fate;
       } else {
         const kept = step.kind === 'copy' ? places : places.filter((place) => !touched.includes(place));
@@ -110,6 +113,16 @@ export class Course {
       }
     }
     return first;
+  }
+
+  /** Overwriting a file first must not excuse deleting it. */
+  #deleteAfter(after: number, { path, entry }: TracedFile): Removal | undefined {
+    for (let at = this.#nextStep([path], after); at !== undefined; at = this.#nextStep([path], at)) {
+      const step = this.steps[at];
+      if (step?.kind !== 'removal' || step.cause === 'overwrite' || step.takes === 'arrivals') continue;
+      if (step.covers?.(path, entry) ?? true) return step;
+    }
+    return undefined;
   }
 
   #nextStep(places: readonly string[], after: number): number | undefined {

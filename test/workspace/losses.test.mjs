@@ -73,6 +73,7 @@ describe('within one line', () => check([
   ['nor ignored ones', 'echo x > .env', (r) => [r.git('save', { untracked: true }), r.clean({ ignored: 'also' })], 'lose-work', IGNORED],
   ['nor anything once dropped', DIRTY, (r) => [r.git('save', { untracked: false }), r.git('drop-stash', { entry: 'stash@{0}' })], 'discard-dirty-tree', EDITED],
   ['a clean reaches a renamed file', DIRTY, (r) => [r.mv('src/app.ts', 'app.old'), r.clean()], 'lose-work', EDITED],
+  ['an overwrite does not excuse a delete', DIRTY, (r) => [r.overwrite('src/app.ts'), r.rm('src')], 'lose-work', EDITED],
   ['two moves to one name lose the first', 'echo 1 > a; echo 2 > b', (r) => [r.mv('a', 'to'), r.mv('b', 'to')], 'lose-work', UNTRACKED],
 ]));
 
