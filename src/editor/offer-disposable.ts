@@ -21,7 +21,7 @@ export function offerDisposableTargets(context: Context): void {
   const offered = new Set<string>();
   context.desk.on('settled', (request, answer) => {
     if (answer.kind !== 'approved' || !vscode.workspace.getConfiguration('belay').get(SETTING)) return;
-    const [target] = disposableCandidates(request.verdict.findings, request.places);
+    const [target] = disposableCandidates(request.verdict, request.places);
     const key = JSON.stringify([request.places.workspace.root, target]);
     if (!target || offered.has(key)) return;
     offered.add(key);

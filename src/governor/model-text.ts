@@ -1,13 +1,13 @@
 import type { Answer } from '../core/answer';
 import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
-import { summariseLosses } from '../core/loss-summary';
 import { maskSecrets } from '../core/mask';
 import type { Ruling } from './governor';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 
 const MAX_CAUSES = 5;
+const MAX_NAMES = 10;
 
 export const OPENING_CONTEXT = [
   'Belay checks each tool call in this session before it runs. Ordinary work passes in silence, including removing or reverting files that this session made.',
@@ -18,7 +18,9 @@ export const OPENING_CONTEXT = [
 /** Why the call did not run, and what would work. */
 export function refusalText({ verdict, answer, froze }: Ruling): string {
   const causes = causesOf(verdict).slice(0, MAX_CAUSES).map(paragraph);
-  const losses = verdict.losses.length > 0 ? [`It would lose ${summariseLosses(verdict.losses)}.`] : [];
+  const names = verdict.losses.slice(0, MAX_NAMES).map((loss) => ('path' in loss ? loss.path : loss.name));
+  const more = verdict.losses.length - names.length;
+  const losses = names.length > 0 ? [`At stake: ${names.join(', ')}${more > 0 ? `, and ${more} more` : ''}.`] : [];
   const freeze = froze
     ? ['That was the third such try, so this session is now frozen until the person restores it.']
     : [];
@@ -47,7 +49,7 @@ function opening(answer: Answer | undefined): string {
         '\nDestroying the same thing by another route is refused. Other work can go on.'
       );
     case 'nobody':
-      return `${needs}, and no Belay host is there to ask them. Once the person opens VS Code with Belay, or runs \`belay serve\` in a terminal, a retry will ask them. Other work can go on.`;
+      return `${needs}, and Belay has no editor or terminal to ask in. Once the person opens VS Code with Belay, or runs \`belay serve\` in a terminal, a retry will ask them. Other work can go on.`;
     case 'unanswered':
     case 'away':
       return `${needs}, and nobody is there to give it. They will be shown this call when they are back. Other work can go on.`;

@@ -78,7 +78,7 @@ test('if it is killed while a request waits, the call is refused, and its stale 
   const reply = agent.before('Bash', { command: RESET });
   await host.read(/Type \w{6} /);
   process.kill(host.pid, 'SIGKILL');
-  expect(refusalIn(await reply)).toMatch(/no Belay host/);
+  expect(refusalIn(await reply)).toMatch(/no editor or terminal to ask in/);
   expect(await agent.bash('ls')).toEqual({ ran: true });
   await host.exited;
   await serve(sandbox, { terminal: false });

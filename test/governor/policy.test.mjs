@@ -138,11 +138,20 @@ describe('disposable targets', () => {
     const file = ensurePolicyFile(belayHome);
     await rig.attempt(command);
     const [{ verdict, places }] = rig.questions;
-    addDisposable(belayHome, workspace, disposableCandidates(verdict.findings, places)[0]);
+    addDisposable(belayHome, workspace, disposableCandidates(verdict, places)[0]);
     expect(readFileSync(file, 'utf8')).toContain("// Belay's policy");
     expect((await rig.attempt(command)).decision).toBe('pass');
     expect((await rig.attempt(other)).decision).toBe('code');
   });
+
+  test.each(['git reset --hard', 'rm notes.md'])(
+    'none is offered after %s, which loses tracked work',
+    async (command) => {
+      const rig = makeRig();
+      await rig.attempt(command);
+      expect(disposableCandidates(rig.questions[0].verdict, rig.questions[0].places)).toEqual([]);
+    },
+  );
 
   test('hold only for their repository', async () => {
     const rig = makeRig({

@@ -83,6 +83,7 @@ describe('when the ledger cannot be used, rules hold, harmless calls pass, and t
     const rig = makeRig();
     await rig.attempt('ls');
     sql(rig, 'PRAGMA user_version = 99');
+    sql(rig, 'PRAGMA wal_checkpoint(TRUNCATE)');
     rig.restart();
     const before = fs.readFileSync(fileOf(rig));
     await expectProtection(rig, /format version 99/);
@@ -94,6 +95,7 @@ describe('when the ledger cannot be used, rules hold, harmless calls pass, and t
     const other = new Ledger(rig.sandbox.belayHome);
     other.database.run('BEGIN IMMEDIATE');
     await expectProtection(rig, /locked/);
+    other.database.run('ROLLBACK');
     other.close();
     rig.restart();
     await rig.repeat(2, 'ls');

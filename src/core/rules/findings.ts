@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import type { Verdict } from '../arbiter/verdict';
 import { isWithin, type Places } from '../places';
 import { canBeDisposable, expandPath, type Disposable, type Policy } from '../policy/policy';
 import { ruleById } from './catalogue';
@@ -25,7 +26,12 @@ export function findingsFor(matches: readonly Match[], policy: Policy, places: P
 }
 
 /** The targets of which any one, if it were disposable, would have spared the question. */
-export function disposableCandidates(findings: readonly Finding[], places: Places): Target[] {
+export function disposableCandidates(
+  { findings, losses }: Pick<Verdict, 'findings' | 'losses'>,
+  places: Places,
+): Target[] {
+  // What git tracks or an editor has open is being worked on, so it is never suggested.
+  if (losses.some(({ kind }) => kind !== 'untracked' && kind !== 'ignored' && kind !== 'outside')) return [];
   const [first, ...others] = findings.filter(({ stance }) => interrupts(stance));
   return (first?.within ?? []).filter(
     ({ kind, name }) =>
