@@ -1,4 +1,5 @@
 import type { Programs } from '../scope';
+import { WINDOWS_SHELLS } from '../windows/powershell';
 import { CLOUDS } from './clouds';
 import { CONTAINERS } from './containers';
 import { DATABASES } from './databases';
@@ -28,5 +29,6 @@ export const FAMILIES: readonly Programs[] = [
   GIT,
   PRINTERS,
   SHELLS,
+  WINDOWS_SHELLS,
   WRAPPERS,
 ];

@@ -1,0 +1,119 @@
+import { expandGlob } from '../files/globbing';
+import { expandHome, parentOf } from '../paths';
+import type { Language } from '../run';
+import type { Scope } from '../scope';
+import { inherited } from '../shell/state';
+import { UNKNOWN } from '../values';
+
+const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
+const LEXERS: Partial<Record<Language, RegExp>> = {
+  python: new RegExp(String.raw`"""[^]*?"""|'''[^]*?'''|${QUOTED}|#.*`, 'g'),
+  javascript: new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|//.*|/\*[^]*?(?:\*/|$)`, 'g'),
+};
+const OTHER_LEXER = new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|(?<!\$)#.*`, 'g');
+const MAX_EXPRESSION = 600;
+const MAX_STEPS = 8;
+
+/** Splits at the separators that are outside all brackets, and stops at a bracket that closes an outer one. */
+export function splitOutside(text: string, separators: string): string[] {
+  const parts = [''];
+  let depth = 0;
+  for (const character of text) {
+    if ('([{'.includes(character)) depth++;
+    if (')]}'.includes(character) && --depth < 0) break;
+    parts.push(depth === 0 && separators.includes(character) ? '' : (parts.pop() ?? '') + character);
+  }
+  return parts.map((part) => part.trim());
+}
+
+/** A program with its comments gone and each string replaced by `§n§`, so that data is never taken for code. */
+export class Source {
+  readonly code: string;
+  readonly strings: string[] = [];
+
+  constructor(
+    private readonly scope: Scope,
+    language: Language,
+    text: string,
+    private readonly args: readonly string[],
+  ) {
+    this.code = text.replaceAll('§', '?').replace(LEXERS[language] ?? OTHER_LEXER, (found) => {
+      if (/^[#/]/.test(found)) return '';
+      const width = found.length >= 6 && /^(?:"""|''')/.test(found) ? 3 : 1;
+      const index = this.strings.push(found.slice(width, -width).replace(/\\(["'\\])/g, '$1')) - 1;
+      if (!found.startsWith('`')) return `§${index}§`;
+      return language === 'javascript' ? `f§${index}§` : `system(§${index}§)`;
+    });
+  }
+
+  /** The values that an expression at position `at` may have. A list gives one for each element. */
+  values(expression: string, at: number, steps = 0): string[] {
+    const text = expression.trim();
+    if (steps > MAX_STEPS || text.length > MAX_EXPRESSION) return [UNKNOWN];
+    this.scope.run.spend(0.2);
+    const all = (inner: string): string[] => this.values(inner, at, steps + 1);
+    const one = (inner: string): string => all(inner)[0] ?? UNKNOWN;
+    for (const operator of ['+', '/']) {
+      const parts = splitOutside(text, operator);
+      if (parts.length > 1) return [parts.map(one).join(operator === '/' ? '/' : '')];
+    }
+    const [, prefix, index] = /^([a-z]{0,2})§(\d+)§$/.exec(text) ?? [];
+    if (index !== undefined) {
+      const value = this.strings[Number(index)] ?? '';
+      const holes = prefix?.includes('f') ? /\$?\{([^{}]*)\}/g : /#\{([^{}]*)\}|(\$ENV\{\w+\})/g;
+      return [value.replace(holes, (_whole, inner?: string, variable?: unknown) => one(inner ?? String(variable)))];
+    }
+    if (/^[[(]/.test(text)) return splitOutside(text.slice(1), ',').filter(Boolean).flatMap(all);
+    const [, quoted, bare] =
+      /(?:environ|getenv|\benv|ENV)(?:\.get)?(?:[[({](§\d+§)|[.{](\w+))/.exec(text.slice(0, 40)) ?? [];
+    const variable = quoted ? one(quoted) : bare;
+    if (variable !== undefined && !/^[\w.]*(?:join|Path)\(/.test(text))
+      return [this.scope.env.get(variable) ?? inherited(this.scope, variable)];
+    if (/^(?:sys\.argv\[1\]|process\.argv\[[12]\]|ARGV\[0\])$/.test(text)) return [this.args[1] ?? UNKNOWN];
+    if (/^__(?:file__|dirname)$/.test(text))
+      return [this.scope.resolve(`${this.args[0] ?? '.'}${text === '__dirname' ? '/..' : ''}`)];
+    if (/^\$?\w+$/.test(text)) return this.#variable(text, at, steps);
+    return this.#call(text.replace(/^require\(§\d+§\)\./, ''), all, one);
+  }
+
+  #call(text: string, all: (text: string) => string[], one: (text: string) => string): string[] {
+    const { scope } = this;
+    const [, receiver, method, pattern = ''] =
+      /^(.+)\.(expanduser|resolve|absolute|r?glob|iterdir)\((§\d+§)?\)$/.exec(text) ?? [];
+    const isMethod = receiver !== undefined && !/^(?:glob|Dir|path|os\.path)$/.test(receiver);
+    if (isMethod && /glob|iterdir/.test(method ?? '')) {
+      return expandGlob(scope, `${one(receiver)}/${method === 'rglob' ? '**/' : ''}${pattern ? one(pattern) : '*'}`, {
+        deep: true,
+      });
+    }
+    if (isMethod) return [expandHome(one(receiver), scope.places.home)];
+    if (text.endsWith('.parent')) return [parentOf(scope.resolve(one(text.slice(0, -'.parent'.length))))];
+    const [, name = '', rest = ''] = /^(?:[\w:]+\.)*(\w+)(?:\((.*))?$/s.exec(text) ?? [];
+    const args = splitOutside(rest, ',');
+    if (/^(?:home|homedir)$/.test(name)) return [inherited(scope, 'HOME')];
+    if (/^(?:getcwd|cwd|pwd)$/.test(name)) return [scope.cwd];
+    if (/^(?:gettempdir|tmpdir)$/.test(name)) return [inherited(scope, 'TMPDIR')];
+    if (/^mk[ds]?te?mp|Temporary/.test(name)) return [`${inherited(scope, 'TMPDIR')}/tmp${scope.run.nextSerial()}`];
+    if (/^(?:glob|globSync|listdir|readdirSync)$/.test(name)) {
+      return expandGlob(scope, name.startsWith('glob') ? one(args[0] ?? '') : `${args[0] ? one(args[0]) : '.'}/*`, {
+        deep: true,
+      });
+    }
+    if (name === 'dirname') return [parentOf(scope.resolve(one(args[0] ?? '')))];
+    if (!/^(?:join|resolve|Path|str|abspath|realpath|expanduser|expand_path)$/.test(name)) return [UNKNOWN];
+    const last = args.pop() ?? '';
+    const start = args.map((arg) => `${one(arg)}/`).join('');
+    return all(last).map((end) => expandHome(end.startsWith('/') ? end : start + end, scope.places.home));
+  }
+
+  /** The nearest earlier assignment, or the loop that the name belongs to. */
+  #variable(name: string, at: number, steps: number): string[] {
+    this.scope.run.spend(at / 20_000);
+    const binding = new RegExp(String.raw`(?<![\w.])${name.replace('$', '\\$')}(?: *=(?![=>])| (?:in|of) )`, 'g');
+    const found = [...this.code.slice(0, at).matchAll(binding)].at(-1);
+    if (!found) return [UNKNOWN];
+    const start = found.index + found[0].length;
+    const [expression = ''] = splitOutside(this.code.slice(start, start + MAX_EXPRESSION), '\n;:,');
+    return this.values(expression, found.index, steps + 1);
+  }
+}

@@ -1,0 +1,89 @@
+import { deletePaths } from '../files/deleting';
+import { readFiles, sendOut } from '../files/reading';
+import { edit, overwrite, transfer } from '../files/writing';
+import { matchesGlob } from '../glob';
+import { nameOf } from '../paths';
+import { checkRequest } from '../programs/network';
+import { reportRemote } from '../programs/phrases';
+import type { Scope } from '../scope';
+import { ENVIRONMENT } from '../shell/builtins';
+import { blur, linesOf, token } from '../values';
+import { windowsPath, windowsPaths } from './paths';
+
+const WITH_VALUE =
+  'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath'.split(
+    ' ',
+  );
+const SWITCHES = ['recurse', 'force', 'whatif', 'append', 'file', 'directory', 'quiet'];
+
+/** Parameters ignore case and may be cut short. The elements of a list come with a line break between them. */
+function parametersOf(args: readonly string[]): { named: Map<string, string>; positional: string[] } {
+  const named = new Map<string, string>();
+  const positional: string[] = [];
+  for (let at = 0; at < args.length; at++) {
+    const arg = args[at] ?? '';
+    const typed = /^-+([a-z]+)/i
+      .exec(arg)?.[1]
+      ?.toLowerCase()
+      .replace(/^(?:rf|fr)$/, 'recurse');
+    const name = typed && ([...SWITCHES, ...WITH_VALUE].find((known) => known.startsWith(typed)) ?? typed);
+    if (name === undefined) positional.push(arg);
+    else if (!/:.*false/i.test(arg)) named.set(name, WITH_VALUE.includes(name) ? (args[++at] ?? '') : '');
+  }
+  return { named, positional };
+}
+
+/** Gives the scope for the commands that follow. */
+export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
+  const [typed = '', ...args] = words;
+  const name = typed.toLowerCase();
+  const is = (names: string): boolean => names.split(' ').includes(name);
+  const { named, positional } = parametersOf(args);
+  if (named.has('whatif')) return scope;
+  const given = named.get('path') ?? named.get('literalpath') ?? named.get('filepath');
+  const [first, second] = given === undefined ? positional : [given, ...positional];
+  const paths = (list = first ?? scope.input ?? ''): string[] => windowsPaths(scope, linesOf(list));
+  const globs = linesOf(named.get('filter') ?? named.get('include') ?? '');
+  const select = (root: string): string =>
+    scope.run.select({
+      root: scope.resolve(root),
+      names: globs.length > 0 ? globs : undefined,
+      accepts: ({ path, depth }) =>
+        (named.has('recurse') ? depth > 0 : depth === 1) &&
+        (globs.length === 0 || globs.some((glob) => matchesGlob(glob, nameOf(path)))),
+    });
+  if (is('set-location cd sl chdir push-location pushd')) return scope.in(paths()[0]);
+  if (is('remove-item ri rm del erase rd rmdir')) {
+    const targets = paths(given ?? (positional.join('\n') || scope.input)).filter((path) => !/^env:/i.test(path));
+    deletePaths(
+      scope,
+      globs.length > 0 && named.has('recurse') ? paths(first?.replace(/\*$/, '.')).map(select) : targets,
+      named.has('recurse'),
+    );
+  } else if (is('get-childitem gci ls dir')) {
+    const pattern = second ?? (first?.startsWith('*') ? first : undefined);
+    if (pattern !== undefined) globs.push(pattern);
+    const roots = paths(first === pattern ? '.' : first);
+    scope.print(/^env:$/i.test(first ?? '') ? ENVIRONMENT : roots.map((root) => `${select(root)}\n`).join(''));
+  } else if (is('get-content gc cat type')) scope.print(readFiles(scope, paths()));
+  else if (is('select-string sls')) scope.print(blur(readFiles(scope, paths(given ?? second ?? ''), false)));
+  else if (is('set-content out-file clear-content clc add-content')) {
+    for (const path of paths(first ?? ''))
+      (is('add-content') || named.has('append') ? edit : overwrite)(scope, path, scope.input);
+  } else if (is('move-item mi mv move copy-item cpi cp copy')) {
+    transfer(scope, paths(), windowsPath(scope, named.get('destination') ?? second ?? '.'), {
+      kind: name.startsWith('m') ? 'move' : 'copy',
+    });
+  } else if (is('invoke-webrequest iwr invoke-restmethod irm')) {
+    const url = named.get('uri') ?? first ?? '';
+    sendOut(scope, (named.get('body') ?? '') + readFiles(scope, paths(named.get('infile') ?? ''), false), url);
+    checkRequest(scope, named.get('method') ?? 'GET', url, named.get('body') ?? '');
+    scope.print(token('download', url));
+  } else if (is('invoke-expression iex')) scope.runCode('powershell', first ?? scope.input ?? '');
+  else if (is('join-path')) scope.print(`${first ?? ''}/${named.get('childpath') ?? second ?? ''}`);
+  else if (is('write-output write-host get-item gi resolve-path')) scope.print(first ?? '');
+  else if (is('where-object where ? select-object select sort-object out-string')) scope.print(scope.input ?? '');
+  else if (/^remove-(?:az|s3|ec2|rds|vm)/.test(name)) reportRemote(scope, 'cloud-delete', typed, args);
+  else if (!/^(?:get|test|measure)-|^(?:format-(?:table|list)|out-null)$/.test(name)) scope.runProgram(words);
+  return scope;
+}

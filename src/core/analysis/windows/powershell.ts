@@ -1,0 +1,123 @@
+import { edit, overwrite } from '../files/writing';
+import type { Programs, Scope } from '../scope';
+import { runScriptFile } from '../scripts';
+import { runCmdlet } from './cmdlets';
+import { windowsPath, windowsVariable } from './paths';
+
+const TOKENS =
+  /<#[^]*?(?:#>|$)|#.*|`\r?\n|@(['"])\r?\n[^]*?\n\1@|&&|\|\||[\d*]?>>?(?:&\d)?|[$@]?\(|[;|\n){},=]|(?:'[^']*'|"(?:`.|[^"`])*"|\$\{[^}]*\}|`.|[^\s;|(){},'"`>=]|(?<=[\w-])=(?<!\$[\w:]+=))+|['"]/g;
+const VARIABLE = /`(.)|\$\(\$(?:env:)?(\w+)\)|\$\{(?:env:)?(\w+)\}|\$(?:env:)?(\w+)(?:\.(?:FullName|Path))?/gi;
+
+function expand(scope: Scope, word: string): string {
+  const substitute = (text: string): string =>
+    text.replace(VARIABLE, (_whole, escaped?: string, ...names: unknown[]) => {
+      const name = String(names.find((each) => typeof each === 'string'));
+      return escaped ?? (/^(?:null|true|false)$/i.test(name) ? name : windowsVariable(scope, name));
+    });
+  return word.replace(
+    /'([^']*)'|"((?:`.|[^"`])*)"|[^'"]+/g,
+    (whole, single?: string, double?: string) => single ?? substitute(double ?? whole),
+  );
+}
+
+/** Reads statements until the bracket that closes them. Every block is taken to run. */
+class Reader {
+  readonly #tokens: RegExpExecArray[];
+  #at = 0;
+
+  constructor(private readonly text: string) {
+    this.#tokens = [...text.matchAll(TOKENS)].filter(([word]) => !/^(?:<?#|`\r?\n)/.test(word));
+  }
+
+  get isDone(): boolean {
+    return this.#at >= this.#tokens.length;
+  }
+
+  statements(outer: Scope): void {
+    let scope = outer;
+    while (!this.isDone && !/^[)}]$/.test(this.#peek())) {
+      if (/^(?:[;\n]|&&|\|\|)$/.test(this.#peek())) this.#at++;
+      else if (this.#peek().startsWith('$') && /^(?:=|in)$/i.test(this.#peek(1))) {
+        const name = this.#peek()
+          .replace(/^\$(?:env:)?/i, '')
+          .toUpperCase();
+        this.#at += 2;
+        scope = scope.withVariables([[name, scope.capture((inner) => this.#pipeline(inner)).trim()]]);
+        this.#bound = scope.env;
+      } else scope = scope.with({ cwd: this.#pipeline(scope).cwd });
+    }
+    this.#at++;
+  }
+
+  /** The variables of the latest assignment, which the body of a `foreach` needs. */
+  #bound: Scope['env'] = new Map();
+
+  #peek(ahead = 0): string {
+    return this.#tokens[this.#at + ahead]?.[0] ?? '';
+  }
+
+  #pipeline(scope: Scope): Scope {
+    const start = this.#tokens[this.#at]?.index;
+    let { input } = scope;
+    let after = scope;
+    do input = scope.with({ input }).capture((inner) => (after = this.#command(inner, start)));
+    while (this.#peek() === '|' && ++this.#at);
+    after.with({ output: scope.output }).print(input);
+    return after;
+  }
+
+  #command(outer: Scope, start: number | undefined): Scope {
+    const words: string[] = [];
+    const isValue = /^["'$@(]/.test(this.#peek());
+    while (!this.isDone && !/^(?:[;|\n)}]|&&|\|\|)$/.test(this.#peek())) {
+      const isListed = this.#peek() === ',' && ++this.#at > 0;
+      const word = this.#word(outer);
+      words.push(isListed ? `${words.pop() ?? ''}\n${word}` : word);
+    }
+    const last = this.#tokens[this.#at - 1];
+    const scope = outer.at(this.text.slice(start, last && last.index + last[0].length));
+    const redirectAt = words.findIndex((word) => /^[\d*]?>/.test(word));
+    const [operator = '', file = 'null'] = redirectAt < 0 ? [] : words.splice(redirectAt);
+    if (file !== 'null' && !operator.includes('&'))
+      (operator.endsWith('>>') ? edit : overwrite)(scope, windowsPath(scope, file));
+    const [name = '', ...args] = words[0] === '&' ? words.slice(1) : words;
+    if (/(?:directory|file)\]::delete$/i.test(name))
+      return runCmdlet(scope, ['remove-item', '-recurse', args[0]?.split('\n')[0] ?? '']);
+    if (!isValue) return runCmdlet(scope, [name, ...args]);
+    scope.print(name);
+    return scope;
+  }
+
+  #word(scope: Scope): string {
+    const word = this.#peek();
+    this.#at++;
+    scope.run.spend(0.2);
+    if (/^['"]$/.test(word)) scope.unreadable('has a quotation that is not closed');
+    if (/^@['"]/.test(word)) return word.slice(2, -2).trim();
+    if (/^[$@]?\($/.test(word))
+      return scope
+        .deeper()
+        .capture((inner) => this.statements(inner))
+        .trim();
+    if (word === '{') this.statements(scope.deeper().withVariables([...this.#bound, ['_', scope.input?.trim() ?? '']]));
+    return expand(scope, word);
+  }
+}
+
+export function readPowerShell(scope: Scope, text: string): void {
+  const reader = new Reader(text);
+  while (!reader.isDone) reader.statements(scope);
+}
+
+export const WINDOWS_SHELLS: Programs = {
+  'powershell pwsh'(scope, args) {
+    const at = args.findIndex((arg) => /^-(?:c|command|f|file|e|ec|enc\w*)$/i.test(arg));
+    const [flag = '', value = '', ...rest] = at < 0 ? ['-c', args.at(-1) ?? scope.input] : args.slice(at);
+    if (/^-f/i.test(flag)) runScriptFile(scope, windowsPath(scope, value), rest, 'powershell');
+    else scope.runCode('powershell', /^-e/i.test(flag) ? atob(value).replaceAll('\0', '') : [value, ...rest].join(' '));
+  },
+  cmd(scope, args) {
+    const words = args.slice(args.findIndex((arg) => /^\/+[ck]$/i.test(arg)) + 1);
+    scope.runCode('cmd', words.map((word) => (words.length > 1 && word.includes(' ') ? `"${word}"` : word)).join(' '));
+  },
+};
