@@ -112,7 +112,7 @@ export function readPowerShell(scope: Scope, text: string): void {
 export const WINDOWS_SHELLS: Programs = {
   'powershell pwsh'(scope, args) {
     const at = args.findIndex((arg) => /^-(?:c|command|f|file|e|ec|enc\w*)$/i.test(arg));
-    const [flag = '', value = '', ...rest] = at < 0 ? ['-c', args.at(-1) ?? scope.input] : args.slice(at);
+    const [flag = '', value = '', ...rest] = at < 0 ? ['-c', args.at(-1) ?? scope.input ?? ''] : args.slice(at);
     if (/^-f/i.test(flag)) runScriptFile(scope, windowsPath(scope, value), rest, 'powershell');
     else scope.runCode('powershell', /^-e/i.test(flag) ? atob(value).replaceAll('\0', '') : [value, ...rest].join(' '));
   },
