@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+import { noticesFor } from './lib/notices.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -64,5 +65,10 @@ await writePolicySchema();
 if (process.argv.includes('--watch')) {
   for (const options of bundles) await (await esbuild.context(options)).watch();
 } else {
-  await Promise.all(bundles.map((options) => esbuild.build(options)));
+  const results = await Promise.all(bundles.map((options) => esbuild.build({ ...options, metafile: true })));
+  const notices = noticesFor(
+    results.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+    root,
+  );
+  writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, notices);
 }
