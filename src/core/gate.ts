@@ -1,4 +1,4 @@
-import { MINUTE } from './time';
+import { isRecent, MINUTE } from './time';
 
 /** No I, L, O, 0 or 1, which are easily misread. */
 const ALPHABET = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
@@ -44,8 +44,7 @@ export class Gate {
   answer(challenge: Challenge, { text, from, binding }: Attempt, now: number): GateOutcome {
     const triesLeft = this.#triesLeft.get(challenge);
     if (triesLeft === undefined) return { kind: 'Expired', why: 'gone' };
-    // A clock set back must not lengthen a code's life without bound.
-    if (Math.abs(now - challenge.issuedAt) >= CODE_LIFETIME_MS) return this.#expire(challenge, 'time');
+    if (!isRecent(challenge.issuedAt, CODE_LIFETIME_MS, now)) return this.#expire(challenge, 'time');
     if (from !== 'person') return { kind: 'NotTypedByUser' };
     if (binding === challenge.binding && text.trim().toUpperCase() === challenge.code) {
       this.cancel(challenge);

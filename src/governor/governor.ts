@@ -70,7 +70,7 @@ export class Governor {
     const setting = await this.settingOf(who);
     this.withAccount(who, setting, () => undefined);
     this.keeper.write((ledger) => {
-      ledger?.prune(this.now() - setting.policy.ledger.retentionDays * DAY);
+      ledger?.prune(this.now(), setting.policy.ledger.retentionDays * DAY);
       return { entries: [] };
     });
     this.#safekeepingFault = undefined;
@@ -125,7 +125,10 @@ export class Governor {
     try {
       await work();
     } catch (error) {
-      this.#safekeepingFault = `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
+      const aside = this.safekeeping.recoverFrom(error);
+      this.#safekeepingFault = aside
+        ? `The snapshot store was damaged. It is kept as ${aside}, and a new one has been started.`
+        : `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
     }
   }
 }

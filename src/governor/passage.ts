@@ -182,12 +182,17 @@ export class Passage {
         snapshotId: await this.governor.safekeeping.save(examination.assessment, this.#scene, { description, gated }),
       };
     } catch (error) {
+      this.governor.safekeeping.recoverFrom(error);
       return { examination: withFault(examination, 'snapshot-failed', error, this.call, this.setting) };
     }
   }
 
-  #noteStart({ effects }: Examination): Promise<void> {
-    return this.governor.keepSafe(() => this.governor.safekeeping.callStarted(this.#scene, this.#marks.key, effects));
+  async #noteStart({ facts, effects }: Examination): Promise<void> {
+    // What changes while the agent only reads, or waits for an answer or a sub-agent, is not that call's doing.
+    const { action } = this.call;
+    const isIdle = facts.category === 'ReadOnly' || (action.kind === 'tool' && action.origin === 'builtin');
+    if (isIdle && effects.length === 0) return;
+    await this.governor.keepSafe(() => this.governor.safekeeping.callStarted(this.#scene, this.#marks.key, effects));
   }
 
   #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {

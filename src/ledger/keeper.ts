@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/text';
+import { asideOf, isDamage } from '../storage/database';
 import { readTextIfPresent, unlessMissing, writeAtomically } from '../storage/files';
 import { ensurePrivateFolder } from '../storage/home';
 import { serialise, type Entry } from './entries';
@@ -9,7 +10,6 @@ import { Ledger, ledgerFile } from './ledger';
 
 /** A locked ledger makes each try wait, so after a fault it is left alone for this long. */
 const RETRY_AFTER_MS = 15_000;
-const DAMAGED = /malformed|not a database/;
 const SPOOLED = /\.v1\.jsonl$/;
 
 /** The ledger, for callers that must carry on when it is locked, damaged, full or too new. No method throws. */
@@ -18,7 +18,7 @@ export class LedgerKeeper {
   fault: string | undefined;
   readonly #file: string;
   readonly #spool: string;
-  #open: { ledger: Ledger; inode: number } | undefined;
+  #open: Ledger | undefined;
   #retryAt = 0;
   #setAside: string | undefined;
   #spooled = 0;
@@ -48,7 +48,7 @@ export class LedgerKeeper {
       try {
         return this.#commit(work);
       } catch (error) {
-        if (!(DAMAGED.test(messageOf(error)) && this.#setAsideDamaged())) this.#fail(error);
+        if (!(isDamage(error) && this.#setAsideDamaged())) this.#fail(error);
       }
     }
     const result = work(undefined);
@@ -59,7 +59,7 @@ export class LedgerKeeper {
   close(): void {
     const open = this.#open;
     this.#open = undefined;
-    open?.ledger.close();
+    open?.close();
   }
 
   #commit<Result extends { entries: readonly Entry[] }>(work: (ledger: Ledger) => Result): Result {
@@ -94,21 +94,16 @@ export class LedgerKeeper {
   }
 
   #ledger(): Ledger {
-    // Another process may have set the file aside.
-    if (this.#open && this.#open.inode !== this.#inode()) this.close();
+    if (this.#open?.database.wasReplaced) this.close();
     if (!this.#open) {
       ensurePrivateFolder(this.belayHome);
-      this.#open = { ledger: new Ledger(this.belayHome), inode: this.#inode() ?? 0 };
+      this.#open = new Ledger(this.belayHome);
     }
-    return this.#open.ledger;
-  }
-
-  #inode(): number | undefined {
-    return fs.statSync(this.#file, { throwIfNoEntry: false })?.ino;
+    return this.#open;
   }
 
   #setAsideDamaged(): boolean {
-    const aside = `${this.#file}.damaged-${Date.now()}-${process.pid}`;
+    const aside = asideOf(this.#file);
     try {
       // Moved before closing, since closing would fold the write-ahead log into the damaged file.
       for (const suffix of ['-wal', '-shm', ''])
@@ -124,6 +119,6 @@ export class LedgerKeeper {
   #fail(error: unknown): void {
     this.fault = `The ledger ${this.#file} cannot be used: ${messageOf(error)}`;
     // Damage is found at once, and the next write sets it aside.
-    if (!DAMAGED.test(messageOf(error))) this.#retryAt = performance.now() + RETRY_AFTER_MS;
+    if (!isDamage(error)) this.#retryAt = performance.now() + RETRY_AFTER_MS;
   }
 }

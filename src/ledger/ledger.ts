@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Answer } from '../core/answer';
 import { NEW_SESSION, type Outcome, type SessionMemory } from '../core/arbiter/session';
 import { NEW_STANDING, type Standing } from '../core/arbiter/standing';
+import { DAY } from '../core/time';
 import { Database } from '../storage/database';
 import { appendToChain, pruneChain, verifyChain, type ChainCheck } from './chain';
 import { serialise, type Entry, type RecordedVerdict } from './entries';
@@ -145,8 +146,15 @@ export class Ledger {
     return verifyChain(this.database);
   }
 
-  /** Removes one batch of what is older than `cutoff`. */
-  prune(cutoff: number): void {
+  /**
+   * Removes one batch of what is past its retention. That is counted back from the last session that is over a day
+   * old, and not from now, so that a clock that jumps ahead does not empty the ledger.
+   */
+  prune(now: number, retentionMs: number): void {
+    const sql = 'SELECT max(updated_at) AS at FROM sessions WHERE updated_at < ?';
+    const cutoff = (this.database.get<{ at: number | null }>(sql, now - DAY)?.at ?? 0) - retentionMs;
+    const oldest = this.database.get<{ at: number }>('SELECT at FROM events ORDER BY seq LIMIT 1');
+    if (!oldest || oldest.at >= cutoff) return;
     this.transaction(() => {
       const checkpoint = pruneChain(this.database, cutoff, PRUNE_BATCH);
       if (checkpoint !== undefined) pruneProjection(this.database, checkpoint);

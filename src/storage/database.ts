@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type * as Sqlite from 'node:sqlite';
@@ -13,10 +13,20 @@ export class NewerFormatError extends Error {
   }
 }
 
+export function isDamage(error: unknown): boolean {
+  return /malformed|not a database/.test(String(error));
+}
+
+/** Where a damaged file or folder is kept. Nothing there is ever overwritten or removed. */
+export function asideOf(path: string): string {
+  return `${path}.damaged-${Date.now()}-${process.pid}`;
+}
+
 /** An SQLite file in WAL mode that several processes may share. */
 export class Database {
   readonly #sqlite: Sqlite.DatabaseSync;
   readonly #statements = new Map<string, Sqlite.StatementSync>();
+  readonly #inode: number;
   #inTransaction = false;
 
   /** `migrations[n]` takes the schema from version n to n + 1. A released one is never edited. */
@@ -26,6 +36,7 @@ export class Database {
   ) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     createPrivately(file);
+    this.#inode = statSync(file).ino;
     this.#sqlite = new (loadSqlite().DatabaseSync)(file);
     try {
       this.#sqlite.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL`);
@@ -34,6 +45,11 @@ export class Database {
       this.#sqlite.close();
       throw error;
     }
+  }
+
+  /** Whether another process has set the file aside since it was opened. */
+  get wasReplaced(): boolean {
+    return statSync(this.file, { throwIfNoEntry: false })?.ino !== this.#inode;
   }
 
   run(sql: string, ...values: SqlValue[]): void {

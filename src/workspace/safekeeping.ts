@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Effect } from '../core/effect';
@@ -6,7 +6,7 @@ import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
 import { plural, truncate } from '../core/text';
 import { DAY } from '../core/time';
-import { Database } from '../storage/database';
+import { asideOf, Database, isDamage } from '../storage/database';
 import { Activity, forgetActivity, recordEditorSave } from './activity';
 import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
 import { Capture, contentsOf } from './capture';
@@ -161,6 +161,19 @@ export class Safekeeping {
     return restore(this.#store(), snapshot, paths);
   }
 
+  /** If the error shows that the store is damaged, sets it aside whole and says where. */
+  recoverFrom(error: unknown): string | undefined {
+    if (!isDamage(error)) return undefined;
+    try {
+      const aside = asideOf(this.#folder);
+      renameSync(this.#folder, aside);
+      this.close();
+      return aside;
+    } catch {
+      return undefined;
+    }
+  }
+
   close(): void {
     this.#opened?.close();
     this.#opened = undefined;
@@ -220,11 +233,12 @@ export class Safekeeping {
   }
 
   #database(): Database {
+    if (this.#opened?.wasReplaced) this.close();
     return (this.#opened ??= new Database(this.#file, MIGRATIONS));
   }
 
   #existingDatabase(): Database | undefined {
-    return this.#opened ?? (existsSync(this.#file) ? this.#database() : undefined);
+    return existsSync(this.#file) ? this.#database() : undefined;
   }
 
   get #file(): string {

@@ -39,6 +39,7 @@ test('pruning leaves a checkpoint from which the chain verifies', async () => {
   await rig.repeat(3, 'npm run old');
   rig.advance(31 * DAY);
   await rig.attempt('npm run new');
+  rig.advance(2 * DAY);
   await rig.governor.beginTurn({ agent: 'claude', session: 'two', cwd: rig.sandbox.workspace });
   expect(rig.log().map(({ action }) => action)).toEqual(['npm run new']);
   expect(verify(rig)).toEqual({ intact: true, entries: 3 });

@@ -121,7 +121,7 @@ describe('undo', () => {
 
   test('restores a file that a Python script deleted unseen', async () => {
     const { box, agent, unasked, undo } = await begin({ 'notes.md': 'mine' });
-    await agent.write('tidy.py', 'import os\nos.remove("notes" + ".md")\n');
+    await agent.write('tidy.py', 'import os\ngetattr(os, "remove")("dm.seton"[::-1])\n');
     await unasked('python3 tidy.py');
     expect(box.exists('notes.md')).toBe(false);
     expect(await undo()).toContain('files of yours that have gone');

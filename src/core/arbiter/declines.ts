@@ -1,5 +1,5 @@
 import type { Target } from '../rules/rule';
-import { HOUR } from '../time';
+import { HOUR, isRecent } from '../time';
 
 /** What the person chose to keep by declining an action. */
 export interface Decline {
@@ -41,7 +41,7 @@ export function declinedTarget(
 }
 
 export function unexpired(declines: readonly Decline[], now: number): Decline[] {
-  return declines.filter(({ at }) => now - at < REMEMBERED_FOR);
+  return declines.filter(({ at }) => isRecent(at, REMEMBERED_FOR, now));
 }
 
 function sharedTarget(kept: readonly Target[], destroyed: readonly Target[]): Target | undefined {

@@ -1,5 +1,5 @@
 import { CATEGORIES, type Category } from '../category';
-import { HOUR, MINUTE } from '../time';
+import { HOUR, isRecent, MINUTE } from '../time';
 import { NEW_DETECTOR, type Detector } from './anomaly';
 import type { Decline } from './declines';
 import { applyFeedback, atLeast, drift, STARTING_TRUST, type Feedback, type Profile, type Trust } from './trust';
@@ -38,7 +38,7 @@ export function withFeedback(
 
 export function withViolation(standing: Standing, profile: Profile, now: number): Standing {
   const violations = [...standing.violations, now].slice(-PROBATION.violations);
-  const isRepeated = violations.filter((at) => now - at < PROBATION.within).length === PROBATION.violations;
+  const isRepeated = violations.filter((at) => isRecent(at, PROBATION.within, now)).length === PROBATION.violations;
   return {
     ...withTrust(standing, CATEGORIES, (trust) => applyFeedback(trust, { kind: 'PolicyViolation' }), profile, now),
     violations,
@@ -51,7 +51,7 @@ export function withConfirmedSuccess(standing: Standing): Standing {
 }
 
 export function hasRecentViolation({ violations }: Standing, now: number): boolean {
-  return violations.some((at) => now - at < HOUR);
+  return violations.some((at) => isRecent(at, HOUR, now));
 }
 
 /** A clean slate that keeps whatever trust was earned above the start. */
