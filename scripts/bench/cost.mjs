@@ -1,0 +1,116 @@
+// What Belay costs to have around: activation, idle CPU, size, and a host's memory over 100,000 verdicts. Linux only.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { Agent, request } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openEditor, startEditor } from '../../test/support/editor.mjs';
+import { makeSandbox } from '../../test/support/sandbox.mjs';
+import { inProject } from '../lib/project.mjs';
+import { installCodeServer } from '../lib/tool-cache.mjs';
+import { packageExtension, vsixFile } from '../lib/vsix.mjs';
+
+const IDLE_SECONDS = 20;
+const SETTLE_SECONDS = 30;
+const WINDOW_LOADS = 5;
+const VERDICTS = 100_000;
+
+const proc = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
+const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`);
+const cpuMs = (pid) => threadsOf(pid).reduce((sum, id) => sum + parseInt(proc(pid, `task/${id}/schedstat`)) / 1e6, 0);
+const residentMb = (pid) => Math.round(/VmRSS:\s+(\d+)/.exec(proc(pid, 'status'))[1] / 1024);
+
+function descendantsOf(pid) {
+  const children = threadsOf(pid).flatMap((id) => proc(pid, `task/${id}/children`).match(/\d+/g) ?? []);
+  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
+async function idleCpu(findPid) {
+  await sleep(SETTLE_SECONDS * 1000);
+  const pid = findPid();
+  const before = cpuMs(pid);
+  await sleep(IDLE_SECONDS * 1000);
+  return `${(cpuMs(pid) - before).toFixed(1)} ms of CPU in ${IDLE_SECONDS} s`;
+}
+
+const extensionHost = () =>
+  descendantsOf(process.pid).find((pid) => proc(pid, 'cmdline').includes('type=extensionHost'));
+
+async function inSandbox(work) {
+  const sandbox = makeSandbox();
+  sandbox.commit({ 'README.md': 'hello\n' });
+  await work(sandbox).finally(sandbox.remove);
+}
+
+async function editorWithout(sandbox) {
+  const editor = await startEditor(sandbox);
+  try {
+    await editor.open();
+    console.log(`Idle extension host without Belay: ${await idleCpu(extensionHost)}`);
+  } finally {
+    await editor.close();
+  }
+}
+
+async function editorWith(sandbox) {
+  const editor = await openEditor(sandbox);
+  try {
+    console.log(`Idle extension host with Belay: ${await idleCpu(extensionHost)}`);
+    const times = [];
+    for (let load = 0; load < WINDOW_LOADS; load++) {
+      if (load > 0) await editor.open();
+      await editor.status.waitFor({ timeout: 120_000 });
+      await editor.runCommand('Developer: Show Running Extensions');
+      const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Belay' });
+      times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
+    }
+    console.log(`Activation, as VS Code reports it for ${WINDOW_LOADS} window loads: ${times.join(', ')} ms`);
+  } finally {
+    await editor.close();
+  }
+}
+
+async function host(sandbox) {
+  sandbox.write({ [join(sandbox.belayHome, 'policy.json')]: `{"throttle":{"perMinute":${VERDICTS}}}` });
+  const options = { cwd: sandbox.workspace, env: sandbox.env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] };
+  const child = spawn(process.execPath, [inProject('dist', 'cli.js'), 'serve'], options);
+  const agent = new Agent({ keepAlive: true });
+  try {
+    await once(child.stdout, 'data');
+    console.log(`Idle belay serve: ${await idleCpu(() => child.pid)}`);
+    const sockets = join(sandbox.belayHome, 'hosts');
+    const socketPath = join(
+      sockets,
+      fs.readdirSync(sockets).find((name) => name.endsWith('.sock')),
+    );
+    const post = async (payload) => {
+      const call = request({ agent, socketPath, method: 'POST', path: '/v1/hook/claude' }).end(JSON.stringify(payload));
+      await text((await once(call, 'response'))[0]);
+    };
+    for (let count = 1; count <= VERDICTS; count++) {
+      const who = { session_id: `session-${Math.floor(count / 200)}`, cwd: sandbox.workspace };
+      const call = {
+        ...who,
+        tool_name: 'Bash',
+        tool_input: { command: `npm run job-${count}` },
+        tool_use_id: `${count}`,
+      };
+      for (const event of ['PreToolUse', 'PostToolUse']) await post({ ...call, hook_event_name: event });
+      if (count % (VERDICTS / 5) === 0) console.log(`Host memory after ${count} verdicts: ${residentMb(child.pid)} MB`);
+    }
+    console.log(
+      `Ledger: ${Math.round(fs.statSync(join(sandbox.belayHome, 'ledger.db')).size / VERDICTS)} bytes a call`,
+    );
+  } finally {
+    agent.destroy();
+    child.kill();
+    await once(child, 'exit');
+  }
+}
+
+await installCodeServer();
+await packageExtension();
+console.log(`The .vsix: ${Math.round(fs.statSync(vsixFile).size / 1000)} kB`);
+for (const part of [editorWithout, editorWith, host]) await inSandbox(part);
