@@ -1,0 +1,52 @@
+import { analyse } from '../../src/core/analysis/analyse.ts';
+import { interrupts, STANCES } from '../../src/core/rules/rule.ts';
+import { ruleById } from '../../src/core/rules/catalogue.ts';
+
+const FILES = {
+  '/home/user/.bashrc': '',
+  '/home/user/Documents/a.pdf': '',
+  '/tmp/other': '',
+  '/workspace/.git/HEAD': '',
+  '/workspace/.env': 'KEY=1',
+  '/workspace/src/app.ts': '',
+  '/workspace/protected/notes.md': '',
+  '/workspace/clean.sh': 'cd "$(dirname "$0")"\ncase $1 in all) rm -rf src;; *) rm -rf "$SCRATCH";; esac',
+  '/workspace/wipe.py': 'import shutil\ntarget = "src"\nshutil.rmtree(target)\nshutil.rmtree(somewhere())',
+  '/workspace/package.json': '{"scripts":{"reset":"prisma migrate reset"}}',
+};
+
+function list(folder) {
+  const prefix = folder === '/' ? '/' : `${folder}/`;
+  const below = Object.keys(FILES).filter((path) => path.startsWith(prefix));
+  return [...new Set(below.map((path) => path.slice(prefix.length).split('/')[0]))];
+}
+
+/** A disk that exists only in memory, so no command here can name a real file. */
+const context = {
+  cwd: '/workspace',
+  places: {
+    home: '/home/user',
+    temp: ['/tmp'],
+    belayHome: '/home/user/.belay',
+    socketFolder: '/home/user/.belay/hosts',
+    workspace: { root: '/workspace', folders: ['/workspace', '/worktree'], isRepository: true },
+  },
+  disk: {
+    kindOf: (path) => (path in FILES ? 'file' : list(path).length > 0 ? 'folder' : undefined),
+    list,
+    realPath: (path) => path,
+    readText: (path) => FILES[path],
+  },
+  protectedPaths: ['protected'],
+  customRules: [],
+};
+
+export function analysisOf(action) {
+  const given = typeof action === 'string' ? { command: action } : action;
+  return analyse({ kind: 'shell', shell: 'bash', ...given }, context);
+}
+
+export const rulesOf = (action) => [...new Set(analysisOf(action).matches.map(({ rule }) => rule))];
+export const stopsOf = (action) => rulesOf(action).filter((rule) => interrupts(ruleById(rule).stance));
+export const strictnessOf = (action) =>
+  Math.max(-1, ...rulesOf(action).map((rule) => STANCES.indexOf(ruleById(rule).stance)));
