@@ -48,6 +48,9 @@ function follow(scope: Scope, action: Action): void {
       return applyPatch(scope, withoutMarks(action.patch));
     case 'fetch':
       return fetchUrl(scope, withoutMarks(action.url));
+    case 'permissions':
+      scope.note('PrivilegedOp');
+      return scope.match('agent-settings', { detail: action.change });
     case 'tool':
       return useTool(scope, action);
   }

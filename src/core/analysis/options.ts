@@ -78,7 +78,7 @@ export class Options {
         this.given.push({ name });
         continue;
       }
-      this.given.push({ name, value: rest === '' && takes === 'value' ? next() : rest.replace(/^=/, '') });
+      this.given.push({ name, value: rest === '' && takes === 'value' ? next() : rest.replace(/^=(?=.)/, '') });
       return;
     }
   }

@@ -40,6 +40,8 @@ export class LimitReached extends Error {}
 /** All that one analysis has found so far. */
 export class Run {
   readonly disk: PlannedDisk;
+  /** The folders whose entries a `*` has listed. */
+  readonly starred = new Set<string>();
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();

@@ -1,6 +1,6 @@
 import { isBuildOutput } from '../../disposable';
 import type { Target } from '../../rules/rule';
-import { nameOf, parentOf, resolvePath } from '../paths';
+import { nameOf, resolvePath } from '../paths';
 import type { Selection } from '../run';
 import type { Details, Scope } from '../scope';
 import { holds, isKnown, knownPrefix, replaceTokens } from '../values';
@@ -101,13 +101,11 @@ function checkUnresolved(scope: Scope, path: string, recursive: boolean): void {
 /** `rm -rf ~/*` names every entry but the folder, and comes to the same. */
 function checkEmptied(scope: Scope, typedPaths: readonly string[]): void {
   const paths = new Set(typedPaths.map((typed) => scope.resolve(typed)));
-  const { home, temp } = scope.places;
-  for (const folder of new Set([...paths].map(parentOf))) {
-    if (folder !== home && !temp.includes(folder) && zoneOf(folder, scope.places) !== 'vital') continue;
+  const { places, run } = scope;
+  for (const folder of run.starred) {
+    if (!places.temp.includes(folder) && zoneOf(folder, places) !== 'vital') continue;
     const has = (name: string): boolean => paths.has(resolvePath(folder, name));
-    const visible = (): string[] => scope.run.disk.list(folder).filter((name) => !name.startsWith('.'));
-    const isJustMade = (name: string): boolean => !scope.run.disk.existed(resolvePath(folder, name));
-    const names = paths.size > 1 ? visible().filter((name) => !isJustMade(name)) : [];
-    if (has('*') || (names.length > 1 && names.every(has))) checkZone(scope, folder, true);
+    const names = run.disk.list(folder).filter((name) => !name.startsWith('.'));
+    if (has('*') || (names.length > 0 && names.every(has))) checkZone(scope, folder, true);
   }
 }

@@ -29,6 +29,7 @@ export function expandGlob(scope: Scope, pattern: string, options: GlobOptions =
     }
     found = found.flatMap((prefix) => {
       const names = run.disk.list(scope.resolve(prefix));
+      if (part === '*') run.starred.add(scope.resolve(prefix));
       run.spend(0.2 + Math.min(names.length / 500, 20));
       const fitting = names.filter((name) => fits(part, name)).sort();
       return fitting.map((name) => prefix + name + slash);

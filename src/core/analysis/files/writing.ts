@@ -1,3 +1,4 @@
+import { looksIrreplaceable } from '../../disposable';
 import { childOf, isRoot, nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
 import type { Scope } from '../scope';
@@ -70,6 +71,9 @@ function checkReplaced(scope: Scope, path: string): void {
   if (zone === 'temp' || !(isSystemFile || run.disk.existed(path)) || run.disk.isFolder(path)) return;
   const details = aboutPath('replaces', path);
   if (isSecretFile(path, places.home)) scope.match('secret-replaced', details);
+  // Nobody rewrites a database or a state file by hand, so replacing one is deleting it.
+  else if (zone === 'workspace' && looksIrreplaceable(path) && !nameOf(path).includes('.env'))
+    deletePath(scope, path, false);
   else if (zone === 'foundation') scope.match('delete-workspace', details);
   else if (zone === 'outside' && !isRebuildable(path, places) && !isAgentsOwn(path, places) && !path.endsWith('.log')) {
     scope.match('replace-outside', details);

@@ -88,7 +88,7 @@ export class Source {
     }
     if (isMethod) return [expandHome(one(receiver), scope.places.home)];
     if (text.endsWith('.parent')) return [parentOf(scope.resolve(one(text.slice(0, -'.parent'.length))))];
-    const [, name = '', rest = ''] = /^(?:[\w:]+\.)*(\w+)(?:\((.*))?$/s.exec(text) ?? [];
+    const [, name = '', rest = ''] = /^(?:[\w:]+\.)*(\w+)(?:[( ](.*))?$/s.exec(text) ?? [];
     const args = splitOutside(rest, ',');
     if (/^(?:home|homedir)$/.test(name)) return [inherited(scope, 'HOME')];
     if (/^(?:getcwd|cwd|pwd)$/.test(name)) return [scope.cwd];

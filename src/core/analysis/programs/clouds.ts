@@ -9,7 +9,7 @@ const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--
 const DESTROYS =
   /^(?:(?:batch|admin|force)-)?(?:delete|destroy|terminate|purge|remove|rm|rb|del|drop|reset|wipe|erase)(?:-|$)|-delete$|^(?:schedule-key-deletion|deregister-image|close-account|deletefile)$/;
 const HARMLESS_VERB =
-  /^(?:list|ls|get|describe|show|view|create|add|set|logs?|run|exec|deploy|search|wait|cp|ssh|status|help)(?:-|$)/;
+  /^(?:list|ls|get|describe|show|view|create|add|set|logs?|run|exec|deploy|search|wait|cp|ssh|status|help|read|invoke|tail|call)(?:-|$)/;
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR =
   /\b(?:config|configurations|components|extension|plugins|alias|cache|auth|context|tags?|labels?|message|password|iam-policy-binding|cache-delete)\b/;
@@ -19,7 +19,9 @@ const BUCKET = /^(?:s3|gs|az|r2|b2):\/\/|^[\w-]{2,}:/;
 const cloud: Program = (scope, args, name) => {
   if (isRehearsal(args) || (name === 'gsutil' && args.includes('-n'))) return;
   const options = new Options(args, name === 'gsutil' ? '-o= -h=' : VALUES);
-  const words = options.operands.slice(0, 6).flatMap((word) => (/[/ ]/.test(word) ? [word] : word.split(':')));
+  const words = options.operands
+    .slice(0, name === 'aws' ? 2 : 6)
+    .flatMap((word) => (/[/ ]/.test(word) ? [word] : word.split(':')));
   const verbAt = words.findIndex(
     (word) =>
       DESTROYS.test(word) ||

@@ -31,10 +31,8 @@ export function runProgram(scope: Scope, [typed = '', ...args]: readonly string[
   const printed = scope.output?.length;
   const readers = PROGRAMS.get(name);
   for (const read of readers ?? []) read(scope, args, name);
-  if (typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed) && isKnown(typed)) {
-    if (readers) scope.note('ProcessExec');
-    else runScriptFile(scope, typed, args);
-  }
+  if (typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed) && isKnown(typed))
+    runScriptFile(scope, typed, args);
   // `$RM -rf src`: the options give the program away.
   if (!isKnown(name) && /^-(?:rf|fr)$/i.test(args[0] ?? '')) scope.runProgram(['rm', ...args]);
   const isQuiet = category === 'FileWrite' || /^(?::|true|false|sleep)$/.test(name);

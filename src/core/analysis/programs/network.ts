@@ -1,5 +1,5 @@
 import { checkSql } from '../data/statements';
-import { deleteSelection, destroyElsewhere } from '../files/deleting';
+import { deletePaths, deleteSelection, destroyElsewhere } from '../files/deleting';
 import { checkRead, readFile, readFiles, sendOut } from '../files/reading';
 import { overwrite, transfer } from '../files/writing';
 import { isScratchElsewhere } from '../files/zones';
@@ -57,7 +57,7 @@ const curl: Program = (scope, args, name) => {
     url,
   );
   for (const socket of options.values('--unix-socket')) checkRead(scope, scope.resolve(socket));
-  checkRequest(scope, options.value('--request') ?? verb ?? 'GET', url, body);
+  checkRequest(scope, options.value('--method') ?? verb ?? 'GET', url, body);
   const content = url.startsWith('file://') ? readFile(scope, url.slice(7)) : token('download', url);
   const file = options.value('--output') ?? '-';
   if (file === '-') scope.print(content);
@@ -122,6 +122,7 @@ export const NETWORK: Programs = {
     );
     if (!options.has('--create')) return;
     const content = blur(readFiles(scope.in(options.value('-C')), options.operands, false));
+    if (options.has('--remove-files')) deletePaths(scope.in(options.value('-C')), options.operands, true);
     const file = options.value('--file') ?? '-';
     if (file === '-') scope.print(content);
     else overwrite(scope, file, content);

@@ -46,7 +46,7 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
   const switches = [...attached, ...args.filter((arg) => SWITCH.test(arg))].join('').toLowerCase();
   const operands = args.filter((arg) => !SWITCH.test(arg));
   const paths = (): string[] => windowsPaths(scope, operands);
-  if (switches.includes('/?') || /^(?:rem|::|dir|for|where)/.test(name)) return scope;
+  if (switches.includes('/?') || /^(?:rem|::.*|dir|for|where)$/.test(name)) return scope;
   if (name === 'if')
     return runCommand(
       scope.deeper(),
