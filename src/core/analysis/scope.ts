@@ -84,6 +84,7 @@ export class Scope {
 
   /** Without looking at the disk. */
   resolve(typed: string): string {
+    this.run.spend((this.cwd.length + typed.length) / 500);
     const isWindows = !this.site && hasDrive(this.places.home);
     return resolvePath(this.cwd, isWindows ? fromGitBash(typed, this.places) : typed);
   }
@@ -93,7 +94,7 @@ export class Scope {
   }
 
   effect(change: FileChange | GitChange): void {
-    this.run.spend(1);
+    this.run.spend(3);
     this.run.addEffect({ ...change, segment: this.#shown(this.part) });
   }
 
@@ -132,6 +133,7 @@ export class Scope {
   }
 
   runProgram(argv: readonly string[]): void {
+    this.run.spend(argv.length / 10);
     if (argv.length > 0) this.run.readers.program(this.deeper(), argv);
   }
 

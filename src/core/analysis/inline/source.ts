@@ -5,7 +5,7 @@ import type { Scope } from '../scope';
 import { inherited } from '../shell/state';
 import { UNKNOWN } from '../values';
 
-const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"|'(?:[^'\\\n]|\\[^])*'`;
+const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?`;
 const LEXERS: Partial<Record<Language, RegExp>> = {
   python: new RegExp(String.raw`"""[^]*?"""|'''[^]*?'''|${QUOTED}|#.*`, 'g'),
   javascript: new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|//.*|/\*[^]*?(?:\*/|$)`, 'g'),
