@@ -1,18 +1,20 @@
-import type { Database } from '../storage/database';
+import { causesOf } from '../core/arbiter/explain';
+import { truncate } from '../core/text';
+import type { Database, SqlValue } from '../storage/database';
 import type { Entry } from './entries';
+
+/** Enough for a row of a list. Short rows keep a search of all of them quick. */
+const MAX_INDEXED_ACTION = 300;
 
 /** Brings the index tables up to date with one new event. */
 export function project(database: Database, seq: number, entry: Entry): void {
+  const mark = (kind: string, agent: SqlValue, workspace: SqlValue = null, level: SqlValue = null): void => {
+    const values = [seq, entry.at, kind, agent, workspace, entry.verdictId ?? null, level];
+    database.run('INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?)', ...values);
+  };
   switch (entry.kind) {
-    case 'verdict': {
-      const { agent, workspace, decision, category, risk, decidedBy } = entry.verdict;
-      database.run(
-        `INSERT OR IGNORE INTO verdicts (seq, id, at, agent, workspace, decision, category, risk, decided_by)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        ...[seq, entry.verdictId, entry.at, agent, workspace, decision, category, risk, decidedBy],
-      );
-      return;
-    }
+    case 'verdict':
+      return projectVerdict(database, seq, entry);
     case 'answer':
       return database.run('UPDATE verdicts SET answer = ? WHERE id = ?', entry.answer.kind, entry.verdictId);
     case 'outcome':
@@ -21,18 +23,39 @@ export function project(database: Database, seq: number, entry: Entry): void {
       return database.run('UPDATE verdicts SET snapshot_id = ? WHERE id = ?', entry.snapshotId, entry.verdictId);
     case 'trust':
       for (const [category, trust] of Object.entries(entry.trust)) {
-        const values = [entry.agent, entry.workspace, category, seq, entry.at, trust, entry.cause];
-        database.run('INSERT INTO trust_history VALUES (?, ?, ?, ?, ?, ?, ?)', ...values);
+        const values = [seq, category, entry.agent, entry.workspace, entry.at, trust];
+        database.run('INSERT INTO trust_history VALUES (?, ?, ?, ?, ?, ?)', ...values);
       }
+      if (entry.cause === 'PolicyViolation') mark('violation', entry.agent, entry.workspace);
       return;
     case 'freeze':
+      return mark(entry.session === undefined ? 'freeze' : 'session-freeze', entry.agent ?? null);
     case 'restore':
-      return;
+      return mark('restore', entry.agent, null, entry.level);
   }
 }
 
 /** Drops what refers to events up to `seq`, which have been pruned. */
 export function pruneProjection(database: Database, seq: number): void {
-  database.run('DELETE FROM verdicts WHERE seq <= ?', seq);
-  database.run('DELETE FROM trust_history WHERE seq <= ?', seq);
+  for (const table of ['verdicts', 'verdict_rules', 'trust_history', 'marks']) {
+    database.run(`DELETE FROM ${table} WHERE seq <= ?`, seq);
+  }
+  database.run('DELETE FROM hours WHERE calls = 0');
+}
+
+function projectVerdict(database: Database, seq: number, entry: Extract<Entry, { kind: 'verdict' }>): void {
+  const { verdictId, at, verdict } = entry;
+  const { agent, workspace, decision, category, risk, decidedBy } = verdict;
+  const action = truncate(verdict.action, MAX_INDEXED_ACTION);
+  const isCut = Number(action !== verdict.action);
+  const added = database.get(
+    `INSERT OR IGNORE INTO verdicts (seq, id, at, agent, workspace, decision, category, risk, decided_by, is_cut, action)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
+    ...[seq, verdictId, at, agent, workspace, decision, category, risk, decidedBy, isCut, action],
+  );
+  if (!added) return;
+  const causes = causesOf(verdict).map(({ id }) => id);
+  for (const rule of new Set([...causes, ...verdict.findings.map((finding) => finding.rule)])) {
+    database.run('INSERT INTO verdict_rules VALUES (?, ?, ?, ?)', seq, rule, at, Number(causes.includes(rule)));
+  }
 }

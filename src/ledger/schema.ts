@@ -1,6 +1,6 @@
 /**
- * `events` is the record, and the only table under the hash chain. `verdicts` and `trust_history` are indexes into
- * it. `standings`, `sessions` and `contacts` hold current state.
+ * `events` is the record, and the only table under the hash chain. `verdicts`, `hours`, `verdict_rules`,
+ * `trust_history` and `marks` are indexes into it. `standings`, `sessions` and `contacts` hold current state.
  */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -35,20 +35,86 @@ export const MIGRATIONS: readonly string[] = [
     decided_by TEXT NOT NULL,
     answer TEXT,
     outcome TEXT,
-    snapshot_id TEXT
+    snapshot_id TEXT,
+    -- The start of the action. The rest, if it is cut, is in the event.
+    is_cut INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    prompted INTEGER AS (
+      decision IN ('confirm', 'code') AND ifnull(answer, '') NOT IN ('remembered', 'away', 'nobody', 'observed')
+    ),
+    refused INTEGER AS (
+      iif(answer IS NULL, decision = 'deny', answer IN ('declined', 'unanswered', 'wrong-codes', 'away', 'nobody'))
+    )
   ) STRICT;
+  CREATE INDEX verdicts_by_kind ON verdicts (category, seq, agent);
   CREATE INDEX verdicts_by_answer ON verdicts (answer, at) WHERE answer IS NOT NULL;
+  CREATE INDEX verdicts_stopped ON verdicts (seq) WHERE decision <> 'pass';
+  CREATE INDEX verdicts_saved ON verdicts (seq) WHERE snapshot_id IS NOT NULL;
+
+  -- Totals of the verdicts that are kept. Late entries break the order of time, so each hour notes where its own lie.
+  CREATE TABLE hours (
+    hour INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    first_seq INTEGER NOT NULL,
+    last_seq INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    prompts INTEGER NOT NULL,
+    refusals INTEGER NOT NULL,
+    snapshots INTEGER NOT NULL,
+    PRIMARY KEY (hour, agent)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TRIGGER count_verdict AFTER INSERT ON verdicts BEGIN
+    INSERT INTO hours VALUES (new.at / 3600000, new.agent, new.seq, new.seq, 1, new.prompted, new.refused, 0)
+    ON CONFLICT DO UPDATE SET
+      last_seq = new.seq, calls = calls + 1, prompts = prompts + new.prompted, refusals = refusals + new.refused;
+  END;
+  CREATE TRIGGER recount_verdict AFTER UPDATE OF answer, snapshot_id ON verdicts BEGIN
+    UPDATE hours SET
+      prompts = prompts + new.prompted - old.prompted,
+      refusals = refusals + new.refused - old.refused,
+      snapshots = snapshots + (new.snapshot_id IS NOT NULL) - (old.snapshot_id IS NOT NULL)
+    WHERE hour = old.at / 3600000 AND agent = old.agent;
+  END;
+  CREATE TRIGGER uncount_verdict AFTER DELETE ON verdicts BEGIN
+    UPDATE hours SET
+      calls = calls - 1,
+      prompts = prompts - old.prompted,
+      refusals = refusals - old.refused,
+      snapshots = snapshots - (old.snapshot_id IS NOT NULL)
+    WHERE hour = old.at / 3600000 AND agent = old.agent;
+  END;
+
+  -- The rules and ceilings that bore on each verdict, and whether each was a reason to stop it.
+  CREATE TABLE verdict_rules (
+    seq INTEGER NOT NULL,
+    rule TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    stopped INTEGER NOT NULL,
+    PRIMARY KEY (seq, rule)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX verdict_rules_by_rule ON verdict_rules (rule, seq);
 
   CREATE TABLE trust_history (
+    seq INTEGER NOT NULL,
+    category TEXT NOT NULL,
     agent TEXT NOT NULL,
     workspace TEXT NOT NULL,
-    category TEXT NOT NULL,
-    seq INTEGER NOT NULL,
     at INTEGER NOT NULL,
     trust REAL NOT NULL,
-    cause TEXT NOT NULL,
-    PRIMARY KEY (agent, workspace, category, seq)
+    PRIMARY KEY (seq, category)
   ) STRICT, WITHOUT ROWID;
+  CREATE INDEX trust_history_by_time ON trust_history (agent, workspace, category, at);
+
+  -- Violations, freezes and restores. With no agent or no workspace, a mark applies to all of them.
+  CREATE TABLE marks (
+    seq INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    agent TEXT,
+    workspace TEXT,
+    verdict_id TEXT,
+    level TEXT
+  ) STRICT;
 
   CREATE TABLE standings (
     agent TEXT NOT NULL,
