@@ -1,3 +1,28 @@
+import * as vscode from 'vscode';
+import type { Context } from '../context';
 import type { Feature } from '../feature';
+import { openPanel, revivePanel, VIEW_TYPE } from './open';
+import { showTrees } from './trees';
 
-export const panelFeature: Feature = { commands: {} };
+export const panelFeature: Feature = {
+  commands: {
+    'belay.openPanel': (context, page, argument) =>
+      openPanel(context, typeof page === 'string' ? { page, argument } : undefined),
+    'belay.showRequest': showRequest,
+    'belay.showLossReport': (context, id) => openPanel(context, { page: 'request', argument: { id } }),
+  },
+  start(context) {
+    context.extension.subscriptions.push(
+      showTrees(context),
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel) => revivePanel(context, panel),
+      }),
+    );
+  },
+};
+
+function showRequest({ desk, prompt }: Context, id: unknown): Promise<void> {
+  const request = desk.waiting.find(({ verdictId }) => verdictId === id);
+  if (request) prompt.show(request);
+  return Promise.resolve();
+}

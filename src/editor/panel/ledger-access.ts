@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { CATEGORIES } from '../../core/category';
+import type { LoggedVerdict } from '../../ledger/ledger';
+import { LedgerReader } from '../../ledger/queries/reader';
+import type { Selection } from '../../ledger/queries/verdicts';
+import { LENGTH_OF, MAX_SEARCH, PERIODS, RESULTS, type Filter, type Period } from '../../panel/endpoints';
+import type { Context } from '../context';
+
+export const NAME = z.string().max(200);
+export const PATH = z.string().max(32_768);
+export const PERIOD = z.enum(PERIODS).optional();
+export const BY_ID = z.strictObject({ id: NAME });
+export const FILTER: z.ZodType<Filter> = z.strictObject({
+  text: z.string().max(MAX_SEARCH).optional(),
+  agent: NAME.optional(),
+  result: z.enum(RESULTS).optional(),
+  category: z.enum(CATEGORIES).optional(),
+  rule: NAME.optional(),
+  period: PERIOD,
+});
+
+let reader: LedgerReader | undefined;
+
+export function readerOf({ extension, governor }: Context): LedgerReader {
+  if (!reader) {
+    reader = new LedgerReader(extension.asAbsolutePath('dist/query-worker.js'), governor.home.folder);
+    extension.subscriptions.push(reader);
+  }
+  return reader;
+}
+
+export function startOf(period: Period | undefined): number | undefined {
+  return period && Date.now() - LENGTH_OF[period];
+}
+
+export function selectionOf({ period, ...rest }: Filter): Selection {
+  return { ...rest, since: startOf(period) };
+}
+
+export async function loggedVerdict(context: Context, id: string): Promise<LoggedVerdict> {
+  const verdict = await readerOf(context).query('verdict', id);
+  if (!verdict) throw new Error('That verdict is not in the ledger.');
+  return verdict;
+}

@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import { MEANING_OF, shortLevel } from '../../core/arbiter/levels';
+import { onOneLine, plural } from '../../core/text';
+import type { WaitingRequest } from '../../governor/desk';
+import type { AgentStatus } from '../../governor/supervisor';
+import type { Context } from '../context';
+import { actionOf, reasonOf } from '../request-prompt';
+
+/** The activity bar's views. The editor asks for their items only while they are on show. */
+export function showTrees(context: Context): vscode.Disposable {
+  const { desk, host } = context;
+  const requestsChanged = new vscode.EventEmitter<void>();
+  const agentsChanged = new vscode.EventEmitter<void>();
+  // An element is handed to its item's commands, so it is the request's id and not the request, which holds the code.
+  const requests = vscode.window.createTreeView<string>('belay.requests', {
+    treeDataProvider: {
+      onDidChangeTreeData: requestsChanged.event,
+      getChildren: () => desk.waiting.map(({ verdictId }) => verdictId),
+      getTreeItem: (id) => requestItem(desk.waiting.find(({ verdictId }) => verdictId === id)),
+    },
+  });
+  const agents = vscode.window.createTreeView<AgentStatus>('belay.agents', {
+    treeDataProvider: {
+      onDidChangeTreeData: agentsChanged.event,
+      getChildren: async () => (await context.status()).agents,
+      getTreeItem: agentItem,
+    },
+  });
+  const onDeskChange = (): void => {
+    const { length } = desk.waiting;
+    requests.badge = length > 0 ? { value: length, tooltip: `${plural(length, 'request')} waiting` } : undefined;
+    requestsChanged.fire();
+  };
+  desk.on('asked', onDeskChange).on('settled', onDeskChange);
+  host.on('change', () => agentsChanged.fire());
+  return vscode.Disposable.from(requests, agents, requestsChanged, agentsChanged);
+}
+
+/** A tree draws plain strings as they are, with no icons or links. */
+function requestItem(request: WaitingRequest | undefined): vscode.TreeItem {
+  if (!request) return new vscode.TreeItem('No longer waiting');
+  const { verdictId, call, verdict } = request;
+  return Object.assign(new vscode.TreeItem(onOneLine(actionOf(request))), {
+    id: verdictId,
+    description: onOneLine(call.agent),
+    tooltip: onOneLine(`${actionOf(request)} — ${reasonOf(request)}`),
+    iconPath: new vscode.ThemeIcon(
+      verdict.decision === 'code' ? 'key' : 'question',
+      new vscode.ThemeColor('list.warningForeground'),
+    ),
+    command: { command: 'belay.showRequest', title: 'Answer', arguments: [verdictId] },
+  });
+}
+
+function agentItem({ agent, level, frozen, frozenSessions, lastSeen }: AgentStatus): vscode.TreeItem {
+  const state = frozen ? 'frozen' : shortLevel(level) + (frozenSessions > 0 ? ', session frozen' : '');
+  // A time, and not an age, so that no timer has to keep it true.
+  const seen = lastSeen === null ? 'no call yet' : `last call ${timeOf(new Date(lastSeen))}`;
+  return Object.assign(new vscode.TreeItem(onOneLine(agent)), {
+    id: agent,
+    description: `${state} · ${seen}`,
+    tooltip: `${level}: an ordinary shell command ${MEANING_OF[level]}.`,
+    iconPath: new vscode.ThemeIcon(frozen ? 'lock' : 'hubot'),
+    command: { command: 'belay.openPanel', title: 'Show Trust', arguments: ['trust', { agent }] },
+  });
+}
+
+function timeOf(date: Date): string {
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(vscode.env.language, { timeStyle: 'short', dateStyle: isToday ? undefined : 'medium' });
+}

@@ -1,0 +1,134 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { LEVELS, MEANING_OF } from '../../core/arbiter/levels';
+import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
+import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
+import { CATEGORIES, type Category } from '../../core/category';
+import { MINUTE } from '../../core/time';
+import { checkAgentName } from '../../governor/holds';
+import { freeze, restore } from '../../governor/supervisor';
+import {
+  AGENTS,
+  FREEZE,
+  RESTORE,
+  TRUST,
+  type AgentStanding,
+  type Subject,
+  type TrustChart,
+  type TrustReport,
+} from '../../panel/endpoints';
+import type { Context } from '../context';
+import { action, query } from './handler';
+import { NAME, PATH, PERIOD, readerOf, startOf } from './ledger-access';
+import { standingIn } from './outlook';
+
+type Known = Subject & { at: number | null };
+
+const BY_AGENT = z.strictObject({ agent: NAME });
+/** The share of the chart that shows where trust began. */
+const LEAD_IN = 0.05;
+
+export const TRUST_HANDLERS = [
+  query(AGENTS, z.null(), async (_, { context }) => {
+    const subjects = await subjectsOf(context);
+    const firsts = subjects.filter((subject) => subjects.find(({ agent }) => agent === subject.agent) === subject);
+    return Promise.all(
+      firsts.map(async (subject) => standingOf(context, subject, await circumstancesOf(context, subject))),
+    );
+  }),
+
+  query(
+    TRUST,
+    z.strictObject({ agent: NAME.optional(), workspace: PATH.optional(), period: PERIOD }),
+    async (wanted, { context }) => {
+      const subjects = await subjectsOf(context);
+      const ofAgent = subjects.filter(({ agent }) => agent === wanted.agent);
+      const subject = ofAgent.find(({ workspace }) => workspace === wanted.workspace) ?? ofAgent[0] ?? subjects[0];
+      if (!subject) return null;
+      const circumstances = await circumstancesOf(context, subject);
+      const categories = byCategory((category) => standingIn(category, circumstances));
+      return {
+        subjects: subjects.map(({ agent, workspace }) => ({ agent, workspace })),
+        standing: standingOf(context, subject, circumstances),
+        categories,
+        chart: await chartOf(context, subject, startOf(wanted.period), circumstances, categories),
+      };
+    },
+  ),
+
+  action(FREEZE, BY_AGENT, ({ agent }, { context }) => freeze(context.governor, agent)),
+
+  // Raising an agent's level is left to the editor's own picker, which no page can operate.
+  action(RESTORE, BY_AGENT, async ({ agent }, { context }) => {
+    const levels = LEVELS.slice(1).map((level) => ({
+      label: level,
+      description: level === LEVELS.at(-1) ? 'no cap' : `at best, a call ${MEANING_OF[level]}`,
+    }));
+    const title = `Belay: Restore ${checkAgentName(agent)}`;
+    const cap = await vscode.window.showQuickPick(levels.reverse(), {
+      title,
+      placeHolder: 'The highest level that it may reach',
+    });
+    if (cap) await restore(context.governor, agent, cap.label);
+  }),
+];
+
+/** Each agent in each workspace that it has called from: this window's first, and then the latest. */
+async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
+  const here = (await governor.settingAt(folder)).places.workspace.root;
+  const contacts = governor.keeper.read((ledger) => ledger.contacts()) ?? [];
+  const unseen = governor.holds.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
+  return [
+    ...contacts.sort((a, b) => Number(b.workspace === here) - Number(a.workspace === here)),
+    ...unseen.map((agent) => ({ agent, workspace: here, at: null })),
+  ];
+}
+
+async function circumstancesOf({ governor }: Context, { agent, workspace }: Subject): Promise<Circumstances> {
+  return governor.circumstancesOf(agent, await governor.settingAt(workspace));
+}
+
+function standingOf(
+  { governor }: Context,
+  { agent, workspace, at }: Known,
+  circumstances: Circumstances,
+): AgentStanding {
+  return {
+    agent,
+    workspace,
+    level: decideOrdinary('ProcessExec', circumstances).level,
+    frozen: circumstances.hold.frozen !== undefined,
+    frozenSessions: governor.holds.frozenSessions(agent),
+    cap: circumstances.hold.cap ?? null,
+    lastSeen: at,
+  };
+}
+
+/** The recorded changes, led in by the starting trust and closed by today's, which may have drifted. */
+async function chartOf(
+  context: Context,
+  { agent, workspace }: Subject,
+  since: number | undefined,
+  { policy, now }: Circumstances,
+  categories: TrustReport['categories'],
+): Promise<TrustChart> {
+  const history = await readerOf(context).query('trustHistory', { agent, workspace, since, until: now });
+  const marks = history?.marks ?? [];
+  const earliest = Math.min(
+    now - MINUTE,
+    marks.at(-1)?.at ?? now,
+    ...CATEGORIES.map((name) => history?.lines[name][0]?.at ?? now),
+  );
+  const from = since ?? earliest - (now - earliest) * LEAD_IN;
+  const lines = byCategory((category) => {
+    const points = (history?.lines[category] ?? []).map(({ at, trust }) => ({ at: Math.max(from, at), trust }));
+    const isStartKnown = !history?.isPruned && points[0]?.at !== from;
+    const start = isStartKnown ? [{ at: from, trust: effectiveTrust(STARTING_TRUST[policy.profile]) }] : [];
+    return [...start, ...points, { at: now, trust: categories[category].trust }];
+  });
+  return { from, until: now, lines, marks };
+}
+
+function byCategory<Value>(make: (category: Category) => Value): Record<Category, Value> {
+  return Object.fromEntries(CATEGORIES.map((category) => [category, make(category)])) as Record<Category, Value>;
+}

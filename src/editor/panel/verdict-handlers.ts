@@ -1,0 +1,98 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { describeAction } from '../../core/action';
+import { summariseLosses } from '../../core/loss-summary';
+import type { WaitingRequest } from '../../governor/desk';
+import * as endpoints from '../../panel/endpoints';
+import type { VerdictDetail } from '../../panel/endpoints';
+import type { Context } from '../context';
+import { actionOf } from '../request-prompt';
+import { editRule } from './edit-rule';
+import { exportVerdicts } from './export';
+import { action, query } from './handler';
+import { BY_ID, FILTER, loggedVerdict, NAME, PERIOD, readerOf, selectionOf, startOf } from './ledger-access';
+import { savedWork } from './snapshot-handlers';
+
+const PAGE_SIZE = 100;
+const MESSAGE_MS = 3000;
+
+export const VERDICT_HANDLERS = [
+  query(endpoints.OVERVIEW, z.strictObject({ period: PERIOD }), async ({ period }, { context }) => {
+    const reader = readerOf(context);
+    const latest = await reader.query('listVerdicts', { limit: 1 });
+    return latest?.length ? ((await reader.query('summarise', { since: startOf(period) })) ?? null) : null;
+  }),
+
+  query(endpoints.FACETS, z.null(), async (_, { context }) => {
+    return (await readerOf(context).query('listFacets', undefined)) ?? { agents: [], rules: [] };
+  }),
+
+  query(
+    endpoints.VERDICTS,
+    z.strictObject({ filter: FILTER, before: z.int().optional() }),
+    async ({ filter, before }, { context }) => {
+      const found =
+        (await readerOf(context).query('listVerdicts', { ...selectionOf(filter), before, limit: PAGE_SIZE + 1 })) ?? [];
+      const rows = found.slice(0, PAGE_SIZE);
+      return { rows, next: found.length > PAGE_SIZE ? rows.at(-1)?.seq : undefined };
+    },
+  ),
+
+  query(endpoints.VERDICT, BY_ID, ({ id }, { context }) => detailOf(context, id)),
+
+  query(endpoints.WAITING, z.null(), (_, { context }) =>
+    context.desk.waiting.map((request) => ({
+      id: request.verdictId,
+      agent: request.call.agent,
+      action: actionOf(request),
+    })),
+  ),
+
+  action(endpoints.SHOW_BOX, BY_ID, ({ id }) => vscode.commands.executeCommand<undefined>('belay.showRequest', id)),
+
+  action(endpoints.COPY, BY_ID, async ({ id }, { context }) => {
+    await vscode.env.clipboard.writeText(JSON.stringify(await loggedVerdict(context, id), null, 2));
+    vscode.window.setStatusBarMessage('Copied the verdict as JSON', MESSAGE_MS);
+  }),
+
+  action(endpoints.EXPORT, z.strictObject({ filter: FILTER }), ({ filter }, { context }) =>
+    exportVerdicts(context, selectionOf(filter)),
+  ),
+
+  action(endpoints.EDIT_RULE, z.strictObject({ id: NAME, rule: NAME }), async ({ id, rule }, { context }) => {
+    const verdict = await detailOf(context, id);
+    const finding = verdict?.findings.find((found) => found.rule === rule);
+    if (!verdict || !finding) throw new Error(`That verdict names no rule ${rule}.`);
+    await editRule(context, finding, verdict);
+  }),
+
+  action(endpoints.RUN, z.strictObject({ command: z.enum(endpoints.PANEL_COMMANDS) }), ({ command }) =>
+    vscode.commands.executeCommand<undefined>(command),
+  ),
+];
+
+async function detailOf(context: Context, id: string): Promise<VerdictDetail | null> {
+  const request = context.desk.waiting.find(({ verdictId }) => verdictId === id);
+  if (request) return waitingDetail(request);
+  const verdict = await readerOf(context).query('verdict', id);
+  return verdict ? { ...verdict, isWaiting: false, saved: savedWork(context, verdict) } : null;
+}
+
+/** From the desk, which has every loss where the ledger keeps only the first. The code is left behind. */
+function waitingDetail({ verdictId, call, verdict, places }: WaitingRequest): VerdictDetail {
+  return {
+    ...verdict,
+    id: verdictId,
+    agent: call.agent,
+    subAgent: call.subAgent,
+    workspace: places.workspace.root,
+    cwd: call.cwd,
+    tool: call.tool,
+    action: describeAction(call.action),
+    lossSummary: summariseLosses(verdict.losses),
+    answer: null,
+    outcome: null,
+    isWaiting: true,
+    saved: null,
+  };
+}

@@ -1,0 +1,133 @@
+import type { Answer } from '../core/answer';
+import { DECISIONS, type Decision, type Level } from '../core/arbiter/levels';
+import type { Outcome } from '../core/arbiter/session';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { Category } from '../core/category';
+import { DAY, HOUR } from '../core/time';
+import { endpoint } from './protocol';
+
+export const PERIODS = ['hour', 'day', 'week', 'month'] as const;
+export type Period = (typeof PERIODS)[number];
+export const LENGTH_OF: Record<Period, number> = { hour: HOUR, day: DAY, week: 7 * DAY, month: 30 * DAY };
+
+export const RESULTS = [...DECISIONS, 'prompted', 'refused', 'missed', 'saved'] as const;
+export const MAX_SEARCH = 500;
+
+export interface Filter {
+  text?: string;
+  agent?: string;
+  result?: (typeof RESULTS)[number];
+  category?: Category;
+  rule?: string;
+  period?: Period;
+}
+
+export interface VerdictRow {
+  id: string;
+  at: number;
+  agent: string;
+  workspace: string;
+  decision: Decision;
+  decidedBy: string;
+  answer: Answer['kind'] | null;
+  outcome: Outcome | null;
+  snapshot: string | null;
+  action: string;
+}
+
+export interface Overview {
+  totals: { calls: number; prompts: number; refusals: number; snapshots: number };
+  noisiest: { rule: string; stops: number }[];
+  riskiest: VerdictRow[];
+  missed: VerdictRow[];
+}
+
+export interface SavedWork {
+  files: string[];
+  /** Branches and stashes, in words. */
+  refs: string[];
+  complete: boolean;
+  restored: number | null;
+}
+
+export interface VerdictDetail extends Verdict {
+  id: string;
+  agent: string;
+  subAgent?: string;
+  workspace: string;
+  cwd: string;
+  tool: string;
+  action: string;
+  lossSummary: string;
+  answer: Answer | null;
+  outcome: Outcome | null;
+  /** Whether it waits for the person in this window. */
+  isWaiting: boolean;
+  saved: SavedWork | 'expired' | null;
+}
+
+export interface Subject {
+  agent: string;
+  workspace: string;
+}
+
+export interface CategoryStanding {
+  level: Level;
+  trust: number;
+  /** What would change the level, in a sentence or two. */
+  outlook: string;
+}
+
+export interface AgentStanding extends Subject {
+  level: Level;
+  frozen: boolean;
+  frozenSessions: number;
+  cap: Level | null;
+  lastSeen: number | null;
+}
+
+export interface TrustMark {
+  seq: number;
+  at: number;
+  kind: 'violation' | 'freeze' | 'session-freeze' | 'restore';
+  level: Level | null;
+  verdictId: string | null;
+  action: string | null;
+}
+
+export interface TrustChart {
+  from: number;
+  until: number;
+  lines: Record<Category, { at: number; trust: number }[]>;
+  marks: TrustMark[];
+}
+
+export interface TrustReport {
+  subjects: Subject[];
+  standing: AgentStanding;
+  categories: Record<Category, CategoryStanding>;
+  chart: TrustChart;
+}
+
+export const OVERVIEW = endpoint<{ period?: Period }, Overview | null>('overview');
+export const AGENTS = endpoint<null, AgentStanding[]>('agents');
+export const WAITING = endpoint<null, { id: string; agent: string; action: string }[]>('waiting');
+export const FACETS = endpoint<null, { agents: string[]; rules: string[] }>('facets');
+export const VERDICTS = endpoint<{ filter: Filter; before?: number }, { rows: VerdictRow[]; next?: number }>(
+  'verdicts',
+);
+export const VERDICT = endpoint<{ id: string }, VerdictDetail | null>('verdict');
+export const TRUST = endpoint<Partial<Subject> & { period?: Period }, TrustReport | null>('trust');
+
+export const EXPORT = endpoint<{ filter: Filter }>('export');
+export const COPY = endpoint<{ id: string }>('copy');
+export const COMPARE = endpoint<{ id: string; path: string }>('compare');
+export const UNDO = endpoint<{ id: string; path?: string }>('undo');
+export const EDIT_RULE = endpoint<{ id: string; rule: string }>('editRule');
+export const FREEZE = endpoint<{ agent: string }>('freeze');
+export const RESTORE = endpoint<{ agent: string }>('restore');
+/** Brings up the request's input box. The answer is given there, and only there. */
+export const SHOW_BOX = endpoint<{ id: string }>('showBox');
+
+export const PANEL_COMMANDS = ['belay.protectAgent', 'belay.tryDemo', 'belay.openPolicy'] as const;
+export const RUN = endpoint<{ command: (typeof PANEL_COMMANDS)[number] }>('run');

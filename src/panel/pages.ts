@@ -1,0 +1,13 @@
+import { OverviewPage } from './overview/overview-page';
+import { page, type Page } from './page';
+import { TrustPage } from './trust/trust-page';
+import { RequestPage } from './verdicts/request-page';
+import { VerdictsPage } from './verdicts/verdicts-page';
+
+/** In the order of their tabs. The panel opens at the first. */
+export const PAGES: readonly [Page, ...Page[]] = [
+  page('overview', 'Overview', OverviewPage),
+  page('verdicts', 'Verdicts', VerdictsPage),
+  page('trust', 'Trust', TrustPage),
+  page('request', undefined, RequestPage),
+];

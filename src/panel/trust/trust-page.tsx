@@ -1,0 +1,154 @@
+import './trust.css';
+import type { JSX } from 'preact';
+import { shortLevel } from '../../core/arbiter/levels';
+import { CATEGORIES, type Category } from '../../core/category';
+import { onOneLine, plural } from '../../core/text';
+import {
+  FREEZE,
+  RESTORE,
+  TRUST,
+  type AgentStanding,
+  type Period,
+  type Subject,
+  type TrustMark,
+  type TrustReport,
+} from '../endpoints';
+import { act, useAnswer } from '../host';
+import type { PageProps } from '../page';
+import { Button, GetStarted, Pending, Section, Select } from '../parts/controls';
+import { LevelMeter } from '../parts/level';
+import { CATEGORY_NAMES, folderName, PERIOD_OPTIONS } from '../parts/wording';
+import { Chart } from './chart';
+import { MarkList } from './marks';
+
+interface View extends Partial<Subject> {
+  category?: Category;
+  period?: Period;
+  /** The mark that was last clicked on the chart. */
+  mark?: number;
+}
+
+export function TrustPage({ argument: view = {}, update, open }: PageProps<View>): JSX.Element {
+  const { agent, workspace, period, category = 'ProcessExec' } = view;
+  const report = useAnswer(TRUST, { agent, workspace, period });
+  if (report.value === undefined) return <Pending {...report} />;
+  if (report.value === null) {
+    const text = 'An agent earns trust with each success and loses it with each violation. Its history is drawn here.';
+    return <GetStarted icon="graph-line" title="No agent has called in yet" text={text} />;
+  }
+  const { subjects, standing, categories, chart } = report.value;
+  // Naming the agent keeps the page on it when another one calls in.
+  const change = (changes: View): void =>
+    update({ ...view, agent: standing.agent, workspace: standing.workspace, ...changes });
+  const pick = ({ seq, verdictId }: TrustMark): void =>
+    verdictId === null ? change({ mark: seq }) : open('verdicts', { selected: verdictId });
+  return (
+    <div class="sheet">
+      <div class="trust-head">
+        <SubjectSelect subjects={subjects} current={standing} onChange={change} />
+        <LevelMeter level={standing.level} isFrozen={standing.frozen} />
+        <span class="actions">
+          {!standing.frozen && (
+            <Button icon="lock" onClick={() => act(FREEZE, { agent: standing.agent })}>
+              Freeze
+            </Button>
+          )}
+          <Button icon="unlock" isPrimary={standing.frozen} onClick={() => act(RESTORE, { agent: standing.agent })}>
+            Restore…
+          </Button>
+        </span>
+      </div>
+      <Holds {...standing} />
+      <Section
+        title={`Trust over time: ${CATEGORY_NAMES[category].toLowerCase()}`}
+        aside={
+          <Select
+            label="Period"
+            value={period}
+            options={PERIOD_OPTIONS}
+            onChange={(next) => change({ period: next })}
+          />
+        }
+      >
+        <Chart chart={chart} category={category} onPick={pick} />
+      </Section>
+      <Section title="Level by category">
+        <Categories categories={categories} current={category} onPick={(next) => change({ category: next })} />
+      </Section>
+      <Section title="Violations, freezes and restores">
+        <MarkList marks={chart.marks} selected={view.mark} onPick={pick} />
+      </Section>
+    </div>
+  );
+}
+
+function SubjectSelect(props: {
+  subjects: Subject[];
+  current: Subject;
+  onChange: (next: Subject) => void;
+}): JSX.Element {
+  const { subjects, current, onChange } = props;
+  const keyOf = ({ agent, workspace }: Subject): string => JSON.stringify([agent, workspace]);
+  const nameOf = ({ agent, workspace }: Subject): string => `${agent} in ${folderName(workspace)}`;
+  const options = subjects.map((subject): [string, string] => {
+    const hasTwin = subjects.some((other) => other !== subject && nameOf(other) === nameOf(subject));
+    return [keyOf(subject), hasTwin ? `${subject.agent} in ${subject.workspace}` : nameOf(subject)];
+  });
+  return (
+    <Select
+      label="Agent"
+      value={keyOf(current)}
+      options={options}
+      onChange={(key) => onChange(subjects.find((subject) => keyOf(subject) === key) ?? current)}
+    />
+  );
+}
+
+function Holds({ agent, frozen, frozenSessions, cap }: AgentStanding): JSX.Element {
+  const name = onOneLine(agent);
+  const sentences = [
+    frozen && `${name} is frozen: every call is refused, in every workspace, until you restore it.`,
+    frozenSessions > 0 && `${name} has ${plural(frozenSessions, 'frozen session')}, which a restore would free.`,
+    cap && !frozen && `You capped ${name} at ${shortLevel(cap)}. Restore it to choose another level.`,
+  ].filter(Boolean);
+  return <div role="status">{sentences.length > 0 && <p class="notice">{sentences.join(' ')}</p>}</div>;
+}
+
+function Categories(props: {
+  categories: TrustReport['categories'];
+  current: Category;
+  onPick: (category: Category) => void;
+}): JSX.Element {
+  return (
+    <table class="categories">
+      <thead>
+        <tr>
+          <th>Category</th>
+          <th>Trust</th>
+          <th>Level now</th>
+          <th>What would change it</th>
+        </tr>
+      </thead>
+      <tbody>
+        {CATEGORIES.map((category) => {
+          const { trust, level, outlook } = props.categories[category];
+          const isCurrent = category === props.current;
+          return (
+            <tr key={category} class={isCurrent ? 'current' : undefined} onClick={() => props.onPick(category)}>
+              <th scope="row">
+                <button aria-pressed={isCurrent} title={`Chart ${category}`}>
+                  {CATEGORY_NAMES[category]}
+                </button>
+              </th>
+              <td>{trust.toFixed(2)}</td>
+              <td>
+                <LevelMeter level={level} />
+              </td>
+              <td>{onOneLine(outlook)}</td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}
