@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { claudeSession, refusalIn } from '../support/belay.mjs';
+import { openEditor } from '../support/editor.mjs';
+import { makeSandbox } from '../support/sandbox.mjs';
+import { expectText } from '../support/workbench.mjs';
+
+const sandbox = makeSandbox();
+const agent = claudeSession(sandbox);
+let editor;
+
+beforeAll(async () => {
+  sandbox.commit({ 'clean.txt': 'committed\n', '.belay/policy.json': '{"rules":{"lose-work":"deny"}}' });
+  sandbox.write({ 'exports/report.csv': 'mine\n' });
+  const settings = { 'security.workspace.trust.startupPrompt': 'never', 'files.autoSave': 'off' };
+  editor = await openEditor(sandbox, { askForTrust: true, settings });
+  await agent.start();
+});
+afterAll(async () => {
+  await editor?.close();
+  sandbox.remove();
+});
+
+/** Waits for the question, and has its agent go away. */
+async function expectQuestion(command, text) {
+  const call = agent.before('Bash', { command });
+  await expectText(editor.box, text);
+  call.child.kill();
+  await editor.box.waitFor({ state: 'hidden' });
+}
+
+async function typeInto(file, text) {
+  await editor.page.locator('.explorer-folders-view').getByText(file, { exact: true }).dblclick();
+  await editor.tab(file).waitFor();
+  await editor.document.click();
+  await editor.page.keyboard.type(text);
+  await editor.tab(file).and(editor.page.locator('.dirty')).waitFor();
+}
+
+test("in Restricted Mode Belay still protects, and ignores the folder's own policy", async () => {
+  await editor.page.locator('.statusbar-item', { hasText: 'Restricted Mode' }).waitFor();
+  await expectQuestion('rm -rf exports', /type \w{6} [^]*1 untracked file/);
+});
+
+test('an unsaved buffer is work that would be lost', async () => {
+  await typeInto('clean.txt', 'not saved yet');
+  await expectQuestion('rm clean.txt', /unsaved/);
+  await editor.runCommand('File: Revert File');
+});
+
+test("a file saved in the editor is the person's, even while the agent's call is running", async () => {
+  await agent.write('draft.txt', "the agent's\n");
+  await agent.use('Bash', { command: 'npm test' }, async () => {
+    await typeInto('draft.txt', 'and mine');
+    await editor.runCommand('File: Save');
+    await expect.poll(() => sandbox.read('draft.txt'), { timeout: 30_000 }).toContain('and mine');
+  });
+  await expectQuestion('rm draft.txt', /1 untracked file/);
+});
+
+test('after an approval, the editor offers to mark the target as disposable', async () => {
+  const command = 'docker compose -p scratch down -v';
+  const call = agent.before('Bash', { command });
+  await editor.submit(await editor.readCode());
+  expect((await call).stdout).toBe('');
+  const offer = editor.toast('compose project scratch');
+  await offer.waitFor();
+  await editor.screenshot('offer-disposable');
+  await offer.getByRole('button', { name: 'Mark as Disposable' }).click();
+  await expect.poll(() => sandbox.exists(join(sandbox.belayHome, 'policy.json')), { timeout: 30_000 }).toBe(true);
+  expect((await agent.before('Bash', { command })).stdout).toBe('');
+});
+
+test('a person who comes back is shown what was refused while they were away', async () => {
+  sandbox.write({ [join(sandbox.belayHome, 'away')]: JSON.stringify({ version: 1, since: Date.now() }) });
+  expect(refusalIn(await agent.before('Bash', { command: 'git push --force' }))).toMatch(/nobody is there/);
+  await editor.document.click({ position: { x: 5, y: 5 } });
+  await editor.toast('refused 1 call that needed you').waitFor();
+});
+
+test('reloading the window while a request waits approves nothing', async () => {
+  const call = agent.before('Bash', { command: 'rm -rf exports' });
+  await editor.readCode();
+  await editor.open();
+  expect(refusalIn(await call)).toMatch(/did not run/);
+  await editor.status.waitFor({ timeout: 120_000 });
+  await expectQuestion('rm -rf exports', /1 untracked file/);
+});
