@@ -1,7 +1,7 @@
 import { describeAction, type Call } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
 import type { Facts } from '../core/arbiter/verdict';
-import type { Analysis, Effect } from '../core/effect';
+import type { Effect } from '../core/effect';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
@@ -30,8 +30,7 @@ export async function examine(
   const { cwd, places, policy } = setting;
   const { protectedPaths, customRules } = policy;
   const context = { cwd, places, disk: diskView, protectedPaths, customRules };
-  const { category, effects, matches, resources } =
-    call.action.kind === 'permissions' ? loosening(call.action.change) : analyse(call.action, context);
+  const { category, effects, matches, resources } = analyse(call.action, context);
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;
@@ -68,10 +67,6 @@ export function withFault(
   const match = { rule, segment: effects[0]?.segment ?? describeAction(call.action), detail: messageOf(error) };
   const findings = [...facts.findings, ...findingsFor([match], policy, places)];
   return { facts: { ...facts, findings, undoable: false }, effects };
-}
-
-function loosening(segment: string): Analysis {
-  return { category: 'PrivilegedOp', effects: [], resources: [], matches: [{ rule: 'agent-settings', segment }] };
 }
 
 /** An agent that rewrites its own file is at work on it, even if the person declined to let that file be discarded. */

@@ -48,6 +48,8 @@ export function workbench(page) {
     async readCode() {
       const title = await box
         .locator('.quick-input-title', { hasText: CODE_TITLE })
+        // A closed box keeps its last title.
+        .filter({ visible: true })
         .innerText({ timeout: START_TIMEOUT_MS });
       return CODE_TITLE.exec(title)[1];
     },
