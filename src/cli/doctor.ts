@@ -1,5 +1,20 @@
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
+import { AGENT_IDS, type AgentId } from '../hooks/setup/agents';
+import { describeDiagnosis, diagnose } from '../hooks/setup/doctor';
+import { existingFolder, report, withGovernor, type JsonOption } from './common';
 
 export function addDoctor(program: Command): void {
-  program.command('doctor');
+  program
+    .command('doctor')
+    .description("check that each agent's hook is installed, switched on and able to refuse")
+    .addArgument(new Argument('[agent]').choices(AGENT_IDS))
+    .option('--cwd <dir>', 'the project to check', existingFolder, '.')
+    .option('--json', 'write the result as JSON')
+    .action((agent: AgentId | undefined, options: JsonOption & { cwd: string }) =>
+      withGovernor(async (governor) => {
+        const diagnosis = await diagnose(governor, options.cwd, agent && [agent]);
+        report(options, diagnosis, () => describeDiagnosis(diagnosis));
+        if (!diagnosis.ok) process.exitCode = 1;
+      }),
+    );
 }

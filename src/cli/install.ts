@@ -1,28 +1,31 @@
 import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Argument, type Command } from 'commander';
-import { INSTALLABLE, installHooks, uninstallHooks, type InstallableAgent } from '../hooks/install';
+import { canonicalFolder } from '../governor/setting';
+import { AGENT_IDS, AGENTS, type AgentId } from '../hooks/setup/agents';
+import { failures, inspect } from '../hooks/setup/inspect';
+import { installHooks, uninstallHooks } from '../hooks/setup/install';
 import { findHome } from '../storage/home';
 import { report, withGovernor, type JsonOption } from './common';
-
-function agentArgument(): Argument {
-  return new Argument('<agent>').choices(Object.keys(INSTALLABLE));
-}
 
 export function addInstall(program: Command): void {
   program
     .command('install')
     .description("add Belay's hook to an agent's user settings")
-    .addArgument(agentArgument())
+    .addArgument(new Argument('<agent>').choices(AGENT_IDS))
     .option('--json', 'write the result as JSON')
-    .action((agent: InstallableAgent, options: JsonOption) => {
-      const { file, changed } = installHooks(agent, findHome(), {
-        executable: process.execPath,
-        cli: realpathSync(__filename),
-      });
-      report(options, { agent, file, changed }, () =>
-        changed
-          ? `Belay's hook is now in ${file}. It protects ${INSTALLABLE[agent]} from its next session.`
-          : `Belay's hook is already in ${file}.`,
+    .action((agent: AgentId, options: JsonOption) => {
+      const home = findHome();
+      const bundle = join(dirname(realpathSync(__filename)), 'hook.js');
+      const { file, before, after } = installHooks(agent, home, { executable: process.execPath, bundle });
+      const changed = before !== after;
+      const remaining = failures(inspect(agent, home, canonicalFolder('.')).checks);
+      const steps = remaining.map(({ finding, remedy = '' }) => `${finding} ${remedy}`);
+      report(options, { agent, file, changed, remaining }, () =>
+        [
+          `Belay's hook is ${changed ? 'now' : 'already'} in ${file}.`,
+          ...(steps.length > 0 ? steps : [`It protects ${AGENTS[agent].name} from its next session.`]),
+        ].join('\n'),
       );
     });
 }
@@ -31,11 +34,12 @@ export function addUninstall(program: Command): void {
   program
     .command('uninstall')
     .description("remove Belay's hook from an agent's user settings")
-    .addArgument(agentArgument())
+    .addArgument(new Argument('<agent>').choices(AGENT_IDS))
     .option('--json', 'write the result as JSON')
-    .action((agent: InstallableAgent, options: JsonOption) =>
+    .action((agent: AgentId, options: JsonOption) =>
       withGovernor(({ home, keeper }) => {
-        const { file, changed } = uninstallHooks(home);
+        const { file, before, after } = uninstallHooks(agent, home);
+        const changed = before !== after;
         keeper.read((ledger) => ledger.forgetContacts(agent));
         report(
           options,

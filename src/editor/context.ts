@@ -6,7 +6,7 @@ import { Host } from '../governor/host';
 import { canonicalFolder } from '../governor/setting';
 import { statusAt, type Status } from '../governor/supervisor';
 import { handleHook } from '../hooks/handle';
-import { refreshLauncher, type Runtime } from '../hooks/launcher';
+import type { Runtime } from '../hooks/setup/launcher';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
 import { RequestPrompt } from './request-prompt';
@@ -39,7 +39,7 @@ export class Context {
   }
 
   get runtime(): Runtime {
-    return { executable: process.execPath, cli: this.extension.asAbsolutePath('dist/cli.js') };
+    return { executable: process.execPath, bundle: this.extension.asAbsolutePath('dist/hook.js') };
   }
 
   /** The folder that the person is working in. */
@@ -68,7 +68,6 @@ export class Context {
       this.hostFault = `This window cannot take requests from agents: ${messageOf(error)}`;
       return;
     }
-    this.#guarded(() => refreshLauncher(this.governor.home, this.runtime));
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
       if (uri.scheme === 'file')
         this.#guarded(() => this.governor.safekeeping.editorSaved(canonicalFolder(uri.fsPath)));

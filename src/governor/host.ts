@@ -8,9 +8,18 @@ import { ensurePrivateFolder } from '../storage/home';
 import { locateWorkspace } from '../workspace/locate';
 import { Desk } from './desk';
 import type { Governor } from './governor';
-import { publishCard, removeDeadHosts, removeHost, socketPath, type HostCard } from './host-registry';
+import { askHost } from './host-client';
+import {
+  hostsFor,
+  liveHosts,
+  publishCard,
+  removeDeadHosts,
+  removeHost,
+  socketPath,
+  type HostCard,
+} from './host-registry';
 import { Presence } from './presence';
-import { HOOK_ROUTE, HOST_DEADLINE_MS, readPayload } from './protocol';
+import { BEST_HOST_ROUTE, folderIn, HEARTBEAT_MS, HOOK_ROUTE, HOST_DEADLINE_MS, readPayload } from './protocol';
 import { NOBODY, type Asker } from './question';
 import { canonicalFolder } from './setting';
 
@@ -97,26 +106,43 @@ export class Host extends EventEmitter<HostEvents> {
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.method !== 'POST' || !request.url?.startsWith(HOOK_ROUTE)) {
-      response.writeHead(404).end(`The only call is POST ${HOOK_ROUTE}AGENT.\n`);
+    const { method, url = '' } = request;
+    const route = [HOOK_ROUTE, BEST_HOST_ROUTE].find((prefix) => url.startsWith(prefix));
+    if (method !== 'POST' || route === undefined) {
+      response.writeHead(404).end(`The only calls are POST ${HOOK_ROUTE}AGENT and POST ${BEST_HOST_ROUTE}AGENT.\n`);
       return;
     }
+    const agent = url.slice(route.length);
+    const heartbeat = setInterval(() => response.write(' '), HEARTBEAT_MS);
     const gone = new AbortController();
     const deadline = setTimeout(() => gone.abort(), HOST_DEADLINE_MS);
     response.once('close', () => gone.abort());
     try {
       const payload = await readPayload(request);
-      response.writeHead(200).flushHeaders();
+      const passedOn = route === BEST_HOST_ROUTE ? await this.#passOn(agent, payload, gone.signal) : undefined;
       const context = { governor: this.governor, asker: this.asker, signal: gone.signal };
-      response.end(await this.handleHook(request.url.slice(HOOK_ROUTE.length), payload, context));
+      response.end(passedOn ?? (await this.handleHook(agent, payload, context)));
     } catch (error) {
       // An empty answer would mean "no objection", so a failure must never look complete.
       response.destroy();
       this.emit('trouble', messageOf(error));
     } finally {
+      clearInterval(heartbeat);
       clearTimeout(deadline);
       this.#changed();
     }
+  }
+
+  /** The reply of a host that is better placed for this call, if there is one and it answers. */
+  async #passOn(agent: string, payload: string, signal: AbortSignal): Promise<string | undefined> {
+    const { home } = this.governor;
+    if (liveHosts(home).every(({ id }) => id === this.#card.id)) return undefined;
+    for (const host of hostsFor(home, canonicalFolder(folderIn(payload)))) {
+      if (host.id === this.#card.id || signal.aborted) break;
+      const reply = await askHost(home, host, agent, payload, signal);
+      if (reply !== undefined) return reply;
+    }
+    return undefined;
   }
 
   #watch(folder: string): void {

@@ -2,14 +2,28 @@ import type { Readable } from 'node:stream';
 import { MINUTE } from '../core/time';
 
 // A hook posts the agent's payload, as it came, to /v1/hook/AGENT on a host's socket. The body of a complete
-// 200 answer is what the hook must print. That is the whole protocol: nothing on the socket can approve anything.
+// 200 answer is what the hook must print, after any heartbeats. A client that cannot choose among hosts posts to
+// /v1/route/AGENT instead. That is the whole protocol: nothing on the socket can approve anything.
 
+/** Always answered by the host that receives it, so a call is passed on at most once. */
 export const HOOK_ROUTE = '/v1/hook/';
+export const BEST_HOST_ROUTE = '/v1/route/';
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 
 /** An agent runs the tool when its hook times out, so Belay refuses first. Claude Code's default is ten minutes. */
 export const HOST_DEADLINE_MS = 9 * MINUTE;
 export const HOOK_DEADLINE_MS = 9.5 * MINUTE;
+/** For a hook whose first host failed it, at worst just before the deadline. */
+export const SECOND_TRY_DEADLINE_MS = 5 * MINUTE;
+/** What install asks of an agent. It outlasts both tries. */
+export const AGENT_TIMEOUT_MS = 15 * MINUTE;
+
+/**
+ * A host sends a space this often while a call waits. Silence shows a client that its host is stuck, and a write ends
+ * a curl whose shell was killed.
+ */
+export const HEARTBEAT_MS = 400;
+export const STUCK_AFTER_MS = 10_000;
 
 export async function readPayload(stream: Readable): Promise<string> {
   const chunks: Buffer[] = [];
@@ -20,6 +34,14 @@ export async function readPayload(stream: Readable): Promise<string> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString('utf8');
+}
+
+/** The folder by which a call's host is chosen. Cursor gives none but its open folders for some events. */
+export function folderIn(payload: string): string {
+  const { cwd, workspace_roots } = JSON.parse(payload.trimStart()) as Record<string, unknown>;
+  return (
+    [cwd, workspace_roots].flat().find((folder): folder is string => typeof folder === 'string' && folder !== '') ?? '/'
+  );
 }
 
 export class PayloadTooLarge extends Error {

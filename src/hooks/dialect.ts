@@ -1,22 +1,27 @@
 import type { AgentSession, Call } from '../core/action';
 import type { Outcome } from '../core/arbiter/session';
+import type { Fields } from './tools';
 
 /** A hook call, in no agent's dialect. */
 export type HookEvent =
   | { kind: 'session-start' | 'prompt'; who: AgentSession }
   | { kind: 'before-tool'; call: Call }
   | { kind: 'after-tool'; call: Call; outcome: Outcome; failure?: string }
+  /** `file` has already changed, and the agent is about to load it. */
+  | { kind: 'settings-change'; who: AgentSession; file: string; isUserFile: boolean }
   | { kind: 'other' };
 
 /** What Belay has to say. There is no "allow": that would switch off the agent's own prompts. */
 export type Reply =
-  | { kind: 'deny' | 'advice'; text: string }
+  | { kind: 'deny' | 'advice' | 'keep-settings'; text: string }
   /** `warning` is for the person, where the agent can show one. */
   | { kind: 'opening'; text: string; warning?: string };
 
 /** How one agent talks to its hooks. */
 export interface Dialect {
+  /** The only moment at which advice reaches this agent's model. */
+  advisesAt: 'before-tool' | 'after-tool';
   /** Never throws on an unknown event, tool or field. */
-  read(agent: string, payload: Record<string, unknown>): HookEvent;
+  read(agent: string, payload: Fields): HookEvent;
   write(reply: Reply): object;
 }

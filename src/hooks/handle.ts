@@ -1,14 +1,27 @@
+import type { Call } from '../core/action';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { Governor } from '../governor/governor';
 import type { HookHandler } from '../governor/host';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
-import type { HookEvent, Reply } from './dialect';
-import { readEvent, writeReply } from './wire';
+import type { Dialect, HookEvent, Reply } from './dialect';
+import { SAMPLE_REFUSAL, SAMPLE_SESSION } from './sample';
+import { dialectOf, folderOf, readEvent, writeReply } from './wire';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
-export const handleHook: HookHandler = async (agent, payload, context) =>
-  writeReply(agent, await replyTo(readEvent(agent, payload), context));
+export const handleHook: HookHandler = async (entry, payload, context) => {
+  const { sender, event } = readEvent(entry, payload);
+  const cwd = folderOf(event);
+  if (sender !== entry && cwd !== undefined) {
+    // The sender's own entry gets this call too, and one question is enough.
+    const { hasLiveEntry } = await import('./setup/inspect');
+    if (hasLiveEntry(sender, context.governor.home, cwd)) return '';
+  }
+  return writeReply(sender, await replyTo(event, dialectOf(sender), context));
+};
 
 async function replyTo(
   event: HookEvent,
+  { advisesAt }: Dialect,
   { governor, asker, signal }: Parameters<HookHandler>[2],
 ): Promise<Reply | undefined> {
   switch (event.kind) {
@@ -24,15 +37,34 @@ async function replyTo(
       await governor.beginTurn(event.who);
       return undefined;
     case 'before-tool': {
+      if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
       if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling) };
-      const advice = adviceText(ruling.verdict);
-      return advice === undefined ? undefined : { kind: 'advice', text: advice };
+      return advisesAt === 'before-tool' ? adviceIn(ruling.verdict) : undefined;
     }
     case 'after-tool':
       await governor.finish(event.call, event.outcome, event.failure);
-      return undefined;
+      if (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell') return undefined;
+      return adviceIn(await preview(governor, event.call));
+    case 'settings-change': {
+      const { objectionToChange } = await import('./setup/settings-change');
+      const text = objectionToChange(event, governor.home);
+      return text === undefined ? undefined : { kind: 'keep-settings', text };
+    }
     case 'other':
       return undefined;
   }
+}
+
+async function preview(governor: Governor, call: Call): Promise<Verdict> {
+  return governor.previewer(call.agent, await governor.settingOf(call))(call.action);
+}
+
+function adviceIn(verdict: Verdict): Reply | undefined {
+  const text = adviceText(verdict);
+  return text === undefined ? undefined : { kind: 'advice', text };
+}
+
+function replyToSample({ allowed }: Verdict): Reply | undefined {
+  return allowed ? undefined : { kind: 'deny', text: SAMPLE_REFUSAL };
 }

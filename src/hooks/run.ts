@@ -1,40 +1,66 @@
+import type { EventEmitter } from 'node:events';
 import { onOneLine, messageOf } from '../core/text';
-import { hostsFor } from '../governor/host-registry';
-import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload } from '../governor/protocol';
+import { hostsFor, socketPath } from '../governor/host-registry';
+import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../governor/protocol';
 import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/setting';
 import { findHome, type Home } from '../storage/home';
+import { ALONE } from './sample';
 import { dialectOf, folderOf, readEvent, writeReply } from './wire';
 
-/** One hook call, from stdin to exit. Every decision exits 0; 1 means that Belay broke. It never exits 2. */
-export async function runHook(agent: string): Promise<void> {
-  const refuse = (why: string): void =>
-    finish(writeReply(agent, { kind: 'deny', text: `This call did not run. ${why} Other work can go on.` }));
+/** An event of the process. The launcher takes its code cache then, since that holds only code that has run. */
+export const JUDGED_ALONE = 'belay-judged-alone';
+
+/**
+ * One hook call, from stdin to exit. Every decision exits 0; 1 means that Belay broke. It never exits 2.
+ * `without` is the socket of a host that has already failed this call, or `ALONE` to ask no host.
+ */
+export async function runHook(agent: string, without?: string): Promise<void> {
+  const refuse = (sender: string, why: string): void =>
+    finish(writeReply(sender, { kind: 'deny', text: `This call did not run. ${why} Other work can go on.` }));
   try {
     dialectOf(agent);
-    setTimeout(refuse, HOOK_DEADLINE_MS, 'Belay reached no verdict on it in time.');
-    finish(await answer(agent, await readPayload(process.stdin)));
+    // The editor's executable needs it to act as Node, but git and its helpers must not inherit it.
+    delete process.env.ELECTRON_RUN_AS_NODE;
+    const payload = await readPayload(process.stdin);
+    const { sender, event } = readEvent(agent, payload);
+    const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
+    if (event.kind === 'before-tool') setTimeout(refuse, deadline, sender, 'Belay reached no verdict on it in time.');
+    const cwd = folderOf(event);
+    if (cwd === undefined) return finish('');
+    const home = findHome();
+    const hosted = without === ALONE ? undefined : await askHosts(home, agent, payload, cwd, without);
+    if (hosted !== undefined) return finish(hosted);
+    const reply = await judgeAlone(home, agent, payload, cwd);
+    const isTypical = event.kind === 'before-tool' && event.call.action.kind === 'shell' && reply === '';
+    if (isTypical) (process as EventEmitter).emit(JUDGED_ALONE);
+    finish(reply);
   } catch (error) {
-    if (error instanceof PayloadTooLarge) return refuse(error.message);
+    if (error instanceof PayloadTooLarge) return refuse(agent, error.message);
     process.stderr.write(`belay: ${onOneLine(messageOf(error))}\n`, () => process.exit(1));
   }
 }
 
 /** The only writer of a hook's stdout. Any stray text before a refusal would make the agent run the tool. */
 function finish(reply: string): void {
+  if (reply === '') process.exit(0);
   process.stdout.write(reply, () => process.exit(0));
 }
 
-async function answer(agent: string, payload: string): Promise<string> {
-  const cwd = folderOf(readEvent(agent, payload));
-  if (cwd === undefined) return '';
-  const home = findHome();
+async function askHosts(
+  home: Home,
+  agent: string,
+  payload: string,
+  cwd: string,
+  failedSocket?: string,
+): Promise<string | undefined> {
   for (const host of hostsFor(home, canonicalFolder(cwd))) {
+    if (socketPath(home, host.id) === failedSocket) continue;
     const { askHost } = await import('../governor/host-client');
     const reply = await askHost(home, host, agent, payload);
     if (reply !== undefined) return reply;
   }
-  return judgeAlone(home, agent, payload, cwd);
+  return undefined;
 }
 
 async function judgeAlone(home: Home, agent: string, payload: string, cwd: string): Promise<string> {

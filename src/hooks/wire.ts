@@ -2,11 +2,13 @@ import { isRecord } from '../core/jsonc';
 import { makeVisible, messageOf, truncate } from '../core/text';
 import type { Dialect, HookEvent, Reply } from './dialect';
 import { claude } from './dialects/claude';
+import { codex } from './dialects/codex';
+import { copilot } from './dialects/copilot';
+import { cursor } from './dialects/cursor';
+import { gemini } from './dialects/gemini';
+import { text, type Fields } from './tools';
 
-const DIALECTS = new Map<string, Dialect>([
-  ['claude', claude],
-  ['demo', claude],
-]);
+const DIALECTS = new Map<string, Dialect>(Object.entries({ claude, codex, gemini, copilot, cursor, demo: claude }));
 
 const MAX_TEXT = 10_000;
 
@@ -16,8 +18,8 @@ export function dialectOf(agent: string): Dialect {
   return dialect;
 }
 
-export function readEvent(agent: string, payload: string): HookEvent {
-  const dialect = dialectOf(agent);
+/** `entry` is the agent that the hook's command names. `sender` is the one that ran it. */
+export function readEvent(entry: string, payload: string): { sender: string; event: HookEvent } {
   let value: unknown;
   try {
     value = JSON.parse(payload.replace(/^\uFEFF/, ''));
@@ -25,9 +27,10 @@ export function readEvent(agent: string, payload: string): HookEvent {
     throw new Error(`The hook's input is not JSON: ${messageOf(cause)}`, { cause });
   }
   if (!isRecord(value)) throw new Error("The hook's input is not a JSON object.");
-  const event = dialect.read(agent, value);
+  const sender = entry === 'claude' ? senderOf(value) : entry;
+  const event = dialectOf(sender).read(sender, value);
   if (folderOf(event) === '') throw new Error("The hook's input has no cwd, so Belay cannot tell where it applies.");
-  return event;
+  return { sender, event };
 }
 
 export function folderOf(event: HookEvent): string | undefined {
@@ -38,6 +41,21 @@ export function folderOf(event: HookEvent): string | undefined {
 /** The exact bytes for the hook's stdout: one JSON line, or none for no objection. */
 export function writeReply(agent: string, reply: Reply | undefined): string {
   if (!reply) return '';
-  const text = truncate(makeVisible(reply.text), MAX_TEXT);
-  return `${JSON.stringify(dialectOf(agent).write({ ...reply, text }))}\n`;
+  const capped = truncate(makeVisible(reply.text), MAX_TEXT);
+  return `${JSON.stringify(dialectOf(agent).write({ ...reply, text: capped }))}\n`;
+}
+
+/**
+ * Other agents load or import Claude Code's hooks, and set its variables too, so only the payload tells them apart.
+ * Claude's own marks come first, so that a field it gains one day cannot make it pass for another.
+ */
+function senderOf(payload: Fields): string {
+  const transcript = (text(payload, 'transcript_path') ?? '').replaceAll('\\', '/');
+  if ('cursor_version' in payload) return 'cursor';
+  if ('prompt_id' in payload || /\/projects\/[^/]+\/[^/]+\.jsonl$/.test(transcript)) return 'claude';
+  if ('conversation_id' in payload) return 'cursor';
+  if ('turn_id' in payload || /\/rollout-[^/]+$/.test(transcript)) return 'codex';
+  if (/^(?:Before|After)/.test(text(payload, 'hook_event_name') ?? '') || /\/chats\/session-/.test(transcript))
+    return 'gemini';
+  return 'timestamp' in payload && !('permission_mode' in payload) ? 'copilot' : 'claude';
 }

@@ -1,19 +1,59 @@
 import * as vscode from 'vscode';
-import { INSTALLABLE, installHooks, settingsFileOf, type InstallableAgent } from '../../hooks/install';
+import { AGENT_IDS, AGENTS, type AgentId } from '../../hooks/setup/agents';
+import { failures, inspect, isPresent } from '../../hooks/setup/inspect';
+import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../hooks/setup/install';
 import type { Context } from '../context';
-import { literalMessage } from '../literal';
+import { literalLabel, literalMessage } from '../literal';
+import { confirmChange } from './confirm-change';
+import { provenFailures, showSetupNote } from './watch';
 
-export async function protectAgent({ governor, runtime }: Context): Promise<void> {
-  const items = (Object.keys(INSTALLABLE) as InstallableAgent[]).map((agent) => ({
-    label: INSTALLABLE[agent],
-    detail: `Adds Belay's hook to ${settingsFileOf(governor.home)}`,
-    agent,
-  }));
-  const choice = await vscode.window.showQuickPick(items, { title: 'Belay: Protect an Agent' });
+interface AgentItem extends vscode.QuickPickItem {
+  agent: AgentId;
+  isWanted: boolean;
+  isFound: boolean;
+}
+
+export async function protectAgent(context: Context): Promise<void> {
+  const { home } = context.governor;
+  const choice = await vscode.window.showQuickPick(agentItems(context), { title: 'Belay: Protect an Agent' });
   if (!choice) return;
-  const { file, changed } = installHooks(choice.agent, governor.home, runtime);
-  const message = changed
-    ? `${choice.label} is protected from its next session.`
-    : `Belay's hook is already in ${file}.`;
-  void vscode.window.showInformationMessage(literalMessage(message));
+  const { agent, label } = choice;
+  const plan = planInstall(agent, home);
+  if (plan.before !== plan.after && !(await confirmChange(plan, `Belay: Protect ${label}`, 'Add the hook'))) return;
+  installHooks(agent, home, context.runtime);
+  provenFailures.delete(agent);
+  showSetupNote(context);
+
+  const [remaining] = failures(inspect(agent, home, context.folder).checks);
+  if (!remaining) return void vscode.window.showInformationMessage(`${label} is protected from its next session.`);
+  const message = `${label} is not protected yet. ${remaining.finding} ${remaining.remedy ?? ''}`;
+  void vscode.window.showWarningMessage(literalMessage(message));
+}
+
+export async function unprotectAgent(context: Context): Promise<void> {
+  const { home, keeper } = context.governor;
+  const items = agentItems(context).filter(({ isWanted }) => isWanted);
+  if (items.length === 0) return void vscode.window.showInformationMessage("No agent has Belay's hook.");
+  const choice = await vscode.window.showQuickPick(items, { title: 'Belay: Stop Protecting an Agent' });
+  if (!choice) return;
+  const { agent, label } = choice;
+  const plan = planUninstall(agent, home);
+  if (plan.before !== plan.after && !(await confirmChange(plan, `Belay: Stop Protecting ${label}`, 'Remove the hook')))
+    return;
+  uninstallHooks(agent, home);
+  keeper.read((ledger) => ledger.forgetContacts(agent));
+  showSetupNote(context);
+  context.host.emit('change');
+  void vscode.window.showInformationMessage(`${label} runs without Belay from its next session.`);
+}
+
+/** Those on this machine come first. */
+function agentItems({ governor: { home }, folder }: Context): AgentItem[] {
+  return AGENT_IDS.map((agent): AgentItem => {
+    const { file, isWanted, checks } = inspect(agent, home, folder);
+    const isFound = isPresent(agent, home);
+    const state = failures(checks).length > 0 ? 'needs attention' : 'protected';
+    const description = isWanted ? state : isFound ? 'found, not protected' : 'not found on this machine';
+    return { agent, isWanted, isFound, label: AGENTS[agent].name, description, detail: literalLabel(file) };
+  }).sort((a, b) => Number(b.isFound) - Number(a.isFound));
 }

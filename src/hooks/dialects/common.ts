@@ -1,0 +1,20 @@
+import { resolve } from 'node:path';
+import type { AgentSession, Call } from '../../core/action';
+import { actionOfTool, shellFolderOf, text, type Fields } from '../tools';
+
+export function sessionOf(agent: string, payload: Fields): AgentSession {
+  return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
+}
+
+export function callOf(who: AgentSession, payload: Fields): Call {
+  const tool = text(payload, 'tool_name', 'toolName') ?? '';
+  const input = payload.tool_input ?? payload.toolArgs;
+  const action = actionOfTool(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
+  return { ...who, tool, action, subAgent: text(payload, 'agent_id'), callId: text(payload, 'tool_use_id') };
+}
+
+/** For agents whose shell tool takes a folder of its own, and whose `cwd` does not follow it. */
+export function inShellFolder(call: Call, { tool_input }: Fields): Call {
+  const folder = call.action.kind === 'shell' && call.cwd !== '' ? shellFolderOf(tool_input) : undefined;
+  return folder === undefined ? call : { ...call, cwd: resolve(call.cwd, folder) };
+}
