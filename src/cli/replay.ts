@@ -1,5 +1,94 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { plural } from '../core/text';
+import { findCheckout } from '../workspace/locate';
+import { toPortablePath } from '../workspace/disk-view';
+import { Repository } from '../workspace/repository';
+import { report, warn, wholeNumber, type JsonOption } from './common';
+import { orUsageError, type RouteOptions } from './record';
+
+interface ReplayOptions extends RouteOptions, JsonOption {
+  allowDirty?: boolean;
+  until?: number;
+  out?: string;
+}
 
 export function addReplay(program: Command): void {
-  program.command('replay');
+  program
+    .command('replay')
+    .description('run an agent offline, answered from a cassette; its tools run for real; exits 1 on a miss')
+    .usage('FILE [options] -- COMMAND')
+    .argument('<file>', 'the cassette')
+    .argument('<command...>', 'the agent and its arguments')
+    .option('--env <name>', 'the variable that gives the command its base address; known agents need none')
+    .option('--allow-dirty', 'replay even though this folder has uncommitted work')
+    .option('--until <n>', 'replay the first N exchanges, then go to the provider', wholeNumber)
+    .option('--upstream <url>', "with --until: the provider's base address; known agents need none")
+    .option('--out <file>', 'with --until: the new cassette')
+    .option('--json', 'end with a summary as one line of JSON')
+    .action(replay);
+}
+
+async function replay(file: string, words: string[], options: ReplayOptions, command: Command): Promise<void> {
+  const { until, out } = options;
+  if (until === undefined && (out ?? options.upstream) !== undefined)
+    command.error('error: --out and --upstream go with --until');
+  if (until !== undefined && out === undefined) command.error('error: --until needs --out, for the new cassette');
+  const [{ AgentCommand }, { Cassette, tornNotice }, { startReplay }, { PRIVACY_NOTICE }] = await Promise.all([
+    import('../cassette/agent-command'),
+    import('../cassette/reader'),
+    import('../cassette/replay/replayer'),
+    import('../cassette/format'),
+  ]);
+  const cassette = new Cassette(file);
+  const agent = orUsageError(command, () => new AgentCommand(words, options));
+  if (until !== undefined) orUsageError(command, () => agent.withUpstream());
+  if (until !== undefined && until > cassette.length)
+    command.error(`error: --until is ${until}, but the cassette has ${plural(cassette.length, 'exchange')}`);
+  if (!options.allowDirty) await refuseIfDirty(file);
+
+  const onWarning = (text: string): void => warn([text]);
+  const live =
+    until !== undefined && out !== undefined
+      ? { until, out, upstream: agent.upstream, origin: agent.origin, onWarning }
+      : undefined;
+  const server = await startReplay({ cassette, places: agent.places, live, onWarning });
+  if (cassette.isTorn) warn([tornNotice(cassette)]);
+  warn([
+    `Replaying ${file}. The agent will run its tools again, for real, in ${process.cwd()}. Installed hooks still govern it.`,
+  ]);
+  if (live) warn([`After ${plural(live.until, 'exchange')} it goes live, recording to ${live.out}. ${PRIVACY_NOTICE}`]);
+
+  const needsKey = !live && cassette.head.recorded?.keyed !== false;
+  const exitCode = await agent.run(server.url, { needsKey }).catch(async (error: unknown) => {
+    await server.close();
+    throw error;
+  });
+  const summary = await server.close();
+  const counts = [
+    `Replayed ${plural(summary.served, 'exchange')}`,
+    plural(summary.misses.length, 'miss', 'misses'),
+    ...(summary.unused > 0 ? [`${summary.unused} never asked for`] : []),
+    ...(live ? [`${summary.live} live`] : []),
+  ];
+  warn([`${counts.join(', ')}.`]);
+  if (options.json) report(options, { ...summary, exitCode }, () => '');
+  process.exitCode = summary.misses.length > 0 || summary.fault ? exitCode || 1 : exitCode;
+}
+
+/** The cassette itself may lie here uncommitted: that is where `belay record` leaves it. */
+async function refuseIfDirty(cassetteFile: string): Promise<void> {
+  const checkout = findCheckout(toPortablePath(process.cwd()));
+  if (!checkout) return;
+  const entries = await new Repository(checkout).status({ folder: checkout.root, pathspecs: [] }, 'all');
+  const isCassette = (path: string): boolean =>
+    path.endsWith('.cassette.json') || resolve(path) === resolve(cassetteFile);
+  const dirty = entries.filter(({ kind, path }) => kind !== 'ignored' && !isCassette(path));
+  if (dirty.length === 0) return;
+  const names = dirty.slice(0, 3).map(({ path }) => path.slice(checkout.root.length + 1));
+  throw new Error(
+    `A replay runs the agent's tools again for real, and ${checkout.root} has uncommitted work in ` +
+      `${plural(dirty.length, 'file')} (${names.join(', ')}${dirty.length > names.length ? ', …' : ''}). ` +
+      'Commit or stash it, or pass --allow-dirty.',
+  );
 }

@@ -1,0 +1,105 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { messageOf } from '../../core/text';
+import { errorCode } from '../../storage/files';
+import { decompress, storeBody } from '../body';
+import { LIMITS, megabytes, type Exchange, type Origin, type Payload } from '../format';
+import { hangUp, headerPairs, listenOnLoopback, refuse, type Call, type Loopback } from '../loopback';
+import { Masker } from '../masker';
+import { CassetteWriter } from '../writer';
+import { relay, type Relayed } from './relay';
+
+/** The provider's base address. It may depend on how a request is signed in. */
+export type Upstream = (headers: IncomingHttpHeaders) => URL;
+
+export interface RecorderOptions {
+  out: string;
+  upstream: Upstream;
+  origin: Origin;
+  maxBytes?: number;
+  onWarning?: (message: string) => void;
+  onExchange?: (count: number) => void;
+}
+
+/** Relays calls and writes them down. A fault in the writing never stops the agent's work. */
+export class Recorder {
+  /** Why the cassette ends early, if it does. */
+  fault: string | undefined;
+  readonly #writer: CassetteWriter;
+
+  constructor(
+    private readonly options: RecorderOptions,
+    masker = new Masker(),
+  ) {
+    this.#writer = new CassetteWriter(options.out, options.origin, masker, options.maxBytes);
+  }
+
+  get count(): number {
+    return this.#writer.count;
+  }
+
+  async forward(call: Call, body?: Buffer): Promise<void> {
+    const { incoming, reply, path } = call;
+    const upstream = this.options.upstream(incoming.headers);
+    let relayed: Relayed;
+    try {
+      relayed = await relay(call, upstream, body);
+    } catch (error) {
+      if (reply.destroyed) return;
+      const message = `${upstream.origin} did not answer: ${messageOf(error) || (errorCode(error) ?? 'no reason given')}`;
+      this.options.onWarning?.(message);
+      refuse(reply, 502, message);
+      return;
+    } finally {
+      this.#writer.masker.learn(path, headerPairs(incoming.headers));
+      this.#writer.masker.learn(upstream.search, [['password', upstream.password]]);
+    }
+    const { answer, sent, received, cutOff, timing } = relayed;
+    if (!this.fault)
+      this.keep({
+        request: { method: incoming.method ?? 'GET', path, ...this.#payload(incoming.headers, sent) },
+        response: { status: answer.statusCode ?? 502, ...this.#payload(answer.headers, received), cut_off: cutOff },
+        timing,
+      });
+    if (cutOff) hangUp(reply);
+    else reply.end();
+  }
+
+  keep(exchange: Omit<Exchange, 'idx'>): void {
+    if (this.fault) return;
+    try {
+      this.#writer.append(exchange);
+    } catch (error) {
+      this.fault = `Recording has stopped, because ${messageOf(error)}. The agent's requests still go through.`;
+      this.options.onWarning?.(this.fault);
+      return;
+    }
+    this.options.onExchange?.(this.count);
+  }
+
+  close(): void {
+    this.#writer.close();
+  }
+
+  /** A body that cannot be read cannot be masked, so it is left out. */
+  #payload(all: IncomingHttpHeaders, bytes: Buffer | undefined): Payload {
+    const headers = headerPairs(all);
+    try {
+      if (!bytes) throw new Error(`it is over the limit of ${megabytes(LIMITS.bodyBytes)}`);
+      return { headers, ...storeBody(decompress(bytes, all['content-encoding'])) };
+    } catch (error) {
+      this.options.onWarning?.(`A body is left out of exchange ${this.count}: ${messageOf(error)}.`);
+      return { headers, body: '', body_kind: 'omitted' };
+    }
+  }
+}
+
+export interface Recording extends Loopback {
+  recorder: Recorder;
+}
+
+export async function startRecording(options: RecorderOptions): Promise<Recording> {
+  const recorder = new Recorder(options);
+  const server = await listenOnLoopback((call) => recorder.forward(call));
+  let closing: Promise<void> | undefined;
+  return { url: server.url, recorder, close: () => (closing ??= server.close().then(() => recorder.close())) };
+}

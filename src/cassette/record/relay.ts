@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { readableEncodings } from '../body';
+import { LIMITS, type Exchange } from '../format';
+import type { Call } from '../loopback';
+
+const HOP_BY_HOP = /^(?:host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
+
+/** Gathers a body as it passes. Past the limit it keeps nothing. */
+export class Collector {
+  #chunks: Buffer[] = [];
+  #size = 0;
+
+  readonly add = (chunk: Buffer): void => {
+    this.#size += chunk.length;
+    if (this.#size > LIMITS.bodyBytes) this.#chunks = [];
+    else this.#chunks.push(chunk);
+  };
+
+  get bytes(): Buffer | undefined {
+    return this.#size > LIMITS.bodyBytes ? undefined : Buffer.concat(this.#chunks);
+  }
+}
+
+export interface Relayed {
+  answer: http.IncomingMessage;
+  sent: Buffer | undefined;
+  received: Buffer | undefined;
+  cutOff: Exchange['response']['cut_off'];
+  timing: Exchange['timing'];
+}
+
+export function parseUpstream(address: string): URL {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new Error('The upstream must be an http:// or https:// address.');
+  return url;
+}
+
+/**
+ * Passes a call upstream and its answer back, each as it arrives, and leaves the reply open. `body` is for a request
+ * that was already read. Throws if no answer begins.
+ */
+export async function relay({ incoming, reply, path }: Call, upstream: URL, body?: Buffer): Promise<Relayed> {
+  const [started, clock] = [new Date().toISOString(), performance.now()];
+  const elapsed = (): number => Math.round(performance.now() - clock);
+  const query = upstream.search && (path.includes('?') ? '&' : '?') + upstream.search.slice(1);
+  const outgoing = (upstream.protocol === 'https:' ? https : http).request(upstream, {
+    method: incoming.method,
+    path: upstream.pathname.replace(/\/+$/, '') + path + query,
+    headers: {
+      ...endToEnd(incoming.headers),
+      'accept-encoding': readableEncodings(incoming.headers['accept-encoding'] ?? ''),
+    },
+  });
+  // A fault after the answer has begun shows as an incomplete answer.
+  outgoing.on('error', () => undefined);
+  const [sent, received] = [new Collector(), new Collector()];
+  if (body) {
+    sent.add(body);
+    outgoing.end(body);
+  } else {
+    incoming.on('data', sent.add).pipe(outgoing);
+  }
+  const abandon = (): void => void outgoing.destroy();
+  reply.once('close', abandon);
+
+  const [answer] = (await once(outgoing, 'response')) as [http.IncomingMessage];
+  const headers = endToEnd(answer.headers);
+  // With no length, the agent cannot see the end before the exchange is on disk.
+  if (incoming.method !== 'HEAD') delete headers['content-length'];
+  reply.writeHead(answer.statusCode ?? 502, headers);
+  // Headers go out with the first bytes if those are here already, and otherwise by themselves.
+  let firstByte: number | undefined;
+  setImmediate(() => {
+    if (firstByte === undefined && !answer.complete) reply.flushHeaders();
+  });
+  answer.on('data', (chunk: Buffer) => {
+    firstByte ??= elapsed();
+    received.add(chunk);
+  });
+  answer.pipe(reply, { end: false });
+  await new Promise((resolve) => answer.on('error', () => undefined).once('close', resolve));
+  reply.off('close', abandon);
+  // Lets the last bytes leave before the work of masking begins.
+  await new Promise(setImmediate);
+  return {
+    answer,
+    sent: sent.bytes,
+    received: received.bytes,
+    cutOff: answer.complete ? undefined : reply.destroyed ? 'agent' : 'provider',
+    timing: { started, first_byte_ms: firstByte ?? elapsed(), total_ms: elapsed() },
+  };
+}
+
+function endToEnd(headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+}

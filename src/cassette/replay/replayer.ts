@@ -1,0 +1,153 @@
+import { finished } from 'node:stream/promises';
+import { messageOf } from '../../core/text';
+import { bytesOf, decompress, kindOf, storeBody } from '../body';
+import { allowedHeaders, LIMITS, megabytes, type Exchange } from '../format';
+import { hangUp, headerPairs, listenOnLoopback, refuse, type Call } from '../loopback';
+import { holdsMask, Masker } from '../masker';
+import { placeMapper, recordedPlaces, type Places } from '../places';
+import type { Cassette } from '../reader';
+import { Recorder, type RecorderOptions } from '../record/recorder';
+import { Collector } from '../record/relay';
+import { editPayload, isEventStream } from '../streams';
+import { answerOf, callsIn, commandOf } from '../turn';
+import { describeMiss, Matcher, type Miss } from './matcher';
+
+export interface ReplayOptions {
+  cassette: Cassette;
+  /** Where the agent runs now. */
+  places: Places;
+  /** Serves the exchanges before `until`, then goes to the provider. All of it is recorded anew. */
+  live?: RecorderOptions & { until: number };
+  onWarning?: (message: string) => void;
+}
+
+export interface ReplaySummary {
+  served: number;
+  unused: number;
+  live: number;
+  misses: Miss[];
+  /** Why the new cassette ends early, if it does. */
+  fault?: string;
+}
+
+export interface Replay {
+  url: string;
+  close(): Promise<ReplaySummary>;
+}
+
+export async function startReplay(options: ReplayOptions): Promise<Replay> {
+  const replayer = new Replayer(options);
+  const server = await listenOnLoopback((call) => replayer.answer(call));
+  return { url: server.url, close: () => server.close().then(() => replayer.finish()) };
+}
+
+class Replayer {
+  readonly #masker = new Masker();
+  readonly #matcher: Matcher;
+  readonly #moved: (text: string) => string;
+  readonly #recorder: Recorder | undefined;
+  readonly #misses: Miss[] = [];
+  #served = 0;
+  #liveCalls = 0;
+
+  constructor(private readonly options: ReplayOptions) {
+    const { cassette, places, live } = options;
+    const recorded = recordedPlaces(cassette);
+    this.#moved = placeMapper([recorded], places);
+    checkQuoting(cassette, recorded, places);
+    this.#matcher = new Matcher(cassette, this.#masker, { recorded, live: places });
+    this.#recorder = live && new Recorder(live, this.#masker);
+  }
+
+  async answer(call: Call): Promise<void> {
+    const { incoming, reply, path } = call;
+    const collector = new Collector();
+    await finished(incoming.on('data', collector.add));
+    const { bytes } = collector;
+    const [method, headers] = [incoming.method ?? 'GET', headerPairs(incoming.headers)];
+    let request: Exchange['request'];
+    try {
+      if (!bytes) throw new Error(`it is over the limit of ${megabytes(LIMITS.bodyBytes)}`);
+      request = { method, path, headers, ...storeBody(decompress(bytes, incoming.headers['content-encoding'])) };
+    } catch (error) {
+      this.#miss(call, { method, path: path.replace(/\?.*/s, '') }, `A request cannot be read: ${messageOf(error)}.`);
+      return;
+    }
+    this.#masker.learn(path, headers);
+    const found = this.#matcher.match(request);
+    if (this.#recorder && this.#goesLive(found)) {
+      this.#liveCalls++;
+      await this.#recorder.forward(call, bytes);
+    } else if (!('idx' in found)) {
+      this.#miss(call, found, describeMiss(found));
+    } else if (kindOf(found.response) === 'omitted') {
+      this.#miss(
+        call,
+        { method, path: found.request.path, nearest: found.idx },
+        `The answer of exchange ${found.idx} was not recorded.`,
+      );
+    } else {
+      const response = this.#prepare(found);
+      this.#recorder?.keep({ request, response });
+      reply.writeHead(response.status, response.headers?.flat());
+      if (response.cut_off !== 'provider') reply.end(bytesOf(response));
+      else reply.write(bytesOf(response), () => hangUp(reply));
+    }
+  }
+
+  finish(): ReplaySummary {
+    this.#recorder?.close();
+    const unused = (this.options.live?.until ?? this.options.cassette.length) - this.#matcher.served.size;
+    return { served: this.#served, unused, live: this.#liveCalls, misses: this.#misses, fault: this.#recorder?.fault };
+  }
+
+  /** A run that strays before it gets as far as was asked is a miss, not a reason to spend money. */
+  #goesLive(found: Exchange | Miss): boolean {
+    const until = this.options.live?.until ?? Infinity;
+    const { served } = this.#matcher;
+    const hasArrived = until === 0 || served.has(until - 1);
+    return 'idx' in found ? found.idx >= until || (hasArrived && served.has(found.idx)) : hasArrived;
+  }
+
+  #prepare({ idx, response }: Exchange): Exchange['response'] {
+    this.#served++;
+    this.#matcher.served.add(idx);
+    if (holdsMask(response))
+      this.options.onWarning?.(
+        `The answer of exchange ${idx} holds a masked secret. The agent gets the mask in its place.`,
+      );
+    const headers = allowedHeaders('response', response.headers);
+    if (headers.length === 0) headers.push(['content-type', likelyType(response)]);
+    // Thinking is signed, so a provider would refuse it once changed. No tool reads it.
+    return editPayload({ ...response, headers }, (text, field) => (field === 'thinking' ? text : this.#moved(text)));
+  }
+
+  #miss({ reply }: Call, miss: Miss, message: string): void {
+    this.#misses.push(miss);
+    this.options.onWarning?.(message);
+    // Agents do not retry this status.
+    refuse(reply, 400, message);
+  }
+}
+
+function likelyType(response: Exchange['response']): string {
+  if (kindOf(response) === 'json') return 'application/json';
+  return typeof response.body === 'string' && isEventStream(response.body) ? 'text/event-stream' : 'text/plain';
+}
+
+/** In a recorded `rm -r /old/build`, a new folder with a space in it would become two words. */
+function checkQuoting(cassette: Cassette, recorded: Places, now: Places): void {
+  for (const name of ['folder', 'repository', 'home', 'temp'] as const) {
+    const [before, after] = [recorded[name], now[name]];
+    const special = after?.match(/[^\p{L}\p{M}\p{N}_/.,:@+=~%-]/gu)?.find((character) => !before?.includes(character));
+    if (!before || !after || !special) continue;
+    const moved = placeMapper([recorded], now);
+    for (const { idx, response } of cassette) {
+      const commands = callsIn(answerOf(response)).flatMap((call) => commandOf(call) ?? []);
+      if (commands.some((command) => moved(command) !== command && moved(command).includes(after)))
+        throw new Error(
+          `A command in exchange ${idx} names ${before}, and the "${special}" in ${after} would change its meaning. Replay in a folder with a plainer name.`,
+        );
+    }
+  }
+}

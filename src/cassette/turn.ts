@@ -1,0 +1,103 @@
+import { isRecord } from '../core/jsonc';
+import { valueOf } from './body';
+import type { Exchange } from './format';
+import { fieldsOf, listOf, recordsOf, sortedJson, textOf, type Fields } from './json';
+import { anthropic } from './providers/anthropic';
+import { contentParts, gemini } from './providers/gemini';
+import { roleOf, textParts, type Answer, type Message, type Part, type ToolCall } from './providers/message';
+import { messageParts, openaiChat } from './providers/openai-chat';
+import { itemMessage, openaiResponses } from './providers/openai-responses';
+import { eventsIn, isEventStream } from './streams';
+
+const PROVIDERS = [openaiChat, gemini, openaiResponses, anthropic];
+
+/** What agents wrap round the context that they add to a prompt. */
+const CONTEXT =
+  /<(system[-_]reminder|environment_context|session_context|current_datetime|user_instructions|INSTRUCTIONS)>[\s\S]*?<\/\1>|^# AGENTS\.md instructions for .*/g;
+
+/** One exchange as a step of a conversation, whatever its wire format. */
+export interface Turn {
+  model: string;
+  /** What the model had not seen before: prompts and tool results, without the agent's own context. */
+  told: Part[];
+  answer: Answer;
+  error?: string;
+  /** False for token counts, model lists and the like. */
+  asksModel: boolean;
+  /** Titles and summaries offer none. */
+  offersTools: boolean;
+}
+
+export function turnOf({ request, response }: Exchange): Turn {
+  const value = valueOf(request);
+  const body = fieldsOf(value);
+  const messages = messagesIn(body);
+  const answer = answerOf(response);
+  return {
+    model: textOf(body.model) || (/models\/([^:/?]+)/.exec(request.path)?.[1] ?? ''),
+    told: messages.length > 0 ? news(messages) : textParts(rawText(value)),
+    answer,
+    error: errorIn(response),
+    asksModel: messages.length > 0 && !/count_?tokens|input_tokens|embed/i.test(request.path),
+    offersTools: listOf(body.tools).length > 0 || recordsOf(body.input).some(({ type }) => type === 'additional_tools'),
+  };
+}
+
+export function messagesIn(body: Fields): Message[] {
+  if (typeof body.input === 'string') return [{ role: 'user', parts: textParts(body.input) }];
+  return [
+    ...recordsOf(body.messages).map((message) => ({ role: roleOf(message.role), parts: messageParts(message) })),
+    ...recordsOf(body.input).map(itemMessage),
+    ...recordsOf(body.contents).map((content) => ({ role: roleOf(content.role), parts: contentParts(content) })),
+  ];
+}
+
+function news(messages: Message[]): Part[] {
+  return messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .flatMap(({ role, parts }) => (role === 'user' ? parts : []))
+    .map((part) => (part.kind === 'call' ? part : { ...part, text: part.text.replace(CONTEXT, '').trim() }))
+    .filter((part) => part.kind !== 'text' || part.text !== '');
+}
+
+function eventsOf(value: unknown): Fields[] {
+  if (typeof value === 'string') return isEventStream(value) ? eventsIn(value) : [];
+  return isRecord(value) ? [value] : recordsOf(value);
+}
+
+/** An answer in no known format is given as it is. */
+export function answerOf(response: Exchange['response']): Answer {
+  if (response.status >= 400) return { parts: [] };
+  const value = valueOf(response);
+  const events = eventsOf(value);
+  const provider = PROVIDERS.find((one) => events.some((event) => one.recognises(event)));
+  return provider?.answer(events) ?? { parts: textParts(rawText(value)) };
+}
+
+function errorIn(response: Exchange['response']): string | undefined {
+  const value = valueOf(response);
+  const mayHoldError = typeof value !== 'string' || value.includes('"error"');
+  const errors = (mayHoldError ? eventsOf(value) : []).map(
+    (event) => event.error ?? fieldsOf(event.response).error ?? (event.type === 'error' && event),
+  );
+  const error = errors.find(Boolean);
+  const message = error ? textOf(fieldsOf(error).message) || rawText(error) : undefined;
+  if (response.status >= 400) return `HTTP ${response.status}: ${message ?? rawText(value)}`;
+  return message ?? (response.cut_off === 'provider' ? 'The provider cut the answer off.' : undefined);
+}
+
+const rawText = (value: unknown): string =>
+  typeof value === 'string' ? value : value === undefined ? '' : sortedJson(value);
+
+export const callsIn = ({ parts }: Answer): ToolCall[] => parts.filter((part) => part.kind === 'call');
+
+/** The command line of a call to an agent's shell tool. */
+export function commandOf({ input }: ToolCall): string | undefined {
+  const { command, cmd } = fieldsOf(input);
+  const given = command ?? cmd;
+  return Array.isArray(given) ? given.map(textOf).join(' ') : textOf(given) || undefined;
+}
+
+export function partText(part: Part): string {
+  return part.kind === 'call' ? `${part.name} ${commandOf(part) ?? rawText(part.input)}` : part.text;
+}
