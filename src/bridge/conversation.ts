@@ -1,0 +1,265 @@
+import type { Call } from '../core/action';
+import type { Outcome } from '../core/arbiter/session';
+import type { Gate } from '../core/gate';
+import { messageOf, truncate } from '../core/text';
+import type { Governor, Ruling } from '../governor/governor';
+import type { Host } from '../governor/host';
+import type { Asker } from '../governor/question';
+import { followUpdate } from './agent-updates';
+import { ClientAsker } from './client-asker';
+import { CLIENT_REQUESTS } from './client-requests';
+import { codeNotice, refusalNotice } from './client-text';
+import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
+import { Peer, type OnResponse } from './peer';
+import { answerPermission } from './permissions';
+import { PROFILES, type Profile } from './profiles';
+import { PromptCodes } from './prompt-codes';
+import { Session } from './session';
+import {
+  asOneLine,
+  fieldsOf,
+  isRequest,
+  parseMessage,
+  RpcError,
+  textOf,
+  type Fields,
+  type Id,
+  type Message,
+  type Request,
+} from './wire';
+
+export interface ConversationOptions {
+  host: Host;
+  /** The name that trust is kept under. It also chooses the profile. */
+  agent: string;
+  /** Where the agent starts. Each session then names its own folder. */
+  cwd: string;
+  forwardPasses: boolean;
+  personAtClient: boolean;
+}
+
+/** What a conversation needs of its connection. */
+export interface Outlet {
+  toClient(text: string): void;
+  toAgent(text: string): void;
+  log(line: string): void;
+  /** A name or a folder has become known. */
+  changed(): void;
+  end(why: string): void;
+}
+
+/** A request that Belay holds while it judges. The signal aborts once its sender no longer waits. */
+export interface Held {
+  request: Request;
+  params: Fields;
+  signal: AbortSignal;
+}
+
+/** It answers or forwards the request. If it throws, the sender gets the error. */
+export type Handler = (conversation: Conversation, held: Held) => Promise<void> | void;
+
+interface Wait {
+  sender: Peer;
+  id: Id;
+  params: Fields;
+  controller: AbortController;
+}
+
+const AGENT_REQUESTS = new Map<string, Handler>([
+  ['session/request_permission', answerPermission],
+  ...FILE_AND_TERMINAL_REQUESTS,
+]);
+const MAX_HELD = 4096;
+const BINARY_FIELDS = ['data', 'blob'];
+
+/** Relays between one client and its agent. What Belay has no business with goes through as it came. */
+export class Conversation {
+  readonly client: Peer;
+  readonly agent: Peer;
+  readonly profile: Profile | undefined;
+  readonly governor: Governor;
+  readonly codes: PromptCodes;
+  readonly asker = new ClientAsker(this);
+  readonly sessions = new Map<string, Session>();
+  /** As each side named itself. */
+  readonly names: { client?: string; agent?: string } = {};
+  readonly #waits = new Map<Wait, Promise<void>>();
+
+  constructor(
+    readonly id: string,
+    readonly options: ConversationOptions,
+    private readonly gate: Gate,
+    readonly outlet: Outlet,
+  ) {
+    this.client = new Peer((text) => outlet.toClient(text));
+    this.agent = new Peer((text) => outlet.toAgent(this.#withoutCodes(text)));
+    this.profile = PROFILES.get(options.agent);
+    this.governor = options.host.governor;
+    this.codes = new PromptCodes(gate, this.governor.now);
+  }
+
+  fromClient(frame: string): void {
+    if (frame.trim() === '') return;
+    let message: Message | undefined;
+    try {
+      message = parseMessage(frame);
+      const text = asOneLine(frame);
+      // An answer to a request that the client was never sent is dropped, or it could approve what Belay holds.
+      if (message.method === undefined) return void this.client.settle(message, text);
+      if (message.method === 'session/cancel' || message.method === 'session/close') this.#cancel(message);
+      this.#route(message, text, this.client, this.agent, CLIENT_REQUESTS);
+    } catch (error) {
+      this.client.fail(message?.id ?? null, error);
+    }
+  }
+
+  fromAgent(line: string): void {
+    let message: Message | undefined;
+    try {
+      message = parseMessage(line);
+      if (message.method === undefined) {
+        if (!this.agent.settle(message, line)) this.client.write(line);
+      } else if (message.method === 'session/update' && message.id === undefined) {
+        this.client.write(line);
+        followUpdate(this, fieldsOf(message.params));
+      } else {
+        this.#route(message, line, this.agent, this.client, AGENT_REQUESTS);
+      }
+    } catch (error) {
+      if (message && isRequest(message)) this.agent.fail(message.id, error);
+      else this.outlet.log(`A line from the agent was dropped: ${truncate(messageOf(error), 200)}`);
+    }
+  }
+
+  /** An agent may speak of a session that the client did not open, such as a sub-agent's. */
+  sessionOf({ sessionId }: Fields, folder?: string): Session {
+    const id = textOf(sessionId) ?? this.id;
+    let session = this.sessions.get(id);
+    if (!session) {
+      session = new Session(
+        this.options.agent,
+        id,
+        folder ?? [...this.sessions.values()].at(-1)?.folder ?? this.options.cwd,
+      );
+      this.sessions.set(id, session);
+    }
+    return session;
+  }
+
+  /** Takes a call down the one path. If it is stopped, `notice` says why for the person, and may hold a code. */
+  async govern(
+    call: Call,
+    signal: AbortSignal,
+    asker: Asker = this.asker.about(),
+  ): Promise<Ruling & { notice?: string }> {
+    const session = this.sessions.get(call.session);
+    await session?.recorded;
+    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal });
+    if (signal.aborted) {
+      if (ruling.proceeds) await this.governor.finish(call, 'interrupted');
+      return { ...ruling, proceeds: false, answer: { kind: 'withdrawn' } };
+    }
+    if (ruling.proceeds) return ruling;
+    const subject = { call, verdict: ruling.verdict };
+    const notice =
+      ruling.answer?.kind === 'deferred'
+        ? codeNotice(subject, this.codes.codeFor(subject))
+        : refusalNotice(call, ruling);
+    const isKnown = ruling.answer?.kind === 'declined' && ruling.answer.by === 'client';
+    if (session && !isKnown) this.tell(session.id, notice);
+    return { ...ruling, notice };
+  }
+
+  /** Bookkeeping, which holds up no message but is done before the session's next verdict. */
+  record(session: Session, work: () => Promise<unknown>): void {
+    session.recorded = session.recorded.then(work).then(
+      () => undefined,
+      (error: unknown) => this.outlet.log(`Could not record a call: ${messageOf(error)}`),
+    );
+  }
+
+  finish(session: Session, call: Call, outcome: Outcome, failure?: string): void {
+    this.record(session, () => this.governor.finish(call, outcome, failure));
+  }
+
+  /** What has not reported an outcome by the end of its turn is no longer at work. */
+  endTurn(session: Session): void {
+    const started = [...session.calls.values()].flatMap(({ allowed }) => allowed.splice(0));
+    for (const call of [...started, ...session.terminals.values()]) if (call) this.finish(session, call, 'interrupted');
+    session.terminals.clear();
+    session.judgedAtClient.clear();
+  }
+
+  /** Shows text in the client's conversation. The agent never sees it. */
+  tell(sessionId: string, text: string): void {
+    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: `\n\n${text}\n\n` } };
+    this.client.notify('session/update', { sessionId, update });
+  }
+
+  withdraw(isMeant: (wait: Wait) => boolean): void {
+    for (const wait of this.#waits.keys()) if (isMeant(wait)) wait.controller.abort();
+  }
+
+  /** Every request that is still open gets `why` as its error. */
+  async close(why: string): Promise<void> {
+    this.agent.abandon(why);
+    this.withdraw(() => true);
+    await Promise.all(this.#waits.values());
+    this.codes.close();
+    for (const session of this.sessions.values()) {
+      this.endTurn(session);
+      await session.recorded;
+    }
+  }
+
+  #route(message: Message, text: string, sender: Peer, receiver: Peer, handlers: ReadonlyMap<string, Handler>): void {
+    const handler = handlers.get(message.method ?? '');
+    const params = fieldsOf(message.params);
+    if (!isRequest(message)) {
+      if (handler) return this.outlet.log(`A ${message.method ?? ''} with no id was dropped.`);
+      if (message.method === '$/cancel_request')
+        this.withdraw((wait) => wait.sender === sender && wait.id === params.requestId);
+      return receiver.write(text);
+    }
+    if (!handler) return receiver.forward(message, passTo(sender), text);
+
+    if (this.#waits.size >= MAX_HELD) throw new RpcError('Too many requests are waiting for a verdict.');
+    const wait = { sender, id: message.id, params, controller: new AbortController() };
+    const handle = async (): Promise<void> =>
+      handler(this, { request: message, params, signal: wait.controller.signal });
+    const handled = handle().catch((error: unknown) => sender.fail(wait.id, error));
+    this.#waits.set(
+      wait,
+      handled.finally(() => this.#waits.delete(wait)),
+    );
+  }
+
+  #cancel({ params }: Message): void {
+    const { sessionId } = fieldsOf(params);
+    this.withdraw((wait) => wait.params.sessionId === sessionId);
+  }
+
+  /** Nothing reaches the agent with a live code in it, whichever client or desk the code was shown at. */
+  #withoutCodes(json: string): string {
+    const deskCodes = this.options.host.desk.waiting.flatMap(({ code }) => code ?? []);
+    const mask = (text: string): string =>
+      deskCodes.reduce(
+        (masked, code) => masked.replace(new RegExp(code, 'gi'), '[code]'),
+        this.gate.maskLiveCodes(text),
+      );
+    if (mask(json) === json && !json.includes('\\u00')) return json;
+    let wasMasked = false as boolean;
+    const masked = JSON.stringify(JSON.parse(json), (key, value: unknown) => {
+      // A long enough run of base64 holds any six letters by chance.
+      if (typeof value !== 'string' || (BINARY_FIELDS.includes(key) && /^[\w+/=]{1000}/.test(value))) return value;
+      const text = mask(value);
+      wasMasked ||= text !== value;
+      return text;
+    });
+    return wasMasked ? masked : json;
+  }
+}
+
+function passTo(peer: Peer): OnResponse {
+  return (_response, text) => peer.write(text);
+}

@@ -1,0 +1,128 @@
+import { identityOf, type Call } from '../core/action';
+import type { Verdict } from '../core/arbiter/verdict';
+import { CODE_LIFETIME_MS, type Challenge, type Gate } from '../core/gate';
+import type { Loss } from '../core/loss';
+import { interrupts } from '../core/rules/rule';
+import type { Subject } from './client-text';
+
+interface Shown {
+  question: Subject;
+  challenge: Challenge;
+  approvedAt?: number;
+}
+
+/** What a prompt turned out to be. */
+export type Attempt =
+  { kind: 'approved'; call: Call } | { kind: 'wrong'; triesLeft: number } | { kind: 'expired' } | { kind: 'ordinary' };
+
+const CODE_PROMPT = /^\s*(?:(?:ok|yes|confirm)[\s,.:!]+)?([a-z\d]{6})[\s.!]*$/i;
+const MAX_SHOWN = 64;
+
+/** The codes shown to one client. The person sends one as a prompt, and the agent's retry then runs once. */
+export class PromptCodes {
+  readonly #shown = new Map<string, Shown>();
+
+  constructor(
+    private readonly gate: Gate,
+    private readonly now: () => number,
+  ) {}
+
+  /** A retry keeps its code while no more is at stake. */
+  codeFor(question: Subject): string {
+    const binding = identityOf(question.call);
+    const known = this.#shown.get(binding);
+    const isLive = known && known.approvedAt === undefined && this.#isFresh(known.challenge.issuedAt);
+    if (isLive && !hasGrown(known.question.verdict, question.verdict)) return known.challenge.code;
+
+    this.#forget(binding);
+    if (this.#shown.size >= MAX_SHOWN) this.#forget(this.#shown.keys().next().value ?? '');
+    const challenge = this.gate.challenge(binding, this.now());
+    this.#shown.set(binding, { question, challenge });
+    return challenge.code;
+  }
+
+  /** Uses up the approval of this call, if there is one that covers what is now at stake. */
+  takeApproval({ call, verdict }: Subject): boolean {
+    const binding = identityOf(call);
+    const known = this.#shown.get(binding);
+    if (known?.approvedAt === undefined) return false;
+    this.#forget(binding);
+    return this.#isFresh(known.approvedAt) && !hasGrown(known.question.verdict, verdict);
+  }
+
+  /** `text` is all that the person typed in a prompt. A client's own act may be approved in any of its sessions. */
+  attempt(session: string, text: string): Attempt {
+    const typed = CODE_PROMPT.exec(text)?.[1];
+    if (typed === undefined) return { kind: 'ordinary' };
+    const open = this.#open().filter(({ question: { call } }) => call.session === session || isClientAct(call));
+    const meant = open.find(({ challenge }) => challenge.code === typed.toUpperCase());
+    // "thanks" and "commit" have the shape of a code, but nobody means them as one.
+    if (!meant && (open.length === 0 || /^[A-Z]?[a-z]+$/.test(typed))) return { kind: 'ordinary' };
+
+    let triesLeft = 0;
+    for (const shown of meant ? [meant] : open) {
+      const { challenge } = shown;
+      const outcome = this.gate.answer(
+        challenge,
+        { text: typed, from: 'person', binding: challenge.binding },
+        this.now(),
+      );
+      if (outcome.kind === 'Approved') {
+        shown.approvedAt = this.now();
+        return { kind: 'approved', call: shown.question.call };
+      }
+      if (outcome.kind === 'Challenge') triesLeft = Math.max(triesLeft, outcome.triesLeft);
+      else this.#forget(challenge.binding);
+    }
+    return triesLeft > 0 ? { kind: 'wrong', triesLeft } : { kind: 'expired' };
+  }
+
+  /** For text that the person did not type as a prompt. True if it holds a live code, which approves nothing. */
+  isNotTypedByUser(text: string): boolean {
+    return this.#open().some(
+      ({ challenge }) =>
+        text.includes(challenge.code) &&
+        this.gate.answer(challenge, { text, from: 'agent', binding: challenge.binding }, this.now()).kind ===
+          'NotTypedByUser',
+    );
+  }
+
+  close(): void {
+    for (const binding of this.#shown.keys()) this.#forget(binding);
+  }
+
+  #open(): Shown[] {
+    return [...this.#shown.values()].filter(({ approvedAt }) => approvedAt === undefined);
+  }
+
+  #isFresh(since: number): boolean {
+    return Math.abs(this.now() - since) < CODE_LIFETIME_MS;
+  }
+
+  #forget(binding: string): void {
+    const known = this.#shown.get(binding);
+    if (known) this.gate.cancel(known.challenge);
+    this.#shown.delete(binding);
+  }
+}
+
+export function isClientAct({ delegator }: Call): boolean {
+  return delegator === 'ExternalSystem';
+}
+
+function hasGrown(shown: Verdict, now: Verdict): boolean {
+  const nameOf = (loss: Loss): string => `${loss.kind} ${'path' in loss ? loss.path : loss.name}`;
+  const before = new Map(shown.losses.map((loss) => [nameOf(loss), loss]));
+  const isLarger = (loss: Loss, old: Loss | undefined): boolean => {
+    if (!old) return true;
+    if ('count' in loss) return 'count' in old && loss.count > old.count;
+    // A live database or log grows by itself.
+    if ('count' in old || loss.kind === 'ignored' || loss.kind === 'outside') return false;
+    return (['bytes', 'added', 'removed'] as const).some((size) => (loss[size] ?? 0) > (old[size] ?? 0));
+  };
+  return (
+    (shown.undoable && !now.undoable) ||
+    now.findings.some(({ rule, stance }) => interrupts(stance) && !shown.findings.some((old) => old.rule === rule)) ||
+    now.losses.some((loss) => isLarger(loss, before.get(nameOf(loss))))
+  );
+}

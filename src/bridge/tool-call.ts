@@ -1,0 +1,70 @@
+import type { Outcome } from '../core/arbiter/session';
+import { fieldsOf, listOf, textOf, type Fields } from './wire';
+
+const MAX_FAILURE = 2000;
+
+/** All that an agent has said about one call. No agent says it all in one message. */
+export interface ToolCall {
+  id: string;
+  name?: string;
+  kind?: string;
+  title?: string;
+  status?: string;
+  input: Fields;
+  paths: string[];
+  diffs: Fields[];
+  /** The text that came with the call, before any output. */
+  note?: string;
+  terminalId?: string;
+  parentId?: string;
+}
+
+export function hasEnded(status: unknown): boolean {
+  return status === 'completed' || status === 'failed';
+}
+
+/** Adds an update or a permission request. What it leaves out or leaves empty stays as it was. */
+export function mergeToolCall(known: ToolCall | undefined, update: Fields): ToolCall {
+  const id = textOf(update.toolCallId) ?? '';
+  const claude = fieldsOf(fieldsOf(update._meta).claudeCode);
+  const content = listOf(update.content);
+  const diffs = content.filter(({ type }) => type === 'diff');
+  const paths = listOf(update.locations).flatMap(({ path }) => textOf(path) ?? []);
+  const [kind, title, status] = [textOf(update.kind), textOf(update.title), textOf(update.status)];
+  // Gemini puts the tool's name in the id, and OpenCode in the placeholder title.
+  const implied =
+    /^([a-z_]+?)__/.exec(id)?.[1] ?? (!known && status === 'pending' ? /^\w+$/.exec(title ?? '')?.[0] : undefined);
+  const rawInput = typeof update.rawInput === 'string' ? { input: update.rawInput } : fieldsOf(update.rawInput);
+  return {
+    id,
+    name: textOf(claude.toolName, update.name, known?.name, implied),
+    kind: kind === 'other' ? (known?.kind ?? kind) : (kind ?? known?.kind),
+    title: hasEnded(status) ? (known?.title ?? title) : (title ?? known?.title),
+    status: status ?? known?.status,
+    input: { ...known?.input, ...rawInput },
+    paths: paths.length > 0 ? paths : (known?.paths ?? []),
+    diffs: diffs.length > 0 ? diffs : (known?.diffs ?? []),
+    note: known?.note ?? (hasEnded(status) ? undefined : firstText(content)),
+    terminalId: textOf(content.find(({ type }) => type === 'terminal')?.terminalId, known?.terminalId),
+    parentId: textOf(claude.parentToolUseId, known?.parentId),
+  };
+}
+
+/** From a call's last update. Each agent reports an exit code in its own place, and two call any exit `completed`. */
+export function outcomeOf(update: Fields, isShell: boolean): { outcome: Outcome; failure?: string } {
+  const meta = fieldsOf(update._meta);
+  const output = fieldsOf(update.rawOutput);
+  const failure = textOf(update.rawOutput, output.output, output.error, firstText(listOf(update.content)));
+  const reported = fieldsOf(meta.terminal_exit).exit_code ?? output.exit_code ?? fieldsOf(output.metadata).exit;
+  const hasFailed = update.status === 'failed';
+  const exited = typeof reported === 'number' ? reported !== 0 : hasFailed && /^Exit code \d/.test(failure ?? '');
+  if (exited) return { outcome: 'exit', failure: failure?.slice(0, MAX_FAILURE) };
+  if (!hasFailed) return { outcome: 'success' };
+  // A command that failed with no exit code may have been a red test, which must cost nothing.
+  const wasStopped = isShell || fieldsOf(meta.claudeCode).nonExecutionKind !== undefined;
+  return { outcome: wasStopped ? 'interrupted' : 'error', failure: failure?.slice(0, MAX_FAILURE) };
+}
+
+function firstText(content: readonly Fields[]): string | undefined {
+  return textOf(...content.slice(0, 1).map((block) => fieldsOf(block.content).text));
+}
