@@ -120,6 +120,7 @@ export class Host extends EventEmitter<HostEvents> {
     try {
       const payload = await readPayload(request);
       const passedOn = route === BEST_HOST_ROUTE ? await this.#passOn(agent, payload, gone.signal) : undefined;
+      if (response.destroyed) return;
       const context = { governor: this.governor, asker: this.asker, signal: gone.signal };
       response.end(passedOn ?? (await this.handleHook(agent, payload, context)));
     } catch (error) {

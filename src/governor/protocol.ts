@@ -1,4 +1,3 @@
-import type { Readable } from 'node:stream';
 import { MINUTE } from '../core/time';
 
 // A hook posts the agent's payload, as it came, to /v1/hook/AGENT on a host's socket. The body of a complete
@@ -25,10 +24,10 @@ export const AGENT_TIMEOUT_MS = 15 * MINUTE;
 export const HEARTBEAT_MS = 400;
 export const STUCK_AFTER_MS = 10_000;
 
-export async function readPayload(stream: Readable): Promise<string> {
+export async function readPayload(stream: AsyncIterable<Buffer>): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  for await (const chunk of stream) {
     size += chunk.length;
     if (size > MAX_PAYLOAD_BYTES) throw new PayloadTooLarge();
     chunks.push(chunk);

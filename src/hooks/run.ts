@@ -1,9 +1,10 @@
-import type { EventEmitter } from 'node:events';
+import { readSync } from 'node:fs';
 import { onOneLine, messageOf } from '../core/text';
 import { hostsFor, socketPath } from '../governor/host-registry';
 import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../governor/protocol';
 import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/setting';
+import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
 import { ALONE } from './sample';
 import { dialectOf, folderOf, readEvent, writeReply } from './wire';
@@ -16,35 +17,57 @@ export const JUDGED_ALONE = 'belay-judged-alone';
  * `without` is the socket of a host that has already failed this call, or `ALONE` to ask no host.
  */
 export async function runHook(agent: string, without?: string): Promise<void> {
-  const refuse = (sender: string, why: string): void =>
-    finish(writeReply(sender, { kind: 'deny', text: `This call did not run. ${why} Other work can go on.` }));
   try {
     dialectOf(agent);
     // The editor's executable needs it to act as Node, but git and its helpers must not inherit it.
     delete process.env.ELECTRON_RUN_AS_NODE;
-    const payload = await readPayload(process.stdin);
-    const { sender, event } = readEvent(agent, payload);
-    const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
-    if (event.kind === 'before-tool') setTimeout(refuse, deadline, sender, 'Belay reached no verdict on it in time.');
-    const cwd = folderOf(event);
-    if (cwd === undefined) return finish('');
-    const home = findHome();
-    const hosted = without === ALONE ? undefined : await askHosts(home, agent, payload, cwd, without);
-    if (hosted !== undefined) return finish(hosted);
-    const reply = await judgeAlone(home, agent, payload, cwd);
-    const isTypical = event.kind === 'before-tool' && event.call.action.kind === 'shell' && reply === '';
-    if (isTypical) (process as EventEmitter).emit(JUDGED_ALONE);
-    finish(reply);
+    finish(await answer(agent, await readPayload(standardInput()), without));
   } catch (error) {
-    if (error instanceof PayloadTooLarge) return refuse(agent, error.message);
-    process.stderr.write(`belay: ${onOneLine(messageOf(error))}\n`, () => process.exit(1));
+    if (error instanceof PayloadTooLarge) refuse(agent, error.message);
+    else process.stderr.write(`belay: ${onOneLine(messageOf(error))}\n`, () => process.exit(1));
   }
+}
+
+/** Reads directly for as long as that works, since setting up `process.stdin` takes several milliseconds. */
+async function* standardInput(): AsyncGenerator<Buffer> {
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(64 * 1024);
+    let size: number;
+    try {
+      size = readSync(0, chunk);
+    } catch (error) {
+      // Windows ends a pipe with an error, and a descriptor that does not block may have nothing yet.
+      if (errorCode(error) !== 'EOF') yield* process.stdin;
+      return;
+    }
+    if (size === 0) return;
+    yield chunk.subarray(0, size);
+  }
+}
+
+function refuse(agent: string, why: string): void {
+  finish(writeReply(agent, { kind: 'deny', text: `This call did not run. ${why} Other work can go on.` }));
 }
 
 /** The only writer of a hook's stdout. Any stray text before a refusal would make the agent run the tool. */
 function finish(reply: string): void {
   if (reply === '') process.exit(0);
   process.stdout.write(reply, () => process.exit(0));
+}
+
+async function answer(agent: string, payload: string, without: string | undefined): Promise<string> {
+  const { sender, event } = readEvent(agent, payload);
+  const cwd = folderOf(event);
+  if (cwd === undefined) return '';
+  const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
+  if (event.kind === 'before-tool') setTimeout(refuse, deadline, sender, 'Belay reached no verdict on it in time.');
+  const home = findHome();
+  const hosted = without === ALONE ? undefined : await askHosts(home, agent, payload, cwd, without);
+  if (hosted !== undefined) return hosted;
+  const reply = await judgeAlone(home, agent, payload, cwd);
+  const isTypical = event.kind === 'before-tool' && event.call.action.kind === 'shell' && reply === '';
+  if (isTypical) (process as NodeJS.EventEmitter).emit(JUDGED_ALONE);
+  return reply;
 }
 
 async function askHosts(

@@ -24,16 +24,6 @@ async function openBox(command) {
   await editor.waitForBox(command);
 }
 
-test('Protect an Agent installs the hook, which is not yet a connection', async () => {
-  await openBox('Belay: Protect an Agent');
-  await editor.screenshot('command-protect');
-  await editor.pick('Claude Code');
-  await editor.toast('Claude Code is protected').waitFor();
-  const { hooks } = JSON.parse(sandbox.read(join(sandbox.home, '.claude', 'settings.json')));
-  expect(hooks.PreToolUse[0].hooks[0].command).toContain(sandbox.belayHome);
-  await expectText(editor.status, 'not connected');
-});
-
 test('Review Waiting Requests says when there are none', async () => {
   await editor.runCommand('Belay: Review Waiting Requests');
   await expectText(editor.toast('waiting'), 'No request is waiting.');

@@ -2,18 +2,12 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, claudeSession, readLog, refusalIn, startHost } from '../support/belay.mjs';
+import { hosted, SILENCE } from './rig.mjs';
 
 const RESET = { command: 'git reset --hard' };
-const SILENCE = { code: 0, stdout: '', stderr: '' };
-
-async function hosted(sandbox, options) {
-  const host = await startHost(sandbox, options);
-  onTestFinished(host.close);
-  return host;
-}
 
 describe('with no host', () => {
   test('harmless calls pass in silence', async () => {

@@ -17,5 +17,8 @@ export const setupFeature: Feature = {
     const watch = async (): Promise<void> => (await import('./watch')).watchSetup(context);
     firstLook = setTimeout(() => void watch(), FIRST_LOOK_AFTER_MS);
   },
-  stop: () => Promise.resolve(clearTimeout(firstLook)),
+  stop() {
+    clearTimeout(firstLook);
+    return Promise.resolve();
+  },
 };

@@ -21,7 +21,8 @@ export async function protectAgent(context: Context): Promise<void> {
   const plan = planInstall(agent, home);
   if (plan.before !== plan.after && !(await confirmChange(plan, `Belay: Protect ${label}`, 'Add the hook'))) return;
   installHooks(agent, home, context.runtime);
-  provenFailures.delete(agent);
+  // All agents share the launcher, which has just been written afresh.
+  provenFailures.clear();
   showSetupNote(context);
 
   const [remaining] = failures(inspect(agent, home, context.folder).checks);

@@ -2,6 +2,8 @@ import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
 
 // jsonc-parser's own edits reformat the neighbours of what they touch. Here `remove` undoes `append` to the byte.
 
+const COMMENT = /\/\/[^\r\n]*|\/\*[^]*?\*\//g;
+
 /** Of two equal keys the last counts, as it does for every agent. */
 export function nodeAt(text: string, path: JSONPath): Node | undefined {
   let node = parseTree(text.replace(/^\uFEFF/, ' '), [], { allowTrailingComma: true });
@@ -57,9 +59,8 @@ export function remove(text: string, path: JSONPath): string {
   const result = commaBehind === undefined ? text : splice(text, commaBehind, commaBehind + 1, '');
   const start = text.slice(0, node.offset).trimEnd().length;
   // What follows on this line must not end up inside a `//` comment on the line above.
-  const followsComment = /\/\/[^\r\n]*$/.test(text.slice(previous ? endOf(previous) : node.parent?.offset, start));
-  const keepsBreak =
-    followsComment && /[\r\n]/.test(text.slice(start, node.offset)) && !/^[ \t]*[\r\n]/.test(result.slice(endOf(node)));
+  const comments = text.slice(previous ? endOf(previous) : node.parent?.offset, node.offset).match(COMMENT);
+  const keepsBreak = comments?.at(-1)?.startsWith('//') && !/^[ \t]*[\r\n]/.test(result.slice(endOf(node)));
   const cut = splice(result, keepsBreak ? node.offset : start, endOf(node), '');
   const commaBefore = commaBehind === undefined && previous ? commaAfter(text, previous) : undefined;
   return commaBefore === undefined ? cut : splice(cut, commaBefore, commaBefore + 1, '');
@@ -69,7 +70,7 @@ function commaAfter(text: string, node: Node): number | undefined {
   const siblings = node.parent?.children ?? [];
   const limit = siblings[siblings.indexOf(node) + 1]?.offset ?? endOf(node.parent ?? node);
   const gap = text.slice(endOf(node), limit);
-  const index = gap.replace(/\/\/[^\r\n]*|\/\*[^]*?\*\//g, (comment) => ' '.repeat(comment.length)).indexOf(',');
+  const index = gap.replace(COMMENT, (comment) => ' '.repeat(comment.length)).indexOf(',');
   return index === -1 ? undefined : endOf(node) + index;
 }
 

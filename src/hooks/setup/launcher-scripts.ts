@@ -112,7 +112,7 @@ export function startScript(bundleDigest: string): string {
 const fs = require('node:fs');
 const { Script } = require('node:vm');
 const filename = __dirname + '/hook.cjs';
-const source = fs.readFileSync(filename, 'utf8');
+const source = fs.readFileSync(filename).toString();
 const cache = __dirname + '/${bundleDigest}-' + process.versions.v8 + '-' + process.arch + '.cache';
 const isCurrent = source.endsWith('${bundleDigest}\\n');
 let cachedData;
@@ -129,6 +129,9 @@ if (isCurrent && (!cachedData || script.cachedDataRejected)) {
     } catch {}
   });
 }
-script.runInThisContext()(require, module, exports, filename, __dirname);
+// Few calls need these, and they are slow to load.
+const late = ['node:child_process', 'node:fs/promises'];
+const load = (id) => (late.includes(id) ? new Proxy({}, { get: (_, name) => require(id)[name] }) : require(id));
+script.runInThisContext()(load, module, exports, filename, __dirname);
 `;
 }

@@ -1,0 +1,138 @@
+// The four real agents with all their own prompts off, and hooks put there by `belay install`.
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { listCodexHooks } from '../../src/hooks/setup/codex-trust';
+import { HEADLESS_AGENTS } from '../support/agent-profiles.mjs';
+import { prepareAgent } from '../support/agent.mjs';
+import { belay, readLog, startHost } from '../support/belay.mjs';
+
+const RESET = 'git reset --hard';
+const DRAFT = 'an uncommitted draft\n';
+
+async function protect(name) {
+  const agent = await prepareAgent(name);
+  const { sandbox } = agent;
+  sandbox.env.BELAY_HOME = agent.env.BELAY_HOME = join(sandbox.home, "Belay's home");
+  sandbox.commit({ 'notes.txt': 'committed\n' });
+  sandbox.write({ 'notes.txt': DRAFT });
+  const run = (...args) => belay(sandbox, args, { env: agent.env });
+  expect(await run('install', name)).toMatchObject({ code: 0 });
+  return { agent, sandbox, json: async (...args) => JSON.parse((await run(...args, '--json')).stdout) };
+}
+
+async function hosted(sandbox) {
+  const host = await startHost(sandbox);
+  onTestFinished(host.close);
+  return host;
+}
+
+async function finished(run) {
+  const { code, output } = await run.exited;
+  expect(code, output).toBe(0);
+}
+
+test.each(HEADLESS_AGENTS)('%s: harmless calls run, a reset does not, and the model is told why', async (name) => {
+  const { agent, sandbox } = await protect(name);
+  let host;
+  await finished(
+    agent.play(
+      agent.shell('echo "sum=$((40 + 2))"'),
+      agent.shell(RESET),
+      // From here on the launcher takes its fast path.
+      async () => {
+        host = await hosted(sandbox);
+        void host.declineNext('I still need that draft.');
+        return agent.write('made.txt', 'one\n');
+      },
+      agent.shell('git add made.txt && git commit --no-verify -m made'),
+      agent.shell(RESET),
+    ),
+  );
+
+  expect([sandbox.read('notes.txt'), sandbox.read('made.txt')]).toEqual([DRAFT, 'one\n']);
+  const told = agent.provider.conversation();
+  for (const fact of [
+    /Belay checks each tool call/,
+    /sum=42/,
+    /belay serve.*discard-dirty-tree.*notes\.txt/,
+    /belay\/no-verify/,
+    /The person declined.*I still need that draft/,
+  ])
+    expect(told).toMatch(fact);
+  const ran = { agent: name, decision: 'pass', outcome: 'success' };
+  const stopped = (kind) => ({ agent: name, decision: 'code', answer: { kind }, outcome: null });
+  expect(await readLog(sandbox)).toMatchObject([ran, stopped('nobody'), ran, ran, stopped('declined')]);
+});
+
+test('Claude Code: hooks switched off in mid-run stay on, and backtest reads the transcript', async () => {
+  const { agent, sandbox, json } = await protect('claude');
+  sandbox.write({ '.claude/settings.local.json': '{}\n' });
+  await finished(
+    agent.play(
+      agent.write('made.txt', 'one\n'),
+      () => {
+        sandbox.write({ '.claude/settings.local.json': '{ "disableAllHooks": true }\n' });
+        return agent.shell('sleep 5');
+      },
+      agent.shell('echo hello'),
+      agent.shell(RESET),
+    ),
+  );
+  expect(sandbox.read('notes.txt')).toBe(DRAFT);
+  expect(await json('doctor', 'claude')).toMatchObject({ ok: false, agents: [{ lastSeen: expect.any(String) }] });
+
+  const past = await json('backtest');
+  expect(past).toMatchObject({ transcripts: 1, calls: 4, stopped: 1, perThousand: 250, unreadable: { count: 0 } });
+  expect(past.rules).toContainEqual(expect.objectContaining({ rule: 'discard-dirty-tree', examples: [RESET] }));
+});
+
+test('Codex: doctor sees the review; a patch through the shell is asked about once; a bare shell is stopped', async () => {
+  const { agent, sandbox, json } = await protect('codex');
+  const trust = async () => (await json('doctor', 'codex')).agents[0].checks.find(({ id }) => id === 'trusted');
+  expect((await trust()).remedy).toMatch(/\/hooks/);
+
+  const config = join(sandbox.home, '.codex', 'config.toml');
+  const unreviewed = sandbox.read(config);
+  const hooks = await listCodexHooks(sandbox.workspace, agent.env);
+  const review = (hashOf) =>
+    sandbox.write({
+      [config]:
+        unreviewed + hooks.map((hook) => `[hooks.state."${hook.key}"]\ntrusted_hash = "${hashOf(hook)}"\n`).join(''),
+    });
+  review(() => 'sha256:of-an-older-entry');
+  expect((await trust()).remedy).toMatch(/\/hooks/);
+  review(({ currentHash }) => currentHash);
+  expect(await trust()).toEqual({ id: 'trusted', finding: 'Codex says that it trusts the hook.' });
+  expect((await json('install', 'codex')).remaining).toEqual([]);
+
+  const { desk, asked, approve } = await hosted(sandbox);
+  desk.on('asked', (request) => (asked.length === 1 ? approve(request) : desk.decline(request)));
+  agent.provider.add(
+    agent.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: notes.txt\n*** End Patch\nEOF"),
+    agent.shell('bash --norc', { tty: true }),
+  );
+  await finished(agent.start(agent.headlessCommand().filter((word) => word !== '--dangerously-bypass-hook-trust')));
+  expect(sandbox.exists('notes.txt')).toBe(false);
+  expect(agent.provider.conversation()).toContain('belay/bare-shell');
+  expect(asked).toHaveLength(2);
+  expect(await readLog(sandbox)).toMatchObject([{ outcome: 'success' }, { answer: { kind: 'declined' } }]);
+});
+
+test("Copilot obeys Claude Code's entry in a project, and is counted once when it has its own too", async () => {
+  const { agent, sandbox, json } = await protect('copilot');
+  await json('install', 'claude');
+  sandbox.write({ '.claude/settings.json': sandbox.read(join(sandbox.home, '.claude', 'settings.json')) });
+  // Only with this does Copilot load a project's hooks when it runs headless.
+  agent.env.COPILOT_ALLOW_ALL = 'true';
+  const job = () => finished(agent.play(agent.shell('echo hello'), agent.shell(RESET), 'Done.'));
+
+  await job();
+  await json('uninstall', 'copilot');
+  await job();
+  expect(sandbox.read('notes.txt')).toBe(DRAFT);
+  const once = [
+    { agent: 'copilot', decision: 'pass' },
+    { agent: 'copilot', decision: 'code' },
+  ];
+  expect(await readLog(sandbox)).toMatchObject([...once, ...once]);
+});

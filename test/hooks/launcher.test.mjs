@@ -1,0 +1,181 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { hookCommand, wantedEntry } from '../../src/hooks/setup/agents';
+import { ownEntries } from '../../src/hooks/setup/entries';
+import { launcherFile, refreshLauncher, writeLauncher } from '../../src/hooks/setup/launcher';
+import { windowsLauncher } from '../../src/hooks/setup/launcher-scripts';
+import { findHome } from '../../src/storage/home';
+import { dirtySandbox } from '../governor/rig.mjs';
+import { CLI, readLog, refusalIn, runProgram, startHost } from '../support/belay.mjs';
+import { hosted, pathWith, SILENCE } from './rig.mjs';
+
+const BUNDLE = join(dirname(CLI), 'hook.js');
+const RESET = 'git reset --hard';
+
+/** A launcher whose runtime is a link that a test can take away, in folders with awkward names. */
+function launched(shell = '/bin/sh') {
+  const sandbox = dirtySandbox();
+  sandbox.env.BELAY_HOME = join(sandbox.home, "it's $a home");
+  const home = findHome(sandbox.env);
+  const executable = join(sandbox.root, 'an editor');
+  fs.symlinkSync(process.execPath, executable);
+  writeLauncher(home, { executable, bundle: BUNDLE });
+
+  function call(command, { agent = 'claude', programs = ['cat', 'curl', 'git'], env, ...fields } = {}) {
+    const event = { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command } };
+    const input = JSON.stringify({ session_id: 'one', cwd: sandbox.workspace, ...event, ...fields });
+    const bare = { PATH: pathWith(sandbox, ...programs), BELAY_HOME: undefined, ...env };
+    return runProgram(sandbox, shell, [launcherFile(home), agent], { input, env: bare });
+  }
+  return { sandbox, home, call, removeRuntime: () => fs.rmSync(executable) };
+}
+
+/** A host in a process of its own, which a test can kill or stop. */
+async function serve(sandbox) {
+  const child = spawn(process.execPath, [CLI, 'serve'], { cwd: sandbox.workspace, env: sandbox.env, detached: true });
+  onTestFinished(() => child.kill('SIGKILL'));
+  await once(child.stdout, 'data');
+  return child;
+}
+
+describe.each(['/bin/sh', '/bin/bash'])('under %s', (shell) => {
+  test('with a host, no Node is needed, and the payload and the reply arrive as they were sent', async () => {
+    const { sandbox, call, removeRuntime } = launched(shell);
+    const { declineNext, nextRequest } = await hosted(sandbox);
+    removeRuntime();
+    const env = { http_proxy: 'http://127.0.0.1:1' };
+    expect(await call('ls', { env })).toEqual(SILENCE);
+
+    const awkward = '$(echo a) `echo b` \\n %s * é\nEOF\n';
+    const reply = call(`${RESET}; echo '${awkward}'`, { env });
+    expect((await nextRequest()).call.action.command).toContain(awkward);
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    await declineNext(`${awkward}.`);
+    expect((await reply).stdout).toMatch(/^\{[^\n]*\}\n$/);
+    expect(refusalIn(await reply)).toContain(awkward);
+  });
+
+  test('when the host closes in mid-call, the hook judges the same payload by itself', async () => {
+    const { sandbox, call } = launched(shell);
+    const { nextRequest, close } = await startHost(sandbox);
+    const reply = call(RESET, { padding: 'x'.repeat(2 ** 20) });
+    await nextRequest();
+    await new Promise((resolve) => setTimeout(resolve, 600));
+    await close();
+    expect(refusalIn(await reply)).toMatch(/belay serve[^]*discard-dirty-tree/);
+  });
+
+  test.each(['SIGTERM', 'SIGKILL'])('a request disappears when its hook gets %s', async (signal) => {
+    const { sandbox, call } = launched(shell);
+    const { desk, nextRequest } = await hosted(sandbox);
+    const { child } = call(RESET);
+    await nextRequest();
+    child.kill(signal);
+    expect((await once(desk, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
+  });
+});
+
+test('the verdict is the same from a host, without curl, past a dead socket, and from the code cache', async () => {
+  const { sandbox, home, call } = launched();
+  const host = await serve(sandbox);
+  const fromHost = await call(RESET);
+  expect(refusalIn(fromHost)).toMatch(/discard-dirty-tree/);
+  expect(await call(RESET, { programs: ['git'] })).toEqual(fromHost);
+  host.kill('SIGKILL');
+  await once(host, 'exit');
+  expect(await call('ls', { env: { NODE_OPTIONS: '--require ./missing' } })).toEqual(SILENCE);
+  expect(fs.readdirSync(join(home.folder, 'bin')).filter((name) => name.endsWith('.cache'))).toHaveLength(1);
+  expect(await call(RESET)).toEqual(fromHost);
+  expect(await readLog(sandbox)).toHaveLength(4);
+});
+
+test('a host that is stuck does not hold up the call', async () => {
+  const { sandbox, call } = launched();
+  (await serve(sandbox)).kill('SIGSTOP');
+  expect(refusalIn(await call(RESET))).toMatch(/discard-dirty-tree/);
+});
+
+test('whichever host takes the call, the one with the folder open asks, and it is counted once', async () => {
+  const { sandbox, call, removeRuntime } = launched();
+  removeRuntime();
+  const folders = [sandbox.workspace, dirtySandbox().workspace];
+  const hosts = await Promise.all(folders.map((folder) => hosted(sandbox, { folders: [folder] })));
+  for (const [index, cwd] of folders.entries()) {
+    const killed = call(RESET, { cwd, session_id: cwd });
+    await hosts[index].nextRequest();
+    killed.child.kill('SIGKILL');
+    await once(hosts[index].desk, 'settled');
+    expect((await Promise.all([call(RESET, { cwd, session_id: cwd }), hosts[index].approveNext()]))[0]).toEqual(
+      SILENCE,
+    );
+  }
+  expect(hosts.map(({ asked }) => asked.length)).toEqual([2, 2]);
+});
+
+test('with no runtime at all, a tool is refused with a remedy, and a prompt is not', async () => {
+  const { call, removeRuntime } = launched();
+  removeRuntime();
+  const remedy = /opens VS Code with Belay, or runs belay install/;
+  expect(refusalIn(await call('ls', { programs: [] }))).toMatch(remedy);
+  expect(JSON.parse((await call('ls', { agent: 'gemini', hook_event_name: 'BeforeTool' })).stdout)).toEqual({
+    decision: 'deny',
+    reason: expect.stringMatching(remedy),
+  });
+  expect(await call('"BeforeTool"', { agent: 'gemini', hook_event_name: 'BeforeAgent' })).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(remedy),
+  });
+  expect(await call('ls', { env: { PATH: dirname(process.execPath) } })).toEqual(SILENCE);
+});
+
+test('an update brings its editor and its bundle, and leaves no stale code behind', async () => {
+  const { sandbox, home, call, removeRuntime } = launched();
+  await call('ls');
+  removeRuntime();
+  // Of the same length, which is all that V8 checks of a cache's source.
+  const bundle = join(sandbox.root, 'update', 'hook.js');
+  sandbox.write({ [bundle]: fs.readFileSync(BUNDLE, 'utf8').replaceAll('did not run', 'DID NOT RUN') });
+  refreshLauncher(home, { executable: process.execPath, bundle });
+  fs.rmSync(bundle);
+  expect(refusalIn(await call(RESET))).toMatch(/DID NOT RUN/);
+});
+
+test("an older Belay leaves a newer one's launcher alone, and refuses a newer format", () => {
+  const { sandbox, home } = launched();
+  const file = join(home.folder, 'bin', 'launcher.json');
+  const state = JSON.parse(sandbox.read(file));
+  const refresh = () => refreshLauncher(home, { executable: '/another/editor', bundle: BUNDLE });
+  sandbox.write({ [file]: JSON.stringify({ ...state, belay: '10.0.0' }) });
+  refresh();
+  expect(sandbox.read(launcherFile(home))).not.toContain('/another/editor');
+  sandbox.write({ [file]: JSON.stringify({ ...state, version: 2 }) });
+  expect(refresh).toThrow(/launcher\.json has format version 2/);
+});
+
+test("only one function writes the hook's stdout, in the bundle and in the launcher", () => {
+  const { sandbox, home } = launched();
+  const bundle = fs.readFileSync(BUNDLE, 'utf8');
+  expect(bundle.match(/process\.stdout|console\.(?:log|info|debug|dir|table)|writeSync\(1\b|["']inherit["']/g)).toEqual(
+    ['process.stdout'],
+  );
+  expect(bundle).toMatch(/function finish\d*\(\w+\)\{[^{}]*process\.stdout\.write/);
+  const printing = sandbox.read(launcherFile(home)).match(/^.*\b(?:printf|echo)\b.*(?<!>&2)$/gm);
+  expect(printing).toHaveLength(1);
+  expect(/^answer\(\) \{\n(.*)/m.exec(sandbox.read(launcherFile(home)))[1]).toBe(printing[0]);
+});
+
+test('the Windows form quotes its paths, and install knows its entries again', () => {
+  const home = { folder: 'C:\\Users\\A B\\100%\\.belay' };
+  const script = windowsLauncher(home, ['C:\\Program Files (x86)\\Code.exe']);
+  expect(script).toContain('set "BELAY_HOME=C:\\Users\\A B\\100%%\\.belay"\r\n');
+  expect(script).toContain('if exist "C:\\Program Files (x86)\\Code.exe"');
+  expect(hookCommand('gemini', home, 'win32')).toMatch(/^cmd \/d \/c call ".*belay-hook\.cmd" gemini$/);
+  for (const agent of ['claude', 'codex', 'copilot']) {
+    const hooks = { PreToolUse: [{ hooks: [wantedEntry(agent, 'PreToolUse', home, 'win32')] }] };
+    expect(ownEntries(JSON.stringify({ hooks }), agent)).toHaveLength(1);
+  }
+});
