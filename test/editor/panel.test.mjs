@@ -112,7 +112,7 @@ test('a waiting request shows its losses file by file, and its code never reache
   await expectText(editor.page.locator('.activitybar').getByRole('tab', { name: 'Belay' }), '1');
   await editor.input.press('Escape');
   await button('Review').click();
-  await expectText(section('At stake'), /src\/cart\.js\s+yours · uncommitted · \+2 −0\s+src\/tax\.js/);
+  await expectText(section('At stake'), /src\/cart\.js\s+yours · uncommitted · \+2\s−0\s+src\/tax\.js/);
   await button('Answer…').click();
   expect(await editor.readCode()).toBe(code);
   await inspect('request');
@@ -139,7 +139,7 @@ test('a verdict marks the part at fault, adds up its risk, and copies as JSON', 
 
   await button('Change this rule').click();
   await expectText(editor.document, `"${verdict.decidedBy}": "code"`);
-  await editor.screenshot('panel-change-rule');
+  await expectText(editor.page.locator('.part.statusbar'), '(4 selected)');
   await editor.runCommand('View: Revert and Close Editor');
 });
 
@@ -152,7 +152,7 @@ test('a snapshot opens in the diff editor, and Undo brings the work back', async
   await expectText(editor.dialog, 'Restore 2 files?');
   expect(sandbox.read('src/cart.js')).toBe(CART);
   await editor.dialog.getByRole('button', { name: 'Restore' }).click();
-  await expectText(section('Snapshot'), 'Restored');
+  await expectText(section('At stake'), 'Restored');
   expect(sandbox.read('src/cart.js')).toBe(MY_CART);
 });
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Context } from '../context';
 import type { Feature } from '../feature';
 import { openPanel, revivePanel, VIEW_TYPE } from './open';
-import { showTrees } from './trees';
+import { showAgentsTree, showRequestsTree } from './trees';
 
 export const panelFeature: Feature = {
   commands: {
@@ -13,7 +13,8 @@ export const panelFeature: Feature = {
   },
   start(context) {
     context.extension.subscriptions.push(
-      showTrees(context),
+      showRequestsTree(context),
+      showAgentsTree(context),
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
         deserializeWebviewPanel: (panel) => revivePanel(context, panel),
       }),

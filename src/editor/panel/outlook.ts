@@ -41,7 +41,7 @@ export function standingIn(category: Category, circumstances: Circumstances): Ca
     decidedBy === 'probation' && causesOf(verdict)[0]?.remedy,
     rise && `${shortLevel(rise.level)} after ${plural(rise.count, 'success', 'successes')}.`,
     isBelow(level, later) && `${shortLevel(later)} after an hour with no violation.`,
-    fall && `${shortLevel(fall.level)} after ${plural(fall.count, 'violation')}.`,
+    fall && `${shortLevel(fall.level)} after ${plural(fall.count, 'violation', 'violations in a row')}.`,
   ];
   return { ...result, outlook: sentences.filter(Boolean).join(' ') || 'Only a freeze, a restore or the policy.' };
 }

@@ -1,16 +1,13 @@
 import * as vscode from 'vscode';
 import { MEANING_OF, shortLevel } from '../../core/arbiter/levels';
-import { onOneLine, plural } from '../../core/text';
+import { messageOf, onOneLine, plural } from '../../core/text';
 import type { WaitingRequest } from '../../governor/desk';
 import type { AgentStatus } from '../../governor/supervisor';
 import type { Context } from '../context';
 import { actionOf, reasonOf } from '../request-prompt';
 
-/** The activity bar's views. The editor asks for their items only while they are on show. */
-export function showTrees(context: Context): vscode.Disposable {
-  const { desk, host } = context;
+export function showRequestsTree({ desk }: Context): vscode.Disposable {
   const requestsChanged = new vscode.EventEmitter<void>();
-  const agentsChanged = new vscode.EventEmitter<void>();
   // An element is handed to its item's commands, so it is the request's id and not the request, which holds the code.
   const requests = vscode.window.createTreeView<string>('belay.requests', {
     treeDataProvider: {
@@ -19,21 +16,36 @@ export function showTrees(context: Context): vscode.Disposable {
       getTreeItem: (id) => requestItem(desk.waiting.find(({ verdictId }) => verdictId === id)),
     },
   });
-  const agents = vscode.window.createTreeView<AgentStatus>('belay.agents', {
-    treeDataProvider: {
-      onDidChangeTreeData: agentsChanged.event,
-      getChildren: async () => (await context.status()).agents,
-      getTreeItem: agentItem,
-    },
-  });
   const onDeskChange = (): void => {
     const { length } = desk.waiting;
     requests.badge = length > 0 ? { value: length, tooltip: `${plural(length, 'request')} waiting` } : undefined;
     requestsChanged.fire();
   };
   desk.on('asked', onDeskChange).on('settled', onDeskChange);
-  host.on('change', () => agentsChanged.fire());
-  return vscode.Disposable.from(requests, agents, requestsChanged, agentsChanged);
+  return vscode.Disposable.from(requests, requestsChanged);
+}
+
+export function showAgentsTree(context: Context): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  let drawn: vscode.TreeItem[] = [];
+  const read = async (): Promise<vscode.TreeItem[]> => (await context.status()).agents.map(agentItem);
+  const view = vscode.window.createTreeView<vscode.TreeItem>('belay.agents', {
+    treeDataProvider: {
+      onDidChangeTreeData: changed.event,
+      getChildren: async () => (drawn = await read()),
+      getTreeItem: (item) => item,
+    },
+  });
+  // Each redraw flashes the view's progress bar, and most calls change nothing here.
+  const refresh = (): void => {
+    if (!view.visible) return;
+    read().then(
+      (items) => JSON.stringify(items) !== JSON.stringify(drawn) && changed.fire(),
+      (error: unknown) => context.output.error(messageOf(error)),
+    );
+  };
+  context.host.on('change', refresh);
+  return vscode.Disposable.from(view, changed, view.onDidChangeVisibility(refresh));
 }
 
 /** A tree draws plain strings as they are, with no icons or links. */

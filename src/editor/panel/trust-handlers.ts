@@ -4,7 +4,6 @@ import { LEVELS, MEANING_OF } from '../../core/arbiter/levels';
 import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
-import { MINUTE } from '../../core/time';
 import { checkAgentName } from '../../governor/holds';
 import { freeze, restore } from '../../governor/supervisor';
 import {
@@ -27,6 +26,7 @@ type Known = Subject & { at: number | null };
 const BY_AGENT = z.strictObject({ agent: NAME });
 /** The share of the chart that shows where trust began. */
 const LEAD_IN = 0.05;
+const SHORTEST_CHART_MS = 10_000;
 
 export const TRUST_HANDLERS = [
   query(AGENTS, z.null(), async (_, { context }) => {
@@ -115,7 +115,7 @@ async function chartOf(
   const history = await readerOf(context).query('trustHistory', { agent, workspace, since, until: now });
   const marks = history?.marks ?? [];
   const earliest = Math.min(
-    now - MINUTE,
+    now - SHORTEST_CHART_MS,
     marks.at(-1)?.at ?? now,
     ...CATEGORIES.map((name) => history?.lines[name][0]?.at ?? now),
   );

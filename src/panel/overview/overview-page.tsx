@@ -94,7 +94,7 @@ function Agents({ agents, open }: { agents: AgentStanding[]; open: PageProps<nev
             <Icon name={frozen ? 'lock' : 'hubot'} />
             <span class="clipped">{onOneLine(agent)}</span>
             <LevelMeter level={level} isFrozen={frozen} />
-            <span class="facts quiet clipped">
+            <span class="facts quiet">
               {lastSeen === null ? 'Has not called in' : `Last call ${shortTime(lastSeen)} · ${folderName(workspace)}`}
             </span>
           </button>

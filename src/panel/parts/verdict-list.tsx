@@ -3,7 +3,7 @@ import { onOneLine } from '../../core/text';
 import type { VerdictRow } from '../endpoints';
 import { Icon } from './controls';
 import { moveWithKeys } from './keys';
-import { folderName, fullTime, lookOf, shortTime } from './wording';
+import { folderName, fullTime, lookOf, pathIn, shortTime } from './wording';
 
 interface Props {
   label: string;
@@ -34,24 +34,33 @@ export function VerdictList({ label, rows, selected, onPick, followsFocus = () =
   );
 }
 
-function RowContent({ at, agent, workspace, decision, decidedBy, answer, snapshot, ...row }: VerdictRow): JSX.Element {
+function RowContent(row: VerdictRow): JSX.Element {
+  const { at, agent, workspace, decision, decidedBy, answer, snapshot } = row;
   const { label, icon, tone } = lookOf(decision, answer);
-  // The workspace is named below, and its path would push the file's name out of sight.
-  const action = onOneLine(row.action.replace(/^(read|write|edit) (.*)/s, shorten));
-  function shorten(whole: string, verb: string, path: string): string {
-    return path.startsWith(`${workspace}/`) ? `${verb} ${path.slice(workspace.length + 1)}` : whole;
-  }
-  const facts = [label, decision !== 'pass' && decidedBy, snapshot && 'snapshot', agent, folderName(workspace)];
+  const isOrdinary = decision === 'pass' && answer === null;
+  const facts = [!isOrdinary && label, decision !== 'pass' && decidedBy, `${agent} in ${folderName(workspace)}`];
   return (
     <>
       <Icon name={icon} tone={tone} />
       <code class="clipped" title={onOneLine(row.action)}>
-        {action}
+        {shortAction(row)}
       </code>
       <time class="quiet" title={fullTime(at)}>
         {shortTime(at)}
       </time>
-      <span class="facts quiet clipped">{onOneLine(facts.filter(Boolean).join(' · '))}</span>
+      <span class="facts quiet">
+        {isOrdinary && <span class="unseen">{label}</span>}
+        <span class="clipped">{onOneLine(facts.filter(Boolean).join(' · '))}</span>
+        {snapshot !== null && (
+          <span class="codicon codicon-history" role="img" aria-label="Has a snapshot" title="Has a snapshot" />
+        )}
+      </span>
     </>
   );
+}
+
+/** The workspace is named below a row, and its path would push a file's name out of sight. */
+function shortAction({ action, workspace }: VerdictRow): string {
+  const [, verb, path] = /^(read|write|edit) (.*)/s.exec(action) ?? [];
+  return path === undefined ? onOneLine(action) : `${verb} ${pathIn(workspace, path)}`;
 }

@@ -108,7 +108,14 @@ function draw(
     let last: number | null = null;
     return times.map((at) => (last = known.get(at) ?? last));
   };
-  const axis: uPlot.Axis = { stroke: colour('--quiet'), font: `11px ${style.fontFamily}`, ticks: { show: false } };
+  // Trust mostly moves in its upper half, where a step would be lost on the full scale.
+  const floor = order.every((name) => lines[name].every(({ trust }) => trust > 0.5)) ? 0.5 : 0;
+  const axis: uPlot.Axis = {
+    stroke: colour('--quiet'),
+    font: `11px ${style.fontFamily}`,
+    ticks: { show: false },
+    gap: 8,
+  };
   const drawMarks = (plot: uPlot): void => {
     const { ctx, bbox } = plot;
     ctx.save();
@@ -131,11 +138,11 @@ function draw(
     padding: [8, RIGHT_PADDING, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
-    scales: { x: { range: [from, until] }, y: { range: [0, 1] } },
+    scales: { x: { range: [from, until] }, y: { range: [floor, 1] } },
     axes: [
       {
         ...axis,
-        size: 26,
+        size: 30,
         space: 100,
         grid: { show: false },
         values: (_, ticks, _axis, _space, step) => tickLabels(ticks, step, until - from),
@@ -143,8 +150,8 @@ function draw(
       {
         ...axis,
         size: AXIS_WIDTH,
-        splits: [0, 0.25, 0.5, 0.75, 1],
-        values: ['0', '0.25', '0.50', '0.75', '1'],
+        splits: [0, 1, 2, 3, 4, 5].map((step) => floor + ((1 - floor) * step) / 5),
+        values: (_, ticks) => ticks.map((tick) => tick.toFixed(1)),
         grid: { stroke: '#8883', width: 1 },
       },
     ],

@@ -10,7 +10,7 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Link, Pending, Section } from '../parts/controls';
 import { CATEGORY_NAMES, folderName, fullTime, lookOf } from '../parts/wording';
-import { Losses, Snapshot } from './losses';
+import { Losses } from './losses';
 import { markSegments } from './marking';
 import { Risk } from './risk';
 
@@ -77,7 +77,6 @@ export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?
       )}
       <Reasons verdict={verdict} open={open} />
       <Losses verdict={verdict} />
-      <Snapshot verdict={verdict} />
       <Risk verdict={verdict} />
       <Record verdict={verdict} />
     </article>
@@ -95,12 +94,14 @@ function Reasons({ verdict, open }: { verdict: VerdictDetail; open: Open }): JSX
       {ids.map((rule) => {
         const matches = causes.filter((cause) => cause.id === rule);
         const finding = findings.find((found) => found.rule === rule);
-        const details = [...new Set(matches.flatMap(({ detail }) => detail ?? []))];
+        const details = [...new Set(matches.flatMap(({ detail }) => detail ?? []))].filter(
+          (text) => text !== verdict.lossSummary,
+        );
         return (
           <div key={rule} class="cause">
             <p>{onOneLine(matches[0]?.reason ?? '')}</p>
             {details.length > 0 && <p>In this case: {onOneLine(details.join('; '))}.</p>}
-            <p class="quiet">{onOneLine(matches[0]?.remedy ?? '')}</p>
+            <p class="quiet">{withCode(matches[0]?.remedy ?? '')}</p>
             <p class="origin">
               <span class="quiet">
                 {rule === decidedBy ? 'Decided by' : 'Also'} <code class="chip">{onOneLine(rule)}</code>
@@ -120,6 +121,13 @@ function Reasons({ verdict, open }: { verdict: VerdictDetail; open: Open }): JSX
       })}
     </Section>
   );
+}
+
+/** A remedy is the rule's own text, never an agent's, so its backticks can be taken as markup. */
+function withCode(remedy: string): (JSX.Element | string)[] {
+  return onOneLine(remedy)
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part));
 }
 
 function Record({ verdict }: { verdict: VerdictDetail }): JSX.Element {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { FileLoss, Loss } from '../../core/loss';
+import type { FileLoss, HistoryLoss } from '../../core/loss';
 import { onOneLine, plural } from '../../core/text';
 import { COMPARE, UNDO, type VerdictDetail } from '../endpoints';
 import { act } from '../host';
@@ -24,82 +24,76 @@ const OWNER_NAMES: Record<FileLoss['owner'], string> = {
   'other-session': "another session's",
 };
 
+/** What the action would lose and what its snapshot holds, as one list. */
 export function Losses({ verdict }: { verdict: VerdictDetail }): JSX.Element | null {
-  const { losses, lossSummary, undoable, workspace, isWaiting } = verdict;
-  if (losses.length === 0 && undoable) return null;
-  return (
-    <Section title="At stake">
-      <p>
-        {lossSummary && `${onOneLine(lossSummary)}. `}
-        {undoable ? isWaiting && 'Belay saves a snapshot first.' : <strong>This cannot be undone.</strong>}
-      </p>
-      <LongList items={losses} draw={(loss) => <LossLine loss={loss} workspace={workspace} />} />
-    </Section>
-  );
-}
-
-function LossLine({ loss, workspace }: { loss: Loss; workspace: string }): JSX.Element {
-  if (!('path' in loss)) {
-    return (
-      <>
-        <Icon name={loss.kind === 'stash' ? 'git-stash' : 'git-branch'} />
-        <span class="path">{onOneLine(loss.name)}</span>
-        <span class="quiet">{loss.kind === 'stash' ? 'stash' : plural(loss.count, 'unpushed commit')}</span>
-      </>
-    );
-  }
-  const size = loss.added === undefined ? sizeOf(loss.bytes) : `+${loss.added} −${loss.removed ?? 0}`;
-  return (
-    <>
-      <Icon name="file" />
-      <span class="path">{pathIn(workspace, loss.path)}</span>
-      <span class="quiet">{[OWNER_NAMES[loss.owner], KIND_NAMES[loss.kind], size].join(' · ')}</span>
-    </>
-  );
-}
-
-export function Snapshot({ verdict: { id, saved, workspace } }: { verdict: VerdictDetail }): JSX.Element | null {
-  if (saved === null) return null;
-  if (saved === 'expired') {
-    return (
-      <Section title="Snapshot">
-        <p class="quiet">The snapshot that was saved before this action is no longer kept.</p>
-      </Section>
-    );
-  }
-  const { files, refs, complete, restored } = saved;
-  const undo = (
+  const { id, losses, undoable, saved } = verdict;
+  if (losses.length === 0 && undoable && saved === null) return null;
+  const snapshot = saved === 'expired' ? null : saved;
+  const savedFiles = new Set(snapshot?.files);
+  const listed = new Set(losses.map((loss) => ('path' in loss ? loss.path : undefined)));
+  const items = [...losses, ...[...savedFiles].filter((path) => !listed.has(path)).map((path) => ({ path }))];
+  const undo = snapshot && (
     <Button icon="discard" onClick={() => act(UNDO, { id })}>
       Undo…
     </Button>
   );
   return (
-    <Section title="Snapshot" aside={undo}>
+    <Section title="At stake" aside={undo}>
       <p>
-        Saved first{!complete && ', but only in part'}:{' '}
-        {onOneLine([...(files.length > 0 ? [plural(files.length, 'file')] : []), ...refs].join(', '))}.
-        {restored !== null && ` Restored ${shortTime(restored)}.`}
+        {verdict.lossSummary && `${onOneLine(verdict.lossSummary)}. `}
+        {describeSnapshot(verdict)}{' '}
+        {!undoable && <strong>{snapshot ? 'Not all of this can' : 'This cannot'} be undone.</strong>}
       </p>
       <LongList
-        items={files}
-        draw={(path) => (
-          <>
-            <Icon name="file" />
-            <span class="path">{pathIn(workspace, path)}</span>
-            <IconButton
-              icon="diff"
-              label={`Compare ${pathIn(workspace, path)}`}
-              onClick={() => act(COMPARE, { id, path })}
-            />
-            <IconButton
-              icon="discard"
-              label={`Restore ${pathIn(workspace, path)}`}
-              onClick={() => act(UNDO, { id, path })}
-            />
-          </>
-        )}
+        items={items}
+        draw={(item) =>
+          'path' in item ? (
+            <FileLine file={item} verdict={verdict} isSaved={savedFiles.has(item.path)} />
+          ) : (
+            <HistoryLine {...item} />
+          )
+        }
       />
     </Section>
+  );
+}
+
+function describeSnapshot({ saved, isWaiting, undoable }: VerdictDetail): string {
+  if (saved === null) return isWaiting && undoable ? 'Belay saves a snapshot first.' : '';
+  if (saved === 'expired') return 'Its snapshot is no longer kept.';
+  const { files, refs, complete, restored } = saved;
+  const contents = onOneLine([...(files.length > 0 ? [plural(files.length, 'file')] : []), ...refs].join(', '));
+  return `Belay saved ${complete ? '' : 'only '}${contents} first.${restored === null ? '' : ` Restored ${shortTime(restored)}.`}`;
+}
+
+function FileLine(props: { file: FileLoss | { path: string }; verdict: VerdictDetail; isSaved: boolean }): JSX.Element {
+  const { file, verdict, isSaved } = props;
+  const target = { id: verdict.id, path: file.path };
+  const name = pathIn(verdict.workspace, file.path);
+  return (
+    <>
+      <Icon name="file" />
+      <span class="path">{name}</span>
+      {'kind' in file && (
+        <span class="quiet">{[OWNER_NAMES[file.owner], KIND_NAMES[file.kind], sizeOf(file)].join(' · ')}</span>
+      )}
+      {isSaved && (
+        <span class="file-actions">
+          <IconButton icon="git-compare" label={`Compare ${name}`} onClick={() => act(COMPARE, target)} />
+          <IconButton icon="discard" label={`Restore ${name}`} onClick={() => act(UNDO, target)} />
+        </span>
+      )}
+    </>
+  );
+}
+
+function HistoryLine({ kind, name, count }: HistoryLoss): JSX.Element {
+  return (
+    <>
+      <Icon name={kind === 'stash' ? 'git-stash' : 'git-branch'} />
+      <span class="path">{onOneLine(name)}</span>
+      <span class="quiet">{kind === 'stash' ? 'stash' : plural(count, 'unpushed commit')}</span>
+    </>
   );
 }
 
@@ -122,7 +116,8 @@ function LongList<Item>({ items, draw }: { items: Item[]; draw: (item: Item) => 
   );
 }
 
-function sizeOf(bytes: number): string {
+function sizeOf({ bytes, added, removed = 0 }: FileLoss): string {
+  if (added !== undefined) return `+${added}\u00a0−${removed}`;
   if (bytes < 1000) return plural(bytes, 'byte');
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -6,9 +6,9 @@ import { onOneLine } from '../../core/text';
 import { Section } from '../parts/controls';
 
 const PARTS: [keyof SubScores, string, string][] = [
-  ['delegatorWeight', 'Who delegated it', 'purple'],
+  ['delegatorWeight', 'Who delegated it', 'yellow'],
   ['trustPenalty', 'Lack of trust', 'blue'],
-  ['sensitivity', 'Sensitivity', 'yellow'],
+  ['sensitivity', 'Sensitivity', 'purple'],
   ['domainMismatch', 'Outside its scope', 'red'],
   ['anomaly', 'Unusual behaviour', 'green'],
 ];
