@@ -29,7 +29,7 @@ export class Context {
   readonly desk: Desk = this.host.desk;
   readonly output = vscode.window.createOutputChannel('Belay', { log: true });
   readonly text = new TextView();
-  readonly prompt = new RequestPrompt(this.desk, this.text);
+  readonly prompt = new RequestPrompt(this.desk);
   readonly notes = new Map<string, StatusNote>();
   /** Why this window is not serving hooks, if it is not. Commands still work. */
   hostFault: string | undefined;

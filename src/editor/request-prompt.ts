@@ -3,11 +3,9 @@ import * as vscode from 'vscode';
 import { describeAction } from '../core/action';
 import { causesOf, describeStakes } from '../core/arbiter/explain';
 import { isWithin } from '../core/places';
-import { makeVisible, onOneLine, plural, truncate } from '../core/text';
+import { onOneLine, plural, truncate } from '../core/text';
 import type { Desk, WaitingRequest } from '../governor/desk';
-import { explainVerdict } from '../governor/person-text';
 import { literalLabel, literalPrompt } from './literal';
-import type { TextView } from './text-view';
 
 const DECLINE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
 const DETAILS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('info'), tooltip: 'Show Details' };
@@ -19,10 +17,7 @@ export class RequestPrompt implements vscode.Disposable {
   #open: { request: WaitingRequest; box: vscode.QuickInput } | undefined;
   readonly #alreadyShown = new WeakSet<WaitingRequest>();
 
-  constructor(
-    private readonly desk: Desk,
-    private readonly text: TextView,
-  ) {
+  constructor(private readonly desk: Desk) {
     desk.on('asked', () => this.#showNext());
     desk.on('settled', (request) => {
       if (this.#open?.request === request) this.#close();
@@ -117,10 +112,8 @@ export class RequestPrompt implements vscode.Disposable {
     this.#present(request, box, () => this.desk.decline(request));
   }
 
-  #showDetails({ call, verdict }: WaitingRequest): void {
-    const action = makeVisible(describeAction(call.action));
-    const details = `${call.agent}, in ${onOneLine(call.cwd)}, wants to run:\n\n${action}\n\n${explainVerdict(verdict)}`;
-    void this.text.show('Belay Request', details, { preserveFocus: true });
+  #showDetails({ verdictId }: WaitingRequest): void {
+    void vscode.commands.executeCommand('belay.showLossReport', verdictId);
   }
 }
 

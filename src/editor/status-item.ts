@@ -71,7 +71,7 @@ function lookOf({ agents, allFrozen, faults }: Status, waiting: number, notes: S
         : noted
           ? [noted.command, noted.purpose]
           : latest
-            ? ['belay.showLog', 'see the log']
+            ? ['belay.openPanel', 'open the governance panel']
             : ['belay.protectAgent', 'protect an agent'];
   const lines = [
     ...(latest ? [] : ["No agent's hook has called in yet."]),

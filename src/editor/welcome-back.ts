@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf, plural } from '../core/text';
-import { logLine } from '../governor/person-text';
 import type { Context } from './context';
+import { openPanel } from './panel/open';
 
 /** Ends the person's absence at their first sign, and shows them what was refused meanwhile. */
 export function watchForThePerson(context: Context): vscode.Disposable {
@@ -24,11 +24,11 @@ export function watchForThePerson(context: Context): vscode.Disposable {
   );
 }
 
-export async function welcomeBack({ host, text }: Context): Promise<void> {
-  const missed = host.personIsActive();
+export async function welcomeBack(context: Context): Promise<void> {
+  const missed = context.host.personIsActive();
   if (missed.length === 0) return;
   const message = `Belay refused ${plural(missed.length, 'call')} that needed you while you were away.`;
   if (await vscode.window.showInformationMessage(message, 'Show')) {
-    await text.show('Belay Refusals', missed.map(logLine).join('\n'));
+    await openPanel(context, { page: 'verdicts', argument: { filter: { result: 'missed' } } });
   }
 }

@@ -115,7 +115,7 @@ test('one click approves at L2, and a stray Enter does not', async () => {
   await expectText(editor.box, UNPARSEABLE);
   await editor.screenshot('gate-click');
   await editor.input.press('Enter');
-  await expectText(editor.document, 'wants to run');
+  await expectText(editor.webview().getByRole('main'), 'Waiting for you');
   await editor.screenshot('gate-details');
   expect(call.child.exitCode).toBeNull();
   await editor.box.getByText('Allow Once').click();

@@ -3,6 +3,10 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { Governor } from '../../src/governor/governor';
+import { NOBODY } from '../../src/governor/question';
+import { handleHook } from '../../src/hooks/handle';
+import { findHome } from '../../src/storage/home';
 import { claudeSession, jsonLines, refusalIn } from '../support/belay.mjs';
 import { openEditor } from '../support/editor.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -110,7 +114,10 @@ test('a waiting request shows its losses file by file, and its code never reache
   const call = agent.bash(RESET);
   const code = await editor.readCode();
   await expectText(editor.page.locator('.activitybar').getByRole('tab', { name: 'Belay' }), '1');
+  await editor.box.getByRole('button', { name: 'Show Details' }).click();
+  await expectText(detail(), 'Waiting for you');
   await editor.input.press('Escape');
+  await goTo('Overview');
   await button('Review').click();
   await expectText(section('At stake'), /src\/cart\.js\s+yours · uncommitted · \+2\s−0\s+src\/tax\.js/);
   await button('Answer…').click();
@@ -247,6 +254,19 @@ test('the keyboard moves through the verdicts and the pages', async () => {
   await section('Level by category').waitFor();
 });
 
+test('what was refused while the person was away is one click from their return, and on the overview', async () => {
+  sandbox.write({ [join(sandbox.belayHome, 'away')]: JSON.stringify({ version: 1, since: Date.now() }) });
+  expect((await pretend('npm publish')).ran).toBe(false);
+  await editor.tab('Belay Log').click();
+  await editor.status.click();
+  await editor.toast('while you were away').getByRole('button', { name: 'Show' }).click();
+  await expectRows(['npm publish']);
+  await goTo('Overview');
+  await section('Refused while you were away').getByRole('option').click();
+  await expectText(detail(), /refused while you were away[^]*Did not run/i);
+  await button('Clear Filters').click();
+});
+
 test.each([
   ['light', 1280],
   ['dark', 1280],
@@ -276,6 +296,27 @@ test('the panel comes back after a reload, where it was', async () => {
   await editor.runCommand('Developer: Reload Window');
   await editor.page.waitForEvent('load');
   await expectText(detail(), 'npm test', 120_000);
+});
+
+test('a long list comes a page at a time', async () => {
+  const governor = new Governor(findHome(sandbox.env));
+  for (let index = 0; index < 100; index++) {
+    const call = { tool_name: 'Read', tool_input: { file_path: sandbox.path(`${index}.txt`) } };
+    const payload = { hook_event_name: 'PreToolUse', session_id: 'reads', cwd: sandbox.workspace, ...call };
+    await handleHook('claude', JSON.stringify(payload), {
+      governor,
+      asker: NOBODY,
+      signal: new AbortController().signal,
+    });
+  }
+  governor.close();
+  await expectText(rows().first(), 'read 99.txt');
+  expect(await rows().count()).toBe(100);
+  await button('Older').click();
+  await expectText(rows().first(), 'npm publish');
+  expect([await rows().count(), await button('Older').isDisabled()]).toEqual([10, true]);
+  await button('Newer').click();
+  await expectText(rows().first(), 'read 99.txt');
 });
 
 test('the walkthrough leads to the verdicts', async () => {

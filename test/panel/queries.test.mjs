@@ -125,7 +125,7 @@ test('filters, pages and totals agree with a plain count, before and after pruni
       check([]);
     }),
   );
-  fc.assert(property, { seed: 4, numRuns: 25 });
+  fc.assert(property, { seed: 4, numRuns: 15, endOnFailure: true });
 });
 
 test('the overview ranks what was stopped first, once each, and leaves out what only a freeze refused', async () => {

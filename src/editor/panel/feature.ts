@@ -9,7 +9,9 @@ export const panelFeature: Feature = {
     'belay.openPanel': (context, page, argument) =>
       openPanel(context, typeof page === 'string' ? { page, argument } : undefined),
     'belay.showRequest': showRequest,
-    'belay.showLossReport': (context, id) => openPanel(context, { page: 'request', argument: { id } }),
+    // The focus stays in the request's box, where the person answers.
+    'belay.showLossReport': (context, id) =>
+      openPanel(context, { page: 'request', argument: { id } }, { preserveFocus: true }),
   },
   start(context) {
     context.extension.subscriptions.push(

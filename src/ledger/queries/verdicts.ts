@@ -51,8 +51,8 @@ const RESULTS = {
   saved: 'snapshot_id IS NOT NULL',
 };
 
-const HAS_TEXT = `(action LIKE ? ESCAPE '\\' OR is_cut AND
-  (SELECT body ->> '$.verdict.action' FROM events WHERE events.seq = verdicts.seq) LIKE ? ESCAPE '\\')`;
+const HAS_TEXT = `iif(is_cut, (SELECT body ->> '$.verdict.action' FROM events WHERE events.seq = verdicts.seq), action)
+  LIKE ? ESCAPE '\\'`;
 
 /** No verdict from `since` on was recorded before this one. */
 export function firstSeqSince({ database }: Ledger, since: number): number {
@@ -76,10 +76,7 @@ export function listVerdicts(ledger: Ledger, selection: Selection & { limit: num
   if (result !== undefined) where(RESULTS[result]);
   if (category !== undefined) where(hasNarrowerIndex ? '+category = ?' : 'category = ?', category);
   if (agent !== undefined) where('agent = ?', agent);
-  if (text) {
-    const pattern = `%${text.replace(/[\\%_]/g, '\\$&')}%`;
-    where(HAS_TEXT, pattern, pattern);
-  }
+  if (text) where(HAS_TEXT, `%${text.replace(/[\\%_]/g, '\\$&')}%`);
   const tables = rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)';
   const sql = `SELECT ${ROW} FROM ${tables} WHERE ${conditions.join(' AND ')} ORDER BY seq DESC LIMIT ?`;
   return ledger.database.all<Row>(sql, ...values, limit);
