@@ -68,7 +68,13 @@ async function checkBatch(
       process.stdin.destroy();
       command.error(`error: line ${number}: ${onOneLine(messageOf(error))}`);
     }
-    process.stdout.write(`${JSON.stringify(await preview(action))}\n`);
+    const verdict = await preview(action);
+    // The lines that came together are answered in one write.
+    if (process.stdout.writableCorked === 0) {
+      process.stdout.cork();
+      setImmediate(() => process.stdout.uncork());
+    }
+    process.stdout.write(`${JSON.stringify(verdict)}\n`);
     await drained();
   }
 }
