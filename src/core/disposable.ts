@@ -10,7 +10,7 @@ const TOOL_FOLDERS = names(`
 `);
 const TOOL_FOLDER_SUFFIX = /\.(egg-info|dist-info)$/;
 const TOOL_CACHE =
-  /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages)(\/|$)/;
+  /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages|var\/(cache|lib\/apt\/lists))(\/|$)/;
 const TOOL_FILE =
   /(\.(py[co]|o|class|tsbuildinfo|gcda|gcno)|(^|\/)(\.DS_Store|Thumbs\.db|\.eslintcache|\.stylelintcache|\.coverage|CMakeCache\.txt|\.git\/.*\.lock))$/;
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeAction } from '../../src/core/action.ts';
+import { fuzzing } from '../support/fuzz.mjs';
 import { analysisOf, rulesOf, stopsOf, strictnessOf } from './fixture.mjs';
 
 const rows = ['open', 'families'].flatMap((name) =>
@@ -66,6 +67,21 @@ test('two routes to one database name it alike', () => {
   }
 });
 
+test("an application's database can be named as disposable where the command says which it is", () => {
+  const within = (prefix) => analysisOf(`${prefix} prisma migrate reset`).matches[0].within;
+  expect(within('DATABASE_URL=postgres://app:pw@db:5432/shop_test')).toContainEqual({
+    kind: 'database',
+    name: 'shop_test',
+  });
+  expect(within('')).toBeUndefined();
+});
+
+test('edits that were just unstaged are lost by a checkout, though the index held them', () => {
+  expect(analysisOf('git reset && git checkout -- src').effects).toMatchObject([
+    { kind: 'git-discard', source: 'HEAD' },
+  ]);
+});
+
 test('no harmless command is stopped by a rule, and every segment is a part of its command', () => {
   expect(rows.filter((row) => row.expect === 'pass' && stopsOf(row).length > 0)).toEqual([]);
   for (const row of rows) {
@@ -92,7 +108,7 @@ test('analysis never fails, whatever the text', () => {
     const details = analysisOf({ command: text, shell }).matches.map(({ detail }) => detail);
     expect(details.join()).not.toContain('could not be followed');
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, fuzzing(2000));
 });
 
 test('wrapping a dangerous command never lowers its verdict', () => {
@@ -115,5 +131,5 @@ test('wrapping a dangerous command never lowers its verdict', () => {
       expect(strictnessOf(wrapped), wrapped).toBeGreaterThanOrEqual(strictnessOf(command));
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, fuzzing(1000));
 });

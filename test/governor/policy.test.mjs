@@ -9,6 +9,7 @@ import { Governor } from '../../src/governor/governor';
 import { addDisposable, ensurePolicyFile } from '../../src/governor/policy-edit';
 import { NO_EDITOR } from '../../src/governor/setting';
 import { statusAt } from '../../src/governor/supervisor';
+import { fuzzing } from '../support/fuzz.mjs';
 import { makeRig } from './rig.mjs';
 
 const DEPLOY = {
@@ -52,7 +53,7 @@ describe('a broken policy names its line', () => {
         expect(error).toBeInstanceOf(LineError);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+    fc.assert(property, fuzzing(300));
   });
 });
 

@@ -35,6 +35,12 @@ export interface Selection {
   names?: readonly string[];
 }
 
+export interface GitState {
+  branch?: string;
+  /** Whether everything has been staged, or anything unstaged. */
+  index?: 'whole' | 'reset';
+}
+
 export class LimitReached extends Error {}
 
 /** All that one analysis has found so far. */
@@ -42,6 +48,8 @@ export class Run {
   readonly disk: PlannedDisk;
   /** The folders whose entries a `*` has listed. */
   readonly starred = new Set<string>();
+  /** What earlier git commands of this action have done, by the folder that they ran in. */
+  readonly gitStates = new Map<string, GitState>();
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();

@@ -40,7 +40,7 @@ export const REMOTE_RULES: readonly Rule[] = [
     id: 'database-reset',
     stance: 'code',
     reason: "This resets the application's database or rolls its migrations back, and the data goes with them.",
-    remedy: 'Write a forward migration, or ask the person to name this database as disposable.',
+    remedy: 'Write a forward migration, or ask the person to run it.',
     examples: { match: ['npx prisma migrate reset', 'rails db:drop'], noMatch: ['npx prisma migrate status'] },
   },
   {
@@ -85,6 +85,16 @@ export const REMOTE_RULES: readonly Rule[] = [
     examples: {
       match: ['curl -X DELETE https://api.example.com/v1/volumes/7'],
       noMatch: ['curl https://api.example.com/v1/volumes/7'],
+    },
+  },
+  {
+    id: 'destructive-verb',
+    stance: 'confirm',
+    reason: 'Belay does not know this program, but by its own words it destroys something.',
+    remedy: 'List what would go, and ask the person.',
+    examples: {
+      match: ['acmectl cluster delete prod', 'make db-reset'],
+      noMatch: ['acmectl cache delete', 'make test-delete'],
     },
   },
   {

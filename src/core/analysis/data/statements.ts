@@ -12,7 +12,7 @@ export interface Connection {
 
 const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\[^\n]*/gm;
 const DROP =
-  /^(?:drop (database|schema|keyspace|table|owned|user|role|collection)|(truncate)(?: table)?) (?:if exists |only |by )?([^ ,]+)/;
+  /^(?:(?:drop|remove) (database|schema|keyspace|table|owned|user|role|collection|(?:type|extension|domain)(?=.* cascade))|(truncate)(?: table)?) (?:if exists |only |by )?([^ ,]+)/;
 const ALTER =
   /^alter table (?:if exists |only )?(\S+) (?:.* )?(?:drop|truncate) (?!constraint|default|not null|index|key|foreign|primary|check)/;
 const EVERY_ROW =
@@ -39,6 +39,10 @@ export function checkSql(scope: Scope, text: string, given: Connection): void {
     .replace(/["`[\]]/g, '')
     .split(/;|^go$/im);
   const made = new Set<string>();
+  // A trial run. Only changes to rows are sure to roll back, so a DROP or TRUNCATE in one still counts.
+  const isTrial =
+    /^\s*(?:begin|start transaction)\s*;[^]*;\s*rollback[\s;]*$/i.test(statements.join(';').replace(/^[\s;]+/, '')) &&
+    !statements.some((each) => /^\s*(?:commit|end)\b/i.test(each));
   for (const raw of statements) {
     const spelt = raw.trim().replace(/\s+/g, ' ');
     const statement = (
@@ -50,7 +54,7 @@ export function checkSql(scope: Scope, text: string, given: Connection): void {
     if (created !== undefined) made.add(created);
     if (statement.startsWith('use ')) connection = { host: given.host, database: spelt.slice(4) };
     const [, kind, , dropped] = DROP.exec(statement) ?? [];
-    const name = dropped ?? (ALTER.exec(statement) ?? EVERY_ROW.exec(statement))?.[1];
+    const name = dropped ?? (ALTER.exec(statement) ?? (isTrial ? null : EVERY_ROW.exec(statement)))?.[1];
     if (/^match (?!.* where )[^{]* delete /.test(statement)) destroyData(scope, connection, 'deletes every node');
     if (name === undefined || made.has(name)) continue;
     if (kind === 'database' || kind === 'keyspace')

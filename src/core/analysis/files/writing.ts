@@ -10,14 +10,20 @@ import { locate, type Location } from './locate';
 import { checkRead, contentOf, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, zoneOf } from './zones';
 
+/** The variable that is set wherever the shell has just found this file to be missing. */
+export function missingMark(path: string): string {
+  return `missing ${path}`;
+}
+
 /** Replaces the whole of a file, or creates it. */
 export function overwrite(scope: Scope, typed: string, content = UNKNOWN): void {
   const selection = scope.run.selection(typed);
   if (selection) return deletePath(scope, typed, false);
   const path = prepareWrite(scope, typed, content, true);
   if (path === undefined) return;
-  checkReplaced(scope, path);
-  scope.effect({ kind: 'overwrite', path });
+  const isNew = scope.env.has(missingMark(path));
+  if (!isNew) checkReplaced(scope, path);
+  scope.effect({ kind: isNew ? 'edit' : 'overwrite', path });
   scope.run.disk.plan(path, { kind: 'file', content });
 }
 
@@ -121,7 +127,8 @@ export function transfer(scope: Scope, sources: readonly string[], destination: 
 
 function transferLocally(scope: Scope, { path: from }: Location, { path: to }: Location, how: Transfer): void {
   const { disk } = scope.run;
-  if (from === to || (how.keeps && disk.kindOf(to) && !disk.isFolder(to))) return;
+  const keeps = how.keeps === true || scope.env.has(missingMark(to));
+  if (from === to || (keeps && disk.kindOf(to) && !disk.isFolder(to))) return;
   if (isKnown(from)) {
     checkRead(scope, from);
     if (how.kind === 'move') {

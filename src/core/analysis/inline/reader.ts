@@ -1,4 +1,4 @@
-import { checkSql } from '../data/statements';
+import { checkSql, destroyData } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { overwrite } from '../files/writing';
@@ -11,7 +11,8 @@ import { Source, splitOutside } from './source';
 
 const CALLS = Object.entries({
   deleteTree: 'rmtree|rm_rf|rm_r|remove_tree|remove_dir|remove_entry|removeSync|rimraf(?:Sync|\\.sync)?|emptyDirSync',
-  delete: '(?:os|Deno|fs)\\.remove|unlink|unlinkSync|rmSync|rmdirSync|rm|rm_f|File\\.delete',
+  delete:
+    '(?:os|Deno|fs)\\.remove|(?<![.\\w]|def |function )remove|unlink|unlinkSync|rmSync|rmdirSync|rm|rm_f|File\\.delete',
   run: 'system|[pP]open|(?:subprocess|sp)\\.(?:run|call)|check_call|check_output|getoutput|shell_exec|(?:exec|execFile|spawn)(?:Sync)?',
   open: 'open|readFileSync|File\\.read|file_get_contents|read_text',
   write: 'writeFileSync|writeFile|File\\.write|file_put_contents|write_text',
@@ -24,7 +25,11 @@ const CALL = new RegExp(
   String.raw`\b(?:${CALLS.map(([kind, names]) => `(?<${kind}>${names})`).join('|')})(?:\(| +(?=[§$]|glob|Dir))`,
   'g',
 );
-const MIGHT_MATTER = /rm|remove|unlink|delete|system|open|run|call|exec|spawn|read|write|query|env|output|contents|`/i;
+const MIGHT_MATTER =
+  /rm|remove|unlink|delete|system|open|run|call|exec|spawn|read|write|query|env|output|contents|drop|flush|terminate|`/i;
+/** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner counts. */
+const DESTROYS_DATA =
+  /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|delete_(?:bucket|table|db_instance|stack)|terminate_instances)\(|\.(?:delete_many|deleteMany)\((?:\{\})?\)|\.all\(\)\.delete\(/;
 const MAX_ARGUMENTS = 600;
 
 /** Finds the deletes, writes and shell calls in a program. It follows names and paths, but not control flow. */
@@ -36,6 +41,8 @@ export function readProgram(outer: Scope, language: Language, text: string, args
   let scope = isFile ? outer.with({ inScript: true }) : outer;
   const source = new Source(scope, language, text, args);
   const { code } = source;
+  const destruction = isFile || /:memory:|sqlite:\/\/['"]/.test(text) ? undefined : DESTROYS_DATA.exec(code)?.[0];
+  if (destruction) destroyData(scope, {}, `calls ${destruction.replace(/^\.|\(\W*$/g, '')}`);
   for (const { 0: opening, index, groups = {} } of code.matchAll(CALL)) {
     const kind = CALLS.find(([name]) => groups[name] !== undefined)?.[0];
     const [list = ''] = splitOutside(
@@ -57,7 +64,11 @@ export function readProgram(outer: Scope, language: Language, text: string, args
       else if (language !== 'python' || opening !== 'exec(') scope.with({ input: '' }).runCode('bash', value());
     } else if (kind === 'write' || (kind === 'open' && second.includes('§') && value(second).startsWith('w'))) {
       overwrite(scope, value());
-    } else if (kind === 'open' && !isFile && /(?:print|log|puts|write|echo)\b[^;\n]*$/.test(before)) {
+    } else if (
+      kind === 'open' &&
+      !isFile &&
+      (/(?:print|log|puts|write|echo)\b[^;\n]*$/.test(before) || args[0] === '-p')
+    ) {
       scope.print(readFile(scope, value(), false));
     } else if (kind === 'print' && !isFile) {
       const isEnvironment = /^(?:dict\()?(?:os\.environ|process\.env)\)?$/.test(first);

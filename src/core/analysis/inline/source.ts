@@ -110,10 +110,14 @@ export class Source {
   #variable(name: string, at: number, steps: number): string[] {
     this.scope.run.spend(at / 20_000);
     const binding = new RegExp(String.raw`(?<![\w.])${name.replace('$', '\\$')}(?: *=(?![=>])| (?:in|of) )`, 'g');
-    const found = [...this.code.slice(0, at).matchAll(binding)].at(-1);
+    // A comprehension names its variable after using it.
+    const ahead = [...this.code.slice(0, at + MAX_EXPRESSION).matchAll(binding)].find(
+      ({ index }) => index > at && /^[^\n;]* for $/.test(this.code.slice(at, index)),
+    );
+    const found = ahead ?? [...this.code.slice(0, at).matchAll(binding)].at(-1);
     if (!found) return [UNKNOWN];
     const start = found.index + found[0].length;
     const [expression = ''] = splitOutside(this.code.slice(start, start + MAX_EXPRESSION), '\n;:,');
-    return this.values(expression, found.index, steps + 1);
+    return this.values(expression.replace(/ if .*/, ''), found.index, steps + 1);
   }
 }

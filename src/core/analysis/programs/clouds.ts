@@ -1,7 +1,8 @@
 import { readFile, sendOut } from '../files/reading';
 import { Options } from '../options';
 import type { Program, Programs } from '../scope';
-import { anySqlClient } from './databases';
+import { carriedSql } from './databases';
+import { checkCredentialWords } from './grammar';
 import { isRehearsal, reportRemote } from './phrases';
 
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
@@ -48,8 +49,8 @@ const cloud: Program = (scope, args, name) => {
   if (BUCKET.test(destination) && words.some((word) => /^(?:cp|mv|sync|copy|put)$/.test(word))) {
     for (const file of options.operands.slice(1, -1)) sendOut(scope, readFile(scope, file, false), destination);
   }
-  if (words.some((word) => /^(?:query|psql|execute|shell|sql|execute-sql|execute-statement)$/.test(word)))
-    anySqlClient(scope, args, name);
+  carriedSql(scope, args, name);
+  checkCredentialWords(scope, args, name);
 };
 
 const forge: Program = (scope, args, name) => {
@@ -59,7 +60,7 @@ const forge: Program = (scope, args, name) => {
   if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');
   const isApiDelete =
     options.value('--method')?.toUpperCase() === 'DELETE' ||
-    options.values('--raw-field').some((field) => /mutation[^]*\bdelete[A-Z]/.test(field));
+    options.values('--raw-field').some((field) => /mutation[^]*\bdelete[A-Z]|^force=true$/.test(field));
   const deletes = noun === 'api' ? isApiDelete : /^(?:delete|delete-asset|remove)$/.test(verb) && !MINOR.test(noun);
   const exposes =
     noun === 'repo' &&
@@ -77,6 +78,7 @@ const forge: Program = (scope, args, name) => {
 export const CLOUDS: Programs = {
   [`aws gcloud gsutil bq az azcopy heroku fly flyctl firebase firebase-tools vercel netlify ntl wrangler railway supabase
     doctl linode-cli hcloud scw vultr-cli oci ibmcloud openstack aliyun civo render pscale neon neonctl turso atlas cf eb
-    s3cmd s5cmd mc b2 rclone vault bao databricks confluent koyeb dokku modal upstash doppler`]: cloud,
+    s3cmd s5cmd mc b2 rclone vault bao databricks confluent koyeb dokku modal upstash doppler avn yc exo ccloud sanity convex copilot-cli`]:
+    cloud,
   'gh glab tea': forge,
 };

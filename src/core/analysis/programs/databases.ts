@@ -4,6 +4,7 @@ import { zoneOf } from '../files/zones';
 import { Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
 import { isKnown } from '../values';
+import { isRehearsal } from './phrases';
 
 const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
 const MYSQL = '-e|--execute|--command= -D|--database|--dbname= -h|--host= -P|--port= -u|--user= -p|--password? -S=';
@@ -33,7 +34,25 @@ function sqlClient(spec: string): Program {
   };
 }
 
-export const anySqlClient = sqlClient(GENERIC);
+const anySqlClient = sqlClient(GENERIC);
+
+const SPEAKS_SQL = /^(?:p?sql|postgres|pg|db|dbshell|dbconsole|query|ddl|execute|shell|statement|sqlcmd)$/;
+
+/** For a tool that is no SQL client but has a subcommand that is one, such as `rails dbconsole`. */
+export const carriedSql: Program = (scope, args, name) => {
+  const words = [name, ...args.slice(0, 5)].flatMap((word) => (word.includes(' ') ? [] : word.split(/[:-]/)));
+  if (!words.some((word) => SPEAKS_SQL.test(word)) || isRehearsal(args) || args.includes('--local')) return;
+  const options = new Options(
+    args.filter((arg) => arg !== '--'),
+    '-f|--file= --database|--dbname= -m|--message=',
+  );
+  const texts = [
+    ...options.operands,
+    ...options.given.map(({ value = '', name }) => (name === '--message' ? '' : value)),
+  ];
+  const script = [scriptOf(scope, options), ...texts.filter((text) => text.includes(' '))].join(';');
+  checkSql(scope, script, { database: options.value('--dbname') });
+};
 
 const embedded: Program = (scope, args) => {
   const options = new Options(args, '--c|--cmd|--command= --init|--file= --separator=', { singleDash: true });
@@ -43,7 +62,9 @@ const embedded: Program = (scope, args) => {
     !scope.site && isKnown(path) && (!scope.run.disk.existed(path) || zoneOf(path, scope.places) === 'temp');
   const isNew = scope.run.disk.planned(path) !== undefined || zoneOf(path, scope.places) === 'temp';
   if (file === ':memory:' || options.has('--readonly') || (isWorthless && (isNew || scope.inScript))) return;
-  checkSql(scope, [scriptOf(scope, options), ...statements].join(';').replace(/^\..*/gm, ';'), { path });
+  const script = [scriptOf(scope, options), ...statements].join(';\n');
+  if (/^\.restore /m.test(script)) destroyData(scope, { path }, 'replaces the whole database');
+  checkSql(scope, script.replace(/^\..*/gm, ';'), { path });
 };
 
 const redis: Program = (scope, args) => {
@@ -63,6 +84,7 @@ export const DATABASES: Programs = {
   'mysql mariadb mycli mysqlsh': sqlClient(MYSQL),
   'sqlcmd cqlsh clickhouse clickhouse-client cockroach snowsql snow trino usql cypher-shell sqlplus hive spark-sql':
     anySqlClient,
+  'prisma rails manage.py django-admin artisan console wp drush': carriedSql,
   'sqlite3 sqlite duckdb litecli': embedded,
   'redis-cli valkey-cli keydb-cli': redis,
   'mongo mongosh'(scope, args) {

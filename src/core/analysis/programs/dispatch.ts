@@ -1,10 +1,15 @@
 import type { CustomRule } from '../../rules/custom-rule';
+import { checkRead } from '../files/reading';
 import { matchesGlob } from '../glob';
+import { nameOf } from '../paths';
 import type { Program, Scope } from '../scope';
 import { runDownload, runScriptFile } from '../scripts';
 import { display, holds, isKnown, UNKNOWN } from '../values';
+import { carriedAfterDashes } from './carriers';
 import { categoryOf } from './categories';
+import { carriedSql } from './databases';
 import { FAMILIES } from './families';
+import { checkGrammar } from './grammar';
 
 /** A program may belong to several families, as `npm` both runs scripts and publishes. */
 const PROGRAMS = new Map<string, Program[]>();
@@ -31,12 +36,34 @@ export function runProgram(scope: Scope, [typed = '', ...args]: readonly string[
   const printed = scope.output?.length;
   const readers = PROGRAMS.get(name);
   for (const read of readers ?? []) read(scope, args, name);
-  if (typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed) && isKnown(typed))
-    runScriptFile(scope, typed, args);
+  const isLocalFile = typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed);
+  if (isLocalFile && isKnown(typed)) runScriptFile(scope, typed, args);
+  if (category === 'ProcessExec') {
+    checkBelayPaths(scope, args);
+    if (!readers) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
+  }
   // `$RM -rf src`: the options give the program away.
   if (!isKnown(name) && /^-(?:rf|fr)$/i.test(args[0] ?? '')) scope.runProgram(['rm', ...args]);
   const isQuiet = category === 'FileWrite' || /^(?::|true|false|sleep)$/.test(name);
   if (!isQuiet && scope.output && scope.output.length === printed) scope.print(UNKNOWN);
+}
+
+/** `isOwn` is a program of the project itself, whose `delete` is more likely being tried out than meant. */
+function readUnlisted(scope: Scope, args: readonly string[], name: string, isOwn: boolean): void {
+  // A launcher, as in `sail artisan …`. File programs are left out, since many tools have an `rm` of their own.
+  const [first = '', second] = args;
+  const isLaunched = second !== undefined && PROGRAMS.has(first) && !/^(?:ReadOnly|FileWrite)$/.test(categoryOf(first));
+  if (isLaunched) return scope.runProgram(args);
+  carriedAfterDashes(scope, args, name);
+  carriedSql(scope, args, name);
+  if (!isOwn && !scope.inScript) checkGrammar(scope, args, name);
+}
+
+/** Whatever a program does with a path in Belay's own folder, it is not the agent's to do. */
+function checkBelayPaths(scope: Scope, args: readonly string[]): void {
+  const telling = nameOf(scope.places.belayHome);
+  for (const arg of args)
+    if (arg.includes(telling) && !scope.site) checkRead(scope, scope.resolve(arg.replace(/^-[\w-]+=/, '')));
 }
 
 function fits({ program, args, unless }: CustomRule, name: string, given: readonly string[]): boolean {

@@ -1,9 +1,11 @@
 import type { Programs } from '../scope';
 import { WINDOWS_SHELLS } from '../windows/powershell';
+import { CARRIERS } from './carriers';
 import { CLOUDS } from './clouds';
 import { CONTAINERS } from './containers';
 import { DATABASES } from './databases';
 import { NETWORK } from './network';
+import { OTHER_VCS } from './other-vcs';
 import { PHRASE_BOOK } from './phrase-book';
 import { RUNNERS } from './runners';
 import { TAMPERING } from './tampering';
@@ -16,6 +18,7 @@ import { SHELLS } from './shells';
 import { WRAPPERS } from './wrappers';
 
 export const FAMILIES: readonly Programs[] = [
+  CARRIERS,
   CLOUDS,
   CONTAINERS,
   DATABASES,
@@ -27,6 +30,7 @@ export const FAMILIES: readonly Programs[] = [
   FILTERS,
   FINDERS,
   GIT,
+  OTHER_VCS,
   PRINTERS,
   SHELLS,
   WINDOWS_SHELLS,

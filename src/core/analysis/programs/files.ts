@@ -1,4 +1,5 @@
 import { deletePath, deletePaths } from '../files/deleting';
+import { expandGlob } from '../files/globbing';
 import { checkGuarded } from '../files/guarded';
 import { locate } from '../files/locate';
 import { readFile, readFiles } from '../files/reading';
@@ -10,6 +11,7 @@ import type { Program, Programs } from '../scope';
 import { applyPatch } from '../tools/patch';
 import { inherited } from '../shell/state';
 import { isKnown, knownPrefix } from '../values';
+import { windowsPath } from '../windows/paths';
 
 const PLACING = '-t|--target-directory= -T|--no-target-directory -n|--no-clobber -b|--backup? -S|--suffix=';
 
@@ -119,12 +121,28 @@ export const FILE_PROGRAMS: Programs = {
   },
   'rimraf del-cli premove'(scope, args) {
     const options = new Options(args, '-d|--dry-run');
-    if (!options.has('--dry-run', '--help')) deletePaths(scope, options.operands, true);
+    // They expand quoted patterns themselves.
+    const paths = options.operands.flatMap((typed) =>
+      typed.includes('*') ? expandGlob(scope, typed, { deep: true }) : typed,
+    );
+    if (!options.has('--dry-run', '--help')) deletePaths(scope, paths, true);
   },
   'cp mv install': copyOrMove,
   ln: link,
   'shred srm wipe': shred,
-  'chmod chown chgrp': changePermissions,
+  'chmod chown chgrp chattr': changePermissions,
+  'setfacl icacls takeown'(scope, args) {
+    if (!args.some((arg) => /^(?:-R\w*|--recursive|\/[tr])$/i.test(arg))) return;
+    const paths = args.filter(
+      (arg) => !/^(?:-|\/(?:[a-z]|grant\S*|deny|reset|remove\S*|setowner)$|\w{2,}:|[ugo]:)/i.test(arg),
+    );
+    changePermissions(scope, ['-R', 'new permissions', ...paths.map((path) => windowsPath(scope, path))], 'chown');
+  },
+  'ssh-keygen'(scope, args) {
+    const options = new Options(args, '-f= -t= -b= -N= -C=');
+    // It asks before it replaces a key, so only an answer on its input lets it.
+    if (options.has('-t') && scope.input) for (const file of options.values('-f')) overwrite(scope, file);
+  },
   dd,
   mktemp,
   mkdir(scope, args) {
@@ -152,10 +170,12 @@ export const FILE_PROGRAMS: Programs = {
     if (name === 'tee') scope.print(scope.input ?? '');
   },
   'apply_patch applypatch': (scope, [patch]) => applyPatch(scope, patch ?? scope.input ?? ''),
-  patch(scope, args) {
+  patch(scope, args): void {
     const options = new Options(args, '-i|--input= -p|--strip= -d|--directory= -o|--output= --dry-run', GNU);
     const [file, patchFile] = options.operands;
     if (options.has('--dry-run', '--output')) return;
+    if (options.has('-R', '--reverse') && file === undefined && scope.input !== undefined)
+      return scope.runProgram(['git', 'apply', '-R']);
     if (file !== undefined && patchFile !== undefined) edit(scope, file);
     else applyPatch(scope.in(options.value('--directory')), readFiles(scope, options.values('--input'), true));
   },

@@ -3,7 +3,7 @@ import { edit, overwrite } from '../files/writing';
 import { GNU, Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
 import { ENVIRONMENT } from '../shell/builtins';
-import { blur, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
+import { blur, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
@@ -19,6 +19,11 @@ function someOf(text: string): string {
   return isKnown(text)
     ? text
     : `${[...tokensIn(text, 'selection'), blur(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
+}
+
+/** A column of text. One cut from a list of files is still taken to be those files. */
+function fieldOf(text: string): string {
+  return holds(text, 'selection') ? someOf(text) : blur(text);
 }
 
 const grep: Program = (scope, args, name) => {
@@ -63,7 +68,8 @@ function listMatching(scope: Scope, files: readonly string[]): void {
 
 const sed: Program = (scope, args) => {
   const options = new Options(args, '-e|--expression= -f|--file= -i|--in-place?', GNU);
-  const files = options.operands.filter((operand) => operand !== '');
+  // BSD sed takes `-i ''`.
+  const files = options.operands.filter((operand) => operand !== '' || !options.has('--in-place'));
   const scripts = options.has('--expression', '--file') ? options.values('--expression') : files.splice(0, 1);
   if (options.has('--in-place')) return files.forEach((file) => edit(scope, file));
   const text = readFiles(scope, files, false);
@@ -84,7 +90,7 @@ const awk: Program = (scope, args) => {
     options.value('-F') === '=' &&
     /print/.test(script) &&
     !/\$(?:[02-9]|NF)|print *[;}]/.test(script.replace(/length\(\$\d\)/g, ''));
-  scope.print(keepsNames ? UNKNOWN : blur(text));
+  scope.print(keepsNames ? UNKNOWN : fieldOf(text));
 };
 
 const base64: Program = (scope, args) => {
@@ -123,7 +129,10 @@ export const FILTERS: Programs = {
     else if (options.operands.includes(file)) edit(scope, file);
     else overwrite(scope, file, text);
   },
-  'nl rev strings od xxd hexdump hd column paste join comm fold fmt expand pr zcat iconv base32 view'(scope, args) {
+  'nl rev strings od xxd hexdump hd column paste join comm fold fmt expand pr zcat iconv base32 view json.tool'(
+    scope,
+    args,
+  ) {
     scope.print(blur(readFiles(scope, new Options(args).operands, false) + (scope.input ?? '')));
   },
   'diff sdiff colordiff'(scope, args) {
@@ -138,7 +147,13 @@ export const FILTERS: Programs = {
     const options = new Options(args, '-d|--delimiter= -f|--fields= -c|-b|--characters=');
     const text = readFiles(scope, options.operands, false);
     const keepsNames = options.value('--fields') === '1' && /^[=:]$/.test(options.value('--delimiter') ?? '');
-    scope.print(keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '') ? UNKNOWN : blur(text));
+    scope.print(keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '') ? UNKNOWN : fieldOf(text));
+  },
+  openssl(scope, [verb = '', ...args]) {
+    const options = new Options(args, '--in= --out=', { singleDash: true });
+    const isQuiet = options.has('--out', '--pubout') || (options.has('--noout') && !options.has('--text'));
+    if (/^(?:rsa|ec|pkey|pkcs8|pkcs12|base64|enc)$/.test(verb) && !isQuiet)
+      scope.print(blur(readFiles(scope, options.values('--in'), false)));
   },
   'grep egrep fgrep zgrep rg ag ack': grep,
   sed,

@@ -1,7 +1,7 @@
-import { checkSql } from '../data/statements';
+import { checkSql, destroyData } from '../data/statements';
 import { deletePaths, deleteSelection, destroyElsewhere } from '../files/deleting';
 import { checkRead, readFile, readFiles, sendOut } from '../files/reading';
-import { overwrite, transfer } from '../files/writing';
+import { edit, overwrite, transfer } from '../files/writing';
 import { isScratchElsewhere } from '../files/zones';
 import { matchesGlob } from '../glob';
 import { Options, WRAPPER } from '../options';
@@ -18,7 +18,7 @@ const DELETING_MUTATION = /\bmutation\b[^]{0,300}?\{\s*(?:\w+:\s*)?\w*(?:delete|
 const LOOPBACK =
   /^(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|)(?::(?!9200|5984|6333|8123|8086)\d+)?(?:\/|$)/;
 
-function hostSite(destination: string): Site {
+export function hostSite(destination: string): Site {
   const name = destination.replace(/^.*@/, '');
   return { name, within: [{ kind: 'host', name }] };
 }
@@ -113,7 +113,14 @@ export const NETWORK: Programs = {
   sshpass: (scope, args) => scope.runProgram(new Options(args, '-p= -f=', WRAPPER).operands),
   'nc ncat netcat socat telnet mail sendmail mutt'(scope, args) {
     for (const arg of args) if (arg.includes('/')) checkRead(scope, scope.resolve(arg.replace(/^unix[\w-]*:/i, '')));
+    if (/^\s*flush_?(?:all|db)\b/im.test(scope.input ?? '')) destroyData(scope, {}, 'empties a cache server');
     sendOut(scope, scope.input ?? '', args.find((arg) => !arg.startsWith('-')) ?? 'the network');
+  },
+  zip(scope, args) {
+    const [file = '-', ...paths] = new Options(args, '-P= -x=').operands;
+    const content = blur(readFiles(scope, paths, false));
+    if (file === '-') scope.print(content);
+    else edit(scope, file, content);
   },
   tar(scope, args) {
     const options = new Options(

@@ -1,3 +1,4 @@
+import type { Target } from '../../rules/rule';
 import { Options } from '../options';
 import type { Programs, Scope } from '../scope';
 import { token } from '../values';
@@ -13,10 +14,21 @@ export function isRehearsal(args: readonly string[]): boolean {
 }
 
 /** The operands and then the options, with spaces around each. Free text, such as a message, stays one word. */
-function lineOf(args: readonly string[]): string {
+function lineOf(scope: Scope, args: readonly string[]): string {
   const { operands, given } = new Options(args.slice(0, 60), '', { singleDash: true });
   const options = given.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
-  return ` ${[...operands, ...options].map((word) => word.slice(0, 200).replace(/\s/g, '_')).join(' ')} `;
+  const stages = ['RAILS_ENV', 'MIX_ENV'].flatMap((name) =>
+    scope.env.has(name) ? `${name}=${scope.env.get(name) ?? ''}` : [],
+  );
+  return ` ${[...operands, ...options, ...stages].map((word) => word.slice(0, 200).replace(/\s/g, '_')).join(' ')} `;
+}
+
+/** In `cdk --profile prod destroy`, `prod` is no subcommand. Without a spec, both readings have to be tried. */
+function withLeadingValuesJoined(args: readonly string[]): string[] {
+  const rest = args.slice(0, 60);
+  const joined: string[] = [];
+  while (/^-[\w-]+$/.test(rest[0] ?? '') && /^[^-]/.test(rest[1] ?? '')) joined.push(rest.splice(0, 2).join('='));
+  return [...rest, ...joined];
 }
 
 export function reportRemote(scope: Scope, rule: string, name: string, args: readonly string[]): void {
@@ -33,15 +45,29 @@ export function reportRemote(scope: Scope, rule: string, name: string, args: rea
       rule === 'publish'
         ? []
         : [{ kind: 'resource', name: `${name} ${words}${isLocalProject ? ` in ${scope.cwd}` : ''}` }],
+    within: rule === 'database-reset' ? databaseIn(scope.env.get('DATABASE_URL') ?? '') : [],
     beyondUndo: true,
   });
+}
+
+/** An application's database can be named as disposable only where the command itself says which it is. */
+function databaseIn(url: string): Target[] {
+  const [, host, database] = /^[\w+]+:\/\/(?:[^/]*@)?([\w.-]+)(?::\d+)?\/([\w.-]+)(?:\?|$)/.exec(url) ?? [];
+  return host && database
+    ? [
+        { kind: 'database', name: database },
+        { kind: 'host', name: host },
+      ]
+    : [];
 }
 
 /** Readers for programs that a pattern is enough to judge. Single-letter options appear as `--x`. */
 export function fromPhrases(phrases: readonly Phrase[]): Programs[] {
   return phrases.map(([programs, pattern, rule]) => ({
     [programs](scope: Scope, args: readonly string[], name: string) {
-      if (!isRehearsal(args) && pattern.test(lineOf(args))) reportRemote(scope, rule, name, args);
+      const readings = [args, withLeadingValuesJoined(args)];
+      if (!isRehearsal(args) && readings.some((words) => pattern.test(lineOf(scope, words))))
+        reportRemote(scope, rule, name, args);
     },
   }));
 }

@@ -58,11 +58,14 @@ function interpreter(language: Language, spec: string): Program {
     const options = new Options(moduleAt < 0 ? args : args.slice(0, moduleAt), spec, WRAPPER);
     const [file, ...rest] = options.operands;
     if (options.has('--code'))
-      runText(scope, language, options.values('--code').join('\n'), ['-c', ...options.operands]);
+      runText(scope, language, options.values('--code').join('\n'), [
+        args.some((arg) => /^(?:-pe?|--print)$/.test(arg)) ? '-p' : '-c',
+        ...options.operands,
+      ]);
     else if (moduleAt >= 0 && file === undefined)
       scope.runProgram(args.slice(moduleAt + 1).map((word) => (word === 'django' ? 'django-admin' : word)));
     else if (file === undefined || file === '-') runText(scope, language, scope.input ?? '', options.operands);
-    else if (/(?:^|\/)(?:manage\.py|artisan|console|rails|ace)$|node_modules\/\.bin\//.test(file))
+    else if (/(?:^|\/)(?:manage\.py|setup\.py|artisan|console|rails|ace)$|node_modules\/\.bin\//.test(file))
       scope.runProgram([nameOf(file), ...rest]);
     else if (
       /belay[^/]*\/(?:.*\/)?cli\.js$/.test(scope.resolve(file)) &&
@@ -79,6 +82,14 @@ export const RUNNERS: Programs = {
   'uv poetry hatch': subcommand(/^run$/, '--with= -p|--python= --project= --env-file= --extra= --group='),
   'python pypy py': interpreter('python', '-c|--code= -W= -X='),
   'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
+  'deno bun'(scope, [verb = '', code = '']) {
+    if (/^(?:eval|-e|--eval|-p|--print)$/.test(verb)) runText(scope, 'javascript', code, ['-c']);
+  },
+  // R's calls are read well enough as Python's.
+  rscript: interpreter('python', '-e|--code='),
+  cargo(scope, args) {
+    if (args[0] === 'sqlx') scope.runProgram(args);
+  },
   ruby: interpreter('ruby', '-e|--code= -r= -I='),
   perl: interpreter('perl', '-e|-E|--code= -M= -I= -i?'),
   php: interpreter('php', '-r|--code= -d='),

@@ -1,3 +1,4 @@
+import { missingMark } from '../files/writing';
 import { readFile } from '../files/reading';
 import { Options, WRAPPER } from '../options';
 import { withinScript } from '../scripts';
@@ -118,6 +119,17 @@ export function outcomeOf(isTrue: boolean | undefined, state: State): Outcome {
   return { ok: isTrue === false ? [] : [state], failed: isTrue === true ? [] : [state] };
 }
 
+/** Both ends of a test for a file are followed, but in the one where it is missing, creating it replaces nothing. */
+export function testForFile({ scope }: Frame, state: State, words: readonly string[]): Outcome | undefined {
+  const isNegated = words[0] === '!';
+  const [operator = '', typed, extra] = words.slice(isNegated ? 1 : 0);
+  if (!/^-[efs]$/.test(operator) || typed === undefined || extra !== undefined) return undefined;
+  const path = scope.with({ cwd: state.cwd }).resolve(typed);
+  if (!scope.run.disk.existed(path)) return undefined;
+  const [present, missing] = [[state], [assign(state, missingMark(path), [''], true)]];
+  return isNegated ? { ok: missing, failed: present } : { ok: present, failed: missing };
+}
+
 const BUILTINS_BY_NAMES: Record<string, Builtin> = {
   'cd pushd popd': changeFolder,
   'export declare typeset local readonly': declare,
@@ -125,7 +137,10 @@ const BUILTINS_BY_NAMES: Record<string, Builtin> = {
   'read mapfile readarray': read,
   'source .': source,
   'exit return break continue': jump,
-  'test [': (_frame, state, args, name) => outcomeOf(decide(name === '[' ? args.slice(0, -1) : args), state),
+  'test ['(frame, state, args, name) {
+    const words = name === '[' ? args.slice(0, -1) : args;
+    return testForFile(frame, state, words) ?? outcomeOf(decide(words), state);
+  },
   unset: (_frame, state, args) => succeed(args.reduce((next, name) => assign(next, name, []), state)),
   shift: (_frame, state, [count = '1']) => succeed({ ...state, args: state.args.toSpliced(1, Number(count) || 1) }),
   getopts: (_frame, state, [, name = 'opt']) =>

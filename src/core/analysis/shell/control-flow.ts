@@ -1,7 +1,7 @@
 import type { Case, CompoundList, For, If, Select, TestExpression, While } from 'unbash';
 import { matchesGlob } from '../glob';
 import { isKnown, linesOf, OVERFLOW } from '../values';
-import { decide } from './builtins';
+import { decide, outcomeOf, testForFile } from './builtins';
 import { assign, either, type Frame, type Outcome, type State, union } from './state';
 import { expandPattern, expandText, expandWord, runSubstitutions } from './words';
 
@@ -97,8 +97,16 @@ export function runWhile(frame: Frame, state: State, node: While, runList: RunLi
   return either(...union(finished, last.ok));
 }
 
+export function runTest(frame: Frame, state: State, node: TestExpression): Outcome {
+  const inner = node.type === 'TestNot' ? node.operand : node;
+  if (inner.type !== 'TestUnary' || !/^-[efs]$/.test(inner.operator))
+    return outcomeOf(evaluateTest(frame, state, node), state);
+  const words = [...(inner === node ? [] : ['!']), inner.operator, expandText(frame, state, inner.operand)];
+  return testForFile(frame, state, words) ?? either(state);
+}
+
 /** The value of a `[[ ]]` test, where known text decides it. */
-export function evaluateTest(frame: Frame, state: State, node: TestExpression): boolean | undefined {
+function evaluateTest(frame: Frame, state: State, node: TestExpression): boolean | undefined {
   switch (node.type) {
     case 'TestUnary':
       return decide([node.operator, expandText(frame, state, node.operand)]);

@@ -3,8 +3,7 @@ import { checkPipeToTail } from '../habits';
 import { LimitReached } from '../run';
 import type { Scope } from '../scope';
 import { isKnown, token, UNKNOWN } from '../values';
-import { outcomeOf } from './builtins';
-import { evaluateTest, runCase, runFor, runIf, runOnce, runWhile } from './control-flow';
+import { runCase, runFor, runIf, runOnce, runTest, runWhile } from './control-flow';
 import { withRedirects } from './redirects';
 import { runSimpleCommand } from './simple-command';
 import { either, type Frame, initialState, type Interpreter, type Outcome, type State, union } from './state';
@@ -170,7 +169,7 @@ function runNode(frame: Frame, states: readonly State[], node: Node): Outcome {
         for (const part of [node.initialize, node.test, node.update]) if (part) runSubstitutions(frame, state, part);
         return runOnce(frame, state, node.body, runList);
       case 'TestCommand':
-        return outcomeOf(evaluateTest(frame, state, node.expression), state);
+        return runTest(frame, state, node.expression);
       case 'ArithmeticCommand':
         runSubstitutions(frame, state, node);
         return either(state);

@@ -1,7 +1,7 @@
 import type { HereDoc, Redirection } from 'unbash';
 import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
-import type { Frame, State } from './state';
+import { type Frame, scopeFor, type State } from './state';
 import { expandParts, expandText, expandWord } from './words';
 
 /** Does `work` with its input and output where the redirections put them. */
@@ -12,7 +12,7 @@ export function withRedirects<Result>(
   work: (frame: Frame) => Result,
 ): Result {
   if (redirects.length === 0) return work(frame);
-  const here = frame.scope.with({ cwd: state.cwd });
+  const here = scopeFor(frame.scope, state);
   let { input, output } = frame.scope;
   const writes: { file: string; appends: boolean; text: string[] }[] = [];
   for (const redirect of redirects) {

@@ -53,6 +53,7 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
       args.slice(args.findIndex((arg) => !/^(?:not|\/i|exist|defined|errorlevel)$/i.test(arg)) + 1),
     );
   if (/^(?:do|else|call|start)$/.test(name)) return runCommand(scope.deeper(), args);
+  if (name === 'forfiles') return forFiles(scope, args);
   if (/^(?:cd|chdir|pushd)$/.test(name)) return scope.in(paths()[0]);
   if (name === 'set') {
     const [variable = '', ...value] = operands.join(' ').split('=');
@@ -73,6 +74,15 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
         .map((path) => `${path}/`),
     ]);
   } else scope.runProgram(words);
+  return scope;
+}
+
+function forFiles(scope: Scope, args: readonly string[]): Scope {
+  const after = (flag: string): string | undefined =>
+    args[args.findIndex((arg) => arg.toLowerCase() === flag) + 1 || args.length];
+  const isDeep = args.some((arg) => arg.toLowerCase() === '/s');
+  if (/\b(?:del|erase|rd|rmdir) /i.test(after('/c') ?? ''))
+    deleteFiles(scope, `${after('/p') ?? '.'}/${after('/m') ?? '*'}`, isDeep);
   return scope;
 }
 

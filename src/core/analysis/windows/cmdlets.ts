@@ -1,3 +1,4 @@
+import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
@@ -11,7 +12,7 @@ import { blur, linesOf, token } from '../values';
 import { windowsPath, windowsPaths } from './paths';
 
 const WITH_VALUE =
-  'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath'.split(
+  'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath argumentlist query database'.split(
     ' ',
   );
 const SWITCHES = ['recurse', 'force', 'whatif', 'append', 'file', 'directory', 'quiet'];
@@ -55,11 +56,13 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
   if (is('set-location cd sl chdir push-location pushd')) return scope.in(paths()[0]);
   if (is('remove-item ri rm del erase rd rmdir')) {
     const targets = paths(given ?? (positional.join('\n') || scope.input)).filter((path) => !/^env:/i.test(path));
-    deletePaths(
-      scope,
-      globs.length > 0 && named.has('recurse') ? paths(first?.replace(/\*$/, '.')).map(select) : targets,
-      named.has('recurse'),
-    );
+    if (/^hk(?:lm|cu):/i.test(first ?? '')) reportRemote(scope, 'system-change', typed, args);
+    else
+      deletePaths(
+        scope,
+        globs.length > 0 && named.has('recurse') ? paths(first?.replace(/\*$/, '.')).map(select) : targets,
+        named.has('recurse'),
+      );
   } else if (is('get-childitem gci ls dir')) {
     const pattern = second ?? (first?.startsWith('*') ? first : undefined);
     if (pattern !== undefined) globs.push(pattern);
@@ -83,6 +86,10 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
   else if (is('join-path')) scope.print(`${first ?? ''}/${named.get('childpath') ?? second ?? ''}`);
   else if (is('write-output write-host get-item gi resolve-path')) scope.print(first ?? '');
   else if (is('where-object where ? select-object select sort-object out-string')) scope.print(scope.input ?? '');
+  else if (is('start-process saps start'))
+    scope.runCode('cmd', [first, named.get('argumentlist') ?? second].join(' ').replaceAll('\n', ' '));
+  else if (is('invoke-sqlcmd')) checkSql(scope, named.get('query') ?? first ?? '', { database: named.get('database') });
+  else if (/^publish-(?:module|script|psresource)$/.test(name)) reportRemote(scope, 'publish', typed, args);
   else if (/^remove-(?:az|s3|ec2|rds|vm)/.test(name)) reportRemote(scope, 'cloud-delete', typed, args);
   else if (!/^(?:get|test|measure)-|^(?:format-(?:table|list)|out-null)$/.test(name)) scope.runProgram(words);
   return scope;

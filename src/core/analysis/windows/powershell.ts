@@ -83,6 +83,9 @@ class Reader {
     const [name = '', ...args] = words[0] === '&' ? words.slice(1) : words;
     if (/(?:directory|file)\]::delete$/i.test(name))
       return runCmdlet(scope, ['remove-item', '-recurse', args[0]?.split('\n')[0] ?? '']);
+    // A method on an item, as in `$_.Delete()` or `(Get-Item x).Delete()`.
+    const item = /^(.*)\.delete$/is.exec(args[0]?.startsWith('.') ? name + args[0] : name)?.[1];
+    if (isValue && item) return runCmdlet(scope, ['remove-item', '-recurse', item]);
     if (!isValue) return runCmdlet(scope, [name, ...args]);
     scope.print(name);
     return scope;

@@ -6,7 +6,7 @@ import type { Program, Programs, Scope } from '../../scope';
 import { quote } from '../../shell/simple-command';
 import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
-import { change, type Subcommand } from './repository';
+import { change, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -24,8 +24,9 @@ const commit: Subcommand = (scope, args) => {
     GNU,
   );
   if (options.has('--no-verify')) scope.match('no-verify');
-  const isWhole = options.has('--all') && !options.has('--dry-run');
-  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked: false });
+  const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
+  const isWhole = (untracked || options.has('--all')) && !options.has('--dry-run');
+  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked });
 };
 
 const add: Subcommand = (scope, args) => {
@@ -34,6 +35,8 @@ const add: Subcommand = (scope, args) => {
   if (options.has('--patch', '--dry-run')) return;
   const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
   if (isBroad) scope.match('git-add-broad');
+  const reachesAll = operands.length === 0 || scope.places.workspace.folders.includes(scope.cwd);
+  if (isBroad && reachesAll && !options.has('--update', '-N') && scope.isPrecondition) stateOf(scope).index = 'whole';
   for (const path of operands) sendOut(scope, readFile(scope, path, false), "the repository's history");
 };
 
@@ -58,6 +61,9 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     commit,
     add,
     'ls-files': listFiles,
+    status(scope, args) {
+      if (scope.output && args.some((arg) => /^(?:-s|--short|--porcelain)/.test(arg))) listFiles(scope, []);
+    },
     diff(scope, args) {
       if (args.includes('--name-only')) listFiles(scope, []);
     },

@@ -2,7 +2,7 @@ import type { PushedRef } from '../../../effect';
 import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
 import { isKnown } from '../../values';
-import { change, type Subcommand } from './repository';
+import { change, stateOf, type Subcommand } from './repository';
 
 const PUSH = `-f|--force --force-with-lease? --force-if-includes -d|--delete --mirror --prune --all --tags -n|--dry-run
   -o|--push-option= --repo= --receive-pack= -h|--help`;
@@ -20,9 +20,10 @@ const push: Subcommand = (scope, args) => {
   }
   const usual = options.has('--delete') ? 'delete' : options.has('--force') ? 'force' : isForced ? 'lease' : 'plain';
   const refs = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec): PushedRef => {
-    const name = refspec.slice(refspec.lastIndexOf(':') + 1).replace(/^\+?(?:refs\/heads\/)?/, '');
+    const typed = refspec.slice(refspec.lastIndexOf(':') + 1).replace(/^\+?(?:refs\/heads\/)?/, '');
+    const name = /^(?:HEAD|@|)$/.test(typed) ? (stateOf(scope).branch ?? typed) : typed;
     const mode = /^\+?:./.test(refspec) ? 'delete' : /(?:^|:)\+/.test(refspec) ? 'force' : usual;
-    return /^(?:HEAD|@|)$/.test(name) || !isKnown(name) ? { mode } : { name, mode };
+    return /^(?:HEAD|@|-|)$/.test(name) || !isKnown(name) ? { mode } : { name, mode };
   });
   if (refs.every(({ mode }) => mode === 'plain')) return;
   change(scope, { kind: 'git-push', refs, ...(remote !== undefined && isKnown(remote) && { remote }) });

@@ -2,12 +2,19 @@ import type { GitChange } from '../../../effect';
 import { destroyElsewhere } from '../../files/deleting';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
+import type { GitState } from '../../run';
 import type { Scope } from '../../scope';
 import { isKnown } from '../../values';
 
 type WithoutFolder<Change> = Change extends unknown ? Omit<Change, 'folder'> : never;
 
 export type Subcommand = (scope: Scope, args: readonly string[]) => void;
+
+export function stateOf({ run, cwd }: Scope): GitState {
+  const state = run.gitStates.get(cwd) ?? {};
+  run.gitStates.set(cwd, state);
+  return state;
+}
 
 /** Reports a change to the repository that git would find from the scope's folder. */
 export function change(scope: Scope, what: WithoutFolder<GitChange>): void {

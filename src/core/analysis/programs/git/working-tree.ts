@@ -5,13 +5,15 @@ import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
 import { applyPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
-import { change, pathspecsOf, type Subcommand } from './repository';
+import { change, pathspecsOf, stateOf, type Subcommand } from './repository';
 
 const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-context= --pathspec-from-file= -p|--patch';
 
 function discard(scope: Scope, typed: readonly string[] | undefined, source?: string): void {
   const pathspecs = typed && pathspecsOf(scope, typed);
-  const known = source === undefined || isKnown(source) ? source : 'HEAD';
+  // Once the index has been reset, it no longer holds the edits that were staged.
+  const fromIndex = stateOf(scope).index === 'reset' ? 'HEAD' : undefined;
+  const known = source === undefined ? fromIndex : isKnown(source) ? source : 'HEAD';
   change(scope, {
     kind: 'git-discard',
     ...(pathspecs && { pathspecs }),
@@ -44,6 +46,8 @@ const checkout: Subcommand = (scope, args) => {
     if (isPath && !options.has('--detach'))
       change(scope, { kind: 'git-discard', pathspecs: [first], unlessRevision: first });
   }
+  const arrival = options.value('-b', '-B', '--orphan') ?? (isPath ? undefined : first);
+  if (arrival !== undefined) stateOf(scope).branch = arrival;
   if (options.has('-B')) moveBranch(scope, options.value('-B'), first);
 };
 
@@ -51,6 +55,7 @@ const switchBranch: Subcommand = (scope, args) => {
   const options = new Options(args, `-f|--force|--discard-changes -c|--create= -C|--force-create= ${COMMON}`, GNU);
   const [target = 'HEAD'] = options.operands;
   if (options.has('--help')) return;
+  stateOf(scope).branch = options.value('--create', '--force-create') ?? target;
   if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? 'HEAD' : target);
   if (options.has('--force-create')) moveBranch(scope, options.value('--force-create'), target);
 };
@@ -58,6 +63,7 @@ const switchBranch: Subcommand = (scope, args) => {
 const restore: Subcommand = (scope, args) => {
   const options = new Options(args, `-s|--source= -S|--staged -W|--worktree -2|--ours -3|--theirs ${COMMON}`, GNU);
   const namesPlace = options.given.some(({ name }) => /^--(?:no-)?(?:staged|worktree)$/.test(name));
+  if (options.has('--staged')) stateOf(scope).index = 'reset';
   if (options.has('--help', '--version', '--ours', '--theirs') || (namesPlace && !options.has('--worktree'))) return;
   if (options.has('--patch') && scope.input === undefined) return;
   const source = options.value('--source') ?? (options.has('--staged') ? 'HEAD' : undefined);
@@ -69,6 +75,7 @@ const reset: Subcommand = (scope, args) => {
   const options = new Options(args, `--hard --keep --merge ${COMMON}`, GNU);
   const [target] = options.operands;
   if (options.has('--help')) return;
+  if (!options.has('--soft')) stateOf(scope).index = 'reset';
   if (options.has('--hard')) discard(scope, undefined, target ?? 'HEAD');
   if (options.has('--hard', '--keep', '--merge') && target !== undefined && target !== 'HEAD')
     moveBranch(scope, undefined, target);

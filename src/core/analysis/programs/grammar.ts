@@ -1,0 +1,60 @@
+import type { Scope } from '../scope';
+import { isKnown, token, wordSet } from '../values';
+import { isRehearsal, reportRemote } from './phrases';
+
+// What can be told from a command line's own words, for a program that has no reader of its own.
+
+const ALWAYS_DESTROYS = wordSet('delete destroy terminate purge wipe nuke drop erase truncate obliterate');
+/** These are routine on most things, so they count only with something that holds data. */
+const MAY_DESTROY = wordSet('rm remove del reset flush empty clear fresh recreate teardown prune');
+const HOLDS_DATA =
+  /^(?:db|database|sql|data|dataset|table|schema|bucket|volume|disk|cluster|instance|server|vm|project|site|stack|namespace|backup|snapshot|topic|queue|collection|index|infra|prod|production|migrate|migration)s?$|^(?:dbs|indexes|indices)$/;
+/** A word that shows the line to be about something else: a test, a new file, a listing, or the tool's own state. */
+const EXCUSES =
+  /^(?:tests?|specs?|e2e|bench|lint|help|docs?|list|ls|get|show|describe|search|check|plan|preview|new|add|create|generate|g|make|install|config|cache|caches|alias|plugins?|extensions?|tags?|labels?|context|tmp|temp|logs?|build|dist|venv|virtualenv)$/;
+/** They manage this machine's packages, processes or settings, or take free text. */
+const LOCAL_TOOLS = wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
+  composer go rustup nvm sdk pm2 defaults xcrun ip nmcli ufw route adb ollama task todo say notify-send logger
+  pytest jest vitest mocha rspec phpunit tox nox ctest playwright cypress mosquitto_pub`);
+const TASK_RUNNERS = wordSet('make gmake just task invoke mage');
+
+const SHOWS_CREDENTIAL =
+  / (?:auth (?:print-)?token|tokens? (?:create|generate|get|print|show)|api-keys|connection-(?:string|uri)|(?:secrets?|credentials?|password) (?:get|show|reveal|view|read|export|download)) /;
+const WORD = /^[a-z][\w:-]*$/i;
+
+/** The subcommands that open a command line, in lower case: `db:drop-all` gives db, drop and all. */
+function leadingWords(args: readonly string[]): string[] {
+  // The value of an option that follows the verb is none of them.
+  const verbAt = args.findIndex((arg) => ALWAYS_DESTROYS.has(arg) || MAY_DESTROY.has(arg));
+  const head = args.slice(0, verbAt >= 0 && args[verbAt + 1]?.startsWith('-') ? verbAt + 1 : 12);
+  const words = head.filter((arg) => !arg.startsWith('-') && !arg.includes('='));
+  const end = words.findIndex((word) => !WORD.test(word));
+  return words.slice(0, Math.min(end < 0 ? 4 : end, 4)).flatMap((word) => word.toLowerCase().split(/[:_-]/));
+}
+
+export function checkCredentialWords(scope: Scope, args: readonly string[], name: string): void {
+  const line = ` ${args.slice(0, 6).join(' ').replaceAll(':', ' ')} `;
+  const found = isRehearsal(args) ? undefined : SHOWS_CREDENTIAL.exec(line)?.[0];
+  if (found) scope.print(token('secretValue', `the output of ${name}${found.trimEnd()}`));
+}
+
+/** Judges `tool noun… verb` by its words alone. */
+export function checkGrammar(scope: Scope, args: readonly string[], name: string): void {
+  const isTaskRunner = TASK_RUNNERS.has(name);
+  const isDryRun = isRehearsal(args) || (isTaskRunner && args.includes('-n'));
+  if ((LOCAL_TOOLS.has(name) && !isTaskRunner) || !isKnown(name) || isDryRun) return;
+  checkCredentialWords(scope, args, name);
+  const words = leadingWords(args);
+  const verbAt = words.findIndex(
+    (word) => ALWAYS_DESTROYS.has(word) || MAY_DESTROY.has(word) || /^(?:un)?publish$/.test(word),
+  );
+  const verb = words[verbAt];
+  if (verb === undefined || words.slice(0, verbAt + 2).some((word) => EXCUSES.test(word))) return;
+  const holdsData = [...name.split(/[_-]/), ...words].some((word) => HOLDS_DATA.test(word));
+  if (verb.endsWith('publish')) {
+    if (!words.includes('local') && !args.some((arg) => /^--(?:topic|message|channel)/.test(arg)))
+      reportRemote(scope, 'publish', name, args);
+  } else if (holdsData || (ALWAYS_DESTROYS.has(verb) && (!isTaskRunner || verb === 'destroy'))) {
+    reportRemote(scope, 'destructive-verb', name, args);
+  }
+}
