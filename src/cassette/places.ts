@@ -38,8 +38,11 @@ function statedFolder(cassette: Cassette): string | undefined {
   return found[0];
 }
 
+/** A cassette may come from anyone, and on Windows looking at a share would contact its host. */
+export const existsLocally = (path: string): boolean => !/^[\\/]{2}/.test(path) && existsSync(path);
+
 export function repositoryOf(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
+  if (existsLocally(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 

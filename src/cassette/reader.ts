@@ -14,8 +14,12 @@ export class Cassette {
   readonly isTorn: boolean;
   readonly #spans: readonly Span[];
 
-  constructor(readonly file: string) {
-    const scanner = this.#scan();
+  /** `firstBytes` is for a quick look: what lies beyond is treated as not yet written. */
+  constructor(
+    readonly file: string,
+    firstBytes = Infinity,
+  ) {
+    const scanner = this.#scan(firstBytes);
     this.#spans = scanner.exchanges;
     this.isTorn = !scanner.isComplete;
     if (this.isTorn && !scanner.hasExchangeList)
@@ -55,7 +59,7 @@ export class Cassette {
     for (let idx = 0; idx < this.length; idx++) yield this.exchange(idx);
   }
 
-  #scan(): Scanner {
+  #scan(firstBytes: number): Scanner {
     const stats = unlessMissing(() => fs.statSync(this.file));
     if (!stats?.isFile()) throw new Error(`${this.file} ${stats ? 'is not a file' : 'does not exist'}.`);
     if (stats.size > LIMITS.cassetteBytes)
@@ -64,7 +68,8 @@ export class Cassette {
     const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
     this.#withFile((descriptor) => {
       try {
-        for (let size; (size = fs.readSync(descriptor, chunk)) > 0;) scanner.feed(chunk.subarray(0, size));
+        for (let done = 0, size; done < firstBytes && (size = fs.readSync(descriptor, chunk)) > 0; done += size)
+          scanner.feed(chunk.subarray(0, size));
       } catch (error) {
         throw error instanceof SyntaxError ? this.#damage(error.message) : error;
       }

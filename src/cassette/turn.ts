@@ -1,4 +1,5 @@
 import { isRecord } from '../core/jsonc';
+import { withoutBelayNote } from './belay-note';
 import { valueOf } from './body';
 import type { Exchange } from './format';
 import { fieldsOf, listOf, recordsOf, sortedJson, textOf, type Fields } from './json';
@@ -43,7 +44,7 @@ export function turnOf({ request, response }: Exchange): Turn {
   };
 }
 
-export function messagesIn(body: Fields): Message[] {
+function messagesIn(body: Fields): Message[] {
   if (typeof body.input === 'string') return [{ role: 'user', parts: textParts(body.input) }];
   return [
     ...recordsOf(body.messages).map((message) => ({ role: roleOf(message.role), parts: messageParts(message) })),
@@ -56,7 +57,9 @@ function news(messages: Message[]): Part[] {
   return messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     .flatMap(({ role, parts }) => (role === 'user' ? parts : []))
-    .map((part) => (part.kind === 'call' ? part : { ...part, text: part.text.replace(CONTEXT, '').trim() }))
+    .map((part) =>
+      part.kind === 'call' ? part : { ...part, text: withoutBelayNote(part.text).replace(CONTEXT, '').trim() },
+    )
     .filter((part) => part.kind !== 'text' || part.text !== '');
 }
 

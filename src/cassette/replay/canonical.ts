@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isRecord } from '../../core/jsonc';
 import { onOneLine, truncate } from '../../core/text';
+import { withoutBelayNote } from '../belay-note';
 import { valueOf } from '../body';
 import type { Exchange } from '../format';
 import { editStrings, fieldsOf, parseNested, sortedEntries, textOf, type Edit, type Fields } from '../json';
@@ -56,10 +57,10 @@ function canonicalBody(body: unknown, edit: Edit): unknown {
   function walk(value: unknown, field: string, depth: number): unknown {
     if (typeof value === 'string') {
       const nested = parseNested(value);
-      return nested === undefined ? edit(value, field) : walk(nested, field, depth);
+      return nested === undefined ? edit(withoutBelayNote(value), field) : walk(nested, field, depth);
     }
     if (Array.isArray(value)) {
-      const items = value.map((item) => walk(item, field, depth + 1));
+      const items = value.filter((item) => !isOnlyBelayNote(item)).map((item) => walk(item, field, depth + 1));
       return field === 'content' ? canonicalContent(items) : items;
     }
     if (!isRecord(value)) return value;
@@ -78,6 +79,12 @@ function canonicalBody(body: unknown, edit: Edit): unknown {
     return Object.fromEntries(entries);
   }
   return walk(body, '', 0);
+}
+
+function isOnlyBelayNote(item: unknown): boolean {
+  const { content, text = content } = fieldsOf(item);
+  if (Array.isArray(text)) return text.length === 1 && isOnlyBelayNote(text[0]);
+  return typeof text === 'string' && text !== '' && withoutBelayNote(text) === '';
 }
 
 /** One text block equals its plain string, and the results of parallel calls may come in any order. */

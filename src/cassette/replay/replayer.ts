@@ -88,7 +88,11 @@ class Replayer {
       );
     } else {
       const response = this.#prepare(found);
-      this.#recorder?.keep({ request, response });
+      this.#recorder?.keep({
+        request,
+        response,
+        timing: { started: new Date().toISOString(), first_byte_ms: 0, total_ms: 0 },
+      });
       reply.writeHead(response.status, response.headers?.flat());
       if (response.cut_off !== 'provider') reply.end(bytesOf(response));
       else reply.write(bytesOf(response), () => hangUp(reply));
@@ -125,8 +129,8 @@ class Replayer {
   #miss({ reply }: Call, miss: Miss, message: string): void {
     this.#misses.push(miss);
     this.options.onWarning?.(message);
-    // Agents do not retry this status.
-    refuse(reply, 400, message);
+    // Agents retry most statuses, and after a 400 Claude Code tries again with parts of its request left out.
+    refuse(reply, 422, message);
   }
 }
 
