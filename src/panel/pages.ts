@@ -1,5 +1,6 @@
 import { OverviewPage } from './overview/overview-page';
 import { page, type Page } from './page';
+import { ReplaysPage } from './replays/replays-page';
 import { TrustPage } from './trust/trust-page';
 import { RequestPage } from './verdicts/request-page';
 import { VerdictsPage } from './verdicts/verdicts-page';
@@ -9,5 +10,6 @@ export const PAGES: readonly [Page, ...Page[]] = [
   page('overview', 'Overview', OverviewPage),
   page('verdicts', 'Verdicts', VerdictsPage),
   page('trust', 'Trust', TrustPage),
+  page('replays', 'Replays', ReplaysPage),
   page('request', undefined, RequestPage),
 ];

@@ -1,7 +1,13 @@
+import { REPLAY_HANDLERS } from '../cassette/handlers';
 import type { Handler } from './handler';
 import { SNAPSHOT_HANDLERS } from './snapshot-handlers';
 import { TRUST_HANDLERS } from './trust-handlers';
 import { VERDICT_HANDLERS } from './verdict-handlers';
 
 /** All that a webview can ask for. None of it may approve a request, or reveal a code. */
-export const HANDLERS: readonly Handler[] = [...VERDICT_HANDLERS, ...SNAPSHOT_HANDLERS, ...TRUST_HANDLERS];
+export const HANDLERS: readonly Handler[] = [
+  ...VERDICT_HANDLERS,
+  ...SNAPSHOT_HANDLERS,
+  ...TRUST_HANDLERS,
+  ...REPLAY_HANDLERS,
+];

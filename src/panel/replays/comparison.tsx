@@ -1,0 +1,71 @@
+import type { JSX } from 'preact';
+import { onOneLine } from '../../core/text';
+import { useAnswer } from '../host';
+import { Empty, Icon, Pending } from '../parts/controls';
+import { ALIGNMENT } from './endpoints';
+import { cassetteName } from './figures';
+import { StepList } from './step-list';
+import { StepView } from './step-view';
+
+interface Props {
+  good: string;
+  bad: string;
+  /** With none, the fork is shown. */
+  at?: number;
+  goTo: (row: number) => void;
+}
+
+export function Comparison({ good, bad, at, goTo }: Props): JSX.Element {
+  const alignment = useAnswer(ALIGNMENT, { good, bad });
+  if (!alignment.value) return <Pending {...alignment} />;
+  const { headline, rows, forkRow } = alignment.value;
+  const current = Math.min(at ?? forkRow ?? 0, rows.length - 1);
+  const row = rows[current];
+  if (!row) return <Empty icon="git-compare" title="Not comparable" text={headline} />;
+  return (
+    <>
+      <p class="replay-bar">
+        <Icon name={forkRow === undefined ? 'check' : 'git-branch'} tone={forkRow === undefined ? 'good' : 'warning'} />
+        <strong>{headline}</strong>
+        {forkRow !== undefined && <span class="quiet">The cause may lie earlier.</span>}
+      </p>
+      <div class="replay-body">
+        <StepList label="Aligned steps" items={rows} at={current} goTo={goTo}>
+          {({ reason, ...pair }, index) => (
+            <>
+              <Icon
+                name={index === forkRow ? 'git-branch' : reason ? 'diff' : 'check'}
+                tone={index === forkRow ? 'warning' : 'quiet'}
+              />
+              <span class="clipped" title={reason}>
+                {index === forkRow ? 'The runs part here' : reason ? 'Different' : 'In step'}
+              </span>
+              <span class="quiet">
+                {pair.good ?? '–'} | {pair.bad ?? '–'}
+              </span>
+            </>
+          )}
+        </StepList>
+        <div class="conversation sides" role="region" aria-label="Both runs" tabIndex={0}>
+          <Side file={good} idx={row.good} />
+          <Side file={bad} idx={row.bad} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Side({ file, idx }: { file: string; idx: number | undefined }): JSX.Element {
+  return (
+    <div role="group" aria-label={cassetteName(file)}>
+      <h3 class="clipped" title={onOneLine(file)}>
+        {cassetteName(file)}
+      </h3>
+      {idx === undefined ? (
+        <p class="step quiet">This run has no such step.</p>
+      ) : (
+        <StepView key={idx} file={file} idx={idx} />
+      )}
+    </div>
+  );
+}

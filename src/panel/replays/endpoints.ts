@@ -1,0 +1,65 @@
+import type { Answer } from '../../core/answer';
+import type { Decision } from '../../core/arbiter/levels';
+import { endpoint } from '../protocol';
+
+export interface Listed {
+  file: string;
+  /** The first prompt. */
+  title: string;
+  agent?: string;
+  bytes: number;
+  modified: number;
+  fault?: string;
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
+}
+
+export interface Outline {
+  agent?: string;
+  folder?: string;
+  isTorn: boolean;
+  tokens: Tokens;
+  /** From the first request to the last answer. */
+  totalMs?: number;
+  /** One for each exchange. */
+  steps: { kind: 'call' | 'text' | 'side' | 'error'; label: string; totalMs?: number }[];
+}
+
+export interface Passage {
+  kind: 'prompt' | 'result' | 'failed result' | 'text' | 'thinking' | 'call' | 'error';
+  text: string;
+  /** For a call: the tool, and its place among the step's calls. */
+  call?: { name: string; index: number };
+}
+
+export interface Step {
+  /** The model, or else the path. */
+  target: string;
+  tokens?: Tokens;
+  timing?: { firstByteMs: number; totalMs: number };
+  passages: Passage[];
+}
+
+export interface CallVerdicts {
+  /** Absent if the ledger has no verdict for the call. */
+  then?: { id: string; decision: Decision; answer: Answer['kind'] | null };
+  today: { decision: Decision; reason: string };
+}
+
+export interface Alignment {
+  headline: string;
+  /** Exchange indexes. With no reason, the runs are in step there. */
+  rows: { good?: number; bad?: number; reason?: string }[];
+  forkRow?: number;
+}
+
+export const CASSETTES = endpoint<null, { shown: Listed[]; total: number }>('cassettes');
+export const OUTLINE = endpoint<{ file: string }, Outline>('cassetteOutline');
+export const STEP = endpoint<{ file: string; idx: number }, Step>('cassetteStep');
+export const CALL_VERDICTS = endpoint<{ file: string; idx: number }, CallVerdicts[]>('cassetteVerdicts');
+export const ALIGNMENT = endpoint<{ good: string; bad: string }, Alignment>('cassetteAlignment');
+export const RECORD = endpoint<null>('recordRun');
+export const SHOW_VERDICT = endpoint<{ id: string }>('showVerdict');
