@@ -1,10 +1,6 @@
 import { causesOf } from '../core/arbiter/explain';
-import { truncate } from '../core/text';
 import type { Database, SqlValue } from '../storage/database';
 import type { Entry } from './entries';
-
-/** Enough for a row of a list. Short rows keep a search of all of them quick. */
-const MAX_INDEXED_ACTION = 300;
 
 /** Brings the index tables up to date with one new event. */
 export function project(database: Database, seq: number, entry: Entry): void {
@@ -37,7 +33,7 @@ export function project(database: Database, seq: number, entry: Entry): void {
 
 /** Drops what refers to events up to `seq`, which have been pruned. */
 export function pruneProjection(database: Database, seq: number): void {
-  for (const table of ['verdicts', 'verdict_rules', 'trust_history', 'marks']) {
+  for (const table of ['verdicts', 'actions', 'verdict_rules', 'trust_history', 'marks']) {
     database.run(`DELETE FROM ${table} WHERE seq <= ?`, seq);
   }
   database.run('DELETE FROM hours WHERE calls = 0');
@@ -46,14 +42,13 @@ export function pruneProjection(database: Database, seq: number): void {
 function projectVerdict(database: Database, seq: number, entry: Extract<Entry, { kind: 'verdict' }>): void {
   const { verdictId, at, verdict } = entry;
   const { agent, workspace, decision, category, risk, decidedBy } = verdict;
-  const action = truncate(verdict.action, MAX_INDEXED_ACTION);
-  const isCut = Number(action !== verdict.action);
   const added = database.get(
-    `INSERT OR IGNORE INTO verdicts (seq, id, at, agent, workspace, decision, category, risk, decided_by, is_cut, action)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
-    ...[seq, verdictId, at, agent, workspace, decision, category, risk, decidedBy, isCut, action],
+    `INSERT OR IGNORE INTO verdicts (seq, id, at, agent, workspace, decision, category, risk, decided_by)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
+    ...[seq, verdictId, at, agent, workspace, decision, category, risk, decidedBy],
   );
   if (!added) return;
+  database.run('INSERT INTO actions VALUES (?, ?)', seq, verdict.action);
   const causes = causesOf(verdict).map(({ id }) => id);
   for (const rule of new Set([...causes, ...verdict.findings.map((finding) => finding.rule)])) {
     database.run('INSERT INTO verdict_rules VALUES (?, ?, ?, ?)', seq, rule, at, Number(causes.includes(rule)));

@@ -1,6 +1,7 @@
 /**
- * `events` is the record, and the only table under the hash chain. `verdicts`, `hours`, `verdict_rules`,
- * `trust_history` and `marks` are indexes into it. `standings`, `sessions` and `contacts` hold current state.
+ * `events` is the record, and the only table under the hash chain. `verdicts`, `actions`, `hours`,
+ * `verdict_rules`, `trust_history` and `marks` are indexes into it. `standings`, `sessions` and `contacts` hold
+ * current state.
  */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -36,9 +37,6 @@ export const MIGRATIONS: readonly string[] = [
     answer TEXT,
     outcome TEXT,
     snapshot_id TEXT,
-    -- The start of the action. The rest, if it is cut, is in the event.
-    is_cut INTEGER NOT NULL,
-    action TEXT NOT NULL,
     prompted INTEGER AS (
       decision IN ('confirm', 'code') AND ifnull(answer, '') NOT IN ('remembered', 'away', 'nobody', 'observed')
     ),
@@ -50,6 +48,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX verdicts_by_answer ON verdicts (answer, at) WHERE answer IS NOT NULL;
   CREATE INDEX verdicts_stopped ON verdicts (seq) WHERE decision <> 'pass';
   CREATE INDEX verdicts_saved ON verdicts (seq) WHERE snapshot_id IS NOT NULL;
+
+  -- Apart from the verdicts, so that a search reads nothing but text and a filter reads none.
+  CREATE TABLE actions (seq INTEGER PRIMARY KEY, action TEXT NOT NULL) STRICT;
 
   -- Totals of the verdicts that are kept. Late entries break the order of time, so each hour notes where its own lie.
   CREATE TABLE hours (

@@ -29,11 +29,11 @@ export function summarise(ledger: Ledger, { since = 0 }: { since?: number }): Su
     riskiest: database.all(
       `WITH recent AS (
          SELECT max(seq) AS seq FROM (
-           SELECT seq, action, decision FROM verdicts WHERE seq >= ? AND at >= ? AND decided_by <> 'frozen'
-           ORDER BY seq DESC LIMIT ?
+           SELECT seq, action, decision FROM verdicts CROSS JOIN actions USING (seq)
+           WHERE seq >= ? AND at >= ? AND decided_by <> 'frozen' ORDER BY seq DESC LIMIT ?
          ) GROUP BY action, decision
        )
-       SELECT ${ROW} FROM recent CROSS JOIN verdicts USING (seq)
+       SELECT ${ROW} FROM recent CROSS JOIN verdicts USING (seq) CROSS JOIN actions USING (seq)
        ORDER BY instr('pass confirm code deny', decision) DESC, snapshot_id IS NULL, risk DESC, seq DESC LIMIT ?`,
       ...[firstSeq, since, RECENT_CALLS, LIST_LENGTH],
     ),

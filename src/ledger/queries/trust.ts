@@ -1,6 +1,7 @@
 import type { Level } from '../../core/arbiter/levels';
 import { CATEGORIES, type Category } from '../../core/category';
 import type { Ledger } from '../ledger';
+import { ACTION_START } from './verdicts';
 
 interface Subject {
   agent: string;
@@ -39,8 +40,8 @@ const OF_LINE = 'agent = ?1 AND workspace = ?2 AND category = ?3';
 export function trustHistory(ledger: Ledger, subject: Subject): History {
   const { agent, workspace, since = 0 } = subject;
   const marks = ledger.database.all<Mark>(
-    `SELECT marks.seq, marks.at, kind, level, verdicts.id AS verdictId, action
-     FROM marks LEFT JOIN verdicts ON verdicts.id = verdict_id
+    `SELECT marks.seq, marks.at, kind, level, verdicts.id AS verdictId, ${ACTION_START}
+     FROM marks LEFT JOIN verdicts ON verdicts.id = verdict_id LEFT JOIN actions ON actions.seq = verdicts.seq
      WHERE ifnull(marks.agent = ?, TRUE) AND ifnull(marks.workspace = ?, TRUE) AND marks.at >= ?
      ORDER BY marks.seq DESC LIMIT ?`,
     ...[agent, workspace, since, MAX_MARKS],

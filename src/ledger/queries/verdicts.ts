@@ -34,8 +34,11 @@ export interface Row {
   action: string;
 }
 
+/** Enough of an action for a row of a list. */
+export const ACTION_START = "iif(length(action) > 300, substr(action, 1, 299) || '…', action) AS action";
+
 export const ROW = `seq, id, verdicts.at, agent, workspace, decision, risk, decided_by AS decidedBy, answer, outcome,
-  snapshot_id AS snapshot, action`;
+  snapshot_id AS snapshot, ${ACTION_START}`;
 
 /** SQLite uses the index of stopped verdicts only for a query that repeats its condition. */
 const STOPPED = "decision <> 'pass' AND";
@@ -51,9 +54,6 @@ const RESULTS = {
   saved: 'snapshot_id IS NOT NULL',
 };
 
-const HAS_TEXT = `iif(is_cut, (SELECT body ->> '$.verdict.action' FROM events WHERE events.seq = verdicts.seq), action)
-  LIKE ? ESCAPE '\\'`;
-
 /** No verdict from `since` on was recorded before this one. */
 export function firstSeqSince({ database }: Ledger, since: number): number {
   const sql = 'SELECT min(first_seq) AS seq FROM hours WHERE hour >= ?';
@@ -63,21 +63,33 @@ export function firstSeqSince({ database }: Ledger, since: number): number {
 /** The newest first. */
 export function listVerdicts(ledger: Ledger, selection: Selection & { limit: number }): Row[] {
   const { text, agent, result, category, rule, since, before, limit } = selection;
-  const conditions = ['TRUE'];
+  const conditions: string[] = [];
   const values: SqlValue[] = [];
   const where = (condition: string, ...given: SqlValue[]): void => {
     conditions.push(condition);
     values.push(...given);
   };
   const hasNarrowerIndex = rule !== undefined || (result !== undefined && result !== 'pass');
-  if (before !== undefined) where('seq < ?', before);
-  if (since !== undefined) where('seq >= ? AND verdicts.at >= ?', firstSeqSince(ledger, since), since);
+  let low = since === undefined ? 0 : firstSeqSince(ledger, since);
+  let high = (before ?? Number.MAX_SAFE_INTEGER) - 1;
+  if (since !== undefined) where('verdicts.at >= ?', since);
   if (rule !== undefined) where('rule = ?', rule);
   if (result !== undefined) where(RESULTS[result]);
   if (category !== undefined) where(hasNarrowerIndex ? '+category = ?' : 'category = ?', category);
-  if (agent !== undefined) where('agent = ?', agent);
-  if (text) where(HAS_TEXT, `%${text.replace(/[\\%_]/g, '\\$&')}%`);
-  const tables = rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)';
+  if (agent !== undefined) {
+    const sql = 'SELECT min(first_seq) AS low, max(last_seq) AS high FROM hours WHERE agent = ?';
+    const span = ledger.database.get<{ low: number | null; high: number | null }>(sql, agent);
+    low = Math.max(low, span?.low ?? 0);
+    high = Math.min(high, span?.high ?? 0);
+    where('agent = ?', agent);
+  }
+  where('seq BETWEEN ? AND ?', low, high);
+  if (text) where("action LIKE ? ESCAPE '\\'", `%${text.replace(/[\\%_]/g, '\\$&')}%`);
+  // The first table drives the query.
+  const tables =
+    text && !hasNarrowerIndex
+      ? 'actions CROSS JOIN verdicts USING (seq)'
+      : `${rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)'} CROSS JOIN actions USING (seq)`;
   const sql = `SELECT ${ROW} FROM ${tables} WHERE ${conditions.join(' AND ')} ORDER BY seq DESC LIMIT ?`;
   return ledger.database.all<Row>(sql, ...values, limit);
 }
