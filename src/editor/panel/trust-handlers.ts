@@ -5,7 +5,7 @@ import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
 import { checkAgentName } from '../../governor/holds';
-import { freeze, restore } from '../../governor/supervisor';
+import { DEMO_AGENT, freeze, restore } from '../../governor/supervisor';
 import {
   AGENTS,
   FREEZE,
@@ -76,7 +76,10 @@ export const TRUST_HANDLERS = [
 /** Each agent in each workspace that it has called from: this window's first, and then the latest. */
 async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
   const here = (await governor.settingAt(folder)).places.workspace.root;
-  const contacts = governor.keeper.read((ledger) => ledger.contacts()) ?? [];
+  const seen = governor.keeper.read((ledger) => ledger.contacts()) ?? [];
+  // Each run of the demo has a throwaway workspace of its own, so only the latest is worth showing.
+  const latestDemo = seen.find(({ agent }) => agent === DEMO_AGENT);
+  const contacts = seen.filter((contact) => contact.agent !== DEMO_AGENT || contact === latestDemo);
   const unseen = governor.holds.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
   return [
     ...contacts.sort((a, b) => Number(b.workspace === here) - Number(a.workspace === here)),
@@ -119,7 +122,7 @@ async function chartOf(
     marks.at(-1)?.at ?? now,
     ...CATEGORIES.map((name) => history?.lines[name][0]?.at ?? now),
   );
-  const from = since ?? earliest - (now - earliest) * LEAD_IN;
+  const from = since ?? Math.floor(earliest - (now - earliest) * LEAD_IN);
   const lines = byCategory((category) => {
     const points = (history?.lines[category] ?? []).map(({ at, trust }) => ({ at: Math.max(from, at), trust }));
     const isStartKnown = !history?.isPruned && points[0]?.at !== from;
