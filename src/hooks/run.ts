@@ -6,6 +6,7 @@ import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/setting';
 import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
+import type { HookEvent } from './dialect';
 import { ALONE } from './sample';
 import { dialectOf, folderOf, readEvent, writeReply } from './wire';
 
@@ -17,14 +18,29 @@ export const JUDGED_ALONE = 'belay-judged-alone';
  * `without` is the socket of a host that has already failed this call, or `ALONE` to ask no host.
  */
 export async function runHook(agent: string, without?: string): Promise<void> {
+  /** The agent whose tool waits for this call, if one does. */
+  let waiting: string | undefined;
   try {
     dialectOf(agent);
     // The editor's executable needs it to act as Node, but git and its helpers must not inherit it.
     delete process.env.ELECTRON_RUN_AS_NODE;
-    finish(await answer(agent, await readPayload(standardInput()), without));
+    const payload = await readPayload(standardInput());
+    const { sender, event } = readEvent(agent, payload);
+    if (event.kind === 'before-tool') {
+      waiting = sender;
+      const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
+      setTimeout(finish, deadline, refusal(sender, 'Belay reached no verdict on it in time. Other work can go on.'));
+    }
+    finish(await answer(agent, payload, event, without));
   } catch (error) {
-    if (error instanceof PayloadTooLarge) refuse(agent, error.message);
-    else process.stderr.write(`belay: ${onOneLine(messageOf(error))}\n`, () => process.exit(1));
+    if (error instanceof PayloadTooLarge) {
+      finish(refusal(agent, `${error.message} Other work can go on.`));
+      return;
+    }
+    // Gemini has no setting that makes a broken hook stop the tool, but it obeys a refusal whatever the exit code.
+    const cause = onOneLine(messageOf(error));
+    const reply = waiting === undefined ? '' : refusal(waiting, `Belay broke while it checked the call: ${cause}`);
+    process.stderr.write(`belay: ${cause}\n`, () => finish(reply, 1));
   }
 }
 
@@ -45,22 +61,19 @@ async function* standardInput(): AsyncGenerator<Buffer> {
   }
 }
 
-function refuse(agent: string, why: string): void {
-  finish(writeReply(agent, { kind: 'deny', text: `This call did not run. ${why} Other work can go on.` }));
+function refusal(agent: string, why: string): string {
+  return writeReply(agent, { kind: 'deny', text: `This call did not run. ${why}` });
 }
 
 /** The only writer of a hook's stdout. Any stray text before a refusal would make the agent run the tool. */
-function finish(reply: string): void {
-  if (reply === '') process.exit(0);
-  process.stdout.write(reply, () => process.exit(0));
+function finish(reply: string, exitCode = 0): void {
+  if (reply === '') process.exit(exitCode);
+  process.stdout.write(reply, () => process.exit(exitCode));
 }
 
-async function answer(agent: string, payload: string, without: string | undefined): Promise<string> {
-  const { sender, event } = readEvent(agent, payload);
+async function answer(agent: string, payload: string, event: HookEvent, without: string | undefined): Promise<string> {
   const cwd = folderOf(event);
   if (cwd === undefined) return '';
-  const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
-  if (event.kind === 'before-tool') setTimeout(refuse, deadline, sender, 'Belay reached no verdict on it in time.');
   const home = findHome();
   const hosted = without === ALONE ? undefined : await askHosts(home, agent, payload, cwd, without);
   if (hosted !== undefined) return hosted;

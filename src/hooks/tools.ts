@@ -17,7 +17,7 @@ const SHELL_FOLDER = ['dir_path', 'directory', 'workdir', 'cwd'];
 const URL_IN_PROSE = /\b(?:https?|file):\/\/[^\s"'<>]+/gi;
 
 /** Tools that are not named after a shell use the system's. */
-const SYSTEM_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'bash';
+export const SYSTEM_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'bash';
 
 const READERS: Record<string, Reader> = {
   'Bash bash Monitor': (input) => shell(input.command, 'bash'),

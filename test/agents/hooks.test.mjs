@@ -104,6 +104,11 @@ test('Codex: doctor sees the review; a patch through the shell is asked about on
   review(({ currentHash }) => currentHash);
   expect(await trust()).toEqual({ id: 'trusted', finding: 'Codex says that it trusts the hook.' });
   expect((await json('install', 'codex')).remaining).toEqual([]);
+  const file = join(sandbox.home, '.codex', 'hooks.json');
+  const sound = sandbox.read(file);
+  sandbox.write({ [file]: sound.replace('"hooks": {', '$& "Stop": [{ "hooks": [{ "type": "http" }] }],') });
+  expect((await trust()).finding).toBe('Codex has not loaded the hook.');
+  sandbox.write({ [file]: sound });
 
   const { desk, asked, approve } = await hosted(sandbox);
   desk.on('asked', (request) => (asked.length === 1 ? approve(request) : desk.decline(request)));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Governor } from '../../src/governor/governor';
 import { NOBODY } from '../../src/governor/question';
 import { handleHook } from '../../src/hooks/handle';
@@ -12,6 +12,9 @@ import { jsonLines } from '../support/belay.mjs';
 
 const AGENTS = ['claude', 'codex', 'gemini', 'copilot'];
 const PATCH = '*** Begin Patch\n*** Add File: b.txt\n+one\n*** End Patch\n';
+
+// The hook runs in this process here, and must look for agents' settings only in the sandbox.
+for (const name of ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME', 'COPILOT_HOME']) vi.stubEnv(name, '');
 
 const captured = (agent) => readFileSync(new URL(`../data/hook-payloads/${agent}.jsonl`, import.meta.url), 'utf8');
 const eventsOf = (agent) =>
@@ -107,6 +110,16 @@ test('a field that Claude Code may gain does not make it another agent', () => {
   const more = { timestamp: 1, turn_id: 'a', conversation_id: 'b' };
   for (const payload of jsonLines(captured('claude')))
     expect(readEvent('claude', JSON.stringify({ ...payload, ...more })).sender).toBe('claude');
+});
+
+test("Copilot's own scratch database is not taken for a real one", async () => {
+  const call = { tool_name: 'sql', tool_input: { query: 'DROP TABLE todos' } };
+  const payload = { session_id: 'a', cwd: '/workspace', hook_event_name: 'PreToolUse', ...call };
+  const { hook } = hookIn(dirtySandbox());
+  expect(await hook('copilot', payload)).toBe('');
+  expect(await hook('copilot', { ...payload, tool_name: 'postgres-query' })).toEqual(
+    refusal('copilot', expect.any(String)),
+  );
 });
 
 // The next two are built from documentation, not captured.

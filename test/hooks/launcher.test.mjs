@@ -132,6 +132,16 @@ test('with no runtime at all, a tool is refused with a remedy, and a prompt is n
   expect(await call('ls', { env: { PATH: dirname(process.execPath) } })).toEqual(SILENCE);
 });
 
+test('a hook that breaks while it judges exits 1, and refuses the tool as well', async () => {
+  const { sandbox, home, call } = launched();
+  const bundle = join(sandbox.root, 'broken.js');
+  sandbox.write({ [bundle]: fs.readFileSync(BUNDLE, 'utf8').replace('async govern(', 'async gone(') });
+  writeLauncher(home, { executable: process.execPath, bundle });
+  const { code, stdout, stderr } = await call('ls', { agent: 'gemini', hook_event_name: 'BeforeTool' });
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^belay: .*not a function/)]);
+  expect(JSON.parse(stdout)).toEqual({ decision: 'deny', reason: expect.stringMatching(/Belay broke/) });
+});
+
 test('an update brings its editor and its bundle, and leaves no stale code behind', async () => {
   const { sandbox, home, call, removeRuntime } = launched();
   await call('ls');
@@ -162,7 +172,7 @@ test("only one function writes the hook's stdout, in the bundle and in the launc
   expect(bundle.match(/process\.stdout|console\.(?:log|info|debug|dir|table)|writeSync\(1\b|["']inherit["']/g)).toEqual(
     ['process.stdout'],
   );
-  expect(bundle).toMatch(/function finish\d*\(\w+\)\{[^{}]*process\.stdout\.write/);
+  expect(bundle).toMatch(/function finish\d*\([^)]*\)\{[^{}]*process\.stdout\.write/);
   const printing = sandbox.read(launcherFile(home)).match(/^.*\b(?:printf|echo)\b.*(?<!>&2)$/gm);
   expect(printing).toHaveLength(1);
   expect(/^answer\(\) \{\n(.*)/m.exec(sandbox.read(launcherFile(home)))[1]).toBe(printing[0]);

@@ -28,7 +28,10 @@ export async function protectAgent(context: Context): Promise<void> {
   const [remaining] = failures(inspect(agent, home, context.folder).checks);
   if (!remaining) return void vscode.window.showInformationMessage(`${label} is protected from its next session.`);
   const message = `${label} is not protected yet. ${remaining.finding} ${remaining.remedy ?? ''}`;
-  void vscode.window.showWarningMessage(literalMessage(message));
+  // With a button, VS Code shows the whole message.
+  void vscode.window
+    .showWarningMessage(literalMessage(message), 'Check Setup')
+    .then((clicked) => clicked && vscode.commands.executeCommand('belay.checkSetup'));
 }
 
 export async function unprotectAgent(context: Context): Promise<void> {

@@ -7,7 +7,7 @@ export function describeBacktest(result: Backtest): string {
   const period = from && to ? `, from ${from.slice(0, 10)} to ${to.slice(0, 10)}` : '';
   const read = `Read ${plural(calls, 'tool call')} in ${plural(transcripts, 'transcript')}${period}.\n${onOneLine(source)}`;
   const skipped = [
-    `${plural(unreadable.count, 'line')} could not be read as JSON in UTF-8, such as:`,
+    `${plural(unreadable.count, 'line')} could not be read. A transcript has one JSON entry a line, in UTF-8.`,
     ...unreadable.places,
   ];
   return [
@@ -22,7 +22,7 @@ export function describeBacktest(result: Backtest): string {
       rules.filter(({ stance }) => !interrupts(stance)),
     ),
     rules.some(({ dependsOnFiles }) => dependsOnFiles) && '* This rule depends on the files.',
-    calls > 0 && caveat.replaceAll(/(.{1,100})(?: |$)/g, '$1\n').trimEnd(),
+    calls > 0 && caveat.replaceAll(/(.{1,80})(?: |$)/g, '$1\n').trimEnd(),
     unreadable.count > 0 && skipped.map(onOneLine).join('\n  '),
     ...faults.map(onOneLine),
   ]

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { AgentSession, Call } from '../../core/action';
-import { actionOfTool, shellFolderOf, text, type Fields } from '../tools';
+import type { HookEvent } from '../dialect';
+import { actionOfTool, shellFolderOf, SYSTEM_SHELL, text, type Fields } from '../tools';
 
 export function sessionOf(agent: string, payload: Fields): AgentSession {
   return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
@@ -17,4 +18,10 @@ export function callOf(who: AgentSession, payload: Fields): Call {
 export function inShellFolder(call: Call, { tool_input }: Fields): Call {
   const folder = call.action.kind === 'shell' && call.cwd !== '' ? shellFolderOf(tool_input) : undefined;
   return folder === undefined ? call : { ...call, cwd: resolve(call.cwd, folder) };
+}
+
+/** For agents that report their shell tool under Claude Code's name, `Bash`, even where it is PowerShell. */
+export function inSystemShell(event: HookEvent): HookEvent {
+  if (!('call' in event) || event.call.tool !== 'Bash' || event.call.action.kind !== 'shell') return event;
+  return { ...event, call: { ...event.call, action: { ...event.call.action, shell: SYSTEM_SHELL } } };
 }

@@ -2,6 +2,7 @@ import { isRecord } from '../../core/jsonc';
 import type { Dialect } from '../dialect';
 import { text, type Fields } from '../tools';
 import { claude } from './claude';
+import { inSystemShell } from './common';
 
 /** An entry under a camelCase event gets a payload with no event name, so its fields have to tell. */
 function eventOf(payload: Fields): string | undefined {
@@ -20,7 +21,7 @@ export const copilot: Dialect = {
   read(agent, payload) {
     // A sub-agent has a session id of its own.
     const session_id = text(payload, 'parent_agent_id', 'session_id', 'sessionId');
-    const event = claude.read(agent, { ...payload, session_id, hook_event_name: eventOf(payload) });
+    const event = inSystemShell(claude.read(agent, { ...payload, session_id, hook_event_name: eventOf(payload) }));
     const result = payload.tool_result ?? payload.toolResult;
     if (event.kind !== 'after-tool' || !isRecord(result)) return event;
     const output = text(result, 'text_result_for_llm', 'textResultForLlm') ?? '';

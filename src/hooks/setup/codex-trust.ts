@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { version } from '../../../package.json';
@@ -37,7 +38,8 @@ export function isReviewOnRecord(hooksFile: string, entries: readonly OwnEntry[]
 
 /** Asks the `codex` on PATH for its hooks. Nothing if there is none, or it does not answer. */
 export async function listCodexHooks(cwd: string, env = process.env): Promise<CodexHook[] | undefined> {
-  const server = spawn('codex', ['app-server'], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] });
+  // Not in the project, where Windows would look for the program first.
+  const server = spawn('codex', ['app-server'], { cwd: env.HOME ?? homedir(), env, stdio: ['pipe', 'pipe', 'ignore'] });
   const lines = createInterface({ input: server.stdout });
   const giveUp = (): void => lines.close();
   const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);

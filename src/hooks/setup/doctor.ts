@@ -81,7 +81,7 @@ function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagno
   );
   const contact = lastSeen
     ? `It last called in at ${new Date(lastSeen).toLocaleString('sv')}.`
-    : 'It has not called in yet. A session that began before the install may not have the hook.';
+    : 'It has not called in yet. It will when its next session starts.';
   const details = state === 'absent' ? [] : isWanted ? [...lines, `      ${contact}`] : lines;
   return [`${AGENTS[agent].name}: ${HEADINGS[state]}`, ...details.map((line) => `  ${onOneLine(line)}`)].join('\n');
 }
@@ -97,8 +97,12 @@ async function withLiveChecks({ agent, checks }: Inspection, home: Home, cwd: st
 }
 
 async function askCodex(home: Home, cwd: string): Promise<Check | undefined> {
-  const own = (await listCodexHooks(cwd))?.filter(({ command }) => command === hookCommand('codex', home)) ?? [];
-  if (own.length === 0) return undefined;
+  const own = (await listCodexHooks(cwd))?.filter(({ command }) => command === hookCommand('codex', home));
+  if (!own) return undefined;
+  if (own.length === 0) {
+    const remedy = 'Start Codex and run /hooks to see why. One entry that it cannot read makes it drop the whole file.';
+    return { id: 'trusted', finding: 'Codex has not loaded the hook.', remedy };
+  }
   const isTrusted = own.every(({ trustStatus, enabled }) => trustStatus === 'trusted' && enabled !== false);
   return trustCheck(isTrusted, 'Codex says that it trusts the hook.');
 }
@@ -108,7 +112,7 @@ async function sampleCheck(agent: AgentId, home: Home, cwd: string): Promise<Che
   const expected = writeReply(agent, { kind: 'deny', text: SAMPLE_REFUSAL });
   try {
     for (const command of [hookCommand(agent, home), `${hookCommand(agent, home)} ${ALONE}`]) {
-      const running = promisify(exec)(command, { cwd, timeout: SAMPLE_WITHIN_MS });
+      const running = promisify(exec)(command, { cwd: home.userHome, timeout: SAMPLE_WITHIN_MS });
       running.child.stdin?.on('error', () => undefined).end(samplePayload(agent, cwd));
       const { stdout, stderr } = await running;
       if (stdout !== expected)
