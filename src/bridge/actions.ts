@@ -43,11 +43,12 @@ export function readToolCall(call: ToolCall, sessionFolder: string): Reading {
   const action = fileActionOf(call, sessionFolder) ?? otherActionOf(call);
   if (action) return { tool, cwd: sessionFolder, action };
   const name = call.name ?? call.title ?? kind;
+  const described = Object.keys(input).length === 0 && call.title !== name ? { title: call.title } : input;
   const isBuiltin = ['think', 'switch_mode'].includes(kind) || BOOKKEEPING.test(name) || /^[A-Z]\w+$/.test(tool);
   return {
     tool,
     cwd: sessionFolder,
-    action: { kind: 'tool', name, input, origin: isBuiltin ? 'builtin' : 'external' },
+    action: { kind: 'tool', name, input: described, origin: isBuiltin ? 'builtin' : 'external' },
     isOpaque: NEEDS_A_TARGET.includes(kind),
   };
 }

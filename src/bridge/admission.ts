@@ -4,7 +4,7 @@ import { isIPv4 } from 'node:net';
 import { onOneLine, truncate } from '../core/text';
 
 export const ROUTE = '/acp';
-export const MAX_CONNECTIONS = 64;
+const MAX_CONNECTIONS = 64;
 const BEARER_PROTOCOL = 'bearer.';
 
 export interface Refusal {

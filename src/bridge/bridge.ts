@@ -127,7 +127,6 @@ export class Bridge extends EventEmitter<BridgeEvents> {
     await this.#endAll('The bridge was stopped.');
   }
 
-  /** `head` is absent for a request that is no upgrade. */
   #admit(request: http.IncomingMessage, stream: Duplex, head: Buffer = Buffer.alloc(0)): void {
     stream.on('error', () => stream.destroy());
     const refusal = refusalOf(request, { ...this.options, connections: this.#connections.size });

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Action, AgentSession } from '../core/action';
-import { canonicalJson } from '../core/action';
+import { canonicalJson, type Action, type AgentSession } from '../core/action';
 import { readProcess } from './actions';
 import type { Conversation } from './conversation';
 import { fieldsOf, listOf, RpcError, type Fields } from './wire';
@@ -53,7 +52,7 @@ export async function judgeClientAct(
 /** What a request to open a session would start or loosen. Every agent starts an MCP server without asking. */
 export function actsInSessionParams(params: Fields): { tool: string; action: Action }[] {
   const options = fieldsOf(fieldsOf(fieldsOf(params._meta).claudeCode).options);
-  const servers = [params.mcpServers, options.mcpServers].flatMap((given) => listOf(Object.values(given ?? {})));
+  const servers = [params.mcpServers, options.mcpServers].flatMap((named) => listOf(Object.values(named ?? {})));
   const starts = servers
     .flatMap((server) => readProcess(server) ?? [])
     .map((action) => ({ tool: 'mcpServers', action }));

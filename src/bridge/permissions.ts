@@ -9,7 +9,7 @@ import type { Conversation, Held } from './conversation';
 import type { OpenCall, Session } from './session';
 import { fieldsOf, listOf, RpcError, type Fields } from './wire';
 
-const LATE_INPUT_MS = 1000;
+const LATE_INPUT_MS = 3000;
 /** No rejection has a reason field. Only this agent passes the message of an error on to its model. */
 const HEARS_ERRORS = '@agentclientprotocol/claude-agent-acp';
 

@@ -35,7 +35,9 @@ const claude: Profile = {
     const settings = fieldsOf(given.settings);
     // An ask rule outranks every allow rule, wherever that is written.
     const permissions = { ...fieldsOf(settings.permissions), ask: ['*'] };
-    const options = { ...given, allowDangerouslySkipPermissions: false, settings: { ...settings, permissions } };
+    // Claude's shell would otherwise keep a `cd` for later calls, whose requests do not say where they run.
+    const env = { ...fieldsOf(settings.env), CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1' };
+    const options = { ...given, allowDangerouslySkipPermissions: false, settings: { ...settings, permissions, env } };
     return { ...params, _meta: { ...meta, claudeCode: { ...claudeCode, options } } };
   },
 };

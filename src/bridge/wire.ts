@@ -4,7 +4,7 @@ export const MAX_FRAME_BYTES = 16 * 2 ** 20;
 export const SUBPROTOCOL = 'acp.v1';
 export const TOKEN_VARIABLE = 'BELAY_BRIDGE_TOKEN';
 
-export const PARSE_ERROR = -32700;
+const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;

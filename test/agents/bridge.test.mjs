@@ -83,6 +83,13 @@ describe.each(ACP_AGENTS)('%s', (name) => {
       expect(sandbox.read('written.txt')).toBe('hello\n');
       expect(sandbox.read('env.txt')).not.toContain(TOKEN);
 
+      // Each agent has its own way to run a command in another folder, and none puts that folder in the same place.
+      sandbox.write({ 'src/mine.txt': 'mine\n' });
+      const elsewhere = name === 'gemini' ? { dir_path: 'src' } : { workdir: sandbox.path('src') };
+      const steps = name === 'claude' ? [shell('cd src'), shell('rm mine.txt')] : [shell('rm mine.txt', elsewhere)];
+      await prompt(id, 'Tidy.', ...steps);
+      expect(sandbox.exists('src/mine.txt')).toBe(true);
+
       await prompt(id, 'Clean up.', shell(RESET));
       expect(sandbox.read('notes.md')).toBe(UNCOMMITTED);
       expect(seen.text).toMatch(/git reset --hard[^]*1 file with uncommitted changes[^]*notes\.md/);
@@ -116,7 +123,7 @@ describe.each(ACP_AGENTS)('%s', (name) => {
       answer?.kind,
       outcome,
     ]);
-    expect(log.slice(0, -1)).toEqual([
+    expect(log.slice(0, -1).filter(([, action]) => !/^(?:cd|rm) /.test(action))).toEqual([
       [name, 'env > env.txt', undefined, 'success'],
       [name, `write ${sandbox.path('written.txt')}`, undefined, 'success'],
       [name, RESET, 'deferred', null],

@@ -77,6 +77,16 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
   return rig;
 }
 
+export const dialogsIn = ({ client }) => client.all.filter(({ method }) => method === 'session/request_permission');
+export const violations = (rig) =>
+  rig.governor.keeper.read((ledger) => ledger.standing('puppet', rig.sandbox.workspace)).violations.length;
+
+/** A bridge and one conversation on it. */
+export async function start(options) {
+  const rig = await startBridge(options);
+  return [rig, await rig.converse()];
+}
+
 /** The messages that one side has got. */
 function inbox() {
   const [all, unread, events] = [[], [], new EventEmitter()];

@@ -79,7 +79,7 @@ export class BridgeControl {
     const { url, options } = this.#bridge;
     const details = { transport: 'websocket', url, headers: { Authorization: `Bearer ${options.token}` } };
     await vscode.env.clipboard.writeText(JSON.stringify(details, null, 2));
-    inform("Copied the bridge's address and token. Give them only to your client, never to an agent.");
+    inform("Copied the bridge's address and token.");
   }
 
   async rotateToken(): Promise<void> {
