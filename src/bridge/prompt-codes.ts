@@ -1,8 +1,7 @@
 import { identityOf, type Call } from '../core/action';
-import type { Verdict } from '../core/arbiter/verdict';
+import { hasGrown } from '../core/arbiter/growth';
 import { CODE_LIFETIME_MS, type Challenge, type Gate } from '../core/gate';
-import type { Loss } from '../core/loss';
-import { interrupts } from '../core/rules/rule';
+import { isRecent } from '../core/time';
 import type { Subject } from './client-text';
 
 interface Shown {
@@ -96,7 +95,7 @@ export class PromptCodes {
   }
 
   #isFresh(since: number): boolean {
-    return Math.abs(this.now() - since) < CODE_LIFETIME_MS;
+    return isRecent(since, CODE_LIFETIME_MS, this.now());
   }
 
   #forget(binding: string): void {
@@ -108,21 +107,4 @@ export class PromptCodes {
 
 export function isClientAct({ delegator }: Call): boolean {
   return delegator === 'ExternalSystem';
-}
-
-function hasGrown(shown: Verdict, now: Verdict): boolean {
-  const nameOf = (loss: Loss): string => `${loss.kind} ${'path' in loss ? loss.path : loss.name}`;
-  const before = new Map(shown.losses.map((loss) => [nameOf(loss), loss]));
-  const isLarger = (loss: Loss, old: Loss | undefined): boolean => {
-    if (!old) return true;
-    if ('count' in loss) return 'count' in old && loss.count > old.count;
-    // A live database or log grows by itself.
-    if ('count' in old || loss.kind === 'ignored' || loss.kind === 'outside') return false;
-    return (['bytes', 'added', 'removed'] as const).some((size) => (loss[size] ?? 0) > (old[size] ?? 0));
-  };
-  return (
-    (shown.undoable && !now.undoable) ||
-    now.findings.some(({ rule, stance }) => interrupts(stance) && !shown.findings.some((old) => old.rule === rule)) ||
-    now.losses.some((loss) => isLarger(loss, before.get(nameOf(loss))))
-  );
 }

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describeAction, type Call, type EntryPoint } from '../core/action';
 import type { Answer } from '../core/answer';
+import { hasGrown } from '../core/arbiter/growth';
 import { isBelow } from '../core/arbiter/levels';
 import {
   firstReportOf,
@@ -11,8 +12,7 @@ import {
 } from '../core/arbiter/session';
 import { decide, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
-import { interrupts } from '../core/rules/rule';
-import { hasGrown, type Scene } from '../workspace/safekeeping';
+import type { Scene } from '../workspace/safekeeping';
 import type { Account } from './account';
 import { examine, withFault, type Examination } from './examine';
 import type { Governor } from './governor';
@@ -113,7 +113,8 @@ export class Passage {
 
     // The files, or the agent's standing, may have changed while the person was deciding.
     const fresh = await this.#examine();
-    if (this.#hasWorsened(verdict, examined, fresh)) return this.#judge(fresh, ask, true);
+    if (isBelow(this.#decide(fresh.facts).level, verdict.level) || hasGrown(verdict, fresh.facts))
+      return this.#judge(fresh, ask, true);
     const saved = await this.#snapshot(fresh, true);
     const wasWarned = verdict.findings.some(({ rule }) => rule === 'snapshot-failed') || !verdict.undoable;
     if (saved.examination !== fresh && !wasWarned) return this.#judge(saved.examination, ask, true);
@@ -156,17 +157,6 @@ export class Passage {
     });
     if (recorded.froze) this.governor.holds.freezeSession(this.call.agent, this.call.session);
     return recorded;
-  }
-
-  #hasWorsened(approved: Verdict, before: Examination, after: Examination): boolean {
-    const { level, findings } = this.#decide(after.facts);
-    const isNew = (rule: string): boolean => !approved.findings.some((known) => known.rule === rule);
-    const lossesGrew = before.assessment && after.assessment && hasGrown(before.assessment, after.assessment);
-    return (
-      isBelow(level, approved.level) ||
-      findings.some(({ rule, stance }) => interrupts(stance) && isNew(rule)) ||
-      (lossesGrew ?? after.facts.losses.length > before.facts.losses.length)
-    );
   }
 
   /** Gives back another examination only if the snapshot failed. */

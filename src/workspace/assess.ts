@@ -38,26 +38,6 @@ export interface Means extends Inquiry {
   room: () => number;
 }
 
-/** Whether approving `before` would now approve more than the person was shown. */
-export function hasGrown(before: Assessment, after: Assessment): boolean {
-  const keyOf = (loss: Loss): string => `${loss.kind} ${'path' in loss ? loss.path : loss.name}`;
-  const sizesOf = (loss: Loss): number[] => {
-    if ('count' in loss) return [loss.count];
-    // A live database or log grows by itself, and would have the person asked without end.
-    return loss.kind === 'ignored' || loss.kind === 'outside' ? [] : [loss.bytes, loss.added ?? 0, loss.removed ?? 0];
-  };
-  const shown = new Map(before.losses.map((loss) => [keyOf(loss), loss]));
-  const rules = new Set(before.matches.map(({ rule }) => rule));
-  return (
-    (before.undoable && !after.undoable) ||
-    after.matches.some(({ rule }) => !rules.has(rule)) ||
-    after.losses.some((loss) => {
-      const old = shown.get(keyOf(loss));
-      return !old || sizesOf(loss).some((size, at) => size > (sizesOf(old)[at] ?? 0));
-    })
-  );
-}
-
 /** Works out what one action would lose. Changes nothing. */
 export class Assessor {
   readonly #losses: Loss[] = [];

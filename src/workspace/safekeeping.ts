@@ -25,7 +25,7 @@ import type { Snapshot, SnapshotSummary } from './snapshot';
 import { GATED_DAYS, SnapshotStore } from './snapshot-store';
 import { Survey } from './survey';
 
-export { type Assessment, hasGrown } from './assess';
+export type { Assessment } from './assess';
 export type { Scene } from './scene';
 
 const MAX_CHECKPOINT_FILES = 5000;

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { summariseLosses } from '../../src/core/loss-summary.ts';
-import { hasGrown } from '../../src/workspace/safekeeping.ts';
+import { hasGrown } from '../../src/core/arbiter/growth.ts';
 import { makeRig } from './rig.mjs';
 
 const DIRTY = 'echo three >> src/app.ts';
@@ -213,8 +213,10 @@ test('a walk outside the workspace stops at its limit, and says that it cannot b
 test('losses have grown when there is a new one or a larger edit', async () => {
   const rig = makeRig();
   rig.sh(`${DIRTY}; echo x > src/a`);
-  const before = await rig.assess(rig.rm('src'));
-  const grownAfter = async (script) => (rig.sh(script), hasGrown(before, await rig.assess(rig.rm('src'))));
+  const stakes = async () => ({ ...(await rig.assess(rig.rm('src'))), findings: [] });
+  const before = await stakes();
+  const grownAfter = async (script) => (rig.sh(script), hasGrown(before, await stakes()));
+  expect(await grownAfter('echo more >> src/a')).toBe(true);
   expect(await grownAfter('rm src/a')).toBe(false);
   expect(await grownAfter('echo x > src/b')).toBe(true);
   expect(await grownAfter('rm src/b; echo more >> src/a; echo x >> src/a')).toBe(true);

@@ -61,7 +61,7 @@ function belowHome(path: string, home: string): string | undefined {
 }
 
 /** Whether a variable of this name usually holds a credential. */
-export function isSecretName(name: string): boolean {
+export function isSecretVariable(name: string): boolean {
   const upper = name.toUpperCase();
   // These hold a password more often than not.
   if (/(?:^|_)(?:DATABASE|DB|POSTGRES|MYSQL|MONGO(?:DB)?)_UR[LI]$|CONNECTION_STRING$/.test(upper)) return true;

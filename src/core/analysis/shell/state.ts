@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
 import type { Scope } from '../scope';
-import { isSecretName } from '../secret-files';
+import { isSecretVariable } from '../secret-files';
 import { token, UNKNOWN } from '../values';
 
 export interface Variable {
@@ -80,7 +80,7 @@ export function inherited(scope: Scope, name: string): string {
   if (/^(?:TMPDIR|TMP|TEMP)$/.test(name)) return scope.site ? '/tmp' : (temp[0] ?? '/tmp');
   if (name === 'BELAY_HOME' && !scope.site) return belayHome;
   // A lower-case name is a script's own, and `token` is as likely a lexer's.
-  return token(name === name.toUpperCase() && isSecretName(name) ? 'secretValue' : 'unknown', `$${name}`);
+  return token(name === name.toUpperCase() && isSecretVariable(name) ? 'secretValue' : 'unknown', `$${name}`);
 }
 
 /** The distinct states. Past a few, those in one folder become one, in which the variables that differ are unknown. */
