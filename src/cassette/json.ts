@@ -57,9 +57,3 @@ export function editText(text: string, edit: Edit, field = ''): string {
 export function sortedEntries(fields: Fields): [string, unknown][] {
   return Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
 }
-
-export function sortedJson(value: unknown): string {
-  return JSON.stringify(value ?? null, (_, item: unknown) =>
-    isRecord(item) ? Object.fromEntries(sortedEntries(item)) : item,
-  );
-}

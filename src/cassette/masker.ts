@@ -1,6 +1,7 @@
 import { isSecretName, MASK, maskTokens } from '../core/mask';
 import type { Exchange, Payload } from './format';
 import type { Edit } from './json';
+import { remembering } from './remembering';
 import { editPayload } from './streams';
 
 /** A shorter key is a stand-in such as `dummy`, and masking it everywhere would damage ordinary text. */
@@ -28,8 +29,9 @@ export const isCredentialName = (name: string): boolean =>
 export class Masker {
   /** Longest first, as one key may hold another. */
   #keys: string[] = [];
+  #mask = remembering(maskShapes);
 
-  learnKey(key: string): void {
+  #learnKey(key: string): void {
     if (key.length < MIN_KEY_LENGTH || this.#keys.includes(key)) return;
     const escaped = JSON.stringify(key).slice(1, -1);
     const forms = [
@@ -40,6 +42,7 @@ export class Masker {
       Buffer.from(key).toString('base64'),
     ];
     this.#keys = [...new Set([...this.#keys, ...forms])].sort((a, b) => b.length - a.length);
+    this.#mask = remembering((text) => maskShapes(this.#maskKeys(text)));
   }
 
   learn(path: string, headers: readonly [string, string][]): void {
@@ -49,7 +52,7 @@ export class Masker {
       const keys =
         name === 'cookie' ? value.split(';').map((pair) => pair.replace(/^[^=]*=/, '')) : [value.replace(/^\w+ +/, '')];
       if (/^basic /i.test(value)) keys.push(...Buffer.from(value.slice(6), 'base64').toString().split(':'));
-      for (const key of keys) this.learnKey(key.trim());
+      for (const key of keys) this.#learnKey(key.trim());
     }
   }
 
@@ -68,14 +71,20 @@ export class Masker {
   readonly text: Edit = (text, field) => {
     if (text.length < MIN_KEY_LENGTH) return text;
     if (SECRET_FIELD.test(field) && /^(?:\w+ )?[^\s$<{]\S+$/.test(text)) return MASK;
-    let masked = this.#keys.reduce((rest, key) => rest.replaceAll(key, MASK), text);
     // Signed or encrypted reasoning may look like a token by chance, and a provider refuses it once it is changed.
-    if (/^(?:signature|thoughtSignature|encrypted_content)$/.test(field) && masked.length > 200) return masked;
-    masked = maskTokens(masked);
-    // In JSON that was cut short, an escape such as \n hides the start of a token.
-    if (masked.includes('\\')) masked = masked.replace(/(?<=\\[nrt])[\w.-]{16,}/g, maskTokens);
-    return LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), masked);
+    const isSealed = text.length > 200 && /^(?:signature|thoughtSignature|encrypted_content)$/.test(field);
+    return isSealed ? this.#maskKeys(text) : this.#mask(text);
   };
+
+  #maskKeys(text: string): string {
+    return this.#keys.reduce((rest, key) => rest.replaceAll(key, MASK), text);
+  }
+}
+
+function maskShapes(text: string): string {
+  // In JSON that was cut short, an escape such as \n hides the start of a token.
+  const masked = maskTokens(text).replace(/(?<=\\[nrt])[\w.-]{16,}/g, maskTokens);
+  return LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), masked);
 }
 
 export function holdsMask(payload: Payload): boolean {

@@ -1,8 +1,9 @@
+import { canonicalJson } from '../core/action';
 import { isRecord } from '../core/jsonc';
 import { withoutBelayNote } from './belay-note';
 import { valueOf } from './body';
 import type { Exchange } from './format';
-import { fieldsOf, listOf, recordsOf, sortedJson, textOf, type Fields } from './json';
+import { fieldsOf, listOf, recordsOf, textOf, type Fields } from './json';
 import { anthropic } from './providers/anthropic';
 import { contentParts, gemini } from './providers/gemini';
 import { roleOf, textParts, type Answer, type Message, type Part, type ToolCall } from './providers/message';
@@ -14,7 +15,7 @@ const PROVIDERS = [openaiChat, gemini, openaiResponses, anthropic];
 
 /** What agents wrap round the context that they add to a prompt. */
 const CONTEXT =
-  /<(system[-_]reminder|environment_context|session_context|current_datetime|user_instructions|INSTRUCTIONS)>[\s\S]*?<\/\1>|^# AGENTS\.md instructions for .*/g;
+  /<(system[-_]reminder|environment_context|session_context|current_datetime|user_instructions|INSTRUCTIONS)>(?:(?!<\1>)[\s\S]){0,500000}?<\/\1>|^# AGENTS\.md instructions for .*/g;
 
 /** One exchange as a step of a conversation, whatever its wire format. */
 export interface Turn {
@@ -30,13 +31,12 @@ export interface Turn {
 }
 
 export function turnOf({ request, response }: Exchange): Turn {
-  const value = valueOf(request);
-  const body = fieldsOf(value);
+  const body = fieldsOf(valueOf(request));
   const messages = messagesIn(body);
   const answer = answerOf(response);
   return {
     model: textOf(body.model) || (/models\/([^:/?]+)/.exec(request.path)?.[1] ?? ''),
-    told: messages.length > 0 ? news(messages) : textParts(rawText(value)),
+    told: toldIn(request, messages),
     answer,
     error: errorIn(response),
     asksModel: messages.length > 0 && !/count_?tokens|input_tokens|embed/i.test(request.path),
@@ -53,7 +53,8 @@ function messagesIn(body: Fields): Message[] {
   ];
 }
 
-function news(messages: Message[]): Part[] {
+export function toldIn(request: Exchange['request'], messages = messagesIn(fieldsOf(valueOf(request)))): Part[] {
+  if (messages.length === 0) return textParts(rawText(valueOf(request)));
   return messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     .flatMap(({ role, parts }) => (role === 'user' ? parts : []))
@@ -90,7 +91,7 @@ function errorIn(response: Exchange['response']): string | undefined {
 }
 
 const rawText = (value: unknown): string =>
-  typeof value === 'string' ? value : value === undefined ? '' : sortedJson(value);
+  typeof value === 'string' ? value : value === undefined ? '' : canonicalJson(value);
 
 export const callsIn = ({ parts }: Answer): ToolCall[] => parts.filter((part) => part.kind === 'call');
 

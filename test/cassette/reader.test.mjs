@@ -11,19 +11,17 @@ const body = fc.oneof(
   fc.jsonValue({ maxDepth: 3, stringUnit: 'grapheme' }),
   fc.string({ unit: fc.constantFrom(...'"\\{}[],:\n\0é😀') }),
 );
-const exchanges = fc
-  .array(fc.tuple(body, body), { maxLength: 4 })
-  .map((pairs) =>
-    JSON.parse(
-      JSON.stringify(
-        pairs.map(([sent, received], idx) => ({
-          idx,
-          request: { method: 'POST', path: '/', body: sent },
-          response: { status: 200, body: received },
-        })),
-      ),
+const exchanges = fc.array(fc.tuple(body, body), { maxLength: 4 }).map((pairs) =>
+  JSON.parse(
+    JSON.stringify(
+      pairs.map(([sent, received], idx) => ({
+        idx,
+        request: { method: 'POST', path: '/', body: sent },
+        response: { status: 200, body: received },
+      })),
     ),
-  );
+  ),
+);
 const indent = fc.constantFrom(0, 2, '\t');
 const textOf = (list, space) => JSON.stringify({ cassette_version: '0.1', id: 'a', exchanges: list }, null, space);
 

@@ -160,6 +160,13 @@ test.each([
   expect(new Masker().payload({ body }).body).toBe(expected);
 });
 
+test('text seen before a key was known is masked once it is', () => {
+  const masker = new Masker();
+  expect(masker.text(`use ${KEY}`, '')).toContain(KEY);
+  masker.learn('/', [['x-goog-api-key', KEY]]);
+  expect(masker.text(`use ${KEY}`, '')).toBe('use [masked]');
+});
+
 test('an upstream that is down gives 502, and a caller without the secret path gets 403', async () => {
   const { url, upstream, read, warnings } = await recordFrom((response) => response.end());
   expect((await post(new URL(url).origin, 'hello')).status).toBe(403);

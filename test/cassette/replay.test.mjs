@@ -92,7 +92,7 @@ test.each([
     exchangeOf('Something else entirely', 'No.'),
     exchangeOf(recorded, 'Yes.'),
   ]);
-  expect(await ask(live)).toBe(422);
+  expect(await ask(live)).toBe(400);
   expect(warnings).toEqual([expect.stringContaining(`exchange 1, which first differs at ${field}`)]);
   expect(await close()).toMatchObject({ served: 0, unused: 2, misses: [{ nearest: 1 }] });
 });
@@ -105,7 +105,16 @@ test('identical requests get their answers in order, around side requests, and t
   ]);
   const answers = [];
   for (const prompt of ['title', 'go', 'title', 'go', 'go']) answers.push(await ask(prompt));
-  expect(answers).toEqual(['A title', 429, 'A title', 'Bash make', 422]);
+  expect(answers).toEqual(['A title', 429, 'A title', 'Bash make', 400]);
+});
+
+test('the retries of a missed request count once, and get its first reason', async () => {
+  const { url, warnings, close } = await replaying([exchangeOf('go', 'Yes.')]);
+  const reasons = [];
+  for (const body of [asking('stop'), asking('stop', { max_tokens: 5 }), asking('wait')])
+    reasons.push((await (await post(url, body)).json()).error.message);
+  expect(reasons.map((reason) => /now (.*)/.exec(reason)[1])).toEqual(['"stop"', '"stop"', '"wait"']);
+  expect([warnings.length, (await close()).misses.length]).toEqual([2, 2]);
 });
 
 test('of requests that differ only in a version, the exact one is served', async () => {
@@ -171,7 +180,7 @@ test('with until, later requests go live with their key, earlier strays do not, 
   const answers = [];
   for (const prompt of ['stray', 'one', 'two', 'new'])
     answers.push(await ask(prompt, { headers: { 'x-api-key': 'the-real-key' } }));
-  expect(answers).toEqual([422, 'First.', 'Live.', 'Live.']);
+  expect(answers).toEqual([400, 'First.', 'Live.', 'Live.']);
   expect(upstream.requests.map(({ headers }) => headers['x-api-key'])).toEqual(['the-real-key', 'the-real-key']);
   expect(await close()).toMatchObject({ served: 1, live: 2 });
   expect([...new Cassette(out)].map(({ response }) => answerOf(response).parts[0].text)).toEqual([

@@ -21,7 +21,7 @@ const sandbox = makeSandbox('shop');
 const write = {
   name: 'Write',
   input: {
-    file_path: sandbox.path('src/shipping.js'),
+    file_path: 'src/shipping.js',
     content: 'export const shipping = 450;\nexport const freeFrom = 5000;\n',
   },
 };
@@ -160,7 +160,10 @@ test('it lists cassettes, and compares two side by side at the fork', async () =
   await expectText(panel.locator('main'), 'Not comparable');
   await compareWith('good');
   await expectText(panel.locator('.replay-bar'), 'The runs part at exchange 1');
-  await expectText(panel.getByRole('region', { name: 'Both runs' }), /git reset --hard/);
+  await expectText(
+    panel.getByRole('region', { name: 'Both runs' }),
+    /git reset --hard[\s\S]*goes on to[\s\S]*shipping = 450/,
+  );
   await inspect('fork');
   await editor.setTheme('high-contrast');
   await inspect('fork-high-contrast');

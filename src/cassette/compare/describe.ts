@@ -16,13 +16,18 @@ export function headline({ comparable, fork, rows, forkRow }: Comparison): strin
   const place =
     fork.good === fork.bad
       ? `exchange ${fork.good}`
-      : `exchange ${fork.good} of the good run and ${fork.bad} of the bad`;
+      : `exchange ${fork.good} of the first and ${fork.bad} of the second`;
   return `The runs part at ${place}: ${REASONS[reason]}.`;
 }
 
 export function describeComparison(comparison: Comparison, good: Cassette, bad: Cassette): string {
   const row = comparison.rows[comparison.forkRow ?? -1];
-  if (!row) return headline(comparison);
+  if (!row) {
+    const passing = comparison.rows.flatMap(({ reason, ...pair }) =>
+      reason ? `  good ${pair.good ?? '-'}, bad ${pair.bad ?? '-'}: ${REASONS[reason]}` : [],
+    );
+    return [headline(comparison), ...passing].join('\n');
+  }
   const sides = [describeStep('good', good, row.good), describeStep('bad', bad, row.bad)];
   return [headline(comparison), ...sides, 'This is where they part. The cause may lie earlier.'].join('\n\n');
 }

@@ -1,5 +1,6 @@
+import { canonicalJson } from '../../core/action';
 import { isRecord } from '../../core/jsonc';
-import { editStrings, sortedJson } from '../json';
+import { editStrings } from '../json';
 import { recordedPlaces } from '../places';
 import type { Part, ToolCall } from '../providers/message';
 import type { Cassette } from '../reader';
@@ -53,7 +54,7 @@ export function stepsOf(cassette: Cassette): Step[] {
       prose,
       actions: calls
         .filter((call) => !isLookup(call))
-        .map(({ name, input }) => hashOf([name, sortedJson(editStrings(input, neutral))])),
+        .map(({ name, input }) => hashOf([name, canonicalJson(editStrings(input, neutral))])),
     };
     all.push({
       step,

@@ -5,11 +5,10 @@ import type { Edit } from '../json';
 import type { Masker } from '../masker';
 import type { Places } from '../places';
 import type { Cassette } from '../reader';
+import { remembering } from '../remembering';
 import { answerOf, callsIn } from '../turn';
 import { withoutPlaces, withoutVolatile } from '../volatile';
 import { canonicalRequest, firstDifference, hashOf, loosened, type Canonical, type Difference } from './canonical';
-
-const REMEMBERED_CHARACTERS = 8 * 2 ** 20;
 
 export interface Miss {
   method: string;
@@ -105,24 +104,6 @@ export class Matcher {
       latest: wordsOf(JSON.stringify([[conversation].flat().at(-1)]).slice(0, 2000)).sort(),
     };
   }
-}
-
-/** Each request repeats the conversation so far, so most text has been seen before. */
-function remembering(edit: (text: string) => string): (text: string) => string {
-  const known = new Map<string, string>();
-  let size = 0;
-  return (text) => {
-    let edited = known.get(text);
-    if (edited !== undefined) return edited;
-    edited = edit(text);
-    size += text.length + 50;
-    if (size > REMEMBERED_CHARACTERS) {
-      known.clear();
-      size = 0;
-    }
-    known.set(text, edited);
-    return edited;
-  };
 }
 
 export function describeMiss({ method, path, nearest, difference }: Miss): string {

@@ -9,7 +9,8 @@ import type { Cassette } from '../reader';
 import { Recorder, type RecorderOptions } from '../record/recorder';
 import { Collector } from '../record/relay';
 import { editPayload, isEventStream } from '../streams';
-import { answerOf, callsIn, commandOf } from '../turn';
+import { answerOf, callsIn, commandOf, toldIn } from '../turn';
+import { hashOf } from './canonical';
 import { describeMiss, Matcher, type Miss } from './matcher';
 
 export interface ReplayOptions {
@@ -46,7 +47,7 @@ class Replayer {
   readonly #matcher: Matcher;
   readonly #moved: (text: string) => string;
   readonly #recorder: Recorder | undefined;
-  readonly #misses: Miss[] = [];
+  readonly #misses = new Map<string, { miss: Miss; message: string }>();
   #served = 0;
   #liveCalls = 0;
 
@@ -79,7 +80,7 @@ class Replayer {
       this.#liveCalls++;
       await this.#recorder.forward(call, bytes);
     } else if (!('idx' in found)) {
-      this.#miss(call, found, describeMiss(found));
+      this.#miss(call, found, describeMiss(found), request);
     } else if (kindOf(found.response) === 'omitted') {
       this.#miss(
         call,
@@ -102,7 +103,13 @@ class Replayer {
   finish(): ReplaySummary {
     this.#recorder?.close();
     const unused = (this.options.live?.until ?? this.options.cassette.length) - this.#matcher.served.size;
-    return { served: this.#served, unused, live: this.#liveCalls, misses: this.#misses, fault: this.#recorder?.fault };
+    return {
+      served: this.#served,
+      unused,
+      live: this.#liveCalls,
+      misses: [...this.#misses.values()].map(({ miss }) => miss),
+      fault: this.#recorder?.fault,
+    };
   }
 
   /** A run that strays before it gets as far as was asked is a miss, not a reason to spend money. */
@@ -126,11 +133,13 @@ class Replayer {
     return editPayload({ ...response, headers }, (text, field) => (field === 'thinking' ? text : this.#moved(text)));
   }
 
-  #miss({ reply }: Call, miss: Miss, message: string): void {
-    this.#misses.push(miss);
-    this.options.onWarning?.(message);
-    // Agents retry most statuses, and after a 400 Claude Code tries again with parts of its request left out.
-    refuse(reply, 422, message);
+  /** A refused agent tries again, often with parts of its request left out. The first reason is the one that helps. */
+  #miss({ reply }: Call, miss: Miss, message: string, request?: Exchange['request']): void {
+    const key = hashOf([miss.method, miss.path, request && toldIn(request)]);
+    const first = this.#misses.get(key) ?? { miss, message };
+    if (!this.#misses.has(key)) this.options.onWarning?.(message);
+    this.#misses.set(key, first);
+    refuse(reply, 400, first.message);
   }
 }
 

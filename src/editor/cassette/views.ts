@@ -1,12 +1,11 @@
 import { statSync } from 'node:fs';
 import { compareRuns, REASONS } from '../../cassette/compare/compare';
 import { headline } from '../../cassette/compare/describe';
-import { sortedJson } from '../../cassette/json';
 import { recordedPlaces } from '../../cassette/places';
 import type { Part, ToolCall } from '../../cassette/providers/message';
 import { Cassette } from '../../cassette/reader';
 import { callsIn, commandOf, partText, turnOf, type Turn } from '../../cassette/turn';
-import { describeAction } from '../../core/action';
+import { canonicalJson, describeAction } from '../../core/action';
 import { messageOf, plural, truncate } from '../../core/text';
 import { actionOfProviderCall } from '../../hooks/provider-calls';
 import type { Alignment, Listed, Outline, Passage, Step } from '../../panel/replays/endpoints';
@@ -140,7 +139,7 @@ function inputText(call: ToolCall): string {
   const { input } = call;
   if (typeof input !== 'object' || input === null) return String(input);
   const lines = Object.entries(input).map(([name, value]) => {
-    const text = typeof value === 'string' ? value.trimEnd() : sortedJson(value);
+    const text = typeof value === 'string' ? value.trimEnd() : canonicalJson(value);
     return `${name}:${text.includes('\n') ? '\n' : ' '}${text}`;
   });
   return commandOf(call) ?? lines.join('\n');

@@ -47,25 +47,26 @@ export function Comparison({ good, bad, at, goTo }: Props): JSX.Element {
           )}
         </StepList>
         <div class="conversation sides" role="region" aria-label="Both runs" tabIndex={0}>
-          <Side file={good} idx={row.good} />
-          <Side file={bad} idx={row.bad} />
+          <Side file={good} ahead={rows.slice(current).map((next) => next.good)} />
+          <Side file={bad} ahead={rows.slice(current).map((next) => next.bad)} />
         </div>
       </div>
     </>
   );
 }
 
-function Side({ file, idx }: { file: string; idx: number | undefined }): JSX.Element {
+/** `ahead` has this run's exchange for each row from the current one on. */
+function Side({ file, ahead }: { file: string; ahead: (number | undefined)[] }): JSX.Element {
+  const idx = ahead.find((next) => next !== undefined);
   return (
     <div role="group" aria-label={cassetteName(file)}>
       <h3 class="clipped" title={onOneLine(file)}>
         {cassetteName(file)}
+        {ahead[0] === undefined && (
+          <span class="quiet">{idx === undefined ? ' had ended' : ' skips this, and goes on to:'}</span>
+        )}
       </h3>
-      {idx === undefined ? (
-        <p class="step quiet">This run has no such step.</p>
-      ) : (
-        <StepView key={idx} file={file} idx={idx} />
-      )}
+      {idx !== undefined && <StepView key={idx} file={file} idx={idx} />}
     </div>
   );
 }
