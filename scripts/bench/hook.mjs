@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { installPeer, PEER, peerPackage } from '../lib/peer.mjs';
@@ -56,6 +57,7 @@ function compare(title, hooks, target) {
   console.log(
     `${title}: Belay ${own.toFixed(1)} ms, ${PEER} ${peer.toFixed(1)} ms, ratio ${ratio.toFixed(2)} (target ${target})`,
   );
+  console.log(`  fastest call: Belay ${times[0][0].toFixed(1)} ms, the peer ${times[1][0].toFixed(1)} ms`);
   if (ratio > target) process.exitCode = 1;
 }
 
@@ -69,6 +71,9 @@ try {
   const both = [hooks[0].command, peerHook];
 
   console.log(`Medians of ${RUNS} harmless calls on Node ${process.versions.node}, with only HOME and PATH set.`);
+  console.log(
+    `Load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores. Above one a core, the figures are noisy.`,
+  );
   compare('With no host', both, 1);
   // Detached, it has no terminal to ask in.
   host = spawn(process.execPath, [cli, 'serve'], { ...options, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });

@@ -92,6 +92,12 @@ test('the verdict is the same from a host, without curl, past a dead socket, and
   expect(await readLog(sandbox)).toHaveLength(4);
 });
 
+test('a payload past the limit is refused on the fast path too', async () => {
+  const { sandbox, call } = launched();
+  await hosted(sandbox);
+  expect(refusalIn(await call('x'.repeat(65 * 2 ** 20)))).toMatch(/larger than 64 MiB/);
+});
+
 test('a host that is stuck does not hold up the call', async () => {
   const { sandbox, call } = launched();
   (await serve(sandbox)).kill('SIGSTOP');
