@@ -42,7 +42,8 @@ afterAll(async () => {
 
 const button = (name) => panel.getByRole('button', { name, exact: typeof name === 'string' });
 const section = (name) => panel.getByRole('region', { name });
-const goTo = (name) => panel.getByRole('tab', { name }).click();
+// By key, since a tooltip of the editor's own tabs may hang over the panel's.
+const goTo = (name) => panel.getByRole('tab', { name }).press('Enter');
 const choose = (name, label) => panel.getByRole('combobox', { name }).selectOption({ label });
 const rows = () => panel.getByRole('listbox', { name: 'Verdicts' }).getByRole('option');
 const detail = () => panel.locator('.detail');
