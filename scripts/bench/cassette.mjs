@@ -2,7 +2,8 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
-import { createServer, request } from 'node:http';
+import { request } from 'node:http';
+import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -49,6 +50,15 @@ async function startBelay(...args) {
   return { url, memory, stop: () => (child.stdin.end(), once(child, 'exit')) };
 }
 
+/** A server in a process of its own. `handler` is the body of a function of `incoming` and `response`. */
+async function startServer(handler) {
+  const script = `const server = http.createServer((incoming, response) => { ${handler} });
+    server.listen(0, '127.0.0.1', () => console.log(server.address().port));
+    process.stdin.resume().on('end', () => process.exit());`;
+  const child = spawn(process.execPath, ['-e', script], { stdio: ['pipe', 'pipe', 'inherit'] });
+  return { url: `http://127.0.0.1:${parseInt((await once(child.stdout, 'data'))[0])}`, stop: () => child.stdin.end() };
+}
+
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 const ms = (value) => Number(value.toFixed(2));
 const since = (start) => `${((performance.now() - start) / 1000).toFixed(1)} s`;
@@ -61,12 +71,17 @@ async function measureLatency() {
     '--upstream',
     upstream,
   );
+  // The least that any proxy costs here, which on a busy machine is mostly waiting for a core.
+  const bare = await startServer(
+    `incoming.pipe(http.request('${upstream}', { method: 'POST' }, (answer) => answer.pipe(response)));`,
+  );
   const table = {};
   for (const kilobytes of [4, 100, 500]) {
     const body = Buffer.from(bodyOf(kilobytes, 0));
-    const [direct, recorded] = [[], []];
+    const [direct, piped, recorded] = [[], [], []];
     for (let count = 0; count < CALLS; count++) {
       direct.push(await call(upstream, body));
+      piped.push(await call(bare.url, body));
       recorded.push(await call(recorder.url, body));
     }
     const at = (calls, moment, share) =>
@@ -77,6 +92,7 @@ async function measureLatency() {
     const added = (moment, share) => ms(at(recorded, moment, share) - at(direct, moment, share));
     table[`${kilobytes} KB request`] = {
       direct: ms(at(direct, 'first', 0.5)),
+      'bare proxy': ms(at(piped, 'first', 0.5)),
       recorded: ms(at(recorded, 'first', 0.5)),
       added: added('first', 0.5),
       'added, p95': added('first', 0.95),
@@ -84,7 +100,9 @@ async function measureLatency() {
     };
   }
   await recorder.stop();
-  console.log(`Milliseconds to the first byte, median of ${CALLS} calls:`);
+  bare.stop();
+  const load = `load ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores`;
+  console.log(`Milliseconds to the first byte, median of ${CALLS} calls, at ${load}:`);
   console.table(table);
 }
 
@@ -145,13 +163,10 @@ async function measureReplay(file, steps) {
 
 await build();
 const sandbox = makeSandbox();
-const provider = createServer((incoming, response) =>
-  incoming
-    .resume()
-    .on('end', () => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(ANSWER.join(''))),
+const provider = await startServer(
+  `incoming.resume().on('end', () => response.end(${JSON.stringify(ANSWER.join(''))}));`,
 );
-await once(provider.listen(0, '127.0.0.1'), 'listening');
-const upstream = `http://127.0.0.1:${provider.address().port}`;
+const upstream = provider.url;
 try {
   await measureLatency();
   const file = join(sandbox.root, 'large.cassette.json');
@@ -159,6 +174,6 @@ try {
   await measureOpening(file, steps);
   await measureReplay(file, steps);
 } finally {
-  provider.close().closeAllConnections();
+  provider.stop();
   sandbox.remove();
 }
