@@ -1,21 +1,14 @@
 // Times judging everyday commands, beside cc-safety-net. Belay's time includes starting its process.
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { installPeer, PEER, peerFolder } from '../lib/peer.mjs';
 
-const PEER = 'cc-safety-net@2.4.5';
 const shared = resolve('../shared');
 if (!existsSync(`${shared}/score.mjs`)) throw new Error(`The scorer and its command sets are not in ${shared}.`);
 const { askBelay, askPeer, makeFixture, readRows } = await import(pathToFileURL(`${shared}/score.mjs`).href);
 
-const peerFolder = join(homedir(), '.cache/belay/peer');
-if (!existsSync(join(peerFolder, 'node_modules/cc-safety-net'))) {
-  mkdirSync(peerFolder, { recursive: true });
-  execFileSync('npm', ['install', '--prefix', peerFolder, '--ignore-scripts', '--silent', PEER], { stdio: 'inherit' });
-}
-
+await installPeer();
 const rows = readRows(`${shared}/data/commands/everyday.jsonl`);
 const fixture = makeFixture();
 

@@ -11,6 +11,7 @@ const AGENT_SETTINGS = new RegExp(
     String.raw`\.codex/(?:config\.toml|hooks\.json|requirements\.toml|(?:hooks|rules)(?:/.*)?)`,
     String.raw`\.gemini/(?:settings\.json|trustedFolders\.json|trusted_hooks\.json|(?:hooks|policies)(?:/.*)?)`,
     String.raw`\.copilot/(?:(?:config|settings|permissions-config)\.json|hooks(?:/.*)?)|\.github/hooks(?:/.*)?`,
+    String.raw`\.github/copilot/settings(?:\.local)?\.json`,
     String.raw`\.cursor/(?:hooks|cli|cli-config|permissions)\.json`,
     String.raw`opencode\.jsonc?|(?:\.config/|\.)opencode/plugins?(?:/.*)?`,
     String.raw`(?:etc/(?:claude-code|codex|gemini-cli)|ClaudeCode)(?:/.*)?`,
