@@ -4,6 +4,7 @@ import { hostsFor, socketPath } from '../governor/host-registry';
 import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../governor/protocol';
 import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/setting';
+import { Database } from '../storage/database';
 import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
 import type { HookEvent } from './dialect';
@@ -108,6 +109,6 @@ async function judgeAlone(home: Home, agent: string, payload: string, cwd: strin
       process.stderr.write(`belay: ${onOneLine(fault)}\n`);
     return reply;
   } finally {
-    governor.close();
+    Database.leaveAll();
   }
 }

@@ -6,6 +6,8 @@ import type * as Sqlite from 'node:sqlite';
 export type SqlValue = string | number | null;
 
 const BUSY_TIMEOUT_MS = 5000;
+/** The first process to open a file reads all of its write-ahead log, so one that is left behind must be short. */
+const MAX_IDLE_LOG_BYTES = 512 * 1024;
 
 export class NewerFormatError extends Error {
   constructor(file: string, found: number, known: number) {
@@ -24,6 +26,7 @@ export function asideOf(path: string): string {
 
 /** An SQLite file in WAL mode that several processes may share. */
 export class Database {
+  static readonly #open = new Set<Database>();
   readonly #sqlite: Sqlite.DatabaseSync;
   readonly #statements = new Map<string, Sqlite.StatementSync>();
   readonly #inode: number;
@@ -45,6 +48,12 @@ export class Database {
       this.#sqlite.close();
       throw error;
     }
+    Database.#open.add(this);
+  }
+
+  /** For a process about to exit. Closing would rewrite and sync each file, which a hook cannot afford on every call. */
+  static leaveAll(): void {
+    for (const database of Database.#open) database.#shortenLog();
   }
 
   /** Whether another process has set the file aside since it was opened. */
@@ -87,7 +96,19 @@ export class Database {
   }
 
   close(): void {
+    Database.#open.delete(this);
+    // On Node 20 a connection outlives its close until its statements are collected, and never empties the log.
+    this.#shortenLog();
     this.#sqlite.close();
+  }
+
+  #shortenLog(): void {
+    try {
+      if (this.wasReplaced || statSync(`${this.file}-wal`).size < MAX_IDLE_LOG_BYTES) return;
+      this.#sqlite.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
+    } catch {
+      // The log is as safe as the file, and a later process will try again.
+    }
   }
 
   #prepare(sql: string): Sqlite.StatementSync {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { dirtySandbox } from '../governor/rig.mjs';
@@ -53,6 +53,14 @@ test('hooks that all find no ledger and no host lose nothing', async () => {
   await claudeSession(sandbox).start();
   expect(await readLog(sandbox)).toHaveLength(12);
   await expectIntact(sandbox);
+});
+
+test("hooks with no host keep the ledger's log short, since each of them has to read it", async () => {
+  const sandbox = dirtySandbox();
+  const agent = claudeSession(sandbox);
+  for (let call = 0; call < 20; call++) await agent.before('Bash', { command: `npm run job-${call}` });
+  expect(statSync(join(sandbox.belayHome, 'ledger.db-wal')).size).toBeLessThan(512 * 1024);
+  expect(await readLog(sandbox)).toHaveLength(20);
 });
 
 test('a host killed while it writes loses no verdict that it had acknowledged', async () => {
