@@ -1,74 +1,74 @@
-// Bundles the extension and the command line into dist/. `--watch` keeps rebuilding.
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+// Bundles the extension and the command line into dist/.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
 import { noticesFor } from './lib/notices.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+const common = { absWorkingDir: root, bundle: true, sourcemap: true, metafile: true, logLevel: 'warning' };
+const compact = { minifyWhitespace: true, minifySyntax: true };
 
 const node = {
-  absWorkingDir: root,
-  bundle: true,
+  ...common,
+  ...compact,
   platform: 'node',
   target: 'node20',
   format: 'cjs',
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ['module', 'main'],
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  sourcemap: true,
-  logLevel: 'warning',
 };
+const browser = { ...common, format: 'iife', target: 'es2022', loader: { '.ttf': 'file' }, minify: true };
 
-const bundles = [
+const BUNDLES = [
   { ...node, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } },
-  { ...node, entryPoints: ['src/editor/extension.ts'], outfile: 'dist/extension.js' },
-  { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
-  { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js' },
+  { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
   { ...node, entryPoints: ['src/hooks/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
+  { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
   { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
   { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },
-  {
-    absWorkingDir: root,
-    entryPoints: ['src/panel/main.tsx'],
-    outfile: 'dist/panel.js',
-    bundle: true,
-    format: 'iife',
-    target: 'es2022',
-    loader: { '.ttf': 'file' },
-    minify: true,
+  { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },
+];
+
+/** Split at each `import()`, so that activation parses only what it runs. esbuild splits only ES modules. */
+async function buildExtension() {
+  const result = await esbuild.build({
+    ...node,
+    entryPoints: ['src/editor/extension.ts'],
+    outdir: 'dist',
+    chunkNames: 'extension-[name]-[hash]',
+    format: 'esm',
+    splitting: true,
+    sourcemap: 'inline',
+    write: false,
+  });
+  const stdin = ({ path, text }) => ({ contents: text, sourcefile: `${path}.mjs`, resolveDir: `${root}dist` });
+  const asCommonJs = {
+    ...compact,
+    format: 'cjs',
+    platform: 'node',
     sourcemap: true,
-    logLevel: 'warning',
-  },
-].filter(({ entryPoints }) => existsSync(root + entryPoints[0]));
+    supported: { 'dynamic-import': false },
+  };
+  await Promise.all(
+    result.outputFiles.map((file) => esbuild.build({ ...asCommonJs, stdin: stdin(file), outfile: file.path })),
+  );
+  return result;
+}
 
 /** The editor's schema for policy files is made from the one that checks them. */
 async function writePolicySchema() {
-  const options = {
-    ...node,
-    entryPoints: ['src/core/policy/schema.ts'],
-    format: 'esm',
-    sourcemap: false,
-    write: false,
-  };
-  const banner = {
-    js: `import { createRequire } from 'node:module'; const require = createRequire(${JSON.stringify(root)});`,
-  };
-  const [{ contents }] = (await esbuild.build({ ...options, banner })).outputFiles;
-  const { policyJsonSchema } = await import(`data:text/javascript;base64,${Buffer.from(contents).toString('base64')}`);
-  mkdirSync(`${root}dist`, { recursive: true });
-  writeFileSync(`${root}dist/policy.schema.json`, JSON.stringify(policyJsonSchema()));
+  const options = { ...node, entryPoints: ['src/core/policy/schema.ts'], sourcemap: false, write: false };
+  const [{ text }] = (await esbuild.build(options)).outputFiles;
+  const module = {};
+  new Function('module', 'require', text)(module, createRequire(import.meta.url));
+  writeFileSync(`${root}dist/policy.schema.json`, JSON.stringify(module.exports.policyJsonSchema()));
 }
 
+rmSync(`${root}dist`, { recursive: true, force: true });
+mkdirSync(`${root}dist`);
+const results = await Promise.all([buildExtension(), ...BUNDLES.map((options) => esbuild.build(options))]);
 await writePolicySchema();
-if (process.argv.includes('--watch')) {
-  for (const options of bundles) await (await esbuild.context(options)).watch();
-} else {
-  const results = await Promise.all(bundles.map((options) => esbuild.build({ ...options, metafile: true })));
-  const notices = noticesFor(
-    results.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
-    root,
-  );
-  writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, notices);
-}
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, noticesFor(inputs, root));

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { BridgeOptions } from '../../bridge/bridge';
 import { PROFILES } from '../../bridge/profiles';
 
