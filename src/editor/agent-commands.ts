@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { LEVELS, MEANING_OF, shortLevel } from '../core/arbiter/levels';
+import { LEVELS, MEANING_OF, shortLevel, type Level } from '../core/arbiter/levels';
 import { freeze, restore, type AgentStatus } from '../governor/supervisor';
 import type { Context } from './context';
 
@@ -22,19 +22,20 @@ export async function restoreAgent(context: Context): Promise<void> {
   }
   const who = await vscode.window.showQuickPick(items, { title: 'Belay: Restore', placeHolder: 'Which agent?' });
   if (!who) return;
+  const cap = await pickCap(who.label);
+  if (!cap) return;
+  const names = who.agent === undefined ? agents.map(({ agent }) => agent) : [who.agent];
+  for (const agent of names) await restore(context.governor, agent, cap);
+  if (who.agent === undefined) context.governor.holds.liftFreezeOfAll();
+}
+
+export async function pickCap(who: string): Promise<Level | undefined> {
   const levels = LEVELS.filter((level) => level !== 'L0-Frozen').map((level) => ({
     label: level,
     description: level === 'L4-FullAutonomy' ? 'no cap' : `at best, a call ${MEANING_OF[level]}`,
-    level,
   }));
-  const cap = await vscode.window.showQuickPick(levels.reverse(), {
-    title: `Belay: Restore ${who.label}`,
-    placeHolder: 'The highest level that it may reach',
-  });
-  if (!cap) return;
-  const names = who.agent === undefined ? agents.map(({ agent }) => agent) : [who.agent];
-  for (const agent of names) await restore(context.governor, agent, cap.level);
-  if (who.agent === undefined) context.governor.holds.liftFreezeOfAll();
+  const options = { title: `Belay: Restore ${who}`, placeHolder: 'The highest level that it may reach' };
+  return (await vscode.window.showQuickPick(levels.reverse(), options))?.label;
 }
 
 function itemFor({ agent, frozen, frozenSessions, level }: AgentStatus): vscode.QuickPickItem & { agent: string } {

@@ -1,18 +1,15 @@
-import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { plural } from '../core/text';
 import type { UndoChoice } from '../workspace/default-undo';
 import { statOf } from '../workspace/disk-view';
 import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';
-import { ageOf, factsOf, outcomeOf, shortPath, titleOf } from '../workspace/undo-text';
+import { ageOf, factsOf, shortPath, titleOf } from '../workspace/undo-text';
 import type { Context } from './context';
 import { editorState } from './editor-state';
 import { literalLabel, literalMessage } from './literal';
+import { compareWithSaved, restoreSaved } from './saved-files';
 
 const TITLE = 'Belay: Undo an Agent Action';
-const SCHEME = 'belay-snapshot';
-
-let savedFiles: vscode.Disposable | undefined;
 
 /** Takes no arguments: only the person's own picks may overwrite a file. */
 export async function undoAction(context: Context): Promise<void> {
@@ -22,11 +19,7 @@ export async function undoAction(context: Context): Promise<void> {
   const part = await pickPart(choice);
   if (!part) return;
   if (part.compare !== undefined && !(await compareAndAsk(context, snapshot, part.compare))) return;
-  const result = await context.governor.safekeeping.restore(snapshot.id, part.paths);
-  const wayBack = result.replaced ? ['What this replaced is saved too, and can be restored the same way.'] : [];
-  const message = literalMessage([...outcomeOf(result, snapshot), ...wayBack].join(' '));
-  if (result.failed.length > 0) void vscode.window.showErrorMessage(message);
-  else void vscode.window.showInformationMessage(message);
+  await restoreSaved(context, snapshot, part.paths);
 }
 
 async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
@@ -87,25 +80,8 @@ function pickPart({ snapshot, paths }: Omit<UndoChoice, 'why'>): Thenable<Part |
   });
 }
 
-/** Serves saved files to the diff editor. A URI's query is the snapshot's id, and its fragment the saved path. */
-function serveSavedFiles({ governor, extension }: Context): void {
-  if (savedFiles) return;
-  savedFiles = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: async ({ query, fragment }) =>
-      String(await governor.safekeeping.readSaved(query, fragment)),
-  });
-  extension.subscriptions.push(savedFiles);
-}
-
 async function compareAndAsk(context: Context, snapshot: Snapshot, path: string): Promise<boolean> {
-  serveSavedFiles(context);
-  const current = vscode.Uri.file(path);
-  const saved = vscode.Uri.from({ scheme: SCHEME, path: current.path, query: snapshot.id, fragment: path });
-  if (statOf(path)?.isFile()) {
-    await vscode.commands.executeCommand('vscode.diff', saved, current, `${basename(path)} (saved ↔ now)`);
-  } else {
-    await vscode.window.showTextDocument(saved);
-  }
+  await compareWithSaved(context, snapshot, path);
   const question = literalMessage(`Restore the saved ${shortPath(path, snapshot)}?`);
   return (await vscode.window.showInformationMessage(question, 'Restore')) !== undefined;
 }

@@ -1,30 +1,19 @@
-import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { onOneLine, plural } from '../../core/text';
+import { plural } from '../../core/text';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { COMPARE, UNDO, type VerdictDetail } from '../../panel/endpoints';
-import { statOf } from '../../workspace/disk-view';
 import type { Snapshot } from '../../workspace/snapshot';
-import { outcomeOf, shortPath, titleOf } from '../../workspace/undo-text';
+import { shortPath, titleOf } from '../../workspace/undo-text';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
+import { compareWithSaved, restoreSaved } from '../saved-files';
 import { action } from './handler';
 import { loggedVerdict, NAME, PATH } from './ledger-access';
 
-const SCHEME = 'belay-saved';
-
-let savedFiles: vscode.Disposable | undefined;
-
 export const SNAPSHOT_HANDLERS = [
   action(COMPARE, z.strictObject({ id: NAME, path: PATH }), async ({ id, path }, { context }) => {
-    const snapshot = await snapshotOf(context, id, path);
-    serveSavedFiles(context);
-    const file = vscode.Uri.file(path);
-    const saved = vscode.Uri.from({ scheme: SCHEME, path: file.path, query: snapshot.id, fragment: path });
-    const exists = statOf(path)?.isFile();
-    const title = `${onOneLine(basename(path))} (saved ↔ ${exists ? 'now' : 'deleted'})`;
-    await vscode.commands.executeCommand('vscode.diff', saved, exists ? file : saved.with({ query: '' }), title);
+    await compareWithSaved(context, await snapshotOf(context, id, path), path);
   }),
 
   action(UNDO, z.strictObject({ id: NAME, path: PATH.optional() }), async ({ id, path }, { context }) => {
@@ -34,11 +23,7 @@ export const SNAPSHOT_HANDLERS = [
     const question = literalMessage(`Restore ${path === undefined ? everything : shortPath(path, snapshot)}?`);
     const detail = literalMessage(`As saved before “${titleOf(snapshot)}”. Whatever this replaces is saved first.`);
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Restore'))) return;
-    const result = await context.governor.safekeeping.restore(snapshot.id, path === undefined ? undefined : [path]);
-    context.host.emit('change');
-    const message = literalMessage(outcomeOf(result, snapshot).join(' '));
-    if (result.failed.length > 0) void vscode.window.showErrorMessage(message);
-    else void vscode.window.showInformationMessage(message);
+    await restoreSaved(context, snapshot, path === undefined ? undefined : [path]);
   }),
 ];
 
@@ -63,14 +48,4 @@ async function snapshotOf(context: Context, verdictId: string, path: string | un
   const snapshot = context.governor.safekeeping.getSnapshot(id);
   if (path === undefined || snapshot.files.some((file) => file.path === path)) return snapshot;
   throw new Error(`The snapshot does not hold ${path}.`);
-}
-
-/** A URI with no snapshot in its query is the empty side of a deleted file's diff. */
-function serveSavedFiles({ governor, extension }: Context): void {
-  if (savedFiles) return;
-  savedFiles = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: async ({ query, fragment }) =>
-      query && String(await governor.safekeeping.readSaved(query, fragment)),
-  });
-  extension.subscriptions.push(savedFiles);
 }

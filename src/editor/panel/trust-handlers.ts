@@ -1,6 +1,4 @@
-import * as vscode from 'vscode';
 import * as z from 'zod';
-import { LEVELS, MEANING_OF } from '../../core/arbiter/levels';
 import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
@@ -16,6 +14,7 @@ import {
   type TrustChart,
   type TrustReport,
 } from '../../panel/endpoints';
+import { pickCap } from '../agent-commands';
 import type { Context } from '../context';
 import { action, query } from './handler';
 import { NAME, PATH, PERIOD, readerOf, startOf } from './ledger-access';
@@ -60,16 +59,8 @@ export const TRUST_HANDLERS = [
 
   // Raising an agent's level is left to the editor's own picker, which no page can operate.
   action(RESTORE, BY_AGENT, async ({ agent }, { context }) => {
-    const levels = LEVELS.slice(1).map((level) => ({
-      label: level,
-      description: level === LEVELS.at(-1) ? 'no cap' : `at best, a call ${MEANING_OF[level]}`,
-    }));
-    const title = `Belay: Restore ${checkAgentName(agent)}`;
-    const cap = await vscode.window.showQuickPick(levels.reverse(), {
-      title,
-      placeHolder: 'The highest level that it may reach',
-    });
-    if (cap) await restore(context.governor, agent, cap.label);
+    const cap = await pickCap(checkAgentName(agent));
+    if (cap) await restore(context.governor, agent, cap);
   }),
 ];
 
