@@ -170,7 +170,9 @@ export class Bridge extends EventEmitter<BridgeEvents> {
     const { newCassettePath, startAgentRecording } = await import('../cassette/agent-recording');
     const out = newCassettePath(belayHome, agent);
     const recording = await startAgentRecording({ agent, out, env: launch.env, folder: cwd, onWarning: log });
+    const { PRIVACY_NOTICE } = await import('../cassette/format');
     log(`Recording to ${out}`);
+    log(PRIVACY_NOTICE);
     return { launch: { ...launch, env: { ...launch.env, ...recording.env } }, close: () => recording.close() };
   }
 

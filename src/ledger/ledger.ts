@@ -24,7 +24,7 @@ export interface Contact {
 }
 
 /** Small enough that pruning never holds up a hook call for long. */
-const PRUNE_BATCH = 5000;
+const PRUNE_BATCH = 1000;
 
 export function ledgerFile(belayHome: string): string {
   return join(belayHome, 'ledger.db');
