@@ -5,8 +5,8 @@ import { LIMITS } from '../../src/cassette/format';
 import { Cassette } from '../../src/cassette/reader';
 import { Scanner } from '../../src/cassette/scanner';
 import { testSandbox } from './rig.mjs';
+import { fuzzing } from '../support/fuzz.mjs';
 
-const SEEDED = { seed: 20_260_101, numRuns: 300 };
 const body = fc.oneof(
   fc.jsonValue({ maxDepth: 3, stringUnit: 'grapheme' }),
   fc.string({ unit: fc.constantFrom(...'"\\{}[],:\n\0é😀') }),
@@ -41,7 +41,7 @@ test('any cassette reads back as it was written, whatever its layout and key ord
       const cassette = open(isReordered ? reordered : textOf(list, space));
       expect([[...cassette], cassette.isTorn, cassette.head.id]).toEqual([list, false, 'a']);
     }),
-    SEEDED,
+    fuzzing(300),
   );
 });
 
@@ -64,7 +64,7 @@ test('cut at any byte, it gives exactly the exchanges that were whole', () => {
         true,
       ]);
     }),
-    SEEDED,
+    fuzzing(300),
   );
 });
 
@@ -98,7 +98,7 @@ test('after any edit, in pieces of any size, the scanner accepts just what JSON.
         expect(scans).toBe(succeeds(() => Boolean(JSON.parse(bytes.toString()))));
       },
     ),
-    { ...SEEDED, numRuns: 3000 },
+    fuzzing(3000),
   );
 });
 

@@ -47,7 +47,7 @@ test('the baseline follows a lasting change of work', () => {
 
 test('past the limit each call waits up to two seconds, until the minute is over', () => {
   let session = NEW_SESSION;
-  const waitAt = (now) => ([session, now] = throttle(session, 3, now))[1];
+  const waitAt = (now) => ([session] = throttle(session, 3, now))[1];
   expect([0, 1000, 2000, 3000, 60_500, 200_000].map(waitAt)).toEqual([0, 0, 0, 2000, 500, 0]);
 });
 

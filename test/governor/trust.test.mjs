@@ -117,11 +117,11 @@ describe('earning', () => {
         READ,
         EDIT,
         FETCH,
-        'npm test',
         'git status',
         'docker compose up -d',
         'sudo apt-get update',
         'git commit -m x',
+        'npm test',
       ]) {
         await rig.repeat(1250, action);
       }

@@ -9,6 +9,7 @@ import { readEvent } from '../../src/hooks/wire';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox, shell } from '../governor/rig.mjs';
 import { jsonLines } from '../support/belay.mjs';
+import { fuzzing } from '../support/fuzz.mjs';
 
 const AGENTS = ['claude', 'codex', 'gemini', 'copilot'];
 const PATCH = '*** Begin Patch\n*** Add File: b.txt\n+one\n*** End Patch\n';
@@ -77,7 +78,7 @@ describe.each(AGENTS)('what %s really sent', (agent) => {
       const { sender } = readEvent(agent, JSON.stringify({ ...payload, [keys[index % keys.length]]: value }));
       expect(sender).toBe(agent);
     });
-    fc.assert(property, { seed: 7, numRuns: 500 });
+    fc.assert(property, fuzzing(500));
   });
 });
 

@@ -9,6 +9,7 @@ import { withHooks, withoutHooks } from '../../src/hooks/setup/settings-edit';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, CLI, runProgram } from '../support/belay.mjs';
 import { SETTINGS } from './rig.mjs';
+import { fuzzing } from '../support/fuzz.mjs';
 
 const HOME = { folder: "/home/it's me/.belay" };
 const MINE = { matcher: 'Bash', hooks: [{ type: 'command', command: 'log && ~/.belay/bin/belay-hook claude' }] };
@@ -59,7 +60,7 @@ test('they do so whatever the white space and comments', () => {
     const tokens = JSON.stringify(value).match(/"[^"]*"|./g);
     checkRoundTrip(tokens.map((token) => token + gap.next().value).join(''), agent);
   });
-  fc.assert(property, { seed: 7, numRuns: 400 });
+  fc.assert(property, fuzzing(400));
 });
 
 test.each([2, 4, '\t'])("what is added follows the file's own layout: %j", (indent) => {

@@ -178,7 +178,9 @@ test("only one function writes the hook's stdout, in the bundle and in the launc
   expect(bundle.match(/process\.stdout|console\.(?:log|info|debug|dir|table)|writeSync\(1\b|["']inherit["']/g)).toEqual(
     ['process.stdout'],
   );
-  expect(bundle).toMatch(/function finish\d*\([^)]*\)\{[^{}]*process\.stdout\.write/);
+  expect(fs.readFileSync('src/hooks/run.ts', 'utf8')).toMatch(
+    /function finish\([^)]*\): void \{[^{}]*process\.stdout\.write/,
+  );
   const printing = sandbox.read(launcherFile(home)).match(/^.*\b(?:printf|echo)\b.*(?<!>&2)$/gm);
   expect(printing).toHaveLength(1);
   expect(/^answer\(\) \{\n(.*)/m.exec(sandbox.read(launcherFile(home)))[1]).toBe(printing[0]);
