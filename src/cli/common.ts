@@ -4,6 +4,7 @@ import { InvalidArgumentError } from 'commander';
 import { makeVisible, messageOf } from '../core/text';
 import { Governor } from '../governor/governor';
 import { checkAgentName } from '../governor/holds';
+import { AGENT_IDS } from '../hooks/setup/agents';
 import { findHome } from '../storage/home';
 
 export interface JsonOption {
@@ -39,6 +40,13 @@ export function agentName(text: string): string {
   } catch (error) {
     throw new InvalidArgumentError(messageOf(error));
   }
+}
+
+/** A mistyped name would leave the agent that was meant running, with no sign of it. */
+export function warnIfUnknown({ keeper }: Governor, agent: string): void {
+  const seen = keeper.read((ledger) => ledger.contacts().map((contact) => contact.agent)) ?? [];
+  const known = [...new Set([...seen, ...AGENT_IDS])];
+  if (!known.includes(agent)) warn([`No agent named ${agent} has ever called in. Belay knows: ${known.join(', ')}.`]);
 }
 
 export function existingFolder(path: string): string {

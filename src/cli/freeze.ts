@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { freeze } from '../governor/supervisor';
-import { agentName, report, withGovernor, type JsonOption } from './common';
+import { agentName, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
 
 export function addFreeze(program: Command): void {
   program
@@ -11,6 +11,7 @@ export function addFreeze(program: Command): void {
     .action((agent: string | undefined, options: JsonOption) =>
       withGovernor((governor) => {
         freeze(governor, agent);
+        if (agent !== undefined) warnIfUnknown(governor, agent);
         report(options, { agent: agent ?? null, frozen: true }, () => {
           return `${agent ?? 'Every agent'} is frozen. \`belay restore ${agent ?? 'AGENT'} L4\` lifts it.`;
         });

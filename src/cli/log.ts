@@ -45,5 +45,5 @@ async function list(keeper: LedgerKeeper, options: LogOptions): Promise<void> {
     report(options, verdict, () => logLine(verdict));
     await drained();
   }
-  if (isEmpty && !options.json) process.stdout.write('No verdicts yet.\n');
+  if (isEmpty && limit > 0 && !options.json) process.stdout.write('No verdicts yet.\n');
 }

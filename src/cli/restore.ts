@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parseLevel, type Level } from '../core/arbiter/levels';
 import { restore } from '../governor/supervisor';
-import { agentName, report, withGovernor, type JsonOption } from './common';
+import { agentName, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
 
 export function addRestore(program: Command): void {
   program
@@ -13,6 +13,7 @@ export function addRestore(program: Command): void {
     .action((agent: string, level: Level, options: JsonOption) =>
       withGovernor(async (governor) => {
         await restore(governor, agent, level);
+        warnIfUnknown(governor, agent);
         const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
         report(options, { agent, level, frozen: false }, () => `${agent} is restored, ${cap}.`);
       }),

@@ -55,7 +55,9 @@ async function choose(safekeeping: Safekeeping, id: string | undefined, options:
   const workspace = safekeeping.workspaceAt(cwd);
   const choice = await safekeeping.chooseUndo(workspace, path);
   if (choice) return choice;
-  const problem = path ? `No snapshot holds another version of ${path}.` : `There is nothing to undo in ${workspace}.`;
+  const problem = path
+    ? `No snapshot holds another version of ${path}.`
+    : `There is nothing to undo in ${workspace}. For a file that was changed and not deleted, try \`belay undo --path FILE\`.`;
   throw new Error(`${problem} \`belay undo --list\` shows what is saved.`);
 }
 

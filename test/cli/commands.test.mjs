@@ -64,6 +64,8 @@ test('status, freeze and restore', async () => {
     hosts: [],
     agents: [{ agent: 'claude', level: 'L3-Conditional', frozen: false }],
   });
+  expect((await belay(sandbox, ['freeze', 'claud'])).stderr).toMatch(/No agent named claud .*claude, codex/);
+  await belay(sandbox, ['restore', 'claud', 'L4']);
   await belay(sandbox, ['freeze']);
   expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen.*belay restore/);
   await belay(sandbox, ['restore', 'claude', 'l2']);
