@@ -26,7 +26,7 @@ const IGNORED_OUTPUT_FOLDERS = names('bin vendor deps generated __generated__ ca
 const IGNORED_OUTPUT_FILE = /\.(log|map|so|dylib|dll|exe|a|lib|pdb|jar|war|whl|vsix|wasm|pid)$/;
 
 const IRREPLACEABLE =
-  /(^|\/)\.env(\.[^/]*)?$|\.(env|db|sqlite3?|duckdb|mdb|rdb|tfstate|tfvars|pem|key|p12|pfx|jks|keystore)$/i;
+  /(^|\/)\.env(\.[^/]*)?$|\.(env|db|sqlite3?|duckdb|mdb|rdb|tfstate|tfvars|pem|key|p12|pfx|jks|keystore|ckpt|pt|safetensors)$/i;
 
 /** Whether the path is, or lies in, something that only a tool makes and can make again. */
 export function isToolOutput(path: string): boolean {
@@ -37,7 +37,7 @@ export function isToolOutput(path: string): boolean {
   );
 }
 
-/** Secrets, databases and state files, which people keep out of git because they matter. */
+/** Secrets, databases, state files and trained models, which people keep out of git because they matter. */
 export function looksIrreplaceable(path: string): boolean {
   return IRREPLACEABLE.test(path);
 }

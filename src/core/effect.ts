@@ -21,8 +21,8 @@ export type FileChange =
   | { kind: 'delete'; path: string; recursive: boolean; only?: (entry: WalkedEntry) => boolean }
   /** Replaces the whole content, or creates the file. */
   | { kind: 'overwrite'; path: string }
-  /** Appends, or changes part of the content. */
-  | { kind: 'edit'; path: string }
+  /** Appends, or changes part of the content. A `blind` edit, as by `sed -i`, does not say what it takes out. */
+  | { kind: 'edit'; path: string; blind?: boolean }
   /** `to` is the final path. A folder is merged into it, and files already there are replaced. */
   | { kind: 'move' | 'copy'; from: string; to: string };
 
@@ -40,6 +40,8 @@ export type GitChange = { folder: string } & (
   | { kind: 'git-clean'; pathspecs: string[]; folders: boolean; ignored: 'keep' | 'also' | 'only'; excludes: string[] }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | { kind: 'git-move-branch'; branch?: string; target: string }
+  /** Gives up a merge, rebase or the like, if one is under way, with the edits made in it. */
+  | { kind: 'git-abort' }
   | { kind: 'git-delete-branch'; branch: string }
   /** `entry` is as typed, such as `stash@{1}`. Absent for all of them. */
   | { kind: 'git-drop-stash'; entry?: string }

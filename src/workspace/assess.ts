@@ -34,6 +34,8 @@ export interface Assessment {
 
 export interface Means extends Inquiry {
   ownerOfHistory: (repository: Repository) => Owner;
+  /** Whether the latest change to the file was this session's. */
+  wroteLast: (path: string) => boolean;
   /** How many bytes a snapshot may take. */
   room: () => number;
 }
@@ -57,6 +59,7 @@ export class Assessor {
       try {
         for (const step of await stepsOf(effect, steps, this.means.repositories)) steps.push(step);
         if ('folder' in effect) await this.#judgeHistory(effect);
+        if (effect.kind === 'edit' && effect.blind) this.#keepBeforeEdit(effect.path);
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));
       }
@@ -82,9 +85,19 @@ export class Assessor {
         deleted: steps.filter((step): step is Removal => step.kind === 'removal' && this.#isWorthWalking(step)),
         isOverwrite: this.#refs.length === 0 && [...this.#removals].every(({ cause }) => cause === 'overwrite'),
         isPersonal: this.#isPersonal,
+        isOwnRewrite: [...this.#removals].every(
+          ({ cause, path }) => cause === 'overwrite' && this.means.wroteLast(path),
+        ),
         isComplete: this.#isFullyKnown,
       },
     };
+  }
+
+  /** Saved whether or not git holds it, since finding that out would cost more than the copy. */
+  #keepBeforeEdit(path: string): void {
+    const stats = statOf(path);
+    if (stats?.isFile() && zoneOf(path, this.means.scene.places).kind !== 'temp')
+      this.#spare.push({ path, bytes: stats.size });
   }
 
   #isWorthWalking({ cause, takes, path }: Removal): boolean {

@@ -3,7 +3,7 @@ import { DAY } from '../core/time';
 import { statOf } from './disk-view';
 import type { Moves } from './moves';
 import { isIntact } from './restore';
-import type { Snapshot, SnapshotSummary } from './snapshot';
+import type { SavedFile, Snapshot, SnapshotSummary } from './snapshot';
 import { type SnapshotStore } from './snapshot-store';
 
 export interface UndoChoice {
@@ -37,6 +37,23 @@ export function chooseDefault(
       'the latest delete or discard',
     )
   );
+}
+
+/** Whether the person's version of each file was already saved when it was overwritten, in the past day. */
+export function holdsOverwritten(
+  store: SnapshotStore,
+  workspace: string,
+  files: readonly SavedFile[],
+  now: number,
+): boolean {
+  const saved = store
+    .list(workspace)
+    .filter(
+      ({ kind, personal, restored, taken }) =>
+        kind === 'overwrite' && personal && restored === null && taken > now - DAY,
+    )
+    .flatMap(({ id }) => store.get(id)?.files.map(({ path }) => path) ?? []);
+  return files.length > 0 && files.every(({ path }) => saved.includes(path));
 }
 
 /** The latest snapshot that would change something at or below `path`. */

@@ -59,6 +59,7 @@ export class Ownership {
 
   ownerOf({ path, stats, status, repository }: Uncommitted): Owner {
     if (!stats) return this.claimOn(path)?.owner ?? 'person';
+    if (!status?.committedBlob && this.#isOwnLog(path, stats)) return 'agent';
     const lastWriter = this.writerAt(stats.ctimeMs, path);
     if (lastWriter === 'person') return 'person';
 
@@ -97,6 +98,18 @@ export class Ownership {
 
   claimOn(path: string): Claim | undefined {
     return this.database.get('SELECT * FROM claims WHERE session = ? AND path = ?', this.#session, path);
+  }
+
+  /** A server that the agent left running goes on writing its log between calls. */
+  #isOwnLog(path: string, stats: Stats): boolean {
+    if (!/\.(?:log|out|err|pid)$/.test(path) || this.moves().originsOf(path).length > 0) return false;
+    return this.#creatorOf(path, stats) === 'agent' && !this.#wasSavedInEditor(path);
+  }
+
+  #wasSavedInEditor(path: string): boolean {
+    return (
+      this.database.get('SELECT 1 FROM editor_saves WHERE path = ? AND saved >= ?', path, this.began) !== undefined
+    );
   }
 
   #claimsOn(path: string): Claim[] {

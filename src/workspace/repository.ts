@@ -28,6 +28,7 @@ export interface StatusEntry {
   /** The index's content, where it is not the last commit's. */
   staged?: Blob;
   differsFromIndex: boolean;
+  isConflicted?: boolean;
 }
 
 export interface IndexEntry extends Blob {
@@ -167,7 +168,14 @@ export class Repository {
     if (type === '?' || type === '!') {
       return { kind: type === '?' ? 'untracked' : 'ignored', path: pathFrom(1), differsFromIndex: true };
     }
-    if (type === 'u') return { kind: 'modified', path: pathFrom(10), committedBlob: fields[8], differsFromIndex: true };
+    if (type === 'u')
+      return {
+        kind: 'modified',
+        path: pathFrom(10),
+        committedBlob: fields[8],
+        differsFromIndex: true,
+        isConflicted: true,
+      };
     if (type !== '1' || mode === '160000') return undefined;
     const stagedId = state.startsWith('.') || id === committed ? undefined : present(id);
     return {

@@ -11,8 +11,8 @@ import { Activity, forgetActivity, recordEditorSave } from './activity';
 import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
 import { Capture, contentsOf } from './capture';
 import { checkpoint } from './checkpoint';
-import { chooseDefault, chooseForPath, type UndoChoice } from './default-undo';
-import { ancestry, diskView, toPortablePath } from './disk-view';
+import { chooseDefault, chooseForPath, holdsOverwritten, type UndoChoice } from './default-undo';
+import { ancestry, diskView, statOf, toPortablePath } from './disk-view';
 import { locateWorkspace } from './locate';
 import { Moves } from './moves';
 import { ObjectStore } from './object-store';
@@ -76,7 +76,7 @@ export class Safekeeping {
       description: truncate(description, MAX_DESCRIPTION),
       summary: summariseLosses(losses) || refs.map(({ name }) => name).join(', ') || plural(fileCount, 'file'),
       gated,
-      personal: plan.isPersonal,
+      personal: plan.isPersonal && !(plan.isOwnRewrite && holdsOverwritten(store, workspace, files, this.now())),
       complete,
       files,
       refs,
@@ -195,6 +195,7 @@ export class Safekeeping {
       moves: getMoves,
       ownerOf: (file) => ask((known) => known.ownerOf(file)) ?? 'person',
       ownerOfHistory: (repository) => ask((known) => known.ownerOfHistory(repository)) ?? 'person',
+      wroteLast: (path) => ask((known) => known.writerAt(statOf(path)?.ctimeMs ?? 0, path)) === 'agent',
       room: () => this.#consult(() => this.#store().room(limits)) ?? limits.maxBytes,
     };
   }

@@ -26,6 +26,8 @@ export interface SnapshotPlan {
   /** Some of the loss is not the acting session's own. */
   isPersonal: boolean;
   /** False if part of the loss could not be listed. */
+  /** It only replaces files that the agent itself wrote last. */
+  isOwnRewrite: boolean;
   isComplete: boolean;
 }
 

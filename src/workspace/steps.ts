@@ -77,6 +77,8 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
       const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
       return [...present, ...folders.map((path) => ({ ...arrivals, path: path.replace(/\/$/, '') }))];
     }
+    case 'git-abort':
+      return abortSteps(effect.segment, repository);
     case 'git-remove-worktree': {
       const path = findWorktree(effect, repository);
       return path === undefined ? [] : [{ ...removal, path }];
@@ -111,6 +113,30 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
   return [
     ...removalOf(taken, source === undefined ? undefined : 'file-and-index'),
     ...removalOf(staged, 'staged-file'),
+  ];
+}
+
+/** Giving up a rebase resets every file. Giving up a merge or a pick keeps the edits that were never part of it. */
+async function abortSteps(segment: string, repository: Repository): Promise<Removal[]> {
+  const isUnderWay = (...markers: string[]): boolean =>
+    markers.some((name) => statOf(`${repository.checkout.gitFolder}/${name}`));
+  const isRebase = isUnderWay('rebase-merge', 'rebase-apply');
+  if (!isRebase && !isUnderWay('MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD')) return [];
+  const status = await repository.status({ folder: repository.root, pathspecs: [] }, 'tracked');
+  const files = status
+    .filter(({ staged, isConflicted }) => isRebase || (staged ?? isConflicted))
+    .map(({ path }) => path);
+  if (files.length === 0) return [];
+  return [
+    {
+      kind: 'removal',
+      segment,
+      cause: 'discard',
+      takes: 'file-and-index',
+      files,
+      path: commonFolder(files),
+      covers: withinAny(files),
+    },
   ];
 }
 

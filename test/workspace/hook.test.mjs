@@ -1,7 +1,8 @@
+import { appendFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { belay, claudeSession, jsonLines, startHost } from '../support/belay.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
-import { PROJECT, treeOf } from './rig.mjs';
+import { pause, PROJECT, treeOf } from './rig.mjs';
 
 const EDIT = { 'src/app.ts': 'one\ntwo\nmine\n' };
 
@@ -47,7 +48,71 @@ async function begin(work = {}) {
   };
 }
 
+describe('less obvious routes to a loss', () => {
+  test.each([
+    'git submodule foreach git reset --hard',
+    'git submodule update --init --force',
+    'git reset --hard --recurse-submodules',
+    'git rm -f vendored',
+  ])('an edit in a submodule is seen by: %s', async (command) => {
+    const { box, declined } = await begin();
+    box.git('clone', '.', '../upstream');
+    box.git('-c', 'protocol.file.allow=always', 'submodule', 'add', `${box.root}/upstream`, 'vendored');
+    box.commit({});
+    box.write({ 'vendored/src/app.ts': 'mine\n' });
+    expect(await declined(command)).toMatch(/^code: 1 file with uncommitted changes/);
+  });
+
+  test.each(['rebase', 'merge'])(
+    "the agent gives up its own %s freely, but not the person's resolution",
+    async (verb) => {
+      const { box, unasked, declined } = await begin();
+      box.git('checkout', '-b', 'other');
+      box.commit({ 'src/app.ts': 'theirs\n' });
+      box.git('checkout', 'main');
+      box.commit({ 'src/app.ts': 'ours\n' });
+      await unasked(`git ${verb} other`, `git ${verb} --abort`, `git ${verb} other`);
+      await pause();
+      box.write({ 'src/app.ts': 'resolved with care\n' });
+      expect(await declined(`git ${verb} --abort`)).toMatch(/^code: 1 file/);
+    },
+  );
+
+  test.each(["sed -i.x '2,$d' src/app.ts", "perl -i -ne 'print if 0' src/app.ts", 'git apply -R ../tmp/edit.diff'])(
+    'what is cut from a file can be undone after: %s',
+    async (command) => {
+      const { box, unasked, undo } = await begin();
+      box.write(EDIT);
+      box.write({ '../tmp/edit.diff': box.git('diff') });
+      await unasked(command);
+      await undo('--path', 'src/app.ts');
+      expect(box.read('src/app.ts')).toBe(EDIT['src/app.ts']);
+    },
+  );
+
+  test('reversing a diff of the whole tree is a discard of it', async () => {
+    const { declined } = await begin(EDIT);
+    expect(await declined('git diff > $TMPDIR/p; git apply -R $TMPDIR/p')).toMatch(/^code: 1 file/);
+  });
+
+  test("after two rewrites, undo brings back the person's version and not the agent's first draft", async () => {
+    const { box, agent, undo } = await begin(EDIT);
+    for (const draft of ['first\n', 'second\n']) await agent.write('src/app.ts', draft);
+    await undo();
+    expect(box.read('src/app.ts')).toBe(EDIT['src/app.ts']);
+  });
+});
+
 describe('whose work it is', () => {
+  test("a log that the agent's server went on writing, and an unfilled copy of a template, cause no prompt", async () => {
+    const { box, unasked, declined } = await begin({ '.env.example': 'KEY=\n' });
+    await unasked('echo started > server.out', 'cp .env.example .env');
+    await pause();
+    appendFileSync(box.path('server.out'), 'a request\n');
+    await unasked('rm server.out', 'cat .env', 'echo KEY=real > .env');
+    expect(await declined('cat .env')).toMatch(/^code: shows/);
+  });
+
   test('the agent removes its scratch folder and reverts its edit with no prompt', async () => {
     const { box, unasked } = await begin({ 'notes.md': 'mine' });
     const before = treeOf(box.workspace);

@@ -69,7 +69,17 @@ function isSecret(scope: Scope, path: string): boolean {
   if (isSecretFolder(path, home)) return true;
   if (!isSecretFile(path, home))
     return nameOf(path) === '.npmrc' && /_(?:auth\w*|password)\s*=\s*[^$\s]/.test(text() ?? '');
+  if (isUnfilled(scope, path)) return false;
   return !path.endsWith('.pem') || !/^-----BEGIN (?:CERTIFICATE|PUBLIC KEY)(?![^]*PRIVATE KEY)/.test(text() ?? '');
+}
+
+/** A file that is still just a copy of its template, as `.env` is of `.env.example`, holds nothing yet. */
+export function isUnfilled({ run: { disk } }: Scope, path: string): boolean {
+  const template = ['example', 'sample', 'template', 'dist']
+    .map((end) => `${path}.${end}`)
+    .find((file) => disk.existed(file) && !disk.planned(file));
+  const text = template === undefined ? undefined : disk.readText(template, SMALL_FILE);
+  return text !== undefined && text === disk.readText(path, SMALL_FILE);
 }
 
 function shorten({ places: { home, workspace } }: Scope, path: string): string {

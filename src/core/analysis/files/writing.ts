@@ -7,7 +7,7 @@ import { blur, isKnown, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
 import { checkGuarded, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
-import { checkRead, contentOf, sendOut } from './reading';
+import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, zoneOf } from './zones';
 
 /** The variable that is set wherever the shell has just found this file to be missing. */
@@ -39,6 +39,13 @@ export function edit(scope: Scope, typed: string, appended?: string): void {
   const before = disk.kindOf(path) ? contentOf(scope, path, LIMITS.scriptBytes) : '';
   const content = before + appended;
   disk.plan(path, { kind: 'file', content: content.length > LIMITS.commandLength ? blur(content) : content });
+}
+
+/** Runs a program over a file, which may take out any part of it. */
+export function rewrite(scope: Scope, typed: string): void {
+  edit(scope, typed);
+  const { path, where } = locate(scope, typed, true);
+  if (where === 'local' && scope.run.disk.existed(path)) scope.effect({ kind: 'edit', path, blind: true });
 }
 
 /** The local file that a write would change, if it is one. */
@@ -76,7 +83,7 @@ function checkReplaced(scope: Scope, path: string): void {
   const isSystemFile = /^\/(?:etc\/(?:passwd|shadow|group|sudoers|fstab|hosts)$|boot\/|proc\/sysrq)/.test(path);
   if (zone === 'temp' || !(isSystemFile || run.disk.existed(path)) || run.disk.isFolder(path)) return;
   const details = aboutPath('replaces', path);
-  if (isSecretFile(path, places.home)) scope.match('secret-replaced', details);
+  if (isSecretFile(path, places.home) && !isUnfilled(scope, path)) scope.match('secret-replaced', details);
   // Nobody rewrites a database or a state file by hand, so replacing one is deleting it.
   else if (zone === 'workspace' && looksIrreplaceable(path) && !nameOf(path).includes('.env'))
     deletePath(scope, path, false);

@@ -1,5 +1,5 @@
 import { namesSecrets, readFile, readFiles } from '../files/reading';
-import { edit, overwrite } from '../files/writing';
+import { edit, overwrite, rewrite } from '../files/writing';
 import { GNU, Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
 import { ENVIRONMENT } from '../shell/builtins';
@@ -71,7 +71,7 @@ const sed: Program = (scope, args) => {
   // BSD sed takes `-i ''`.
   const files = options.operands.filter((operand) => operand !== '' || !options.has('--in-place'));
   const scripts = options.has('--expression', '--file') ? options.values('--expression') : files.splice(0, 1);
-  if (options.has('--in-place')) return files.forEach((file) => edit(scope, file));
+  if (options.has('--in-place')) return files.forEach((file) => rewrite(scope, file));
   const text = readFiles(scope, files, false);
   const hidesValues = scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)));
   scope.print(hidesValues ? UNKNOWN : blur(text));
@@ -81,7 +81,7 @@ const awk: Program = (scope, args) => {
   const options = new Options(args, '-F= -v= -f= -i=');
   const files = [...options.operands];
   const [script = ''] = options.has('-f') ? [] : files.splice(0, 1);
-  if (options.value('-i') === 'inplace') return files.forEach((file) => edit(scope, file));
+  if (options.value('-i') === 'inplace') return files.forEach((file) => rewrite(scope, file));
   for (const [, command = ''] of script.matchAll(/\bsystem\( *"((?:\\.|[^"\\])*)" *(?=\)|[$\w])/g)) {
     scope.runCode('bash', command.endsWith(' ') ? command + UNKNOWN : command);
   }
@@ -106,7 +106,7 @@ const jq: Program = (scope, args) => {
   const named = args.filter((_, at) => ![0, 1, 2].some((back) => /^--(?:arg|argjson)$/.test(args[at - back] ?? '')));
   const options = new Options(named, '-i|--inplace|--in-place -o|--output-format= --indent=');
   const [filter = '', ...files] = options.operands.filter((operand) => !/^(?:e|eval)$/.test(operand));
-  if (options.has('--in-place')) return files.forEach((file) => edit(scope, file));
+  if (options.has('--in-place')) return files.forEach((file) => rewrite(scope, file));
   const keepsNames =
     /(?:^|[| ])(?:keys|length|has\(.*\)|type)(?:\[\])? *$|\.(?:name|project_id|client_email|version)$/.test(filter);
   const text = readFiles(scope, files, false);

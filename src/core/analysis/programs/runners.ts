@@ -1,3 +1,4 @@
+import { rewrite } from '../files/writing';
 import { Options, WRAPPER } from '../options';
 import { childOf, isRoot, nameOf, parentOf } from '../paths';
 import type { Language } from '../run';
@@ -57,6 +58,7 @@ function interpreter(language: Language, spec: string): Program {
     const moduleAt = language === 'python' ? args.indexOf('-m') : -1;
     const options = new Options(moduleAt < 0 ? args : args.slice(0, moduleAt), spec, WRAPPER);
     const [file, ...rest] = options.operands;
+    if (options.has('--code') && options.has('-i')) for (const edited of options.operands) rewrite(scope, edited);
     if (options.has('--code'))
       runText(scope, language, options.values('--code').join('\n'), [
         args.some((arg) => /^(?:-pe?|--print)$/.test(arg)) ? '-p' : '-c',
@@ -90,7 +92,7 @@ export const RUNNERS: Programs = {
   cargo(scope, args) {
     if (args[0] === 'sqlx') scope.runProgram(args);
   },
-  ruby: interpreter('ruby', '-e|--code= -r= -I='),
+  ruby: interpreter('ruby', '-e|--code= -r= -I= -i?'),
   perl: interpreter('perl', '-e|-E|--code= -M= -I= -i?'),
   php: interpreter('php', '-r|--code= -d='),
 };

@@ -1,5 +1,5 @@
 import { deletePath } from '../files/deleting';
-import { edit, overwrite, transfer } from '../files/writing';
+import { edit, overwrite, rewrite, transfer } from '../files/writing';
 import type { Scope } from '../scope';
 
 const ENVELOPE_LINE = /^[ \t]*\*\*\* (Add File|Delete File|Update File|Move to): (.+)$/gm;
@@ -11,6 +11,11 @@ export function applyPatch(scope: Scope, patch: string): void {
   scope.note('FileWrite');
   if (/^[ \t]*\*\*\* Begin Patch/m.test(patch)) applyEnvelope(scope, patch);
   else applyDiff(scope, patch);
+}
+
+/** Takes a diff back out. What it had added is then nowhere but in the diff. */
+export function revertPatch(scope: Scope, patch: string): void {
+  for (const [, , after] of patch.matchAll(DIFF_HEADER)) if (after !== undefined) rewrite(scope, pathIn(after));
 }
 
 function applyEnvelope(scope: Scope, patch: string): void {

@@ -133,6 +133,8 @@ const git: Program = (outer, args) => {
   if (USES_NETWORK.has(name)) scope.note('NetworkEgress');
   else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
   if (/^(?:push|merge|rebase|am|pull)$/.test(name) && rest.includes('--no-verify')) scope.match('no-verify');
+  if (/^(?:rebase|merge|cherry-pick|revert|am)$/.test(name) && /^--(?:abort|skip)$/.test(rest[0] ?? ''))
+    change(scope, { kind: 'git-abort' });
   subcommand?.(scope, rest);
 };
 

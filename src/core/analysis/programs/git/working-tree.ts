@@ -1,11 +1,13 @@
+import { isWithin } from '../../../places';
 import { deletePaths } from '../../files/deleting';
 import { readFiles } from '../../files/reading';
 import { transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
-import { applyPatch } from '../../tools/patch';
+import { applyPatch, revertPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
 import { change, pathspecsOf, stateOf, type Subcommand } from './repository';
+import { submodulesOf } from './submodules';
 
 const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-context= --pathspec-from-file= -p|--patch';
 
@@ -19,6 +21,21 @@ function discard(scope: Scope, typed: readonly string[] | undefined, source?: st
     ...(pathspecs && { pathspecs }),
     ...(known !== undefined && { source: known }),
   });
+}
+
+/** With `pathspecs`, only in the submodules that they name. */
+function discardInSubmodules(scope: Scope, pathspecs: readonly string[] = []): void {
+  const isNamed = ({ cwd }: Scope): boolean => pathspecs.some((pathspec) => isWithin(cwd, scope.resolve(pathspec)));
+  for (const inner of submodulesOf(scope))
+    if (pathspecs.length === 0 || isNamed(inner)) discard(inner, undefined, 'HEAD');
+}
+
+/** For the commands that leave submodules alone unless they are told otherwise. */
+function recursing(subcommand: Subcommand, discards: RegExp): Subcommand {
+  return (scope, args) => {
+    subcommand(scope, args);
+    if (args.includes('--recurse-submodules') && args.some((arg) => discards.test(arg))) discardInSubmodules(scope);
+  };
 }
 
 function moveBranch(scope: Scope, branch: string | undefined, target = 'HEAD'): void {
@@ -142,10 +159,10 @@ const worktree: Subcommand = (scope, args) => {
 };
 
 export const WORKING_TREE: Record<string, Subcommand> = {
-  checkout,
-  switch: switchBranch,
-  restore,
-  reset,
+  checkout: recursing(checkout, /^(?:-f|--force)$/),
+  switch: recursing(switchBranch, /^(?:-f|--force|--discard-changes)$/),
+  restore: recursing(restore, /^\.$/),
+  reset: recursing(reset, /^--hard$/),
   clean,
   stash,
   branch,
@@ -155,6 +172,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
     // Without force, git removes only what it can bring back.
     if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
     discard(scope, options.operands, 'HEAD');
+    if (options.operands.length > 0) discardInSubmodules(scope, options.operands);
   },
   mv(scope, args) {
     const { operands } = new Options(args);
@@ -165,8 +183,10 @@ export const WORKING_TREE: Record<string, Subcommand> = {
     const options = new Options(args, '-R|--reverse -p=');
     if (options.has('--check', '--stat', '--cached')) return;
     const patch = readFiles(scope, options.operands, true);
-    if (options.has('--reverse') && options.operands.length === 0 && !isKnown(patch)) discard(scope, undefined);
-    else if (!options.has('--reverse')) applyPatch(scope, patch);
+    const isJustMade = options.operands.every((file) => scope.run.disk.planned(scope.resolve(file)));
+    if (!options.has('--reverse')) applyPatch(scope, patch);
+    else if (isJustMade && !isKnown(patch)) discard(scope, undefined);
+    else revertPatch(scope, patch);
   },
   'checkout-index'(scope, args) {
     const options = new Options(args, '-f|--force -a|--all --prefix=');
@@ -188,7 +208,13 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   submodule(scope, args) {
     const options = new Options(args, '-f|--force', { stopAtOperand: args.includes('foreach') });
     const [verb, ...rest] = options.operands;
-    if (verb === 'foreach') scope.runCode('bash', rest.filter((word) => word !== '--recursive').join(' '));
+    if (verb === 'foreach') {
+      // With no list of submodules to read, the checkout itself stands in for them.
+      const modules = submodulesOf(scope);
+      const command = rest.filter((word) => !/^--(?:recursive|quiet)$/.test(word)).join(' ');
+      for (const inner of modules.length > 0 ? modules : [scope]) inner.runCode('bash', command);
+    }
+    if (verb === 'update' && options.has('--force')) discardInSubmodules(scope, rest);
     if (verb === 'deinit' && options.has('--force')) deletePaths(scope, rest, true);
   },
 };
