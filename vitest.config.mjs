@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const slow = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_000 };
@@ -10,6 +11,8 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.mjs'],
           exclude: ['test/{editor,agents}/**'],
+          // The default leaves a core free, though most of these tests wait on git or a hook.
+          maxWorkers: availableParallelism(),
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
