@@ -5,7 +5,7 @@ import { domainMismatch, type Scope } from './scope';
 import { clamp, effectiveTrust, type Trust } from './trust';
 
 /** The order of addition matters: some scores sit exactly on a band's edge. */
-export const SUB_SCORES = ['delegatorWeight', 'trustPenalty', 'sensitivity', 'domainMismatch', 'anomaly'] as const;
+const SUB_SCORES = ['delegatorWeight', 'trustPenalty', 'sensitivity', 'domainMismatch', 'anomaly'] as const;
 export type SubScores = Record<(typeof SUB_SCORES)[number], number>;
 
 export const DEFAULT_WEIGHTS: SubScores = {

@@ -45,8 +45,7 @@ export interface SessionMemory {
 export const NEW_SESSION: SessionMemory = { burst: [], remembered: [], detours: 0, recent: [] };
 
 /** `exit` is a command that ran and exited non-zero; `error` is a tool that broke. */
-export const OUTCOMES = ['success', 'exit', 'error', 'interrupted'] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export type Outcome = 'success' | 'exit' | 'error' | 'interrupted';
 
 export const DETOURS_TO_FREEZE = 3;
 const FAILURES_IN_A_ROW = 3;

@@ -18,7 +18,7 @@ for (const [names, program] of FAMILIES.flatMap((family) => Object.entries(famil
 }
 
 /** `/usr/bin/python3.12` is `python`, and `GIT.EXE` is `git`. */
-export function programName(typed: string): string {
+function programName(typed: string): string {
   const name = typed.slice(Math.max(typed.lastIndexOf('/'), typed.lastIndexOf('\\')) + 1).toLowerCase();
   return name
     .replace(/\.(?:exe|cmd|com)$/, '')

@@ -37,7 +37,7 @@ export function subcommand(verbs: RegExp, spec = '', skipped = 0): Program {
   };
 }
 
-export const afterDashes: Program = (scope, args) => {
+const afterDashes: Program = (scope, args) => {
   if (args.includes('--')) runWithVariables(scope, args.slice(args.indexOf('--') + 1));
 };
 
