@@ -48,7 +48,7 @@ function projectVerdict(database: Database, seq: number, entry: Extract<Entry, {
     ...[seq, verdictId, at, agent, workspace, decision, category, risk, decidedBy],
   );
   if (!added) return;
-  database.run('INSERT INTO actions VALUES (?, ?)', seq, verdict.action);
+  database.run('INSERT INTO actions VALUES (?, ?, ?, ?)', seq, agent, category, verdict.action);
   const causes = causesOf(verdict).map(({ id }) => id);
   for (const rule of new Set([...causes, ...verdict.findings.map((finding) => finding.rule)])) {
     database.run('INSERT INTO verdict_rules VALUES (?, ?, ?, ?)', seq, rule, at, Number(causes.includes(rule)));

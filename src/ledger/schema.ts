@@ -49,8 +49,13 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX verdicts_stopped ON verdicts (seq) WHERE decision <> 'pass';
   CREATE INDEX verdicts_saved ON verdicts (seq) WHERE snapshot_id IS NOT NULL;
 
-  -- Apart from the verdicts, so that a search reads nothing but text and a filter reads none.
-  CREATE TABLE actions (seq INTEGER PRIMARY KEY, action TEXT NOT NULL) STRICT;
+  -- Apart from the verdicts, so that a filter reads no text. It repeats what a search is narrowed by, to spare a join.
+  CREATE TABLE actions (
+    seq INTEGER PRIMARY KEY,
+    of_agent TEXT NOT NULL,
+    of_category TEXT NOT NULL,
+    action TEXT NOT NULL
+  ) STRICT;
 
   -- Totals of the verdicts that are kept. Late entries break the order of time, so each hour notes where its own lie.
   CREATE TABLE hours (

@@ -75,21 +75,22 @@ export function listVerdicts(ledger: Ledger, selection: Selection & { limit: num
   if (since !== undefined) where('verdicts.at >= ?', since);
   if (rule !== undefined) where('rule = ?', rule);
   if (result !== undefined) where(RESULTS[result]);
-  if (category !== undefined) where(hasNarrowerIndex ? '+category = ?' : 'category = ?', category);
+  const isSearch = Boolean(text) && !hasNarrowerIndex;
+  const categoryColumn = isSearch ? 'of_category' : hasNarrowerIndex ? '+category' : 'category';
+  if (category !== undefined) where(`${categoryColumn} = ?`, category);
   if (agent !== undefined) {
     const sql = 'SELECT min(first_seq) AS low, max(last_seq) AS high FROM hours WHERE agent = ?';
     const span = ledger.database.get<{ low: number | null; high: number | null }>(sql, agent);
     low = Math.max(low, span?.low ?? 0);
     high = Math.min(high, span?.high ?? 0);
-    where('agent = ?', agent);
+    where(isSearch ? 'of_agent = ?' : 'agent = ?', agent);
   }
   where('seq BETWEEN ? AND ?', low, high);
   if (text) where("action LIKE ? ESCAPE '\\'", `%${text.replace(/[\\%_]/g, '\\$&')}%`);
   // The first table drives the query.
-  const tables =
-    text && !hasNarrowerIndex
-      ? 'actions CROSS JOIN verdicts USING (seq)'
-      : `${rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)'} CROSS JOIN actions USING (seq)`;
+  const tables = isSearch
+    ? 'actions CROSS JOIN verdicts USING (seq)'
+    : `${rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)'} CROSS JOIN actions USING (seq)`;
   const sql = `SELECT ${ROW} FROM ${tables} WHERE ${conditions.join(' AND ')} ORDER BY seq DESC LIMIT ?`;
   return ledger.database.all<Row>(sql, ...values, limit);
 }
