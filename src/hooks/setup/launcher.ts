@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { version as belayVersion } from '../../../package.json';
-import { readTextIfPresent, unlessMissing, writeAtomically } from '../../storage/files';
+import { readTextIfPresent, writeAtomically } from '../../storage/files';
 import { digest, ensurePrivateFolder, type Home } from '../../storage/home';
 import { shellLauncher, startScript, windowsLauncher } from './launcher-scripts';
 import { readState, writeState } from './state';
@@ -66,15 +66,20 @@ function writeIfChanged(file: string, content: string): void {
   if (readTextIfPresent(file) !== content) writeAtomically(file, content);
 }
 
-/** Node 20 has no SQLite of its own, and the copy cannot see the package that came with Belay. */
+/**
+ * Node 20 has no SQLite of its own, and the copy cannot see the package that came with Belay. This names the package's
+ * entry file, because resolving its `exports` takes Node several milliseconds on every call.
+ */
 function linkSqlite(bin: string, bundle: string): void {
-  const installed = createRequire(bundle)
-    .resolve.paths(SQLITE_PACKAGE)
-    ?.map((modules) => join(modules, SQLITE_PACKAGE))
-    .find((folder) => fs.existsSync(folder));
-  const link = join(bin, 'node_modules', SQLITE_PACKAGE);
-  if (installed === undefined || (fs.existsSync(link) && fs.realpathSync(link) === fs.realpathSync(installed))) return;
-  fs.mkdirSync(dirname(link), { recursive: true });
-  unlessMissing(() => fs.unlinkSync(link));
-  fs.symlinkSync(installed, link, 'junction');
+  let entry: string;
+  try {
+    entry = createRequire(bundle).resolve(SQLITE_PACKAGE);
+  } catch {
+    // The extension ships without it, since the editor's Node has SQLite.
+    return;
+  }
+  writeIfChanged(
+    join(bin, 'node_modules', `${SQLITE_PACKAGE}.js`),
+    `module.exports = require(${JSON.stringify(entry)});\n`,
+  );
 }
