@@ -40,6 +40,7 @@ async function buildExtension() {
     chunkNames: 'extension-[name]-[hash]',
     format: 'esm',
     splitting: true,
+    minify: true,
     sourcemap: 'inline',
     write: false,
   });

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { writeAtomically } from '../storage/files';
 import type { Launch } from './agent-process';
 import { fieldsOf, INVALID_PARAMS, RpcError, type Fields } from './wire';

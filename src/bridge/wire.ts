@@ -1,4 +1,4 @@
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 
 export const MAX_FRAME_BYTES = 16 * 2 ** 20;
 export const SUBPROTOCOL = 'acp.v1';

@@ -1,4 +1,4 @@
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { LIMITS } from './format';
 
 export type Fields = Record<string, unknown>;

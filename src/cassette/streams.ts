@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { kindOf } from './body';
 import type { Payload } from './format';
 import { editStrings, editText, fieldsOf, parseJson, recordsOf, textOf, type Edit, type Fields } from './json';

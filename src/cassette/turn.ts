@@ -1,5 +1,5 @@
 import { canonicalJson } from '../core/action';
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { withoutBelayNote } from './belay-note';
 import { valueOf } from './body';
 import type { Exchange } from './format';

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
 import { SHELLS, type Action, type Shell } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { messageOf, onOneLine } from '../core/text';
 import { explainVerdict } from '../governor/person-text';
 import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from './common';

@@ -6,6 +6,7 @@ import {
   type JSONPath,
   type ParseError,
 } from 'jsonc-parser';
+import { isRecord } from './record';
 
 /** A fault at a known line of a file that a person wrote. */
 export class LineError extends Error {
@@ -41,10 +42,6 @@ export function lineOf(text: string, path: JSONPath): number {
     if (node) return lineAt(text, node.offset);
   }
   return 1;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function lineAt(text: string, offset: number): number {

@@ -5,7 +5,6 @@ import { Governor } from '../governor/governor';
 import { Host } from '../governor/host';
 import { canonicalFolder } from '../governor/setting';
 import { statusAt, type Status } from '../governor/supervisor';
-import { handleHook } from '../hooks/handle';
 import type { Runtime } from '../hooks/setup/launcher';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
@@ -25,7 +24,9 @@ export interface StatusNote {
 /** All that one window's commands and views share. */
 export class Context {
   readonly governor = new Governor(findHome(), editorState);
-  readonly host = new Host(this.governor, 'editor', handleHook);
+  readonly host = new Host(this.governor, 'editor', async (...call) =>
+    (await import('../hooks/handle')).handleHook(...call),
+  );
   readonly desk: Desk = this.host.desk;
   readonly output = vscode.window.createOutputChannel('Belay', { log: true });
   readonly text = new TextView();

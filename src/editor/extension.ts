@@ -12,7 +12,6 @@ import { panelFeature } from './panel/feature';
 import { checkCommand, openPolicy, reviewRequests, showLog } from './review-commands';
 import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
-import { undoAction } from './undo';
 import { watchForThePerson, welcomeBack } from './welcome-back';
 
 const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
@@ -21,7 +20,7 @@ const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
 const COMMANDS: Feature['commands'] = {
   'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
-  'belay.undo': undoAction,
+  'belay.undo': async (context) => (await import('./undo')).undoAction(context),
   'belay.freeze': freezeAgent,
   'belay.restore': restoreAgent,
   'belay.openPolicy': openPolicy,

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Action, Shell } from '../core/action';
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 
 // One table serves every agent: where two of them share a tool's name they mean the same by it, and only spell its
 // fields differently.

@@ -1,4 +1,4 @@
-import { isRecord } from '../core/jsonc';
+import { isRecord } from '../core/record';
 import { makeVisible, messageOf, truncate } from '../core/text';
 import type { Dialect, HookEvent, Reply } from './dialect';
 import { claude } from './dialects/claude';

@@ -1,5 +1,5 @@
 import { canonicalJson } from '../../core/action';
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { editStrings } from '../json';
 import { recordedPlaces } from '../places';
 import type { Part, ToolCall } from '../providers/message';

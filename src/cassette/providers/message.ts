@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { listOf, parseNested, textOf, type Fields } from '../json';
 
 export interface ToolCall {

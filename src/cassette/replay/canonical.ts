@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { onOneLine, truncate } from '../../core/text';
 import { withoutBelayNote } from '../belay-note';
 import { valueOf } from '../body';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { overlap, wordsOf } from '../compare/similarity';
 import type { Exchange } from '../format';
 import type { Edit } from '../json';

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { MAX_PAYLOAD_BYTES } from '../../governor/protocol';
 import { text } from '../tools';
 

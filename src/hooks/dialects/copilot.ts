@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import type { Dialect } from '../dialect';
 import { text, type Fields } from '../tools';
 import { claude } from './claude';

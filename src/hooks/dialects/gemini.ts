@@ -1,5 +1,5 @@
 import type { Outcome } from '../../core/arbiter/session';
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import type { Dialect } from '../dialect';
 import { text } from '../tools';
 import { callOf, inShellFolder, sessionOf } from './common';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { NewerFormatError } from '../../storage/database';
 import { readTextIfPresent, writeAtomically } from '../../storage/files';
 

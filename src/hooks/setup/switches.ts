@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isRecord, parseJsonObject } from '../../core/jsonc';
+import { parseJsonObject } from '../../core/jsonc';
+import { isRecord } from '../../core/record';
 import { readTextIfPresent } from '../../storage/files';
 import type { Home } from '../../storage/home';
 import type { Fields } from '../tools';
