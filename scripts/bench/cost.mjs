@@ -1,4 +1,5 @@
 // What Belay costs to have around: activation, idle CPU, size, and a host's memory over 100,000 verdicts. Linux only.
+// Name `editor` or `host` to run only that half.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
@@ -113,4 +114,5 @@ async function host(sandbox) {
 await installCodeServer();
 await packageExtension();
 console.log(`The .vsix: ${Math.round(fs.statSync(vsixFile).size / 1000)} kB`);
-for (const part of [editorWithout, editorWith, host]) await inSandbox(part);
+const parts = { editor: [editorWithout, editorWith], host: [host] };
+for (const part of parts[process.argv[2]] ?? Object.values(parts).flat()) await inSandbox(part);
