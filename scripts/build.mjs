@@ -1,6 +1,7 @@
 // Bundles the extension and the command line into dist/.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
 import { noticesFor } from './lib/notices.mjs';
@@ -31,11 +32,31 @@ const BUNDLES = [
   { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },
 ];
 
+const EXTENSION = 'src/editor/extension.ts';
+
+/**
+ * esbuild makes a chunk for each set of entries that share code, and the editor is slow to load many files. If every
+ * `import()` depends on the extension's own entry, all that activation needs falls into one.
+ */
+const oneChunkAtActivation = {
+  name: 'one-chunk-at-activation',
+  setup(build) {
+    build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { namespace: 'later', path: relative(root, join(resolveDir, path)) } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'later' }, ({ path }) => ({
+      contents: `import './${EXTENSION}'; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: root,
+    }));
+  },
+};
+
 /** Split at each `import()`, so that activation parses only what it runs. esbuild splits only ES modules. */
 async function buildExtension() {
   const result = await esbuild.build({
     ...node,
-    entryPoints: ['src/editor/extension.ts'],
+    entryPoints: [EXTENSION],
+    plugins: [oneChunkAtActivation],
     outdir: 'dist',
     chunkNames: 'extension-[name]-[hash]',
     format: 'esm',

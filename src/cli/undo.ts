@@ -28,7 +28,8 @@ export function addUndo(program: Command): void {
     .option('--cwd <dir>', 'a folder of the workspace, which need not exist any more')
     .option('--json', 'write the result as JSON; with --list, one snapshot a line')
     .action((id: string | undefined, options: UndoOptions) =>
-      withGovernor(async ({ safekeeping }) => {
+      withGovernor(async (governor) => {
+        const safekeeping = await governor.safekeeping();
         if (!options.list) await undo(safekeeping, id, options);
         else if (id === undefined) list(safekeeping, options);
         else show(safekeeping.getSnapshot(id), options);

@@ -3,7 +3,6 @@ import { messageOf } from '../core/text';
 import type { Desk } from '../governor/desk';
 import { Governor } from '../governor/governor';
 import { Host } from '../governor/host';
-import { canonicalFolder } from '../governor/setting';
 import { statusAt, type Status } from '../governor/supervisor';
 import type { Runtime } from '../hooks/setup/launcher';
 import { findHome } from '../storage/home';
@@ -62,24 +61,22 @@ export class Context {
   }
 
   async start(): Promise<void> {
-    this.host.on('trouble', (message) => this.output.error(message));
-    try {
-      await this.host.listen(editorState.openFolders());
-    } catch (error) {
-      this.hostFault = `This window cannot take requests from agents: ${messageOf(error)}`;
-      return;
-    }
+    // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme === 'file')
-        this.#guarded(() => this.governor.safekeeping.editorSaved(canonicalFolder(uri.fsPath)));
+      if (uri.scheme === 'file') void this.governor.keepSafe((safekeeping) => safekeeping.editorSaved(uri.fsPath));
     };
-    this.extension.subscriptions.push(
-      vscode.workspace.onDidChangeWorkspaceFolders(() =>
-        this.#guarded(() => this.host.setFolders(editorState.openFolders())),
-      ),
+    const { subscriptions } = this.extension;
+    subscriptions.push(
       vscode.workspace.onDidSaveTextDocument(noteSave),
       vscode.workspace.onDidSaveNotebookDocument(noteSave),
     );
+    this.host.on('trouble', (message) => this.output.error(message));
+    try {
+      await this.host.listen(editorState.openFolders());
+      subscriptions.push(vscode.workspace.onDidChangeWorkspaceFolders(() => this.#serveOpenFolders()));
+    } catch (error) {
+      this.hostFault = `This window cannot take requests from agents: ${messageOf(error)}`;
+    }
   }
 
   async stop(): Promise<void> {
@@ -87,9 +84,9 @@ export class Context {
     this.governor.close();
   }
 
-  #guarded(work: () => void): void {
+  #serveOpenFolders(): void {
     try {
-      work();
+      this.host.setFolders(editorState.openFolders());
     } catch (error) {
       this.output.error(messageOf(error));
     }

@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { disposableCandidates } from '../core/rules/findings';
 import type { Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
 import type { WaitingRequest } from '../governor/desk';
@@ -21,18 +20,19 @@ export function offerDisposableTargets(context: Context): void {
   const offered = new Set<string>();
   context.desk.on('settled', (request, answer) => {
     if (answer.kind !== 'approved' || !vscode.workspace.getConfiguration('belay').get(SETTING)) return;
-    const [target] = disposableCandidates(request.verdict, request.places);
-    const key = JSON.stringify([request.places.workspace.root, target]);
-    if (!target || offered.has(key)) return;
-    offered.add(key);
-    offer(context, request, target).catch((error: unknown) => {
+    offer(context, request, offered).catch((error: unknown) => {
       void vscode.window.showErrorMessage(literalMessage(`Belay could not change the policy: ${messageOf(error)}`));
     });
   });
 }
 
-async function offer({ governor }: Context, { places }: WaitingRequest, target: Target): Promise<void> {
+async function offer({ governor }: Context, { verdict, places }: WaitingRequest, offered: Set<string>): Promise<void> {
+  const { disposableCandidates } = await import('../core/rules/findings');
   const { root } = places.workspace;
+  const [target] = disposableCandidates(verdict, places);
+  const key = JSON.stringify([root, target]);
+  if (!target || offered.has(key)) return;
+  offered.add(key);
   const name = target.kind === 'path' ? vscode.workspace.asRelativePath(target.name) : target.name;
   const choice = await vscode.window.showInformationMessage(
     literalMessage(

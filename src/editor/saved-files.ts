@@ -21,7 +21,7 @@ export async function compareWithSaved(
     // A URI's query is the snapshot's id, and its fragment the saved path. With no id, it is a deleted file's empty side.
     provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: async ({ query, fragment }) =>
-        query && String(await governor.safekeeping.readSaved(query, fragment)),
+        query && String(await (await governor.safekeeping()).readSaved(query, fragment)),
     });
     extension.subscriptions.push(provider);
   }
@@ -34,7 +34,7 @@ export async function compareWithSaved(
 
 /** Restores all of a snapshot, or only `paths`, and tells the person how it went. */
 export async function restoreSaved({ governor, host }: Context, snapshot: Snapshot, paths?: string[]): Promise<void> {
-  const result = await governor.safekeeping.restore(snapshot.id, paths);
+  const result = await (await governor.safekeeping()).restore(snapshot.id, paths);
   host.emit('change');
   const wayBack = result.replaced
     ? ['What this replaced is saved too, and "Belay: Undo an Agent Action" brings it back.']

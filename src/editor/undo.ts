@@ -23,7 +23,7 @@ export async function undoAction(context: Context): Promise<void> {
 }
 
 async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
-  const { safekeeping } = governor;
+  const safekeeping = await governor.safekeeping();
   const workspace = safekeeping.workspaceAt(folder, editorState.openFolders());
   const snapshots = safekeeping.listSnapshots(workspace);
   if (snapshots.length === 0) {

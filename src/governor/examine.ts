@@ -1,4 +1,5 @@
 import { describeAction, type Call } from '../core/action';
+import { analyse } from '../core/analysis/analyse';
 import type { Facts } from '../core/arbiter/verdict';
 import type { Effect } from '../core/effect';
 import { maskSecrets } from '../core/mask';
@@ -29,8 +30,6 @@ export async function examine(
   const { cwd, places, policy } = setting;
   const { protectedPaths, customRules } = policy;
   const context = { cwd, places, disk: diskView, protectedPaths, customRules };
-  // Loaded at the first call, so that a window's start-up does not pay for it.
-  const { analyse } = await import('../core/analysis/analyse');
   const { category, effects, matches, resources } = analyse(call.action, context);
 
   let assessment: Assessment | undefined;

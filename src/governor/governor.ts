@@ -1,4 +1,4 @@
-import type { Action, AgentSession, Call } from '../core/action';
+import type { Action, AgentSession, Call, EntryPoint } from '../core/action';
 import type { Outcome } from '../core/arbiter/session';
 import { NEW_STANDING, type Standing } from '../core/arbiter/standing';
 import { decide, type Circumstances, type Verdict } from '../core/arbiter/verdict';
@@ -6,23 +6,25 @@ import { messageOf } from '../core/text';
 import { DAY } from '../core/time';
 import { LedgerKeeper } from '../ledger/keeper';
 import { digest, type Home } from '../storage/home';
-import { Safekeeping } from '../workspace/safekeeping';
+import type { Safekeeping } from '../workspace/safekeeping';
 import { Account } from './account';
-import { examine } from './examine';
 import { Holds } from './holds';
 import { keysOf } from './marks';
-import { Passage, type Channel, type Ruling } from './passage';
+import type { Channel, Passage, Ruling } from './passage';
 import { PolicyStore } from './policy-store';
 import { canonicalFolder, NO_EDITOR, placesFor, sceneFor, type EditorState, type Setting } from './setting';
 
 export type { Channel, Ruling } from './passage';
 
-/** What every entry point talks to. It holds the stores, and sends each call down a `Passage`. */
+/**
+ * What every entry point talks to. It holds the stores, and sends each call down a `Passage`. The code that judges and
+ * saves is loaded by the first call that needs it, so that a window's start-up does not pay for it.
+ */
 export class Governor {
   readonly keeper: LedgerKeeper;
   readonly holds: Holds;
-  readonly safekeeping: Safekeeping;
   readonly #policies: PolicyStore;
+  #safekeeping: Safekeeping | undefined;
   #safekeepingFault: string | undefined;
 
   constructor(
@@ -32,8 +34,12 @@ export class Governor {
   ) {
     this.keeper = new LedgerKeeper(home.folder);
     this.holds = new Holds(home.folder);
-    this.safekeeping = new Safekeeping(home.folder, now);
     this.#policies = new PolicyStore(home.folder, (folder) => editor.isTrusted(folder));
+  }
+
+  async safekeeping(): Promise<Safekeeping> {
+    const { Safekeeping } = await import('../workspace/safekeeping');
+    return (this.#safekeeping ??= new Safekeeping(this.home.folder, this.now));
   }
 
   async settingAt(folder: string, origin?: string): Promise<Setting> {
@@ -60,7 +66,8 @@ export class Governor {
     const scene = sceneFor(setting, this.editor);
     return async (action) => {
       const call = { agent, session: '', cwd: setting.cwd, tool: action.kind, action };
-      const { facts } = await examine(call, setting, scene, this.safekeeping);
+      const { examine } = await import('./examine');
+      const { facts } = await examine(call, setting, scene, await this.safekeeping());
       return decide(facts, { ...circumstances, now: this.now() });
     };
   }
@@ -74,17 +81,17 @@ export class Governor {
       return { entries: [] };
     });
     this.#safekeepingFault = undefined;
-    await this.keepSafe(() => this.safekeeping.beginTurn(sceneFor(setting, this.editor, who)));
+    await this.keepSafe((safekeeping) => safekeeping.beginTurn(sceneFor(setting, this.editor, who)));
     return setting;
   }
 
   async govern(call: Call, { via, asker, signal }: Channel): Promise<Ruling> {
-    return new Passage(this, call, await this.settingOf(call), via).rule((question) => asker.ask(question, signal));
+    return (await this.#passageOf(call, via)).rule((question) => asker.ask(question, signal));
   }
 
   /** Records a call that the bridge saw run without asking. Nothing if it had been judged already. */
   async observe(call: Call): Promise<Verdict | undefined> {
-    return new Passage(this, call, await this.settingOf(call), 'bridge').observe();
+    return (await this.#passageOf(call, 'bridge')).observe();
   }
 
   /** `failure` is the error's text, which tells one failure from another. */
@@ -92,8 +99,8 @@ export class Governor {
     const setting = await this.settingOf(call);
     const scene = sceneFor(setting, this.editor, call);
     const keys = keysOf(call);
-    await this.keepSafe(() => {
-      for (const key of [keys.key, keys.parentKey]) if (key) this.safekeeping.callFinished(scene, key);
+    await this.keepSafe((safekeeping) => {
+      for (const key of [keys.key, keys.parentKey]) if (key) safekeeping.callFinished(scene, key);
     });
     this.withAccount(call, setting, (account) => account.recordOutcome(keys, outcome, digest(failure)));
   }
@@ -107,7 +114,7 @@ export class Governor {
 
   close(): void {
     this.keeper.close();
-    this.safekeeping.close();
+    this.#safekeeping?.close();
   }
 
   /** Changes one session's state, and records it, in a single transaction. */
@@ -121,14 +128,20 @@ export class Governor {
   }
 
   /** Without these notes Belay takes all work to be the person's, which is safe, so their failure stops nothing. */
-  async keepSafe(work: () => unknown): Promise<void> {
+  async keepSafe(work: (safekeeping: Safekeeping) => unknown): Promise<void> {
+    const safekeeping = await this.safekeeping();
     try {
-      await work();
+      await work(safekeeping);
     } catch (error) {
-      const aside = this.safekeeping.recoverFrom(error);
+      const aside = safekeeping.recoverFrom(error);
       this.#safekeepingFault = aside
         ? `The snapshot store was damaged. It is kept as ${aside}, and a new one has been started.`
         : `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
     }
+  }
+
+  async #passageOf(call: Call, via: EntryPoint): Promise<Passage> {
+    const { Passage } = await import('./passage');
+    return new Passage(this, call, await this.settingOf(call), via);
   }
 }

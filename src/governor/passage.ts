@@ -129,8 +129,8 @@ export class Passage {
     return { ...ruling, answer, proceeds: true };
   }
 
-  #examine(): Promise<Examination> {
-    return examine(this.call, this.setting, this.#scene, this.governor.safekeeping);
+  async #examine(): Promise<Examination> {
+    return examine(this.call, this.setting, this.#scene, await this.governor.safekeeping());
   }
 
   /** Inside a transaction, the account's standing is the current one. */
@@ -166,13 +166,14 @@ export class Passage {
   ): Promise<{ examination: Examination; snapshotId?: string }> {
     if (!examination.assessment) return { examination };
     const description = maskSecrets(describeAction(this.call.action).slice(0, LABEL_SOURCE));
+    const safekeeping = await this.governor.safekeeping();
     try {
       return {
         examination,
-        snapshotId: await this.governor.safekeeping.save(examination.assessment, this.#scene, { description, gated }),
+        snapshotId: await safekeeping.save(examination.assessment, this.#scene, { description, gated }),
       };
     } catch (error) {
-      this.governor.safekeeping.recoverFrom(error);
+      safekeeping.recoverFrom(error);
       return { examination: withFault(examination, 'snapshot-failed', error, this.call, this.setting) };
     }
   }
@@ -182,7 +183,7 @@ export class Passage {
     const { action } = this.call;
     const isIdle = facts.category === 'ReadOnly' || (action.kind === 'tool' && action.origin === 'builtin');
     if (isIdle && effects.length === 0) return;
-    await this.governor.keepSafe(() => this.governor.safekeeping.callStarted(this.#scene, this.#marks.key, effects));
+    await this.governor.keepSafe((safekeeping) => safekeeping.callStarted(this.#scene, this.#marks.key, effects));
   }
 
   #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {

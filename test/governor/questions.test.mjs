@@ -123,7 +123,7 @@ describe('an approval', () => {
       answer: APPROVE,
       outcome: 'success',
     });
-    expect(rig.governor.safekeeping.getSnapshot(entry.snapshot).gated).toBe(true);
+    expect((await rig.governor.safekeeping()).getSnapshot(entry.snapshot).gated).toBe(true);
   });
 });
 

@@ -27,8 +27,9 @@ export const SNAPSHOT_HANDLERS = [
   }),
 ];
 
-export function savedWork({ governor: { safekeeping } }: Context, verdict: LoggedVerdict): VerdictDetail['saved'] {
+export async function savedWork({ governor }: Context, verdict: LoggedVerdict): Promise<VerdictDetail['saved']> {
   if (verdict.snapshot === null) return null;
+  const safekeeping = await governor.safekeeping();
   if (!safekeeping.listSnapshots(verdict.workspace).some(({ id }) => id === verdict.snapshot)) return 'expired';
   const snapshot = safekeeping.getSnapshot(verdict.snapshot);
   return { ...contentsOf(snapshot), complete: snapshot.complete, restored: snapshot.restored };
@@ -45,7 +46,7 @@ function contentsOf({ files, refs }: Snapshot): { files: string[]; refs: string[
 async function snapshotOf(context: Context, verdictId: string, path: string | undefined): Promise<Snapshot> {
   const { snapshot: id } = await loggedVerdict(context, verdictId);
   if (id === null) throw new Error('Nothing was saved for that action.');
-  const snapshot = context.governor.safekeeping.getSnapshot(id);
+  const snapshot = (await context.governor.safekeeping()).getSnapshot(id);
   if (path === undefined || snapshot.files.some((file) => file.path === path)) return snapshot;
   throw new Error(`The snapshot does not hold ${path}.`);
 }

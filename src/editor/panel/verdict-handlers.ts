@@ -75,7 +75,7 @@ async function detailOf(context: Context, id: string): Promise<VerdictDetail | n
   const request = context.desk.waiting.find(({ verdictId }) => verdictId === id);
   if (request) return waitingDetail(request);
   const verdict = await readerOf(context).query('verdict', id);
-  return verdict ? { ...verdict, isWaiting: false, saved: savedWork(context, verdict) } : null;
+  return verdict ? { ...verdict, isWaiting: false, saved: await savedWork(context, verdict) } : null;
 }
 
 /** From the desk, which has every loss where the ledger keeps only the first. The code is left behind. */
