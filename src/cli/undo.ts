@@ -1,9 +1,9 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { childOf } from '../core/analysis/paths';
 import { plural } from '../core/text';
 import { canonicalFolder } from '../governor/setting';
 import type { UndoChoice } from '../workspace/default-undo';
-import { childOf } from '../workspace/disk-view';
 import type { Restoration } from '../workspace/restore';
 import type { Safekeeping } from '../workspace/safekeeping';
 import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';

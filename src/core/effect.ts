@@ -37,7 +37,15 @@ export type GitChange = { folder: string } & (
       /** For `git checkout WORD`: nothing is discarded if git takes this word for a branch or commit. */
       unlessRevision?: string;
     }
-  | { kind: 'git-clean'; pathspecs: string[]; folders: boolean; ignored: 'keep' | 'also' | 'only'; excludes: string[] }
+  | {
+      kind: 'git-clean';
+      pathspecs: string[];
+      folders: boolean;
+      /** Nested repositories go too. */
+      repositories?: boolean;
+      ignored: 'keep' | 'also' | 'only';
+      excludes: string[];
+    }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | { kind: 'git-move-branch'; branch?: string; target: string }
   /** Gives up a merge, rebase or the like, if one is under way, with the edits made in it. */

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import type { AgentSession } from '../core/action';
 import type { Effect } from '../core/effect';
 import { isWithin } from '../core/places';
 import { MINUTE } from '../core/time';
 import type { Database } from '../storage/database';
+import { digest } from '../storage/home';
 import { blobIdOf } from './blob-id';
 import { statOf } from './disk-view';
 import { stashedFiles } from './history';
@@ -57,6 +57,7 @@ export class Activity {
     });
   }
 
+  /** Only a digest of the key is kept, since it may hold the call's whole input, secrets included. */
   callStarted(callKey: string, effects: readonly Effect[], now: number): void {
     const writes = effects.flatMap(pathsWritten).slice(0, MAX_NOTED_PATHS);
     this.database.transaction(() => {
@@ -153,9 +154,4 @@ function movesIn(effects: readonly Effect[]): { from: string; to: string }[] {
   return effects.flatMap((effect, at) =>
     effect.kind === 'move' || (effect.kind === 'copy' && isDestroyed(effect.from, at)) ? [effect] : [],
   );
-}
-
-/** A call's key may hold its whole input, secrets included. */
-function digest(callKey: string): string {
-  return createHash('sha256').update(callKey).digest('base64url').slice(0, 22);
 }

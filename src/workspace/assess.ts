@@ -2,6 +2,8 @@ import type { Effect } from '../core/effect';
 import type { Loss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
+import { namedDisposable } from '../core/policy/named-disposable';
+import { canBeDisposable } from '../core/policy/policy';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import type { Match } from '../core/rules/rule';
 import { messageOf } from '../core/text';
@@ -13,7 +15,7 @@ import { objectionsTo, pathsOf, pathTarget } from './objections';
 import type { Owner } from './ownership';
 import { judgePush } from './pushes';
 import type { Repository } from './repository';
-import { mayBeDisposable, namedDisposable, zoneOf } from './scene';
+import { placeOf } from './scene';
 import type { SnapshotPlan, Wanted } from './snapshot';
 import { stepsOf } from './steps';
 import { Survey } from './survey';
@@ -96,12 +98,12 @@ export class Assessor {
   /** Saved whether or not git holds it, since finding that out would cost more than the copy. */
   #keepBeforeEdit(path: string): void {
     const stats = statOf(path);
-    if (stats?.isFile() && zoneOf(path, this.means.scene.places).kind !== 'temp')
+    if (stats?.isFile() && placeOf(path, this.means.scene.places).kind !== 'temp')
       this.#spare.push({ path, bytes: stats.size });
   }
 
   #isWorthWalking({ cause, takes, path }: Removal): boolean {
-    return cause === 'delete' && takes !== 'arrivals' && zoneOf(path, this.means.scene.places).kind !== 'temp';
+    return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.means.scene.places).kind !== 'temp';
   }
 
   async #judgeHistory(effect: Extract<Effect, { folder: string }>): Promise<void> {
@@ -111,7 +113,7 @@ export class Assessor {
       this.#matches.push(...(await judgePush(effect, repository, scene.protectedBranches)));
       return;
     }
-    if (!repository || zoneOf(repository.root, scene.places).kind === 'temp') return;
+    if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
     const changes = await historyChangesOf(effect, repository, gone);
     this.#refs.push(...changes.map(({ ref }) => ref));
@@ -139,7 +141,7 @@ export class Assessor {
     }
     this.#matches.push(...objectionsTo(casualties, scene.places));
 
-    const isNamedDisposable = namedDisposable(scene);
+    const isNamedDisposable = namedDisposable(scene.disposablePaths, scene.places);
     for (const repository of survey.histories) {
       const fate = course.fateOf({ path: repository.checkout.commonFolder, entry: 'folder', git: 'ignored' });
       if (!fate || fate.survives || fate.removal.cause !== 'delete' || isNamedDisposable(repository.root)) continue;
@@ -168,7 +170,7 @@ export class Assessor {
     this.#isFullyKnown &&= isListed;
     if (owner === 'agent') return;
     this.#isPersonal = true;
-    const within = mayBeDisposable(root, this.means.scene.places) ? [pathTarget(root)] : [];
+    const within = canBeDisposable(root, this.means.scene.places) ? [pathTarget(root)] : [];
     this.#raise('lose-work', removal.segment, summariseLosses(losses), {
       destroys: [pathTarget(commonFolder)],
       within,

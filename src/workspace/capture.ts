@@ -8,7 +8,7 @@ import { runGit } from './git';
 import type { DoomedRef } from './history';
 import { findCheckout, worktreesOf } from './locate';
 import type { ObjectStore } from './object-store';
-import { zoneOf } from './scene';
+import { placeOf } from './scene';
 import type { SavedFile, SavedRef, Wanted } from './snapshot';
 import type { Region } from './survey';
 import { walk } from './walk';
@@ -105,7 +105,7 @@ export function contentsOf(regions: readonly Region[], places: Places, maxEntrie
   for (const { path: root, covers } of regions) {
     const visit = (path: string, kind: EntryKind): 'enter' | 'skip' | 'stop' => {
       if (contents.length >= maxEntries) return 'stop';
-      const { name } = zoneOf(path, places);
+      const { name } = placeOf(path, places);
       if (path === places.belayHome || isToolOutput(name) || (kind === 'folder' && isBuildOutput(name))) return 'skip';
       if (covers?.(path, kind) ?? true) contents.push({ path, bytes: kind === 'file' ? (statOf(path)?.size ?? 0) : 0 });
       return 'enter';

@@ -1,12 +1,14 @@
+import { ancestry, parentOf } from '../core/analysis/paths';
 import { isBuildOutput } from '../core/disposable';
 import type { FileLoss } from '../core/loss';
+import { namedDisposable } from '../core/policy/named-disposable';
 import { blobIdOf } from './blob-id';
-import { ancestry, parentOf, statOf } from './disk-view';
+import { statOf } from './disk-view';
 import type { Course, Fate } from './fate';
 import type { Moves } from './moves';
 import type { Owner } from './ownership';
 import type { Repositories, Repository } from './repository';
-import { namedDisposable, type Scene, zoneOf } from './scene';
+import { type Scene, placeOf } from './scene';
 import type { Wanted } from './snapshot';
 import type { Survey, Uncommitted } from './survey';
 
@@ -33,7 +35,7 @@ export interface Inquiry {
 
 /** Which of the surveyed files and the editor's buffers the action takes, and whose they are. */
 export async function findCasualties(survey: Survey, course: Course, inquiry: Inquiry): Promise<Casualty[]> {
-  const isNamedDisposable = namedDisposable(inquiry.scene);
+  const isNamedDisposable = namedDisposable(inquiry.scene.disposablePaths, inquiry.scene.places);
   const taken = [...survey.files.values()].flatMap((file) => {
     const git = file.kind === 'modified' ? 'tracked' : file.kind === 'untracked' ? 'untracked' : 'ignored';
     const fate = course.fateOf({ path: file.path, entry: file.stats?.isSymbolicLink() ? 'link' : 'file', git });
@@ -70,7 +72,7 @@ function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
 }
 
 function isNewOutput({ path, kind }: Uncommitted, { places }: Scene): boolean {
-  return kind === 'untracked' && isBuildOutput(zoneOf(path, places).name);
+  return kind === 'untracked' && isBuildOutput(placeOf(path, places).name);
 }
 
 function unsavedBuffers(course: Course, { unsaved }: Scene): Required<Casualty>[] {

@@ -4,7 +4,7 @@ import { statOf } from './disk-view';
 import type { Moves } from './moves';
 import { isIntact } from './restore';
 import type { SavedFile, Snapshot, SnapshotSummary } from './snapshot';
-import { type SnapshotStore } from './snapshot-store';
+import type { SnapshotStore } from './snapshot-store';
 
 export interface UndoChoice {
   snapshot: Snapshot;

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { posix, sep } from 'node:path';
+import { ancestry, childOf, isAbsolute, parentOf } from '../core/analysis/paths';
 import type { DiskView, EntryKind } from '../core/places';
 
 /** A path as core writes it: with `/`, and on Windows with a capital drive letter. */
@@ -9,24 +10,6 @@ export function toPortablePath(nativePath: string, separator: string = sep): str
     .replace(/^\\\\\?\\(?=[a-z]:)/i, '')
     .replaceAll('\\', '/')
     .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
-}
-
-/** The folder above. A root is its own parent. */
-export function parentOf(path: string): string {
-  const parent = posix.dirname(path);
-  if (parent === '.') return path;
-  return /^[A-Z]:$/.test(parent) ? `${parent}/` : parent;
-}
-
-/** The path itself, then each folder above it. */
-export function* ancestry(path: string): Generator<string> {
-  for (let current = path, previous = ''; current !== previous; previous = current, current = parentOf(current)) {
-    yield current;
-  }
-}
-
-export function childOf(folder: string, name: string): string {
-  return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 
 export function entryKind(entry: fs.Stats | fs.Dirent): EntryKind {
@@ -69,8 +52,7 @@ function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {
     // A write through a dangling link creates its target.
     const target = hopsLeft > 0 ? attempt(() => toPortablePath(fs.readlinkSync(existing))) : undefined;
     if (target === undefined) return path;
-    const isAbsolute = /^([A-Z]:)?\//.test(target);
-    return realPath(posix.join(isAbsolute ? '' : realPath(parentOf(existing), 0), target, rest), hopsLeft - 1);
+    return realPath(posix.join(isAbsolute(target) ? '' : realPath(parentOf(existing), 0), target, rest), hopsLeft - 1);
   }
   return path;
 }

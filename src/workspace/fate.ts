@@ -1,7 +1,7 @@
+import { ancestry } from '../core/analysis/paths';
 import { type EntryKind, isWithin } from '../core/places';
-import { ancestry } from './disk-view';
-import { type Region } from './survey';
 import { relocated } from './scene';
+import type { Region } from './survey';
 
 /** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
 export const MAX_COPIES = 16;

@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
+import { ancestry, childOf, parentOf } from '../core/analysis/paths';
 import { isWithin, type Workspace } from '../core/places';
-import { ancestry, childOf, diskView, parentOf, toPortablePath } from './disk-view';
+import { diskView, toPortablePath } from './disk-view';
 
 const MAX_POINTER_BYTES = 8192;
 

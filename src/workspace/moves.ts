@@ -1,6 +1,6 @@
+import { ancestry } from '../core/analysis/paths';
 import { isWithin } from '../core/places';
 import type { Database } from '../storage/database';
-import { ancestry } from './disk-view';
 import { relocated } from './scene';
 
 const MAX_REMEMBERED = 2000;

@@ -1,11 +1,12 @@
 import type { FileLoss, Loss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import type { Places } from '../core/places';
+import { canBeDisposable } from '../core/policy/policy';
 import { type LossRuleId, OWN_FILE_LIMIT } from '../core/rules/loss-rules';
 import type { Match, Target } from '../core/rules/rule';
 import type { Casualty } from './casualties';
 import type { Fate } from './fate';
-import { mayBeDisposable, zoneOf } from './scene';
+import { placeOf } from './scene';
 import { commonFolder } from './steps';
 
 /** Agents keep plans and memory here from one session to the next, and rewrite them whole. */
@@ -33,7 +34,7 @@ export function objectionsTo(casualties: readonly Casualty[], places: Places): M
       segment,
       detail: summariseLosses(losses),
       destroys: pathsOf(losses).map(pathTarget),
-      within: mayBeDisposable(holder, places) ? [pathTarget(holder)] : [],
+      within: canBeDisposable(holder, places) ? [pathTarget(holder)] : [],
     };
   });
 }
@@ -50,7 +51,7 @@ function ruleFor(
   }
   // Moving several files onto one name is a slip, not a rewrite.
   if (removal.cause !== 'overwrite' || hadMoved) return 'lose-work';
-  return loss.kind === 'outside' && !AGENT_NOTES.test(zoneOf(loss.path, places).name) ? 'lose-work' : undefined;
+  return loss.kind === 'outside' && !AGENT_NOTES.test(placeOf(loss.path, places).name) ? 'lose-work' : undefined;
 }
 
 export function pathsOf(losses: readonly Loss[]): string[] {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import { childOf } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
-import { childOf } from './disk-view';
+import { below } from '../core/places';
 import { GitError, runGit, unlessNone } from './git';
 import { type Checkout, findCheckout } from './locate';
-import { below } from './scene';
 
 /** Keeps a command line within what Windows allows. */
 const MAX_PATHSPEC_CHARACTERS = 16_000;
@@ -113,7 +113,7 @@ export class Repository {
   /** What `git clean` says that it would remove. */
   async cleanable(clean: Extract<Effect, { kind: 'git-clean' }>): Promise<string[]> {
     const options = [
-      ...(isForcedTwice(clean.segment) ? ['-ff'] : []),
+      ...(clean.repositories ? ['-ff'] : []),
       ...(clean.folders ? ['-d'] : []),
       ...{ keep: [], also: ['-x'], only: ['-X'] }[clean.ignored],
       ...clean.excludes.map((pattern) => `--exclude=${pattern}`),
@@ -204,12 +204,6 @@ export class Repositories {
     }
     return this.#byFolder.get(folder);
   }
-}
-
-/** Only then does `git clean` remove nested repositories. Counting too many can only add a question. */
-function isForcedTwice(segment: string): boolean {
-  const options = segment.split(/\s+/).filter((word) => /^(-[a-zA-Z]+|--f[a-z]*)$/.test(word));
-  return options.join('').split('f').length > 2;
 }
 
 function recordsOf(output: Buffer): string[] {

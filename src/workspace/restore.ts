@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
+import { ancestry, childOf, parentOf } from '../core/analysis/paths';
 import { isWithin } from '../core/places';
 import { messageOf, plural } from '../core/text';
 import { Capture, signatureOf } from './capture';
-import { ancestry, childOf, entryKind, parentOf, statOf } from './disk-view';
+import { entryKind, statOf } from './disk-view';
 import { hashOf, hashOfFile, type ObjectStore } from './object-store';
 import { restoreRef } from './restore-ref';
 import type { SavedFile, Snapshot } from './snapshot';

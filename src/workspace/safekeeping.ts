@@ -1,6 +1,7 @@
 import { existsSync, renameSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ancestry } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
 import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
@@ -12,7 +13,7 @@ import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
 import { Capture, contentsOf } from './capture';
 import { checkpoint } from './checkpoint';
 import { chooseDefault, chooseForPath, holdsOverwritten, type UndoChoice } from './default-undo';
-import { ancestry, diskView, statOf, toPortablePath } from './disk-view';
+import { diskView, statOf, toPortablePath } from './disk-view';
 import { locateWorkspace } from './locate';
 import { Moves } from './moves';
 import { ObjectStore } from './object-store';

@@ -25,9 +25,9 @@ export interface SnapshotPlan {
   isOverwrite: boolean;
   /** Some of the loss is not the acting session's own. */
   isPersonal: boolean;
-  /** False if part of the loss could not be listed. */
   /** It only replaces files that the agent itself wrote last. */
   isOwnRewrite: boolean;
+  /** False if part of the loss could not be listed. */
   isComplete: boolean;
 }
 

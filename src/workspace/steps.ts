@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
+import { ancestry, resolvePath } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
-import { type EntryKind, isWithin } from '../core/places';
+import { below, type EntryKind, isWithin } from '../core/places';
 import { blobIdOf } from './blob-id';
-import { ancestry, diskView, statOf } from './disk-view';
+import { diskView, statOf } from './disk-view';
 import { MAX_COPIES, type Removal, type Step } from './fate';
 import { worktreesOf } from './locate';
 import type { Repositories, Repository, Selection, StatusEntry } from './repository';
-import { below, relocated } from './scene';
+import { relocated } from './scene';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 
@@ -106,13 +107,9 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
   const staged = status.filter((entry) => !isTaken(entry)).map(({ path }) => path);
   const isWholeTree = pathspecs.length === 0 || pathspecs.some((pathspec) => namesAll(pathspec, folder, repository));
   const cause = isWholeTree ? 'tree' : 'discard';
-  const removalOf = (files: string[], takes: Removal['takes']): Removal[] =>
-    files.length === 0
-      ? []
-      : [{ kind: 'removal', segment, cause, takes, files, path: commonFolder(files), covers: withinAny(files) }];
   return [
-    ...removalOf(taken, source === undefined ? undefined : 'file-and-index'),
-    ...removalOf(staged, 'staged-file'),
+    ...removalOf(taken, segment, cause, source === undefined ? undefined : 'file-and-index'),
+    ...removalOf(staged, segment, cause, 'staged-file'),
   ];
 }
 
@@ -126,18 +123,12 @@ async function abortSteps(segment: string, repository: Repository): Promise<Remo
   const files = status
     .filter(({ staged, isConflicted }) => isRebase || (staged ?? isConflicted))
     .map(({ path }) => path);
+  return removalOf(files, segment, 'discard', 'file-and-index');
+}
+
+function removalOf(files: string[], segment: string, cause: Removal['cause'], takes?: Removal['takes']): Removal[] {
   if (files.length === 0) return [];
-  return [
-    {
-      kind: 'removal',
-      segment,
-      cause: 'discard',
-      takes: 'file-and-index',
-      files,
-      path: commonFolder(files),
-      covers: withinAny(files),
-    },
-  ];
+  return [{ kind: 'removal', segment, cause, takes, files, path: commonFolder(files), covers: withinAny(files) }];
 }
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
@@ -160,7 +151,7 @@ function namesAll(pathspec: string, folder: string, { root }: Repository): boole
 function findWorktree({ folder, worktree }: EffectOf<'git-remove-worktree'>, from: Repository): string | undefined {
   const linked = worktreesOf(from.checkout).filter((root) => diskView.kindOf(`${root}/.git`) === 'file');
   const typed = worktree.replace(/(.)\/+$/, '$1');
-  const path = diskView.realPath(/^([A-Za-z]:)?\//.test(typed) ? typed : posix.join(folder, typed));
+  const path = diskView.realPath(resolvePath(folder, typed));
   return linked.find((root) => root.endsWith(`/${typed}`)) ?? linked.find((root) => root === path);
 }
 

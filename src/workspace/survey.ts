@@ -1,14 +1,15 @@
 import type { Stats } from 'node:fs';
+import { ancestry, parentOf } from '../core/analysis/paths';
 import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../core/disposable';
 import type { FileLoss } from '../core/loss';
 import { type EntryKind, isWithin, type Places } from '../core/places';
 import { messageOf } from '../core/text';
 import { blobIdOf } from './blob-id';
-import { ancestry, entryKind, isReadable, parentOf, statOf } from './disk-view';
+import { entryKind, isReadable, statOf } from './disk-view';
 import { checkoutAt } from './locate';
 import type { Moves } from './moves';
 import type { Repositories, Repository, StatusEntry } from './repository';
-import { zoneOf } from './scene';
+import { placeOf } from './scene';
 import { walk } from './walk';
 
 const MAX_WALKED = 200_000;
@@ -79,12 +80,12 @@ export class Survey {
 
   #enter(path: string): void {
     const isFolder = statOf(path)?.isDirectory();
-    const zone = zoneOf(path, this.places);
-    if (zone.kind === 'temp' && !this.#origin(path)) return;
-    const isGitWorthAsking = zone.kind === 'workspace' || (zone.kind === 'outside' && !isFolder);
+    const place = placeOf(path, this.places);
+    if (place.kind === 'temp' && !this.#origin(path)) return;
+    const isGitWorthAsking = place.kind === 'workspace' || (place.kind === 'outside' && !isFolder);
     const repository = isGitWorthAsking && this.repositories.holding(isFolder ? path : parentOf(path));
     if (!repository || path.startsWith(`${repository.root}/.git/`)) {
-      this.#collect(path, zone.kind === 'outside' ? 'outside' : 'untracked');
+      this.#collect(path, place.kind === 'outside' ? 'outside' : 'untracked');
       return;
     }
     if (path === `${repository.root}/.git` || path === repository.root) this.#noteHistory(repository);
@@ -150,7 +151,7 @@ export class Survey {
         return 'skip';
       }
       if (path === this.places.belayHome || isToolOutput(this.#nameOf(this.#origin(path)?.path ?? path))) return 'skip';
-      if (path !== root && zoneOf(path, this.places).kind === 'temp' && !this.#origin(path)) return 'skip';
+      if (path !== root && placeOf(path, this.places).kind === 'temp' && !this.#origin(path)) return 'skip';
       // A filtered delete cannot reach into a folder that it cannot read either.
       if (!this.#isCovered(path, entry) && !isReadable(path)) return 'skip';
       return this.#enterNested(path) ? 'skip' : 'enter';
@@ -167,9 +168,9 @@ export class Survey {
   /** Hands a repository within the workspace over to git. One that a build fetched is output like the rest. */
   #enterNested(folder: string): boolean {
     if (!checkoutAt(folder)) return false;
-    const zone = zoneOf(folder, this.places);
-    if (zone.kind !== 'workspace') return false;
-    if (this.#regionsOver(folder).length > 0 && !isBuildOutput(parentOf(zone.name))) this.#enter(folder);
+    const place = placeOf(folder, this.places);
+    if (place.kind !== 'workspace') return false;
+    if (this.#regionsOver(folder).length > 0 && !isBuildOutput(parentOf(place.name))) this.#enter(folder);
     return true;
   }
 
@@ -181,13 +182,13 @@ export class Survey {
     }
     const entry = stats ? entryKind(stats) : 'file';
     if (entry === 'other' || this.files.get(path)?.kind === 'modified' || !this.#isCovered(path, entry)) return;
-    const zone = zoneOf(path, this.places);
-    const isOutput = file.kind !== 'modified' && (zone.kind === 'temp' || this.#isOutput(path, file.kind, repository));
+    const place = placeOf(path, this.places);
+    const isOutput = file.kind !== 'modified' && (place.kind === 'temp' || this.#isOutput(path, file.kind, repository));
     const origin = this.#origin(path);
     if (isOutput && !origin) return;
     if (origin && isBuildOutput(this.#nameOf(origin.path)) && (stats?.mtimeMs ?? 0) <= origin.moved) return;
-    const isPresumedOutput = !repository && zone.kind === 'workspace' && !origin && isBuildOutput(zone.name);
-    const kind = zone.kind === 'outside' && file.kind !== 'modified' ? 'outside' : file.kind;
+    const isPresumedOutput = !repository && place.kind === 'workspace' && !origin && isBuildOutput(place.name);
+    const kind = place.kind === 'outside' && file.kind !== 'modified' ? 'outside' : file.kind;
     this.files.set(path, { ...file, kind, isStray: isOutput, isPresumedOutput });
   }
 
@@ -197,14 +198,14 @@ export class Survey {
   }
 
   #nameOf(path: string): string {
-    return zoneOf(path, this.places).name;
+    return placeOf(path, this.places).name;
   }
 
   /** The earliest place outside temp that this was moved from. */
   #origin(path: string): { path: string; moved: number } | undefined {
     return this.moves()
       .originsOf(path)
-      .findLast((origin) => zoneOf(origin.path, this.places).kind !== 'temp');
+      .findLast((origin) => placeOf(origin.path, this.places).kind !== 'temp');
   }
 
   #isFull(path: string): boolean {

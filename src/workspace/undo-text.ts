@@ -1,8 +1,7 @@
-import { isWithin } from '../core/places';
+import { below, isWithin } from '../core/places';
 import { onOneLine, plural, truncate } from '../core/text';
 import { MINUTE } from '../core/time';
 import type { Restoration } from './restore';
-import { below } from './scene';
 import type { SnapshotSummary } from './snapshot';
 
 const MAX_ACTION = 80;

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
+import { childOf } from '../core/analysis/paths';
 import type { EntryKind } from '../core/places';
-import { childOf, entryKind } from './disk-view';
+import { entryKind } from './disk-view';
 
 /**
  * Visits what lies below a folder, shallowest first, and follows no link. `visit` says whether to enter a folder.

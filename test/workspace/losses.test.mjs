@@ -2,6 +2,8 @@ import * as fs from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { summariseLosses } from '../../src/core/loss-summary.ts';
 import { hasGrown } from '../../src/core/arbiter/growth.ts';
+import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
+import { findingsFor } from '../../src/core/rules/findings.ts';
 import { makeRig } from './rig.mjs';
 
 const DIRTY = 'echo three >> src/app.ts';
@@ -104,8 +106,8 @@ describe('git', () => check([
   ['checkout from a commit does not', `${DIRTY}; git add -A`, (r) => r.git('discard', { pathspecs: ['src'], source: 'HEAD' }), 'lose-work', EDITED],
   ['checkout of a branch named like a folder', `${DIRTY}; git branch src`, (r) => r.git('discard', { pathspecs: ['src'], unlessRevision: 'src' }), ''],
   ['clean', 'echo x | tee .env "a \\"b\\"\né"', (r) => r.clean(), 'lose-work', UNTRACKED],
-  ['clean beside a nested repository', NESTED, (r) => r.clean({ segment: 'git clean -fd' }), ''],
-  ['clean, forced twice, of a nested repository', NESTED, (r) => r.clean({ segment: 'git clean -df --force' }), 'lose-work', '1 unpushed commit'],
+  ['clean beside a nested repository', NESTED, (r) => r.clean(), ''],
+  ['clean, forced twice, of a nested repository', NESTED, (r) => r.clean({ repositories: true }), 'lose-work', '1 unpushed commit'],
   ['clean without folders', 'mkdir d; echo x > d/a', (r) => r.clean({ folders: false }), ''],
   ['clean with an exception', 'echo x > a', (r) => r.clean({ excludes: ['a'] }), ''],
   ['clean of ignored files', 'mkdir dist; echo x | tee .env a dist/a.js', (r) => r.clean({ ignored: 'only' }), 'lose-work', IGNORED],
@@ -200,6 +202,18 @@ test.each([
   rig.write({ 'data/a.csv': 'a' });
   rig.settings.disposablePaths = [pattern];
   expect(await rig.rules(rig.rm('data'))).toEqual(rules);
+});
+
+test('rules and losses agree on what is disposable: a path in every worktree, and never a worktree', async () => {
+  const rig = makeRig({ name: 'shop [old]' });
+  rig.sh('git worktree add -q ../wt; mkdir ../wt/data; echo x | tee ../wt/data/a ../wt/notes');
+  const paths = (rig.settings.disposablePaths = ['data', `${rig.root}/w?`]);
+  const policy = { ...DEFAULT_POLICY, disposable: { ...DEFAULT_POLICY.disposable, paths } };
+  const isAsked = async (path) => {
+    const match = { rule: 'shred', segment: '', within: [{ kind: 'path', name: rig.path(path) }] };
+    return [findingsFor([match], policy, rig.scene().places).length, (await rig.rules(rig.rm(path))).length];
+  };
+  expect([await isAsked('../wt/data'), await isAsked('../wt/notes')].flat()).toEqual([0, 0, 1, 1]);
 });
 
 test('a walk outside the workspace stops at its limit, and says that it cannot be undone', async () => {

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { ancestry } from '../../src/core/analysis/paths.ts';
 import { isBuildOutput } from '../../src/core/disposable.ts';
 import { summariseLosses } from '../../src/core/loss-summary.ts';
-import { ancestry, diskView, toPortablePath } from '../../src/workspace/disk-view.ts';
+import { diskView, toPortablePath } from '../../src/workspace/disk-view.ts';
 import { locateWorkspace } from '../../src/workspace/locate.ts';
 import { makeRig } from './rig.mjs';
 

@@ -35,6 +35,13 @@ export function parentOf(path: string): string {
   return parent.length === 2 && hasDrive(parent) ? `${parent}/` : parent;
 }
 
+/** The path itself, then each folder above it. */
+export function* ancestry(path: string): Generator<string> {
+  for (let current = path, previous = ''; current !== previous; previous = current, current = parentOf(current)) {
+    yield current;
+  }
+}
+
 export function nameOf(path: string): string {
   return posix.basename(path);
 }

@@ -54,7 +54,7 @@ export function expandPath(typed: string, { home, workspace }: Places): string {
   return posix.join(base, path.replace(/^~(?=\/|$)/, '.')).replace(/(?<=.)\/$/, '');
 }
 
-/** The workspace and the home folder are never disposable, nor is anything that holds them. */
+/** The workspace, with each of its worktrees, and the home folder are never disposable, nor is anything that holds them. */
 export function canBeDisposable(path: string, { home, workspace }: Places): boolean {
   const folder = path.replace(/(?:\/\*{1,2})+$/, '') || '/';
   return ![home, ...workspace.folders].some((kept) => isWithin(kept, folder));

@@ -1,7 +1,8 @@
 import picomatch from 'picomatch';
 import type { Verdict } from '../arbiter/verdict';
-import { isWithin, type Places } from '../places';
-import { canBeDisposable, expandPath, type Disposable, type Policy } from '../policy/policy';
+import type { Places } from '../places';
+import { namedDisposable } from '../policy/named-disposable';
+import { canBeDisposable, type Disposable, type Policy } from '../policy/policy';
 import { ruleById } from './catalogue';
 import { interrupts, type Finding, type Match, type Target } from './rule';
 
@@ -45,7 +46,5 @@ function isDisposable({ kind, name }: Target, disposable: Disposable, places: Pl
   const list = DISPOSABLE_LIST[kind];
   if (!list) return false;
   if (kind !== 'path') return disposable[list].some((pattern) => pattern === name || picomatch.isMatch(name, pattern));
-  return disposable.paths
-    .map((typed) => expandPath(typed, places))
-    .some((path) => isWithin(name, path) || picomatch.isMatch(name, [path, `${path}/**`], { dot: true }));
+  return namedDisposable(disposable.paths, places)(name);
 }

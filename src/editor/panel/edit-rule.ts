@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Node } from 'jsonc-parser';
 import * as vscode from 'vscode';
+import { ancestry } from '../../core/analysis/paths';
 import { ruleById } from '../../core/rules/catalogue';
 import type { Finding } from '../../core/rules/rule';
 import { ensurePolicyFile } from '../../governor/policy-edit';
 import { workspacePolicyFile } from '../../governor/policy-store';
-import { ancestry } from '../../workspace/disk-view';
 import type { Context } from '../context';
 
 /** Opens the policy with the rule's stance selected. A rule that it does not name yet is added as an unsaved edit. */

@@ -105,6 +105,7 @@ const clean: Subcommand = (scope, args) => {
     kind: 'git-clean',
     pathspecs: pathspecsOf(scope, options.operands) ?? [],
     folders: options.has('-d'),
+    ...(options.given.filter(({ name }) => name === '--force').length > 1 && { repositories: true }),
     ignored: options.has('-X') ? 'only' : options.has('-x') ? 'also' : 'keep',
     excludes: options.values('--exclude').filter(isKnown),
   });
