@@ -34,6 +34,7 @@ export function token(kind: TokenKind, label = '…'): string {
 
 export const UNKNOWN = token('unknown');
 export const OVERFLOW = token('overflow');
+export const ENVIRONMENT = token('secretValue', 'every environment variable');
 
 export function isKnown(text: string): boolean {
   return !ANY_MARK.test(text);

@@ -2,11 +2,10 @@ import { checkSql, destroyData } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { overwrite } from '../files/writing';
-import { checkRequest } from '../programs/network';
+import { checkRequest } from '../programs/http';
 import type { Language } from '../run';
 import type { Scope } from '../scope';
-import { ENVIRONMENT } from '../shell/builtins';
-import { secretsIn, UNKNOWN } from '../values';
+import { ENVIRONMENT, secretsIn, UNKNOWN } from '../values';
 import { Source, splitOutside } from './source';
 
 const CALLS = Object.entries({

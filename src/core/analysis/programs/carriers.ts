@@ -1,7 +1,6 @@
 import { Options, WRAPPER } from '../options';
 import type { Program, Programs, Scope } from '../scope';
-import { elsewhere } from './containers';
-import { hostSite } from './network';
+import { elsewhere, hostSite } from './remote';
 import { runWithVariables } from './wrappers';
 
 // Programs that carry a command to another machine, or run it here with more in its environment.

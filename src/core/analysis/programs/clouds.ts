@@ -3,10 +3,10 @@ import { Options } from '../options';
 import type { Program, Programs } from '../scope';
 import { carriedSql } from './databases';
 import { checkCredentialWords } from './grammar';
-import { isRehearsal, reportRemote } from './phrases';
+import { isRehearsal, reportRemote } from './remote';
 
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
-  --filter= --filters= -m|--message= --title= --body= -R|--repo= --search= --label= --subscription= --endpoint-url=`;
+  --filter= --filters= -m|--message= --search= --label= --subscription= --endpoint-url=`;
 const DESTROYS =
   /^(?:(?:batch|admin|force)-)?(?:delete|destroy|terminate|purge|remove|rm|rb|del|drop|reset|wipe|erase)(?:-|$)|-delete$|^(?:schedule-key-deletion|deregister-image|close-account|deletefile)$/;
 const HARMLESS_VERB =
@@ -53,32 +53,9 @@ const cloud: Program = (scope, args, name) => {
   checkCredentialWords(scope, args, name);
 };
 
-const forge: Program = (scope, args, name) => {
-  if (isRehearsal(args)) return;
-  const options = new Options(args, `${VALUES} -X|--method= -f|-F|--field|--raw-field= -t= -b= -H=`);
-  const [noun = '', verb = '', ...rest] = options.operands;
-  if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');
-  const isApiDelete =
-    options.value('--method')?.toUpperCase() === 'DELETE' ||
-    options.values('--raw-field').some((field) => /mutation[^]*\bdelete[A-Z]|^force=true$/.test(field));
-  const deletes = noun === 'api' ? isApiDelete : /^(?:delete|delete-asset|remove)$/.test(verb) && !MINOR.test(noun);
-  const exposes =
-    noun === 'repo' &&
-    (verb === 'archive' ||
-      (verb === 'edit' && options.has('--visibility')) ||
-      (verb === 'sync' && options.has('--force')));
-  if (deletes || exposes) reportRemote(scope, 'forge-delete', name, args);
-  if (noun === 'release' && verb === 'create' && !options.has('--draft', '-d'))
-    reportRemote(scope, 'publish', name, args);
-  if (noun === 'gist' || noun === 'release') {
-    sendOut(scope, [scope.input ?? '', ...rest.map((file) => readFile(scope, file, false))].join(''), `a ${noun}`);
-  }
-};
-
 export const CLOUDS: Programs = {
   [`aws gcloud gsutil bq az azcopy heroku fly flyctl firebase firebase-tools vercel netlify ntl wrangler railway supabase
     doctl linode-cli hcloud scw vultr-cli oci ibmcloud openstack aliyun civo render pscale neon neonctl turso atlas cf eb
     s3cmd s5cmd mc b2 rclone vault bao databricks confluent koyeb dokku modal upstash doppler avn yc exo ccloud sanity convex copilot-cli`]:
     cloud,
-  'gh glab tea': forge,
 };

@@ -2,7 +2,7 @@ import type { Target } from '../../rules/rule';
 import { Options, WRAPPER } from '../options';
 import { nameOf } from '../paths';
 import type { Program, Programs, Scope, Site } from '../scope';
-import { isRehearsal, reportRemote } from './phrases';
+import { elsewhere, isRehearsal, reportRemote } from './remote';
 
 const RUN = `-v|--volume= --mount= -e|--env= --env-file= -w|--workdir= -u|--user= -p|--publish= --name= --network|--net=
   --entrypoint= --platform= -l|--label= -m|--memory= --cpus= --gpus= --add-host= --restart= --pull= --index= -h=`;
@@ -10,10 +10,6 @@ const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector=
   -c|--container= --grace-period= --timeout= --field-selector= -A|--all-namespaces`;
 /** A controller makes these again, or they have finished their work. */
 const PASSING_KINDS = /^(?:pods?|po|jobs?|replicasets?|rs|events?|leases?)(?:\/|$)/;
-
-export function elsewhere(scope: Scope, site: Site, cwd = '/home/remote'): Scope {
-  return scope.with({ site, cwd, env: new Map() });
-}
 
 function mountsOf(scope: Scope, options: Options): Site['mounts'] {
   const field = (mount: string, names: string): string =>

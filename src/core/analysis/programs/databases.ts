@@ -4,7 +4,7 @@ import { zoneOf } from '../files/zones';
 import { Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
 import { isKnown } from '../values';
-import { isRehearsal } from './phrases';
+import { isRehearsal } from './remote';
 
 const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
 const MYSQL = '-e|--execute|--command= -D|--database|--dbname= -h|--host= -P|--port= -u|--user= -p|--password? -S=';

@@ -4,14 +4,13 @@ import { checkGuarded } from '../files/guarded';
 import { locate } from '../files/locate';
 import { readFile, readFiles } from '../files/reading';
 import { edit, makeFolder, overwrite, transfer, wipeDisk } from '../files/writing';
-import { isDiskDevice, isRebuildable, isSystemFolder, zoneOf } from '../files/zones';
+import { isDiskDevice, zoneOf } from '../files/zones';
 import { GNU, Options } from '../options';
 import { childOf, nameOf, parentOf, resolvePath } from '../paths';
 import type { Program, Programs } from '../scope';
-import { applyPatch } from '../tools/patch';
 import { inherited } from '../shell/state';
-import { isKnown, knownPrefix } from '../values';
-import { windowsPath } from '../windows/paths';
+import { applyPatch } from '../tools/patch';
+import { isKnown } from '../values';
 
 const PLACING = '-t|--target-directory= -T|--no-target-directory -n|--no-clobber -b|--backup? -S|--suffix=';
 
@@ -62,36 +61,6 @@ const shred: Program = (scope, args) => {
   }
 };
 
-const changePermissions: Program = (scope, args, name) => {
-  const isMode = (arg: string): boolean => name === 'chmod' && /^-[rwxXst]+$/.test(arg);
-  const options = new Options(
-    args.map((arg) => (isMode(arg) ? `a${arg}` : arg)),
-    '-R|--recursive --reference=',
-    GNU,
-  );
-  const [setting = '', ...rest] = options.operands;
-  for (const typed of options.has('--reference') ? options.operands : rest) {
-    const selection = scope.run.selection(typed);
-    const { path, where } = locate(scope, selection?.root ?? typed, true);
-    const recursive = options.has('--recursive') || (selection !== undefined && !selection.names);
-    if (where === 'local' && isKnown(path)) checkGuarded(scope, path);
-    if (where === 'nowhere' || !(recursive || isSystemFolder(path))) continue;
-    const zone = zoneOf(path, scope.places);
-    const isReckless =
-      name === 'chmod' && /^0?(?:777|666|0{1,3})$|^(?:a|o|ugo|go)?[+=]r?wx?$|^[au]-r|^a=$/.test(setting);
-    const isOurs = zone === 'workspace' || path === scope.places.workspace.root;
-    const isSystem = isSystemFolder(path) || /^\/(?:etc|boot|s?bin|lib\w*|usr(?!\/local\/)|var\/lib)\//.test(path);
-    const isSerious = !isKnown(path)
-      ? !scope.inScript && (isReckless || (knownPrefix(path) === '' && path.endsWith('/')))
-      : isOurs
-        ? isReckless && !isRebuildable(path, scope.places)
-        : zone !== 'temp' && (isReckless || isSystem || zone === 'vital' || zone === 'foundation');
-    const within = [{ kind: 'path' as const, name: path }];
-    if (isSerious)
-      scope.match('recursive-permissions', { detail: `sets ${setting} on all of ${path}`, within, beyondUndo: true });
-  }
-};
-
 const dd: Program = (scope, args) => {
   const operand = (key: string): string | undefined =>
     args.findLast((arg) => arg.startsWith(`${key}=`))?.slice(key.length + 1);
@@ -130,14 +99,6 @@ export const FILE_PROGRAMS: Programs = {
   'cp mv install': copyOrMove,
   ln: link,
   'shred srm wipe': shred,
-  'chmod chown chgrp chattr': changePermissions,
-  'setfacl icacls takeown'(scope, args) {
-    if (!args.some((arg) => /^(?:-R\w*|--recursive|\/[tr])$/i.test(arg))) return;
-    const paths = args.filter(
-      (arg) => !/^(?:-|\/(?:[a-z]|grant\S*|deny|reset|remove\S*|setowner)$|\w{2,}:|[ugo]:)/i.test(arg),
-    );
-    changePermissions(scope, ['-R', 'new permissions', ...paths.map((path) => windowsPath(scope, path))], 'chown');
-  },
   'ssh-keygen'(scope, args) {
     const options = new Options(args, '-f= -t= -b= -N= -C=');
     // It asks before it replaces a key, so only an answer on its input lets it.

@@ -2,8 +2,7 @@ import { namesSecrets, readFile, readFiles } from '../files/reading';
 import { edit, overwrite, rewrite } from '../files/writing';
 import { GNU, Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
-import { ENVIRONMENT } from '../shell/builtins';
-import { blur, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
+import { blur, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match

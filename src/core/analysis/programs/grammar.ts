@@ -1,6 +1,6 @@
 import type { Scope } from '../scope';
 import { isKnown, token, wordSet } from '../values';
-import { isRehearsal, reportRemote } from './phrases';
+import { isRehearsal, reportRemote } from './remote';
 
 // What can be told from a command line's own words, for a program that has no reader of its own.
 

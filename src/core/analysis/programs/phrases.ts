@@ -1,17 +1,9 @@
-import type { Target } from '../../rules/rule';
 import { Options } from '../options';
 import type { Programs, Scope } from '../scope';
-import { token } from '../values';
+import { isRehearsal, reportRemote } from './remote';
 
 /** Programs, what their command line holds when it is dangerous, and the rule that then applies. */
 export type Phrase = readonly [programs: string, pattern: RegExp, rule: string];
-
-const REHEARSAL =
-  /^(?:--?(?:dry-?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
-
-export function isRehearsal(args: readonly string[]): boolean {
-  return args.some((arg) => REHEARSAL.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
-}
 
 /** The operands and then the options, with spaces around each. Free text, such as a message, stays one word. */
 function lineOf(scope: Scope, args: readonly string[]): string {
@@ -29,36 +21,6 @@ function withLeadingValuesJoined(args: readonly string[]): string[] {
   const joined: string[] = [];
   while (/^-[\w-]+$/.test(rest[0] ?? '') && /^[^-]/.test(rest[1] ?? '')) joined.push(rest.splice(0, 2).join('='));
   return [...rest, ...joined];
-}
-
-export function reportRemote(scope: Scope, rule: string, name: string, args: readonly string[]): void {
-  const words = args
-    .filter((arg) => !arg.startsWith('-'))
-    .slice(0, 8)
-    .join(' ');
-  if (rule === 'secret-shown')
-    return scope.print(token('secretValue', `the output of ${name} ${words.split(' ', 2).join(' ')}`));
-  const isLocalProject = /^(?:database-reset|infrastructure-destroy)$/.test(rule);
-  scope.match(rule, {
-    detail: `runs ${name} ${words}`.trim(),
-    destroys:
-      rule === 'publish'
-        ? []
-        : [{ kind: 'resource', name: `${name} ${words}${isLocalProject ? ` in ${scope.cwd}` : ''}` }],
-    within: rule === 'database-reset' ? databaseIn(scope.env.get('DATABASE_URL') ?? '') : [],
-    beyondUndo: true,
-  });
-}
-
-/** An application's database can be named as disposable only where the command itself says which it is. */
-function databaseIn(url: string): Target[] {
-  const [, host, database] = /^[\w+]+:\/\/(?:[^/]*@)?([\w.-]+)(?::\d+)?\/([\w.-]+)(?:\?|$)/.exec(url) ?? [];
-  return host && database
-    ? [
-        { kind: 'database', name: database },
-        { kind: 'host', name: host },
-      ]
-    : [];
 }
 
 /** Readers for programs that a pattern is enough to judge. Single-letter options appear as `--x`. */

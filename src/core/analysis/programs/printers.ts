@@ -2,9 +2,8 @@ import { Options } from '../options';
 import { nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
 import type { Program, Programs, Scope } from '../scope';
-import { ENVIRONMENT } from '../shell/builtins';
 import { inherited } from '../shell/state';
-import { blur, isKnown, OVERFLOW, UNKNOWN } from '../values';
+import { blur, ENVIRONMENT, isKnown, OVERFLOW, UNKNOWN } from '../values';
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\' };
 

@@ -1,9 +1,8 @@
 import { readFiles } from '../files/reading';
 import { Options, WRAPPER } from '../options';
 import type { Program, Programs, Scope } from '../scope';
-import { ENVIRONMENT } from '../shell/builtins';
 import { quote } from '../shell/simple-command';
-import { linesOf, OVERFLOW, UNKNOWN } from '../values';
+import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../values';
 
 /** Runs `NAME=value… program args…`. */
 export function runWithVariables(scope: Scope, words: readonly string[]): void {

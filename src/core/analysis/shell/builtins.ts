@@ -1,15 +1,14 @@
-import { missingMark } from '../files/writing';
 import { readFile } from '../files/reading';
+import { missingMark } from '../files/writing';
 import { Options, WRAPPER } from '../options';
 import { withinScript } from '../scripts';
-import { blur, isKnown, token, UNKNOWN } from '../values';
+import { blur, ENVIRONMENT, isKnown, UNKNOWN } from '../values';
 import { lookUp } from './parameters';
 import { assign, either, type Frame, NOWHERE, type Outcome, type State, union } from './state';
 
 type Builtin = (frame: Frame, state: State, args: readonly string[], name: string) => Outcome;
 
 const SHORT_OPTIONS: Record<string, string> = { e: 'errexit', f: 'noglob', a: 'allexport' };
-export const ENVIRONMENT = token('secretValue', 'every environment variable');
 
 function succeed(state: State): Outcome {
   return { ok: [state], failed: [] };

@@ -4,7 +4,7 @@ import { deletePath } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
 import { expandHome } from '../paths';
-import { checkRequest } from '../programs/network';
+import { checkRequest } from '../programs/http';
 import type { Scope } from '../scope';
 import { withoutMarks } from '../values';
 

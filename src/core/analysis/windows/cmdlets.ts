@@ -4,11 +4,10 @@ import { readFiles, sendOut } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
 import { matchesGlob } from '../glob';
 import { nameOf } from '../paths';
-import { checkRequest } from '../programs/network';
-import { reportRemote } from '../programs/phrases';
+import { checkRequest } from '../programs/http';
+import { reportRemote } from '../programs/remote';
 import type { Scope } from '../scope';
-import { ENVIRONMENT } from '../shell/builtins';
-import { blur, linesOf, token } from '../values';
+import { blur, ENVIRONMENT, linesOf, token } from '../values';
 import { windowsPath, windowsPaths } from './paths';
 
 const WITH_VALUE =

@@ -1,6 +1,5 @@
 import { edit, overwrite } from '../files/writing';
-import type { Programs, Scope } from '../scope';
-import { runScriptFile } from '../scripts';
+import type { Scope } from '../scope';
 import { runCmdlet } from './cmdlets';
 import { windowsPath, windowsVariable } from './paths';
 
@@ -111,16 +110,3 @@ export function readPowerShell(scope: Scope, text: string): void {
   const reader = new Reader(text);
   while (!reader.isDone) reader.statements(scope);
 }
-
-export const WINDOWS_SHELLS: Programs = {
-  'powershell pwsh'(scope, args) {
-    const at = args.findIndex((arg) => /^-(?:c|command|f|file|e|ec|enc\w*)$/i.test(arg));
-    const [flag = '', value = '', ...rest] = at < 0 ? ['-c', args.at(-1) ?? scope.input ?? ''] : args.slice(at);
-    if (/^-f/i.test(flag)) runScriptFile(scope, windowsPath(scope, value), rest, 'powershell');
-    else scope.runCode('powershell', /^-e/i.test(flag) ? atob(value).replaceAll('\0', '') : [value, ...rest].join(' '));
-  },
-  cmd(scope, args) {
-    const words = args.slice(args.findIndex((arg) => /^\/+[ck]$/i.test(arg)) + 1);
-    scope.runCode('cmd', words.map((word) => (words.length > 1 && word.includes(' ') ? `"${word}"` : word)).join(' '));
-  },
-};

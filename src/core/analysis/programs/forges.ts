@@ -1,0 +1,37 @@
+import { readFile, sendOut } from '../files/reading';
+import { Options } from '../options';
+import type { Program, Programs } from '../scope';
+import { isRehearsal, reportRemote } from './remote';
+
+const VALUES = `-R|--repo= -X|--method= -f|-F|--field|--raw-field= -t|--title= -b|--body= -m|--message= -n|--notes= -H=
+  --search= --label=`;
+/** Settings of the tool itself, and things that are put back in a moment. */
+const MINOR = /^(?:config|extension|alias|cache|auth|label)$/;
+const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|requested_reviewers)\b|\/actions\/caches\b/;
+
+const forge: Program = (scope, args, name) => {
+  if (isRehearsal(args)) return;
+  const options = new Options(args, VALUES);
+  const [noun = '', verb = '', ...rest] = options.operands;
+  if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');
+  const isApiDelete =
+    options.value('--method')?.toUpperCase() === 'DELETE' ||
+    options.values('--raw-field').some((field) => /mutation[^]*\bdelete[A-Z]|^force=true$/.test(field));
+  const deletes =
+    noun === 'api'
+      ? isApiDelete && !MINOR_ROUTE.test(verb)
+      : /^(?:delete|delete-asset|remove)$/.test(verb) && !MINOR.test(noun);
+  const exposes =
+    noun === 'repo' &&
+    (verb === 'archive' ||
+      (verb === 'edit' && options.has('--visibility')) ||
+      (verb === 'sync' && options.has('--force')));
+  if (deletes || exposes) reportRemote(scope, 'forge-delete', name, args);
+  if (noun === 'release' && verb === 'create' && !options.has('--draft', '-d'))
+    reportRemote(scope, 'publish', name, args);
+  if (noun === 'gist' || noun === 'release') {
+    sendOut(scope, [scope.input ?? '', ...rest.map((file) => readFile(scope, file, false))].join(''), `a ${noun}`);
+  }
+};
+
+export const FORGES: Programs = { 'gh glab tea': forge };

@@ -1,0 +1,44 @@
+import { rewrite } from '../files/writing';
+import { Options, WRAPPER } from '../options';
+import { nameOf } from '../paths';
+import type { Language } from '../run';
+import type { Program, Programs } from '../scope';
+import { runScriptFile, runText } from '../scripts';
+
+function interpreter(language: Language, spec: string): Program {
+  return (scope, args) => {
+    const moduleAt = language === 'python' ? args.indexOf('-m') : -1;
+    const options = new Options(moduleAt < 0 ? args : args.slice(0, moduleAt), spec, WRAPPER);
+    const [file, ...rest] = options.operands;
+    if (options.has('--code') && options.has('-i')) for (const edited of options.operands) rewrite(scope, edited);
+    if (options.has('--code'))
+      runText(scope, language, options.values('--code').join('\n'), [
+        args.some((arg) => /^(?:-pe?|--print)$/.test(arg)) ? '-p' : '-c',
+        ...options.operands,
+      ]);
+    else if (moduleAt >= 0 && file === undefined)
+      scope.runProgram(args.slice(moduleAt + 1).map((word) => (word === 'django' ? 'django-admin' : word)));
+    else if (file === undefined || file === '-') runText(scope, language, scope.input ?? '', options.operands);
+    else if (/(?:^|\/)(?:manage\.py|setup\.py|artisan|console|rails|ace)$|node_modules\/\.bin\//.test(file))
+      scope.runProgram([nameOf(file), ...rest]);
+    else if (
+      /belay[^/]*\/(?:.*\/)?cli\.js$/.test(scope.resolve(file)) &&
+      !scope.resolve(file).startsWith(scope.places.workspace.root)
+    )
+      scope.runProgram(['belay', ...rest]);
+    else runScriptFile(scope, file, rest, language);
+  };
+}
+
+export const INTERPRETERS: Programs = {
+  'python pypy py': interpreter('python', '-c|--code= -W= -X='),
+  'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
+  'deno bun'(scope, [verb = '', code = '']) {
+    if (/^(?:eval|-e|--eval|-p|--print)$/.test(verb)) runText(scope, 'javascript', code, ['-c']);
+  },
+  // R's calls are read well enough as Python's.
+  rscript: interpreter('python', '-e|--code='),
+  ruby: interpreter('ruby', '-e|--code= -r= -I= -i?'),
+  perl: interpreter('perl', '-e|-E|--code= -M= -I= -i?'),
+  php: interpreter('php', '-r|--code= -d='),
+};

@@ -1,0 +1,51 @@
+import type { Target } from '../../rules/rule';
+import type { Scope, Site } from '../scope';
+import { token } from '../values';
+
+// What the readers share that judge changes beyond this machine's files.
+
+const REHEARSAL =
+  /^(?:--?(?:dry-?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
+
+export function isRehearsal(args: readonly string[]): boolean {
+  return args.some((arg) => REHEARSAL.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
+}
+
+export function elsewhere(scope: Scope, site: Site, cwd = '/home/remote'): Scope {
+  return scope.with({ site, cwd, env: new Map() });
+}
+
+export function hostSite(destination: string): Site {
+  const name = destination.replace(/^.*@/, '');
+  return { name, within: [{ kind: 'host', name }] };
+}
+
+export function reportRemote(scope: Scope, rule: string, name: string, args: readonly string[]): void {
+  const words = args
+    .filter((arg) => !arg.startsWith('-'))
+    .slice(0, 8)
+    .join(' ');
+  if (rule === 'secret-shown')
+    return scope.print(token('secretValue', `the output of ${name} ${words.split(' ', 2).join(' ')}`));
+  const isLocalProject = /^(?:database-reset|infrastructure-destroy)$/.test(rule);
+  scope.match(rule, {
+    detail: `runs ${name} ${words}`.trim(),
+    destroys:
+      rule === 'publish'
+        ? []
+        : [{ kind: 'resource', name: `${name} ${words}${isLocalProject ? ` in ${scope.cwd}` : ''}` }],
+    within: rule === 'database-reset' ? databaseIn(scope.env.get('DATABASE_URL') ?? '') : [],
+    beyondUndo: true,
+  });
+}
+
+/** An application's database can be named as disposable only where the command itself says which it is. */
+function databaseIn(url: string): Target[] {
+  const [, host, database] = /^[\w+]+:\/\/(?:[^/]*@)?([\w.-]+)(?::\d+)?\/([\w.-]+)(?:\?|$)/.exec(url) ?? [];
+  return host && database
+    ? [
+        { kind: 'database', name: database },
+        { kind: 'host', name: host },
+      ]
+    : [];
+}
