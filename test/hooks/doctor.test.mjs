@@ -58,6 +58,12 @@ test.each([
   ['codex', 'trusted', /silently skips/, () => undefined],
   ['codex', 'trusted', /silently skips/, (setup) => reviewInCodex(setup, 'enabled = false\n')],
   ['codex', 'switched-on', /config\.toml switches/, (setup) => reviewInCodex(setup, '[features]\nhooks = false\n')],
+  [
+    'codex',
+    'switched-on',
+    /config\.toml switches/,
+    (setup) => reviewInCodex(setup, '[features]\nnote = """\n[other]\n"""\nhooks = false\n'),
+  ],
 ])('%s fails "%s" with a remedy: %s', async (agent, id, finding, spoil) => {
   const setup = await installed(agent);
   spoil(setup);

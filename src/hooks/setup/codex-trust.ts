@@ -30,8 +30,8 @@ export function isReviewOnRecord(hooksFile: string, entries: readonly OwnEntry[]
   const spellings = [hooksFile, join(realpathSync(folder), basename(hooksFile)), realpathSync(hooksFile)];
   return entries.every(({ event, path: [, , group, , index] }) =>
     spellings.some((file) => {
-      const state = `hooks.state.${[file, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group, index].join(':')}`;
-      return config.has(`${state}.trusted_hash`) && config.get(`${state}.enabled`) !== 'false';
+      const state = ['hooks', 'state', [file, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group, index].join(':')];
+      return config(...state, 'trusted_hash') !== undefined && config(...state, 'enabled') !== false;
     }),
   );
 }

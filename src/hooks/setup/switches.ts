@@ -43,18 +43,18 @@ export function offSwitch(agent: AgentId, home: Home, cwd: string): OffSwitch | 
     case 'codex': {
       const isOn = (file: string): unknown => {
         const config = readCodexConfig(file);
-        return config.get('features.hooks') ?? config.get('features.codex_hooks');
+        return config('features', 'hooks') ?? config('features', 'codex_hooks');
       };
       // Codex reads a project's settings only once the person trusts the project.
       const own = readCodexConfig(user('config.toml'));
       const isTrusted = projectFolders(cwd, home).some(
-        (folder) => own.get(`projects.${folder}.trust_level`) === 'trusted',
+        (folder) => own('projects', folder, 'trust_level') === 'trusted',
       );
       return decisive(
         [user('config.toml'), ...(isTrusted ? project('.codex/config.toml') : [])],
         'hooks = false',
         isOn,
-        'false',
+        false,
       );
     }
     case 'gemini': {
