@@ -1,31 +1,28 @@
-import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { join } from 'node:path';
 import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/database';
-import { readTextIfPresent, unlessMissing, writeAtomically } from '../storage/files';
+import { unlessMissing } from '../storage/files';
 import { ensurePrivateFolder } from '../storage/home';
-import { serialise, type Entry } from './entries';
+import type { Entry } from './entries';
 import { Ledger, ledgerFile } from './ledger';
+import { Spool } from './spool';
 
 /** A locked ledger makes each try wait, so after a fault it is left alone for this long. */
 const RETRY_AFTER_MS = 15_000;
-const SPOOLED = /\.v1\.jsonl$/;
 
 /** The ledger, for callers that must carry on when it is locked, damaged, full or too new. No method throws. */
 export class LedgerKeeper {
   /** What is wrong with the ledger, for the person. */
   fault: string | undefined;
   readonly #file: string;
-  readonly #spool: string;
+  readonly #spool: Spool;
   #open: Ledger | undefined;
   #retryAt = 0;
   #setAside: string | undefined;
-  #spooled = 0;
 
   constructor(private readonly belayHome: string) {
     this.#file = ledgerFile(belayHome);
-    this.#spool = join(belayHome, 'unrecorded');
+    this.#spool = new Spool(belayHome);
   }
 
   /** Nothing if there is no ledger yet, or it cannot be read. Changes no file. */
@@ -65,13 +62,13 @@ export class LedgerKeeper {
   #commit<Result extends { entries: readonly Entry[] }>(work: (ledger: Ledger) => Result): Result {
     const ledger = this.#ledger();
     const result = ledger.transaction(() => {
-      const waiting = (unlessMissing(() => fs.readdirSync(this.#spool)) ?? []).filter((name) => SPOOLED.test(name));
-      for (const name of waiting.sort()) this.#absorb(ledger, name);
+      const waiting = this.#spool.names();
+      for (const name of waiting) this.#absorb(ledger, name);
       const done = work(ledger);
       ledger.append(done.entries);
       return { done, waiting };
     });
-    for (const name of result.waiting) fs.rmSync(join(this.#spool, name), { force: true });
+    for (const name of result.waiting) this.#spool.remove(name);
     this.fault = this.#setAside;
     return result.done;
   }
@@ -79,15 +76,16 @@ export class LedgerKeeper {
   #absorb(ledger: Ledger, name: string): void {
     // A file is removed only after the commit, so another process may already have taken it in.
     if (!ledger.claimSpooled(name)) return;
-    const lines = readTextIfPresent(join(this.#spool, name))?.split('\n') ?? [];
-    ledger.append(lines.map((line) => JSON.parse(line) as Entry));
+    const entries = this.#spool.entriesIn(name);
+    if (entries) ledger.append(entries);
+    else
+      this.#setAside = `Entries that waited for the ledger were damaged. They are kept as ${this.#spool.setAside(name)}.`;
   }
 
   #spoolEntries(entries: readonly Entry[]): void {
     if (entries.length === 0) return;
-    const name = `${Date.now()}-${String(this.#spooled++).padStart(9, '0')}-${randomUUID()}.v1.jsonl`;
     try {
-      writeAtomically(join(this.#spool, name), entries.map(serialise).join('\n'));
+      this.#spool.add(entries);
     } catch (error) {
       this.fault = `Verdicts are not being recorded, because ${this.belayHome} cannot be written: ${messageOf(error)}`;
     }

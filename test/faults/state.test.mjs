@@ -50,6 +50,16 @@ describe.runIf(process.platform === 'linux').each([
   });
 });
 
+test.each(['{"kind":"verd', 'null'])('a damaged file of waiting entries does not stop the ledger: %s', async (junk) => {
+  const rig = makeRig();
+  const folder = join(rig.sandbox.belayHome, 'unrecorded');
+  rig.sandbox.write({ [join(folder, '1-0-a.v1.jsonl')]: junk });
+  await rig.attempt('ls');
+  expect(rig.log()).toMatchObject([{ action: 'ls', outcome: 'success' }]);
+  expect(readdirSync(folder).map((name) => rig.sandbox.read(join(folder, name)))).toEqual([junk]);
+  expect(rig.governor.keeper.fault).toMatch(/damaged.*kept as .*\.damaged-/);
+});
+
 test('a damaged snapshot store is set aside whole, and snapshots work again', async () => {
   const sandbox = dirtySandbox();
   const junk = 'junk'.repeat(2000);
