@@ -4,6 +4,7 @@ import { InvalidArgumentError } from 'commander';
 import { makeVisible, messageOf } from '../core/text';
 import { Governor } from '../governor/governor';
 import { checkAgentName } from '../governor/holds';
+import { contactsOf } from '../governor/supervisor';
 import { AGENT_IDS } from '../hooks/setup/agents';
 import { findHome } from '../storage/home';
 
@@ -42,9 +43,13 @@ export function agentName(text: string): string {
   }
 }
 
+/** What freeze and restore take for every agent. */
+export const ALL_AGENTS = 'all';
+
 /** A mistyped name would leave the agent that was meant running, with no sign of it. */
-export function warnIfUnknown({ keeper }: Governor, agent: string): void {
-  const seen = keeper.read((ledger) => ledger.contacts().map((contact) => contact.agent)) ?? [];
+export function warnIfUnknown(governor: Governor, agent: string | undefined): void {
+  if (agent === undefined) return;
+  const seen = contactsOf(governor).map((contact) => contact.agent);
   const known = [...new Set([...seen, ...AGENT_IDS])];
   if (!known.includes(agent)) warn([`No agent named ${agent} has ever called in. Belay knows: ${known.join(', ')}.`]);
 }

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Argument, type Command } from 'commander';
 import { canonicalFolder } from '../governor/setting';
+import { forgetContacts } from '../governor/supervisor';
 import { AGENT_IDS, AGENTS, type AgentId } from '../hooks/setup/agents';
 import { failures, inspect } from '../hooks/setup/inspect';
 import { installHooks, uninstallHooks } from '../hooks/setup/install';
@@ -37,10 +38,10 @@ export function addUninstall(program: Command): void {
     .addArgument(new Argument('<agent>').choices(AGENT_IDS))
     .option('--json', 'write the result as JSON')
     .action((agent: AgentId, options: JsonOption) =>
-      withGovernor(({ home, keeper }) => {
-        const { file, before, after } = uninstallHooks(agent, home);
+      withGovernor((governor) => {
+        const { file, before, after } = uninstallHooks(agent, governor.home);
         const changed = before !== after;
-        keeper.read((ledger) => ledger.forgetContacts(agent));
+        forgetContacts(governor, agent);
         report(
           options,
           { agent, file, changed },

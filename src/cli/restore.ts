@@ -1,21 +1,26 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parseLevel, type Level } from '../core/arbiter/levels';
 import { restore } from '../governor/supervisor';
-import { agentName, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
+import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
 
 export function addRestore(program: Command): void {
   program
     .command('restore')
     .description("lift an agent's freezes, raise its trust to at least its start, and cap it at a level")
-    .argument('<agent>', 'such as claude', agentName)
+    .argument('<agent>', `such as claude, or ${ALL_AGENTS}`, agentName)
     .argument('<level>', 'L1, L2, L3, or L4 for no cap', capLevel)
     .option('--json', 'write the result as JSON')
-    .action((agent: string, level: Level, options: JsonOption) =>
+    .action((name: string, level: Level, options: JsonOption) =>
       withGovernor(async (governor) => {
+        const agent = name === ALL_AGENTS ? undefined : name;
         await restore(governor, agent, level);
         warnIfUnknown(governor, agent);
         const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
-        report(options, { agent, level, frozen: false }, () => `${agent} is restored, ${cap}.`);
+        report(
+          options,
+          { agent: agent ?? null, level, frozen: false },
+          () => `${agent ?? 'Every agent'} is restored, ${cap}.`,
+        );
       }),
     );
 }

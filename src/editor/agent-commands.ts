@@ -23,10 +23,7 @@ export async function restoreAgent(context: Context): Promise<void> {
   const who = await vscode.window.showQuickPick(items, { title: 'Belay: Restore', placeHolder: 'Which agent?' });
   if (!who) return;
   const cap = await pickCap(who.label);
-  if (!cap) return;
-  const names = who.agent === undefined ? agents.map(({ agent }) => agent) : [who.agent];
-  for (const agent of names) await restore(context.governor, agent, cap);
-  if (who.agent === undefined) context.governor.holds.liftFreezeOfAll();
+  if (cap) await restore(context.governor, who.agent, cap);
 }
 
 export async function pickCap(who: string): Promise<Level | undefined> {

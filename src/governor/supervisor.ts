@@ -50,7 +50,7 @@ export interface Status {
 export async function statusAt(governor: Governor, folder: string): Promise<Status> {
   const setting = await governor.settingAt(folder);
   const workspace = setting.places.workspace.root;
-  const contacts = (governor.keeper.read((ledger) => ledger.contacts()) ?? []).filter(
+  const contacts = contactsOf(governor).filter(
     (contact) => contact.agent !== DEMO_AGENT || contact.workspace === workspace,
   );
   const agents = [...new Set([...contacts.map(({ agent }) => agent), ...governor.holds.agents()])];
@@ -70,8 +70,28 @@ export function freeze(governor: Governor, agent?: string): void {
   governor.keeper.write(() => ({ entries: [{ kind: 'freeze' as const, at: governor.now(), agent }] }));
 }
 
-/** Lifts every freeze on the agent, clears its record in every workspace, and caps it at `level`. */
-export async function restore(governor: Governor, agent: string, level: Level): Promise<void> {
+/** Lifts every freeze on the agent, clears its record in every workspace, and caps it. With no agent, all of them. */
+export async function restore(governor: Governor, agent: string | undefined, level: Level): Promise<void> {
+  const known = [...contactsOf(governor).map((contact) => contact.agent), ...governor.holds.agents()];
+  for (const name of agent === undefined ? new Set(known) : [agent]) await restoreOne(governor, name, level);
+  if (agent === undefined) governor.holds.liftFreezeOfAll();
+}
+
+/** When each agent last called in from each workspace, newest first. */
+export function contactsOf({ keeper }: Governor): Contact[] {
+  return keeper.read((ledger) => ledger.contacts()) ?? [];
+}
+
+/** Once its hook is uninstalled, an agent's last call must not make it look protected. */
+export function forgetContacts(governor: Governor, agent: string): void {
+  if (!contactsOf(governor).some((contact) => contact.agent === agent)) return;
+  governor.keeper.write((ledger) => {
+    ledger?.forgetContacts(agent);
+    return { entries: [] };
+  });
+}
+
+async function restoreOne(governor: Governor, agent: string, level: Level): Promise<void> {
   const workspaces = governor.keeper.read((ledger) => ledger.workspacesOf(agent)) ?? [];
   const profiles = await Promise.all(
     workspaces.map(async (workspace) => [workspace, (await governor.settingAt(workspace)).policy.profile] as const),

@@ -74,6 +74,21 @@ test('status, freeze and restore', async () => {
   ]);
 });
 
+test('"all" freezes and restores every agent, also one that has not called in yet', async () => {
+  const sandbox = dirtySandbox();
+  const agent = claudeSession(sandbox);
+  await belay(sandbox, ['freeze', 'codex']);
+  expect(await belay(sandbox, ['freeze', 'all'])).toMatchObject({
+    stdout: expect.stringMatching(/restore all L4/),
+    stderr: '',
+  });
+  expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen/);
+  expect((await belay(sandbox, ['restore', 'all', 'L4'])).stdout).toMatch(/Every agent is restored/);
+  const status = JSON.parse((await belay(sandbox, ['status', '--json'])).stdout);
+  expect(status).toMatchObject({ allFrozen: false, agents: [{ agent: 'claude', frozen: false }] });
+  expect((await agent.before('Bash', { command: 'ls' })).stdout).toBe('');
+});
+
 test("log shows an agent's text as text, and --verify exits 1 on a broken chain", async () => {
   const sandbox = dirtySandbox();
   const agent = claudeSession(sandbox);

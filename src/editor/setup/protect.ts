@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { forgetContacts } from '../../governor/supervisor';
 import { AGENT_IDS, AGENTS, type AgentId } from '../../hooks/setup/agents';
 import { failures, inspect, isPresent } from '../../hooks/setup/inspect';
 import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../hooks/setup/install';
@@ -35,7 +36,7 @@ export async function protectAgent(context: Context): Promise<void> {
 }
 
 export async function unprotectAgent(context: Context): Promise<void> {
-  const { home, keeper } = context.governor;
+  const { home } = context.governor;
   const items = agentItems(context).filter(({ isWanted }) => isWanted);
   if (items.length === 0) return void vscode.window.showInformationMessage("No agent has Belay's hook.");
   const choice = await vscode.window.showQuickPick(items, { title: 'Belay: Stop Protecting an Agent' });
@@ -45,7 +46,7 @@ export async function unprotectAgent(context: Context): Promise<void> {
   if (plan.before !== plan.after && !(await confirmChange(plan, `Belay: Stop Protecting ${label}`, 'Remove the hook')))
     return;
   uninstallHooks(agent, home);
-  keeper.read((ledger) => ledger.forgetContacts(agent));
+  forgetContacts(context.governor, agent);
   showSetupNote(context);
   context.host.emit('change');
   void vscode.window.showInformationMessage(`${label} runs without Belay from its next session.`);

@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { messageOf, onOneLine } from '../../core/text';
 import type { Governor } from '../../governor/governor';
 import { liveHosts } from '../../governor/host-registry';
+import { contactsOf } from '../../governor/supervisor';
 import type { Home } from '../../storage/home';
 import { ALONE, SAMPLE_REFUSAL, samplePayload } from '../sample';
 import { writeReply } from '../wire';
@@ -42,7 +43,7 @@ export async function diagnose(
 ): Promise<Diagnosis> {
   const { home } = governor;
   const setting = await governor.settingAt(folder);
-  const contacts = governor.keeper.read((ledger) => ledger.contacts()) ?? [];
+  const contacts = contactsOf(governor);
   const agents = await Promise.all(
     ids.map(async (agent): Promise<AgentDiagnosis> => {
       const inspection = inspect(agent, home, setting.cwd);
