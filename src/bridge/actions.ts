@@ -1,6 +1,7 @@
 import { posix, resolve } from 'node:path';
 import type { Action, Shell } from '../core/action';
 import { isSecretName } from '../core/mask';
+import { shellWord } from '../core/shell-word';
 import type { ToolCall } from './tool-call';
 import { fieldsOf, listOf, textOf, type Fields } from './wire';
 
@@ -62,17 +63,17 @@ export function readProcess({ command, args, env }: Fields): Extract<Action, { k
     : Object.entries(fieldsOf(env));
   const exports = variables.flatMap(([name, value]) =>
     typeof name === 'string' && /^\w+$/.test(name) && !isSecretName(name)
-      ? `export ${name}=${quote(String(value))}; `
+      ? `export ${name}=${shellWord(String(value))}; `
       : [],
   );
   // Some agents put a whole line in `command`, and clients hand that to a shell.
-  const program = words.length > 0 && /^(?:\/|[a-z]:\\)/i.test(command) ? quote(command) : command;
-  return shell(exports.join('') + [program, ...words.map(quote)].join(' '));
+  const program = words.length > 0 && /^(?:\/|[a-z]:\\)/i.test(command) ? shellWord(command) : command;
+  return shell(exports.join('') + [program, ...words.map(shellWord)].join(' '));
 }
 
 function commandOf({ kind, input, title = '', name, note = '' }: ToolCall): string | undefined {
   const given = input.command ?? input.cmd;
-  if (Array.isArray(given)) return given.map((word) => quote(String(word))).join(' ');
+  if (Array.isArray(given)) return given.map((word) => shellWord(String(word))).join(' ');
   // An editing tool may have a `command` too, such as "create".
   const isFileTool = kind !== undefined && kind !== 'execute' && typeof input.path === 'string';
   if (typeof given === 'string' && !isFileTool) return readProcess({ command: given, args: input.args })?.command;
@@ -94,10 +95,10 @@ function fileActionOf(call: ToolCall, folder: string): Action | undefined {
     return read(glob ? [root, posix.join(root, glob)] : [root]);
   }
   const [from, to] = [textOf(input.source, input.from, named[0]), textOf(input.destination, input.to, paths[1])];
-  if (kind === 'move' && from && to) return shell(`mv -- ${quote(from)} ${quote(to)}`);
+  if (kind === 'move' && from && to) return shell(`mv -- ${shellWord(from)} ${shellWord(to)}`);
   // A folder may be meant, which a patch cannot express.
   const doomed = [...new Set([...named, ...paths])];
-  if (kind === 'delete' && doomed.length > 0) return shell(`rm -r -- ${doomed.map(quote).join(' ')}`);
+  if (kind === 'delete' && doomed.length > 0) return shell(`rm -r -- ${doomed.map(shellWord).join(' ')}`);
 
   const patch = textOf(input.patchText, input.patch, input.input);
   if (patch?.includes('*** Begin Patch')) return { kind: 'patch', patch };
@@ -172,8 +173,4 @@ function read(paths: string[]): Action {
 
 function external(name: string, input: unknown): Action {
   return { kind: 'tool', name, input, origin: 'external' };
-}
-
-function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { SHELLS, type Action, type Shell } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
 import { isRecord } from '../core/record';
+import { shellWord } from '../core/shell-word';
 import { messageOf, onOneLine } from '../core/text';
 import { explainVerdict } from '../governor/person-text';
 import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from './common';
@@ -48,7 +49,7 @@ export function addCheck(program: Command): void {
 function commandLine(words: string[], shell: Shell): string {
   if (words.length === 1) return words.join('');
   const quote = (word: string): string =>
-    shell === 'cmd' ? `"${word}"` : `'${word.replaceAll("'", shell === 'bash' ? `'\\''` : "''")}'`;
+    shell === 'cmd' ? `"${word}"` : shell === 'bash' ? shellWord(word) : `'${word.replaceAll("'", "''")}'`;
   return words.map((word) => (/[\s'"]|^$/.test(word) ? quote(word) : word)).join(' ');
 }
 

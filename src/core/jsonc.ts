@@ -48,6 +48,7 @@ function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
-function blankByteOrderMark(text: string): string {
+/** A space keeps every offset as it was. */
+export function blankByteOrderMark(text: string): string {
   return text.replace(/^\uFEFF/, ' ');
 }

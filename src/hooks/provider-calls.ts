@@ -1,5 +1,6 @@
 import type { Action } from '../core/action';
-import { actionOfTool, shellFolderOf, shellWord } from './tools';
+import { shellWord } from '../core/shell-word';
+import { actionOfTool, shellFolderOf } from './tools';
 
 /**
  * The action behind a tool call as a model sends it to any of the known agents. `input` is the arguments, their JSON

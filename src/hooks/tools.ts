@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Action, Shell } from '../core/action';
 import { isRecord } from '../core/record';
+import { shellWord } from '../core/shell-word';
 
 // One table serves every agent: where two of them share a tool's name they mean the same by it, and only spell its
 // fields differently.
@@ -68,10 +69,6 @@ export function actionOfTool(name: string, rawInput: unknown, isExternal = false
 export function shellFolderOf(rawInput: unknown): string | undefined {
   const input = decoded(rawInput);
   return (isRecord(input) && text(input, ...SHELL_FOLDER)) || undefined;
-}
-
-export function shellWord(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Providers, and some versions of Copilot, send a tool's arguments as JSON text. */

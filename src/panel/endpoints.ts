@@ -1,6 +1,7 @@
 import type { Answer } from '../core/answer';
 import { DECISIONS, type Decision, type Level } from '../core/arbiter/levels';
 import type { Outcome } from '../core/arbiter/session';
+import type { TrustMark } from '../core/arbiter/trust-mark';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
 import { DAY, HOUR } from '../core/time';
@@ -84,15 +85,6 @@ export interface AgentStanding extends Subject {
   frozenSessions: number;
   cap: Level | null;
   lastSeen: number | null;
-}
-
-export interface TrustMark {
-  seq: number;
-  at: number;
-  kind: 'violation' | 'freeze' | 'session-freeze' | 'restore';
-  level: Level | null;
-  verdictId: string | null;
-  action: string | null;
 }
 
 export interface TrustChart {

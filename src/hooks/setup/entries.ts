@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
-import { LineError, lineOf, parseJsonObject } from '../../core/jsonc';
+import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../../core/jsonc';
 import { isRecord } from '../../core/record';
 import { unlessMissing } from '../../storage/files';
 import type { Home } from '../../storage/home';
@@ -38,7 +38,7 @@ export function requireReadable(text: string, agent: AgentId): void {
   };
   if (text.startsWith('\uFEFF')) found('a byte order mark', 0);
   let commaLine = 0;
-  visit(text.replace(/^\uFEFF/, ' '), {
+  visit(blankByteOrderMark(text), {
     onComment: (_offset, _length, line) => found('a comment', line),
     onSeparator: (_character, _offset, _length, line) => void (commaLine = line),
     onError: () => found('a trailing comma', commaLine),

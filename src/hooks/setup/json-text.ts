@@ -1,4 +1,5 @@
 import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
+import { blankByteOrderMark } from '../../core/jsonc';
 
 // jsonc-parser's own edits reformat the neighbours of what they touch. Here `remove` undoes `append` to the byte.
 
@@ -6,7 +7,7 @@ const COMMENT = /\/\/[^\r\n]*|\/\*[^]*?\*\//g;
 
 /** Of two equal keys the last counts, as it does for every agent. */
 export function nodeAt(text: string, path: JSONPath): Node | undefined {
-  let node = parseTree(text.replace(/^\uFEFF/, ' '), [], { allowTrailingComma: true });
+  let node = parseTree(blankByteOrderMark(text), [], { allowTrailingComma: true });
   for (const step of path) {
     const children = node?.children ?? [];
     node =

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { shellWord } from '../../core/shell-word';
 import { BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../../governor/protocol';
 import type { Home } from '../../storage/home';
 import { JUDGED_ALONE } from '../run';
-import { shellWord } from '../tools';
 import { writeReply } from '../wire';
 
 const NO_RUNTIME =

@@ -1,4 +1,4 @@
-import type { Level } from '../../core/arbiter/levels';
+import type { TrustMark } from '../../core/arbiter/trust-mark';
 import { CATEGORIES, type Category } from '../../core/category';
 import type { Ledger } from '../ledger';
 import { ACTION_START } from './verdicts';
@@ -15,20 +15,11 @@ interface Point {
   trust: number;
 }
 
-interface Mark {
-  seq: number;
-  at: number;
-  kind: 'violation' | 'freeze' | 'session-freeze' | 'restore';
-  level: Level | null;
-  verdictId: string | null;
-  action: string | null;
-}
-
 interface History {
   /** Oldest first. The first point may be from before the period, to say where the line enters it. */
   lines: Record<Category, Point[]>;
   /** Newest first. */
-  marks: Mark[];
+  marks: TrustMark[];
   /** Whether older history has been pruned. */
   isPruned: boolean;
 }
@@ -39,7 +30,7 @@ const OF_LINE = 'agent = ?1 AND workspace = ?2 AND category = ?3';
 
 export function trustHistory(ledger: Ledger, subject: Subject): History {
   const { agent, workspace, since = 0 } = subject;
-  const marks = ledger.database.all<Mark>(
+  const marks = ledger.database.all<TrustMark>(
     `SELECT marks.seq, marks.at, kind, level, verdicts.id AS verdictId, ${ACTION_START}
      FROM marks LEFT JOIN verdicts ON verdicts.id = verdict_id LEFT JOIN actions ON actions.seq = verdicts.seq
      WHERE ifnull(marks.agent = ?, TRUE) AND ifnull(marks.workspace = ?, TRUE) AND marks.at >= ?
@@ -55,7 +46,7 @@ export function trustHistory(ledger: Ledger, subject: Subject): History {
 }
 
 /** Seeks the value at evenly spaced moments and at each mark, so the cost does not grow with the history. */
-function lineOf({ database }: Ledger, subject: Subject, category: Category, marks: Mark[]): Point[] {
+function lineOf({ database }: Ledger, subject: Subject, category: Category, marks: TrustMark[]): Point[] {
   const { agent, workspace, since = 0, until } = subject;
   const line = [agent, workspace, category];
   const first = database.get<Point>(`SELECT at FROM trust_history WHERE ${OF_LINE} ORDER BY at LIMIT 1`, ...line);

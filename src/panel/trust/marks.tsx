@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { shortLevel } from '../../core/arbiter/levels';
 import { onOneLine } from '../../core/text';
-import type { TrustMark } from '../endpoints';
+import type { TrustMark } from '../../core/arbiter/trust-mark';
 import { Icon } from '../parts/controls';
 import { moveWithKeys } from '../parts/keys';
 import { fullTime, shortTime, type Look } from '../parts/wording';

@@ -1,18 +1,10 @@
 import './trust.css';
 import type { JSX } from 'preact';
 import { shortLevel } from '../../core/arbiter/levels';
+import type { TrustMark } from '../../core/arbiter/trust-mark';
 import { CATEGORIES, type Category } from '../../core/category';
 import { onOneLine, plural } from '../../core/text';
-import {
-  FREEZE,
-  RESTORE,
-  TRUST,
-  type AgentStanding,
-  type Period,
-  type Subject,
-  type TrustMark,
-  type TrustReport,
-} from '../endpoints';
+import { FREEZE, RESTORE, TRUST, type AgentStanding, type Period, type Subject, type TrustReport } from '../endpoints';
 import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, GetStarted, Pending, Section, Select } from '../parts/controls';

@@ -1,8 +1,8 @@
+import { quote } from '../../shell-word';
 import { Options, WRAPPER } from '../options';
 import { childOf, isRoot, nameOf, parentOf } from '../paths';
 import type { Program, Programs, Scope } from '../scope';
 import { withinScript } from '../scripts';
-import { quote } from '../shell/simple-command';
 import { subcommand } from './wrappers';
 
 const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -w|--workspace? -p|--package= -c|--call= --registry=';

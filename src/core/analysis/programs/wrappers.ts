@@ -1,7 +1,7 @@
+import { quote } from '../../shell-word';
 import { readFiles } from '../files/reading';
 import { Options, WRAPPER } from '../options';
 import type { Program, Programs, Scope } from '../scope';
-import { quote } from '../shell/simple-command';
 import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../values';
 
 /** Runs `NAME=value… program args…`. */

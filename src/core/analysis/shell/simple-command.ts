@@ -1,13 +1,10 @@
 import type { Assignment, Command } from 'unbash';
+import { quote } from '../../shell-word';
 import { BUILTINS } from './builtins';
 import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
 import { assign, either, type Frame, type Outcome, scopeFor, type State } from './state';
 import { expandText, expandWord } from './words';
-
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
 
 export function runSimpleCommand(frame: Frame, before: State, command: Command): Outcome {
   let state = before;

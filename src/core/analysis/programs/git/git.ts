@@ -1,9 +1,9 @@
+import { quote } from '../../../shell-word';
 import { readFile, sendOut } from '../../files/reading';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
 import { nameOf, parentOf } from '../../paths';
 import type { Program, Programs, Scope } from '../../scope';
-import { quote } from '../../shell/simple-command';
 import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
 import { change, stateOf, type Subcommand } from './repository';
