@@ -7,6 +7,8 @@ export interface Places {
   /** Where hosts listen. Under `belayHome` unless that path is too long for a socket. */
   socketFolder: string;
   workspace: Workspace;
+  /** Agents' settings that a variable or a link has put elsewhere, each with the path that it stands in for. */
+  movedSettings?: readonly { path: string; usual: string }[];
 }
 
 /** A repository with all its worktrees, or the open folder where there is no repository. */
@@ -30,6 +32,12 @@ export interface DiskView {
   realPath(path: string): string;
   /** Nothing unless it is a regular file of at most `maxBytes`. */
   readText(path: string, maxBytes: number): string | undefined;
+}
+
+/** The name by which rules know the path, if it lies in an agent's moved settings. Otherwise the path itself. */
+export function usualPath(path: string, { movedSettings = [] }: Places): string {
+  const moved = movedSettings.find((place) => isWithin(path, place.path));
+  return moved ? moved.usual + path.slice(moved.path.length) : path;
 }
 
 /** Whether `path` is `folder` or lies below it. */

@@ -1,8 +1,9 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { AgentSession } from '../core/action';
 import { isWithin, type Places, type Workspace } from '../core/places';
 import type { Policy } from '../core/policy/policy';
 import type { Home } from '../storage/home';
+import { installedPlaces } from '../storage/installs';
 import { diskView, toPortablePath } from '../workspace/disk-view';
 import { locateWorkspace } from '../workspace/locate';
 import type { Scene } from '../workspace/safekeeping';
@@ -38,6 +39,7 @@ export function placesFor(home: Home, cwd: string, origin: string | undefined, o
     belayHome: toPortablePath(home.folder),
     socketFolder: toPortablePath(home.socketFolder),
     workspace: workspaceFor(cwd, origin, openFolders, temp),
+    movedSettings: movedSettings(home),
   };
 }
 
@@ -52,6 +54,18 @@ export function sceneFor({ places, policy }: Setting, editor: EditorState, who?:
     },
     limits: { maxBytes: policy.snapshots.maxMegabytes * 1024 * 1024, maxDays: policy.snapshots.maxDays },
   };
+}
+
+/** From what was installed, since a host need not have the variable that an agent was started with. */
+function movedSettings(home: Home): Places['movedSettings'] {
+  return installedPlaces(home.folder)
+    .flatMap(({ agent, folder, files }) =>
+      [...files, folder].map((place) => ({
+        path: canonicalFolder(place),
+        usual: toPortablePath(join(home.userHome, `.${agent}`, place.slice(folder.length))),
+      })),
+    )
+    .filter(({ path, usual }) => path !== usual);
 }
 
 /** An agent's `cd` must not turn any folder into a workspace. Only moving into another real repository does. */

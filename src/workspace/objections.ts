@@ -1,6 +1,6 @@
 import type { FileLoss, Loss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
-import type { Places } from '../core/places';
+import { type Places, usualPath } from '../core/places';
 import { canBeDisposable } from '../core/policy/policy';
 import { type LossRuleId, OWN_FILE_LIMIT } from '../core/rules/loss-rules';
 import type { Match, Target } from '../core/rules/rule';
@@ -51,7 +51,8 @@ function ruleFor(
   }
   // Moving several files onto one name is a slip, not a rewrite.
   if (removal.cause !== 'overwrite' || hadMoved) return 'lose-work';
-  return loss.kind === 'outside' && !AGENT_NOTES.test(placeOf(loss.path, places).name) ? 'lose-work' : undefined;
+  const isNote = AGENT_NOTES.test(placeOf(usualPath(loss.path, places), places).name);
+  return loss.kind === 'outside' && !isNote ? 'lose-work' : undefined;
 }
 
 export function pathsOf(losses: readonly Loss[]): string[] {

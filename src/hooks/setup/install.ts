@@ -1,14 +1,15 @@
 import * as fs from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { LineError, parseJsonObject } from '../../core/jsonc';
 import { messageOf } from '../../core/text';
 import { unlessMissing, writeAtomically } from '../../storage/files';
 import type { Home } from '../../storage/home';
-import { hooksFile, type AgentId } from './agents';
+import { installNoteFile, type InstallNote } from '../../storage/installs';
+import { readNote, writeNote } from '../../storage/notes';
+import { AGENTS, hooksFile, type AgentId } from './agents';
 import { readSettings } from './entries';
 import { writeLauncher, type Runtime } from './launcher';
 import { withHooks, withoutHooks, type Traces } from './settings-edit';
-import { readState, writeState } from './state';
 
 /** A change to an agent's settings. A text is absent where there is no file. */
 export interface SettingsChange {
@@ -17,8 +18,7 @@ export interface SettingsChange {
   after: string | undefined;
 }
 
-/** Every file that holds an agent's hook. A variable such as CLAUDE_CONFIG_DIR can make it more than one. */
-type Installs = Record<string, Traces>;
+type Installs = InstallNote<Traces>['files'];
 
 /** What an install would write. Changes nothing. */
 export function planInstall(agent: AgentId, home: Home): SettingsChange & { traces: Traces } {
@@ -60,16 +60,14 @@ export function uninstallHooks(agent: AgentId, home: Home, file = hooksFile(agen
 }
 
 export function installsOf(agent: AgentId, home: Home): Installs {
-  return readState<{ files?: Installs }>(installsFile(agent, home))?.files ?? {};
+  return readNote<Partial<InstallNote<Traces>>>(installNoteFile(home.folder, agent))?.files ?? {};
 }
 
 function saveInstalls(agent: AgentId, home: Home, files: Installs): void {
-  if (Object.keys(files).length > 0) writeState(installsFile(agent, home), { files });
-  else fs.rmSync(installsFile(agent, home), { force: true });
-}
-
-function installsFile(agent: AgentId, { folder }: Home): string {
-  return join(folder, 'installs', `${agent}.json`);
+  const note = installNoteFile(home.folder, agent);
+  const folders = Object.keys(files).map((file) => resolve(file.slice(0, -AGENTS[agent].file.length)));
+  if (folders.length > 0) writeNote(note, { folders, files } satisfies InstallNote<Traces>);
+  else fs.rmSync(note, { force: true });
 }
 
 function apply({ file, before, after }: SettingsChange): void {

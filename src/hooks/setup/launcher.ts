@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { version as belayVersion } from '../../../package.json';
 import { readTextIfPresent, writeAtomically } from '../../storage/files';
 import { digest, ensurePrivateFolder, type Home } from '../../storage/home';
+import { readNote, writeNote } from '../../storage/notes';
 import { shellLauncher, startScript, windowsLauncher } from './launcher-scripts';
-import { readState, writeState } from './state';
 
 /** What runs the hook: Node or the editor's own executable, and Belay's hook bundle. */
 export interface Runtime {
@@ -31,7 +31,7 @@ export function launcherFile({ folder }: Home, platform = process.platform): str
 export function writeLauncher(home: Home, { executable, bundle }: Runtime): void {
   ensurePrivateFolder(home.folder);
   const bin = dirname(launcherFile(home));
-  const known = readState<LauncherState>(stateFile(home))?.executables ?? [];
+  const known = readNote<LauncherState>(stateFile(home))?.executables ?? [];
   // Earlier ones stay first, so that two editors do not take turns at rewriting the launcher.
   const kept = known.filter((path) => fs.existsSync(path));
   const executables = [...new Set([...kept, executable])].slice(-MAX_EXECUTABLES);
@@ -44,7 +44,7 @@ export function writeLauncher(home: Home, { executable, bundle }: Runtime): void
   const script = process.platform === 'win32' ? windowsLauncher : shellLauncher;
   writeIfChanged(launcherFile(home), script(home, executables));
   fs.chmodSync(launcherFile(home), 0o700);
-  writeState(stateFile(home), { belay: belayVersion, executables } satisfies LauncherState);
+  writeNote(stateFile(home), { belay: belayVersion, executables } satisfies LauncherState);
   for (const name of fs.readdirSync(bin)) {
     if (name.includes('.cache') && !name.startsWith(bundleDigest)) fs.rmSync(join(bin, name), { force: true });
   }
@@ -53,7 +53,7 @@ export function writeLauncher(home: Home, { executable, bundle }: Runtime): void
 /** An update moves the editor's executable and brings a new bundle. An older Belay leaves a newer one's alone. */
 export function refreshLauncher(home: Home, runtime: Runtime): void {
   if (!fs.existsSync(dirname(launcherFile(home)))) return;
-  const state = readState<LauncherState>(stateFile(home));
+  const state = readNote<LauncherState>(stateFile(home));
   const isNewer = state !== undefined && state.belay.localeCompare(belayVersion, 'en', { numeric: true }) > 0;
   if (!isNewer || !state.executables.some((path) => fs.existsSync(path))) writeLauncher(home, runtime);
 }

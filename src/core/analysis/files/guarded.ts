@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { isWithin, type Places } from '../../places';
+import { isWithin, usualPath, type Places } from '../../places';
 import { childOf, expandHome, isAbsolute, isBelow, nameOf, resolvePath } from '../paths';
 import type { Selection } from '../run';
 import type { Scope } from '../scope';
@@ -34,8 +34,9 @@ export function isBelaysOwn(path: string, { belayHome, socketFolder }: Places): 
 }
 
 /** Notes and plans that an agent keeps in the home folder as a matter of course. */
-export function isAgentsOwn(path: string, { home }: Places): boolean {
-  return isBelow(path, home) && AGENTS_OWN_FILES.test(path.slice(home.length));
+export function isAgentsOwn(path: string, places: Places): boolean {
+  const usual = usualPath(path, places);
+  return isBelow(usual, places.home) && AGENTS_OWN_FILES.test(usual.slice(places.home.length));
 }
 
 /** Reports a change to Belay, to an agent's settings or to a protected path. */
@@ -50,14 +51,15 @@ export function checkGuarded(scope: Scope, path: string, reach: Reach = {}): voi
     takes(`${places.workspace.root}/.belay/policy.json`) ||
     takes(`${places.belayHome}/policy.json`);
   if (isOwn) scope.match('belay-tamper', details);
-  const isAgentFolder = reach.recursive && !reach.accepts && AGENT_FOLDER.test(path);
+  const usual = usualPath(path, places);
+  const isAgentFolder = reach.recursive && !reach.accepts && AGENT_FOLDER.test(usual);
   const isSettings =
-    AGENT_SETTINGS.test(path) ||
+    [path, usual].some((name) => AGENT_SETTINGS.test(name)) ||
     isAgentFolder ||
     [places.home, places.workspace.root].some((folder) => takes(`${folder}/.claude/settings.json`));
   // A copy in temp, such as a test's fixture, governs nothing.
   const governs = (): boolean =>
-    [places.home, ...places.workspace.folders].some((folder) => isWithin(path, folder)) ||
+    [places.home, ...places.workspace.folders].some((folder) => isWithin(usual, folder)) ||
     !places.temp.some((folder) => isWithin(path, folder));
   if (isSettings && governs()) scope.match('agent-settings', details);
   if (scope.run.context.protectedPaths.some((pattern) => isProtected(scope, pattern, path, reach))) {

@@ -1,3 +1,4 @@
+import { usualPath } from '../../places';
 import { matchesGlob } from '../glob';
 import { isBelow, nameOf } from '../paths';
 import { LIMITS } from '../run';
@@ -67,7 +68,7 @@ function isSecret(scope: Scope, path: string): boolean {
   const { home } = scope.places;
   const text = (): string | undefined => scope.run.disk.readText(path, SMALL_FILE);
   if (isSecretFolder(path, home)) return true;
-  if (!isSecretFile(path, home))
+  if (!isSecretFile(usualPath(path, scope.places), home))
     return nameOf(path) === '.npmrc' && /_(?:auth\w*|password)\s*=\s*[^$\s]/.test(text() ?? '');
   if (isUnfilled(scope, path)) return false;
   return !path.endsWith('.pem') || !/^-----BEGIN (?:CERTIFICATE|PUBLIC KEY)(?![^]*PRIVATE KEY)/.test(text() ?? '');

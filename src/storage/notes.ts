@@ -1,0 +1,24 @@
+import { isRecord } from '../core/record';
+import { NewerFormatError } from './database';
+import { readTextIfPresent, writeAtomically } from './files';
+
+const VERSION = 1;
+
+/** A small versioned JSON file that an install leaves in BELAY_HOME. A damaged one counts as absent, since installing again remakes it. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows what it wrote
+export function readNote<Note>(file: string): Note | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(readTextIfPresent(file) ?? '');
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(value) || typeof value.version !== 'number') return undefined;
+  if (value.version > VERSION) throw new NewerFormatError(file, value.version, VERSION);
+  return value as Note;
+}
+
+export function writeNote(file: string, note: object): void {
+  const text = `${JSON.stringify({ version: VERSION, ...note })}\n`;
+  if (readTextIfPresent(file) !== text) writeAtomically(file, text);
+}
