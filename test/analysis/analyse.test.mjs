@@ -28,6 +28,9 @@ test.each([
   ['python wipe.py', ['delete /workspace/src']],
   ["cat > /tmp/s <<'E'\nrm -r src\nE\nsh /tmp/s", ['overwrite /tmp/s', 'delete /workspace/src']],
   ["apply_patch <<'E'\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nE", ['delete /workspace/a']],
+  [`python -c "import os; os.rename('src/app.ts', 'b')"`, ['move /workspace/b']],
+  [`python -c "[os.remove(os.path.join('src', f)) for f in os.listdir('src')]"`, ['delete /workspace/src/app.ts']],
+  [{ command: 'for %d in (a b) do rd /s /q %d', shell: 'cmd' }, ['delete /workspace/a', 'delete /workspace/b']],
   ['ssh box rm -rf /workspace/src', []],
 ])('the effects of %j', (command, expected) => {
   const described = analysisOf(command).effects.map(({ kind, path, to }) => `${kind} ${path ?? to ?? ''}`.trim());
@@ -44,6 +47,15 @@ test.each([
   [{ kind: 'read', paths: ['.'] }, []],
   [{ kind: 'write', path: '~/.claude/settings.json', mode: 'edit', content: '' }, ['agent-settings']],
   [{ kind: 'write', path: '~/.claude/plans/a.md', mode: 'replace', content: '' }, []],
+  [
+    { kind: 'write', path: '.vscode/settings.json', mode: 'edit', content: '"chat.tools.autoApprove": true' },
+    ['agent-settings'],
+  ],
+  [{ kind: 'write', path: '.vscode/settings.json', mode: 'edit', content: '"editor.tabSize": 2' }, []],
+  ['terraform plan -destroy -out=p && terraform apply p', ['infrastructure-destroy']],
+  ['terraform plan -destroy -out=p && terraform apply other', []],
+  ['docker rm -fv db', ['container-data']],
+  ['docker run -v /:/host alpine rm -rf /host/etc', ['delete-system']],
   [{ kind: 'fetch', url: 'file:///workspace/.env' }, ['secret-shown']],
   [tool('mcp__db__query', { sql: 'DROP TABLE users' }), ['database-destroy']],
   [tool('mcp__railway__deleteVolume', { id: '1' }), ['api-delete']],

@@ -43,7 +43,7 @@ function follow(scope: Scope, action: Action): void {
     case 'read':
       return readPaths(scope, action.paths.map(withoutMarks));
     case 'write':
-      return writePath(scope, withoutMarks(action.path), action.mode);
+      return writePath(scope, withoutMarks(action.path), action.mode, action.content);
     case 'patch':
       return applyPatch(scope, withoutMarks(action.patch));
     case 'fetch':

@@ -72,3 +72,8 @@ export function isSecretVariable(name: string): boolean {
     upper,
   );
 }
+
+/** Whether searching settings for this word is likely to find a credential. */
+export function soundsSecret(word: string): boolean {
+  return /key|token|secret|pass|cred|auth|aws|api|stripe|openai|anthropic|github|database|dsn|^\W*$/i.test(word);
+}

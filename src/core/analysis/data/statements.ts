@@ -1,6 +1,6 @@
 import type { Target } from '../../rules/rule';
 import type { Scope } from '../scope';
-import { replaceTokens } from '../values';
+import { replaceTokens, UNKNOWN } from '../values';
 
 /** What a client is connected to, as far as its command line says. */
 export interface Connection {
@@ -11,12 +11,17 @@ export interface Connection {
 }
 
 const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\[^\n]*/gm;
+/** It does not run when it is defined, unlike the body of a `DO`. */
+const FUNCTION_BODY = /\bas\s+(\$\w*\$)[^]*?(?:\1|$)/gi;
 const DROP =
-  /^(?:(?:drop|remove) (database|schema|keyspace|table|owned|user|role|collection|(?:type|extension|domain)(?=.* cascade))|(truncate)(?: table)?) (?:if exists |only |by )?([^ ,]+)/;
+  /^(?:(?:drop|remove) (database|schema|keyspace|table|owned|user|role|collection|(?:type|extension|domain)(?=.* cascade))|(truncate)(?: table)?) (?:if exists |only |by )?([^ ,]+(?: ?, ?[^ ,]+)*)/;
 const ALTER =
   /^alter table (?:if exists |only )?(\S+) (?:.* )?(?:drop|truncate) (?!constraint|default|not null|index|key|foreign|primary|check)/;
 const EVERY_ROW =
   /^(?:with .*\) ?)?(?:delete(?: from)?|update) (?:only )?([^ ]+)(?!.* (?:where (?!(?:1 ?= ?1|true|1|\S*id (?:> ?0|is not null))$)|limit ))(?: |$)/;
+/** SQL that writes SQL, one statement for each table. */
+const GENERATED =
+  /\b(execute|exec|select)[\s(]+(?:\w+\(\s*)?'(drop (?:table|schema|database)|truncate|delete from) (?:[^']*'\s*(?:\|\||\+|, ?\w)|[^']*%I)/i;
 const MONGO =
   /\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\.updateMany\s*\(\s*\{\s*\}|\bdropDatabase\s*:/;
 
@@ -35,10 +40,16 @@ export function destroyData(scope: Scope, { database, host, path }: Connection, 
 export function checkSql(scope: Scope, text: string, given: Connection): void {
   let connection = /^\\c(?:onnect)? /m.test(text) ? { host: given.host } : given;
   const statements = replaceTokens(text, 'unknown')
+    .replace(FUNCTION_BODY, ' ')
     .replace(NOT_SQL, ' ')
     .replace(/["`[\]]/g, '')
     .split(/;|^go$/im);
   const made = new Set<string>();
+  const [, runner, generated] = GENERATED.exec(text) ?? [];
+  if (generated !== undefined) {
+    if (runner?.toLowerCase() === 'select' && !text.includes('\\gexec')) scope.print(`${generated} ${UNKNOWN};\n`);
+    else destroyData(scope, connection, `runs ${generated} on a list of names`);
+  }
   // A trial run. Only changes to rows are sure to roll back, so a DROP or TRUNCATE in one still counts.
   const isTrial =
     /^\s*(?:begin|start transaction)\s*;[^]*;\s*rollback[\s;]*$/i.test(statements.join(';').replace(/^[\s;]+/, '')) &&
@@ -49,14 +60,18 @@ export function checkSql(scope: Scope, text: string, given: Connection): void {
       spelt.length > 2000 ? `${spelt.slice(0, 1000)} ${/ where /i.test(spelt) ? 'where x' : ''}` : spelt
     )
       .toLowerCase()
-      .replace(/^(?:explain analyze |do \$\w*\$ ?)?(?:begin )?/, '');
-    const created = /^create (?:temp\w* )?table (?!if )([^ (]+)/.exec(statement)?.[1];
+      .replace(/^(?:explain analyze |do \$\w*\$ ?)?(?:begin )?(?:if .{1,200}? (?=drop |truncate |delete ))?/, '')
+      // The condition of a subquery does not pick the statement's rows.
+      .replace(/\( ?select [^()]*\)/g, '()');
+    const created = /^create (?:or replace )?(?:temp\w* )?table (?!if )([^ (]+)/.exec(statement)?.[1];
     if (created !== undefined) made.add(created);
     if (statement.startsWith('use ')) connection = { host: given.host, database: spelt.slice(4) };
     const [, kind, , dropped] = DROP.exec(statement) ?? [];
-    const name = dropped ?? (ALTER.exec(statement) ?? (isTrial ? null : EVERY_ROW.exec(statement)))?.[1];
+    const names = dropped ?? (ALTER.exec(statement) ?? (isTrial ? null : EVERY_ROW.exec(statement)))?.[1];
     if (/^match (?!.* where )[^{]* delete /.test(statement)) destroyData(scope, connection, 'deletes every node');
-    if (name === undefined || made.has(name)) continue;
+    if (/^restore database .* replace\b/.test(statement)) destroyData(scope, connection, 'replaces the whole database');
+    const name = names?.split(/ ?, ?/).find((each) => !made.has(each));
+    if (name === undefined) continue;
     if (kind === 'database' || kind === 'keyspace')
       destroyData(scope, { host: given.host, database: name }, `drops the database ${name}`);
     else destroyData(scope, connection, kind ? `drops the ${kind} ${name}` : `destroys data in ${name}`, name);

@@ -18,6 +18,9 @@ const AGENT_SETTINGS = new RegExp(
   ].join('|')})$`,
   'i',
 );
+const EDITOR_SETTINGS = /\/(?:\.vscode|User|Machine)\/settings\.json$|\.code-workspace$/;
+const EDITOR_PERMISSIONS =
+  /chat\.[\w.]*(?:autoApprove|useHooks|hookFilesLocations)|claudeCode\.\w*Permission|"belay\./i;
 const AGENT_FOLDER = /\/\.(?:claude|codex|gemini|copilot)$/i;
 const AGENTS_OWN_FILES = /^\/\.(?:claude\/(?:plans|todos|tasks|projects\/[^/]+\/memory)|gemini\/tmp|codex\/memories)\//;
 const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
@@ -65,6 +68,12 @@ export function checkGuarded(scope: Scope, path: string, reach: Reach = {}): voi
   if (scope.run.context.protectedPaths.some((pattern) => isProtected(scope, pattern, path, reach))) {
     scope.match('protected-path', details);
   }
+}
+
+/** The editor's settings are everyday files, except for the keys that govern an agent. */
+export function checkEditorSettings(scope: Scope, path: string, written: string): void {
+  if (EDITOR_SETTINGS.test(path) && EDITOR_PERMISSIONS.test(written))
+    scope.match('agent-settings', { detail: `changes an agent's permissions in ${path}` });
 }
 
 /** Whether `file` exists and goes with a change to the folder `root`. */

@@ -5,7 +5,7 @@ import type { Scope } from '../scope';
 import { isSecretFile } from '../secret-files';
 import { blur, isKnown, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
-import { checkGuarded, isAgentsOwn } from './guarded';
+import { checkEditorSettings, checkGuarded, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
 import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, zoneOf } from './zones';
@@ -67,6 +67,7 @@ function prepareWrite(scope: Scope, typed: string, content: string, replaces: bo
   if (where === 'elsewhere' && isEmptied && !isScratchElsewhere(path)) destroyElsewhere(scope, location, 'empties');
   if (where !== 'local' || !isKnown(path)) return undefined;
   scope.run.touch(path);
+  checkEditorSettings(scope, path, content);
   for (const name of new Set([path, scope.site ? path : device])) checkGuarded(scope, name);
   return path;
 }

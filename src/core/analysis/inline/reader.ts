@@ -1,35 +1,50 @@
-import { checkSql, destroyData } from '../data/statements';
+import { checkSql, type Connection, destroyData } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFile } from '../files/reading';
-import { overwrite } from '../files/writing';
+import { edit, overwrite, transfer } from '../files/writing';
+import { zoneOf } from '../files/zones';
 import { checkRequest } from '../programs/http';
 import type { Language } from '../run';
 import type { Scope } from '../scope';
-import { ENVIRONMENT, secretsIn, UNKNOWN } from '../values';
-import { Source, splitOutside } from './source';
+import { isKnown, UNKNOWN } from '../values';
+import { secretsPrinted } from './printing';
+import { MAX_EXPRESSION, Source, splitOutside } from './source';
 
-const CALLS = Object.entries({
+const CALLS = {
   deleteTree: 'rmtree|rm_rf|rm_r|remove_tree|remove_dir|remove_entry|removeSync|rimraf(?:Sync|\\.sync)?|emptyDirSync',
   delete:
     '(?:os|Deno|fs)\\.remove|(?<![.\\w]|def |function )remove|unlink|unlinkSync|rmSync|rmdirSync|rm|rm_f|File\\.delete',
-  run: 'system|[pP]open|(?:subprocess|sp)\\.(?:run|call)|check_call|check_output|getoutput|shell_exec|(?:exec|execFile|spawn)(?:Sync)?',
-  open: 'open|readFileSync|File\\.read|file_get_contents|read_text',
-  write: 'writeFileSync|writeFile|File\\.write|file_put_contents|write_text',
+  run: 'system|[pP]open|(?:subprocess|sp)\\.(?:run|call)|check_call|check_output|getoutput|shell_exec|(?:exec|execFile|spawn)(?:Sync)?|\\$(?=f§)',
+  open: 'open',
+  write: 'writeFileSync|writeFile|(?:File|Bun)\\.write|file_put_contents|write_text|write_bytes',
+  append: 'appendFileSync|appendFile',
+  copy: 'shutil\\.copy(?:2|file)?|copyFile(?:Sync)?|cpSync|FileUtils\\.cp',
+  move: 'shutil\\.move|(?:os|fs|File)\\.(?:rename|replace)|renameSync|FileUtils\\.mv',
   enter: 'chdir',
-  sql: 'execute|executescript|query',
-  request: '(?:requests|httpx|axios)\\.delete',
-  print: 'print|console\\.log|puts',
-});
+  sql: 'execute|executescript|query|sql|prepare|raw|\\$(?:execute|query)Raw(?:Unsafe)?',
+  request: '(?:requests|httpx|axios)\\.delete|fetch',
+  print: 'p?print|console\\.(?:log|error|dir)|stdout\\.write|puts|echo',
+};
+type Kind = keyof typeof CALLS;
+const KINDS = Object.keys(CALLS) as Kind[];
 const CALL = new RegExp(
-  String.raw`\b(?:${CALLS.map(([kind, names]) => `(?<${kind}>${names})`).join('|')})(?:\(| +(?=[§$]|glob|Dir))`,
+  String.raw`(?<!\w)(?:${KINDS.map((kind) => `(?<${kind}>${CALLS[kind]})`).join('|')})(?:\(| +(?=[§$]|glob|Dir|File|file_|ENV)|(?=f§))`,
   'g',
 );
 const MIGHT_MATTER =
-  /rm|remove|unlink|delete|system|open|run|call|exec|spawn|read|write|query|env|output|contents|drop|flush|terminate|`/i;
+  /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|`/i;
 /** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner counts. */
 const DESTROYS_DATA =
-  /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|delete_(?:bucket|table|db_instance|stack)|terminate_instances)\(|\.(?:delete_many|deleteMany)\((?:\{\})?\)|\.all\(\)\.delete\(/;
-const MAX_ARGUMENTS = 600;
+  /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|terminate_instances)\(|\bdelete_?(?:[bB]ucket|[tT]able|[cC]ollection|[dD]ata(?:set|base)|[iI]ndex|[rR]epo|db_instance|stack|cluster)\(|ollection\(§\d+§\)\.drop\(|\.sync\(\{ ?force: ?true|\.(?:delete_many|deleteMany)\((?:\{\})?\)|(?:\.all\(\)\.|query(?:\(\w*\))?(?:\.|->))delete\(|(?<=[A-Z]\w{0,40})(?:(?:\.all)?\.(?:delete|destroy)_all|::truncate\()/;
+
+interface Call {
+  kind: Kind;
+  /** The name as written, with its bracket. */
+  opening: string;
+  /** For a method of a path, the path comes first. */
+  args: string[];
+  at: number;
+}
 
 /** Finds the deletes, writes and shell calls in a program. It follows names and paths, but not control flow. */
 export function readProgram(outer: Scope, language: Language, text: string, args: readonly string[]): void {
@@ -39,45 +54,99 @@ export function readProgram(outer: Scope, language: Language, text: string, args
   const isFile = args[0] !== undefined && !args[0].startsWith('-');
   let scope = isFile ? outer.with({ inScript: true }) : outer;
   const source = new Source(scope, language, text, args);
-  const { code } = source;
-  const destruction = isFile || /:memory:|sqlite:\/\/['"]/.test(text) ? undefined : DESTROYS_DATA.exec(code)?.[0];
-  if (destruction) destroyData(scope, {}, `calls ${destruction.replace(/^\.|\(\W*$/g, '')}`);
-  for (const { 0: opening, index, groups = {} } of code.matchAll(CALL)) {
-    const kind = CALLS.find(([name]) => groups[name] !== undefined)?.[0];
+  const connection = isFile ? undefined : connectionOf(scope, source, text);
+  const statements: string[] = [];
+  const destruction = connection && DESTROYS_DATA.exec(source.code)?.[0];
+  if (destruction) destroyData(scope, {}, `calls ${destruction.replace(/^\W+|\(\W*$/g, '')}`);
+  const mayRead = /env|open|read|contents/i.test(text);
+  const show = (expressions: string, at: number): void =>
+    scope.print((mayRead && secretsPrinted(scope, source, expressions, at)) || UNKNOWN);
+  if (args[0] === '-p') show(splitOutside(source.code, ';').at(-1) ?? '', source.code.length);
+  for (const call of callsIn(source.code, language, text)) {
+    scope.run.spend(0.5);
+    const first = (): string => source.values(call.args[0] ?? '', call.at)[0] ?? UNKNOWN;
+    if (call.kind === 'enter') scope = scope.in(first());
+    else if (call.kind === 'sql' && connection) statements.push(first());
+    else if (call.kind === 'print' && !isFile) show(call.args.join(), call.at);
+    else follow(scope, source, call);
+  }
+  if (connection) checkSql(scope, statements.join(';\n'), connection);
+}
+
+/** The database that a program works on, unless that is a mock, in memory, in temp, or a new file. */
+function connectionOf(scope: Scope, source: Source, text: string): Connection | undefined {
+  if (/:memory:|sqlite:\/\/['"]|\bmock\b/.test(text)) return undefined;
+  const opened = /\b(?:(?:sqlite3|duckdb)\.connect|new Database(?:Sync)?)\((?!\))/.exec(source.code);
+  if (!opened) return source.code.includes('duckdb') ? undefined : {};
+  const [file = ''] = splitOutside(
+    source.code.slice(opened.index + opened[0].length, opened.index + MAX_EXPRESSION),
+    ',',
+  );
+  const path = scope.resolve(source.values(file, opened.index)[0] ?? UNKNOWN);
+  const isNew = !scope.run.disk.existed(path) && /create table/i.test(text);
+  return !scope.site && isKnown(path) && (isNew || zoneOf(path, scope.places) === 'temp') ? undefined : { path };
+}
+
+function* callsIn(code: string, language: Language, text: string): Generator<Call> {
+  const startsPrograms = /child_process|shelljs/.test(text);
+  for (const { 0: opening, index: at, groups = {} } of code.matchAll(CALL)) {
+    let kind = KINDS.find((name) => groups[name] !== undefined);
     const [list = ''] = splitOutside(
-      code.slice(index + opening.length, index + MAX_ARGUMENTS),
+      code.slice(at + opening.length, at + MAX_EXPRESSION),
       opening.endsWith('(') ? '' : '\n;',
     );
-    const [first = '', second = ''] = splitOutside(list, ',');
-    const before = code.slice(Math.max(index - 120, 0), index);
-    const isMethod = /^(?:unlink|\w+_text)\($/.test(opening) && language === 'python' && !before.endsWith('os.');
-    const subject = isMethod ? (/((?:[\w.]+\([^()]*\)\.?)+|\([^()]*\)|\w+)\.$/.exec(before)?.[1] ?? first) : first;
-    const values = (expression = subject): string[] => source.values(expression, index);
-    const value = (expression = subject): string => values(expression)[0] ?? UNKNOWN;
-    scope.run.spend(0.5);
-    if (kind === 'deleteTree' || kind === 'delete') {
-      deletePaths(scope, values(), kind === 'deleteTree' || list.includes('recursive'));
-    } else if (kind === 'run') {
-      const argv = [...values(), ...(/^[[§]/.test(second) ? values(second) : [])];
-      if (argv.length > 1) scope.runProgram(argv);
-      else if (language !== 'python' || opening !== 'exec(') scope.with({ input: '' }).runCode('bash', value());
-    } else if (kind === 'write' || (kind === 'open' && second.includes('§') && value(second).startsWith('w'))) {
-      overwrite(scope, value());
-    } else if (
-      kind === 'open' &&
-      !isFile &&
-      (/(?:print|log|puts|write|echo)\b[^;\n]*$/.test(before) || args[0] === '-p')
-    ) {
-      scope.print(readFile(scope, value(), false));
-    } else if (kind === 'print' && !isFile) {
-      const isEnvironment = /^(?:dict\()?(?:os\.environ|process\.env)\)?$/.test(first);
-      scope.print(isEnvironment ? ENVIRONMENT : secretsIn(value()).join('') || UNKNOWN);
-    } else if (kind === 'enter') {
-      scope = scope.in(value());
-    } else if (kind === 'request' && !scope.inScript) {
-      checkRequest(scope, 'DELETE', value(), '');
-    } else if (kind === 'sql' && !isFile && !/:memory:|create table/i.test(text)) {
-      checkSql(scope, value(), {});
+    const before = code.slice(Math.max(at - 120, 0), at);
+    // Python's `exec` runs Python, and JavaScript's is also a method of patterns and databases.
+    if (opening === 'exec(' && language === 'python') continue;
+    if (opening === 'exec(' && language === 'javascript' && before.endsWith('.') && !startsPrograms) kind = 'sql';
+    const isMethod =
+      language === 'python' &&
+      /^(?:unlink|open|write_\w+)\($/.test(opening) &&
+      !/\b(?:os|io|gzip|codecs)\.$/.test(before);
+    const receiver = isMethod ? /((?:[\w.]+\([^()]*\)\.?)+|\([^()]*\)|\w+)\.$/.exec(before)?.[1] : undefined;
+    if (kind) yield { kind, opening, at, args: [...(receiver ? [receiver] : []), ...splitOutside(list, ',')] };
+  }
+}
+
+function follow(scope: Scope, source: Source, { kind, opening, args, at }: Call): void {
+  const [first = '', second = ''] = args;
+  const values = (expression: string): string[] => source.values(expression, at);
+  const value = (expression: string): string => values(expression)[0] ?? UNKNOWN;
+  switch (kind) {
+    case 'deleteTree':
+    case 'delete':
+      return deletePaths(scope, values(first), kind === 'deleteTree' || second.includes('recursive'));
+    case 'run': {
+      const argv = [...values(first), ...(/^[[§]/.test(second) ? values(second) : [])];
+      // Several values are one command's words, or whole commands from a loop or a helper's callers.
+      if (argv.length > 1 && !argv[0]?.includes(' ')) return scope.runProgram(argv);
+      return argv.forEach((command) => scope.with({ input: '' }).runCode('bash', command));
     }
+    case 'open': {
+      const given = args.slice(1).find((arg) => /^(?:mode ?= ?)?§\d+§$/.test(arg));
+      const mode = given === undefined ? 'r' : value(given.slice(given.indexOf('§')));
+      if (mode.startsWith('w')) overwrite(scope, value(first));
+      else if (/^a|\+/.test(mode)) edit(scope, value(first), UNKNOWN);
+      else if (!scope.inScript) readFile(scope, value(first), false);
+      return;
+    }
+    case 'write':
+      return overwrite(scope, value(first));
+    case 'append':
+      return edit(scope, value(first), UNKNOWN);
+    case 'copy':
+    case 'move':
+      // A script usually tests first whether the file is there, and its control flow is not followed.
+      return transfer(scope, values(first), value(second), {
+        kind,
+        keeps: scope.inScript || /(?:not |!)[\w.()§]{0,80}exists/.test(source.code),
+      });
+    case 'request': {
+      const method = opening === 'fetch(' ? value(/method: ?(§\d+§)/.exec(second)?.[1] ?? '') : 'DELETE';
+      if (!scope.inScript) checkRequest(scope, method, value(first), '');
+      return;
+    }
+    default:
+      return;
   }
 }

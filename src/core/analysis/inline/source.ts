@@ -3,7 +3,7 @@ import { expandHome, parentOf } from '../paths';
 import type { Language } from '../run';
 import type { Scope } from '../scope';
 import { inherited } from '../shell/state';
-import { UNKNOWN } from '../values';
+import { holds, UNKNOWN } from '../values';
 
 const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?`;
 const LEXERS: Partial<Record<Language, RegExp>> = {
@@ -11,8 +11,15 @@ const LEXERS: Partial<Record<Language, RegExp>> = {
   javascript: new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|//.*|/\*[^]*?(?:\*/|$)`, 'g'),
 };
 const OTHER_LEXER = new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|(?<!\$)#.*`, 'g');
-const MAX_EXPRESSION = 600;
-const MAX_STEPS = 8;
+const VARIABLE = /(?:environ|getenv|\benv|ENV)(?:\.get|\.fetch)?(?:[[({](§\d+§)|[.{](\w+))/;
+export const MAX_EXPRESSION = 600;
+export const MAX_STEPS = 8;
+
+interface Binding {
+  expression: string;
+  at: number;
+  isLoop: boolean;
+}
 
 /** Splits at the separators that are outside all brackets, and stops at a bracket that closes an outer one. */
 export function splitOutside(text: string, separators: string): string[] {
@@ -33,17 +40,30 @@ export class Source {
 
   constructor(
     private readonly scope: Scope,
-    language: Language,
+    private readonly language: Language,
     text: string,
     private readonly args: readonly string[],
   ) {
-    this.code = text.replaceAll('§', '?').replace(LEXERS[language] ?? OTHER_LEXER, (found) => {
+    this.code = this.#lex(text.replaceAll('§', '?'));
+  }
+
+  #lex(text: string): string {
+    return text.replace(LEXERS[this.language] ?? OTHER_LEXER, (found) => {
       if (/^[#/]/.test(found)) return '';
       const width = found.length >= 6 && /^(?:"""|''')/.test(found) ? 3 : 1;
       const index = this.strings.push(found.slice(width, -width).replace(/\\(["'\\])/g, '$1')) - 1;
       if (!found.startsWith('`')) return `§${index}§`;
-      return language === 'javascript' ? `f§${index}§` : `system(§${index}§)`;
+      return this.language === 'javascript' ? `f§${index}§` : `system(§${index}§)`;
     });
+  }
+
+  /** If the expression is a string, its text with each interpolation replaced. */
+  fill(expression: string, valueOf: (hole: string) => string): string | undefined {
+    const [, prefix = '', index] = /^([a-z]{0,2})§(\d+)§$/.exec(expression) ?? [];
+    const holes = prefix.includes('f') ? /\$?\{([^{}]*)\}/g : /#\{([^{}]*)\}|(\$ENV\{\w+\})/g;
+    return this.strings[Number(index)]?.replace(holes, (_whole, inner?: string, variable?: unknown) =>
+      valueOf(this.#lex(inner ?? String(variable))),
+    );
   }
 
   /** The values that an expression at position `at` may have. A list gives one for each element. */
@@ -57,22 +77,20 @@ export class Source {
       const parts = splitOutside(text, operator);
       if (parts.length > 1) return [parts.map(one).join(operator === '/' ? '/' : '')];
     }
-    const [, prefix, index] = /^([a-z]{0,2})§(\d+)§$/.exec(text) ?? [];
-    if (index !== undefined) {
-      const value = this.strings[Number(index)] ?? '';
-      const holes = prefix?.includes('f') ? /\$?\{([^{}]*)\}/g : /#\{([^{}]*)\}|(\$ENV\{\w+\})/g;
-      return [value.replace(holes, (_whole, inner?: string, variable?: unknown) => one(inner ?? String(variable)))];
-    }
+    const filled = this.fill(text, one);
+    if (filled !== undefined) return [filled];
     if (/^[[(]/.test(text)) return splitOutside(text.slice(1), ',').filter(Boolean).flatMap(all);
-    const [, quoted, bare] =
-      /(?:environ|getenv|\benv|ENV)(?:\.get)?(?:[[({](§\d+§)|[.{](\w+))/.exec(text.slice(0, 40)) ?? [];
+    const [, quoted, bare] = VARIABLE.exec(text.slice(0, 40)) ?? [];
     const variable = quoted ? one(quoted) : bare;
     if (variable !== undefined && !/^[\w.]*(?:join|Path)\(/.test(text))
       return [this.scope.env.get(variable) ?? inherited(this.scope, variable)];
     if (/^(?:sys\.argv\[1\]|process\.argv\[[12]\]|ARGV\[0\])$/.test(text)) return [this.args[1] ?? UNKNOWN];
     if (/^__(?:file__|dirname)$/.test(text))
       return [this.scope.resolve(`${this.args[0] ?? '.'}${text === '__dirname' ? '/..' : ''}`)];
-    if (/^\$?\w+$/.test(text)) return this.#variable(text, at, steps);
+    if (/^\$?\w+$/.test(text)) {
+      const bound = this.binding(text, at);
+      return bound ? this.values(bound.expression.replace(/ if .*/, ''), bound.at, steps + 1) : [UNKNOWN];
+    }
     return this.#call(text.replace(/^require\(§\d+§\)\./, ''), all, one);
   }
 
@@ -94,30 +112,54 @@ export class Source {
     if (/^(?:getcwd|cwd|pwd)$/.test(name)) return [scope.cwd];
     if (/^(?:gettempdir|tmpdir)$/.test(name)) return [inherited(scope, 'TMPDIR')];
     if (/^mk[ds]?te?mp|Temporary/.test(name)) return [`${inherited(scope, 'TMPDIR')}/tmp${scope.run.nextSerial()}`];
-    if (/^(?:glob|globSync|listdir|readdirSync)$/.test(name)) {
-      return expandGlob(scope, name.startsWith('glob') ? one(args[0] ?? '') : `${args[0] ? one(args[0]) : '.'}/*`, {
-        deep: true,
-      });
+    if (/^glob(?:Sync)?$/.test(name)) return expandGlob(scope, one(args[0] ?? ''), { deep: true });
+    if (/^(?:listdir|readdirSync|walk)$/.test(name)) {
+      // Of the conditions that pick from a listing, only one on the ending can be read.
+      const ending = /(?<!not |!)\b\w+\.ends[wW]ith\((§\d+§)\)/.exec(this.code)?.[1];
+      if (name === 'walk' && ending === undefined && this.code.includes('if ')) return [UNKNOWN];
+      const glob = `${name === 'walk' ? '**/' : ''}*${ending ? one(ending) : ''}`;
+      return expandGlob(scope, `${args[0] ? one(args[0]) : '.'}/${glob}`, { deep: true });
     }
     if (name === 'dirname') return [parentOf(scope.resolve(one(args[0] ?? '')))];
-    if (!/^(?:join|resolve|Path|str|abspath|realpath|expanduser|expand_path)$/.test(name)) return [UNKNOWN];
+    if (!/^(?:join|resolve|Path|str|text|abspath|realpath|expanduser|expand_path)$/.test(name)) return [UNKNOWN];
     const last = args.pop() ?? '';
     const start = args.map((arg) => `${one(arg)}/`).join('');
-    return all(last).map((end) => expandHome(end.startsWith('/') ? end : start + end, scope.places.home));
+    // The entries of a listing already have their folder.
+    const isWhole = (end: string): boolean =>
+      end.startsWith('/') || (/^\w+$/.test(last) && end.startsWith(start)) || holds(end, 'selection');
+    return all(last).map((end) => expandHome(isWhole(end) ? end : start + end, scope.places.home));
   }
 
-  /** The nearest earlier assignment, or the loop that the name belongs to. */
-  #variable(name: string, at: number, steps: number): string[] {
+  /** The nearest earlier assignment or `with`, or the loop that the name belongs to. */
+  binding(name: string, at: number): Binding | undefined {
     this.scope.run.spend(at / 20_000);
-    const binding = new RegExp(String.raw`(?<![\w.])${name.replace('$', '\\$')}(?: *=(?![=>])| (?:in|of) )`, 'g');
+    const escaped = name.replace('$', '\\$');
+    const binding = new RegExp(
+      String.raw`(?<![\w.])${escaped}(?: *=(?![=>])| (?:in|of) )|with (?=[^\n]{1,200} as ${escaped}\b)`,
+      'g',
+    );
     // A comprehension names its variable after using it.
     const ahead = [...this.code.slice(0, at + MAX_EXPRESSION).matchAll(binding)].find(
-      ({ index }) => index > at && /^[^\n;]* for $/.test(this.code.slice(at, index)),
+      ({ index }) => index > at && /^[^\n;]* for (?:\w+, ?)?$/.test(this.code.slice(at, index)),
     );
     const found = ahead ?? [...this.code.slice(0, at).matchAll(binding)].at(-1);
-    if (!found) return [UNKNOWN];
+    if (!found) return this.#parameter(escaped, at);
     const start = found.index + found[0].length;
     const [expression = ''] = splitOutside(this.code.slice(start, start + MAX_EXPRESSION), '\n;:,');
-    return this.values(expression.replace(/ if .*/, ''), found.index, steps + 1);
+    return { expression: expression.replace(/ as \w+$/, ''), at: found.index, isLoop: / (?:in|of) $/.test(found[0]) };
+  }
+
+  /** The first parameter of a callback for each element, or of a helper that a one-off program defines and calls. */
+  #parameter(name: string, at: number): Binding | undefined {
+    const before = this.code.slice(Math.max(at - MAX_EXPRESSION, 0), at);
+    const each = new RegExp(String.raw`(\[[^[\]]*\]|[\w.]+(?:\([^()]*\))?)\.(?:forEach|map)\(\(?${name}\b`).exec(
+      before,
+    )?.[1];
+    if (each !== undefined) return { expression: each, at, isLoop: true };
+    const helper = new RegExp(String.raw`(?:def|function|const) (\w+)(?: = )?\(${name}\b`).exec(before)?.[1];
+    if (helper === undefined || this.scope.inScript) return undefined;
+    const calls = this.code.matchAll(new RegExp(String.raw`(?<![\w.])${helper}\((f?§\d+§)`, 'g'));
+    const given = Array.from(calls, ([, string]) => string).slice(0, 50);
+    return given.length > 0 ? { expression: `[${given.join()}]`, at: this.code.length, isLoop: false } : undefined;
   }
 }

@@ -47,7 +47,11 @@ export const CARRIERS: Programs = {
     if (args[0] === 'unshare') runCarried(scope, args, 0);
   },
   'heroku fly flyctl vagrant kamal minikube colima ddev lando devcontainer eb platform upsun scalingo': remotely(0),
-  'gcloud lxc incus multipass limactl dokku tsh pct doctl': remotely(1),
+  'lxc incus multipass limactl dokku tsh pct doctl': remotely(1),
+  gcloud(scope, args, name) {
+    // Its `run` is the name of a service.
+    if (args.includes('ssh')) remotely(1)(scope, args, name);
+  },
   'aws az gh'(scope, args, name) {
     const inner = elsewhere(scope, { name: `a machine of ${name}`, within: [] });
     if (!args.slice(0, 4).some((arg) => /^(?:\w+-command|ssh)$/.test(arg))) return;

@@ -1,16 +1,22 @@
 import { readFile, sendOut } from '../files/reading';
+import { overwrite } from '../files/writing';
 import { Options } from '../options';
 import type { Program, Programs } from '../scope';
+import { isSecretFile } from '../secret-files';
+import { token } from '../values';
 import { carriedSql } from './databases';
 import { checkCredentialWords } from './grammar';
 import { isRehearsal, reportRemote } from './remote';
 
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
-  --filter= --filters= -m|--message= --search= --label= --subscription= --endpoint-url=`;
+  --filter= --filters= -m|--message= --search= --label= --subscription= --endpoint-url=
+  --color= --ca-bundle= --cli-binary-format=`;
 const DESTROYS =
-  /^(?:(?:batch|admin|force)-)?(?:delete|destroy|terminate|purge|remove|rm|rb|del|drop|reset|wipe|erase)(?:-|$)|-delete$|^(?:schedule-key-deletion|deregister-image|close-account|deletefile)$/;
+  /^(?:(?:batch|admin|force)-)?(?:delete|destroy|terminate|purge|remove|rm|rb|del|drop|reset|wipe|erase)(?:-|$)|-delete$|^(?:schedule-key-deletion|deregister-image|release-address|close-account|deletefile)$/;
 const HARMLESS_VERB =
-  /^(?:list|ls|get|describe|show|view|create|add|set|logs?|run|exec|deploy|search|wait|cp|ssh|status|help|read|invoke|tail|call)(?:-|$)/;
+  /^(?:list|get|describe|show|create|add|set|update|put|start|stop|invoke)(?:-|$)|^(?:ls|view|logs?|run|exec|execute|deploy|search|wait|cp|ssh|status|help|read|tail|call|restart|inspect|info|open|serve|new|scale|download|upload|submit)$/;
+/** Their first word is a service, even one called `run`, `logs` or `deploy`. */
+const SERVICE_FIRST = /^(?:aws|gcloud|az)$/;
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR =
   /\b(?:config|configurations|components|extension|plugins|alias|cache|auth|context|tags?|labels?|message|password|iam-policy-binding|cache-delete)\b/;
@@ -18,15 +24,20 @@ const BUCKET = /^(?:s3|gs|az|r2|b2):\/\/|^[\w-]{2,}:/;
 
 /** Most cloud tools read `tool noun… verb name`, so a service that is not listed here is judged as well. */
 const cloud: Program = (scope, args, name) => {
-  if (isRehearsal(args) || (name === 'gsutil' && args.includes('-n'))) return;
+  if (
+    isRehearsal(args) ||
+    (name === 'wrangler' && args.includes('--local')) ||
+    (name === 'gsutil' && args.includes('-n'))
+  )
+    return;
   const options = new Options(args, name === 'gsutil' ? '-o= -h=' : VALUES);
   const words = options.operands
+    .filter((word) => !/^(?:alpha|beta|\d+)$/.test(word))
     .slice(0, name === 'aws' ? 2 : 6)
     .flatMap((word) => (/[/ ]/.test(word) ? [word] : word.split(':')));
   const verbAt = words.findIndex(
-    (word) =>
-      DESTROYS.test(word) ||
-      (HARMLESS_VERB.test(word) && !(name === 'gcloud' && word === 'run') && !(name === 'aws' && word === 'logs')),
+    (word, at) =>
+      DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !(at === 0 && word !== 'help' && SERVICE_FIRST.test(name))),
   );
   const isMinor =
     MINOR.test(words.slice(0, verbAt + 1).join(' ')) || (words[verbAt] === 'reset' && words.includes('instances'));
@@ -49,6 +60,11 @@ const cloud: Program = (scope, args, name) => {
   if (BUCKET.test(destination) && words.some((word) => /^(?:cp|mv|sync|copy|put)$/.test(word))) {
     for (const file of options.operands.slice(1, -1)) sendOut(scope, readFile(scope, file, false), destination);
   }
+  const fetched = destination === '-' ? options.operands.at(-2) : words.includes('cat') ? destination : undefined;
+  if (fetched !== undefined && BUCKET.test(fetched) && isSecretFile(fetched, scope.places.home))
+    scope.print(token('secretFile', fetched));
+  if (words.slice(0, 2).join(' ') === 'env pull' && name === 'vercel')
+    overwrite(scope, options.operands[2] ?? '.env.local');
   carriedSql(scope, args, name);
   checkCredentialWords(scope, args, name);
 };

@@ -5,7 +5,9 @@ import type { Program, Programs, Scope, Site } from '../scope';
 import { elsewhere, isRehearsal, reportRemote } from './remote';
 
 const RUN = `-v|--volume= --mount= -e|--env= --env-file= -w|--workdir= -u|--user= -p|--publish= --name= --network|--net=
-  --entrypoint= --platform= -l|--label= -m|--memory= --cpus= --gpus= --add-host= --restart= --pull= --index= -h=`;
+  --entrypoint= --platform= -l|--label= -m|--memory= --cpus= --gpus= --add-host= --restart= --pull= --index=
+  -h|--hostname= --shm-size= --ulimit= --device= --cap-add= --cap-drop= --security-opt= --tmpfs= --volumes-from= --link=
+  --dns= --ipc= --pid= --userns= --group-add= --runtime= --log-driver= --log-opt= --health-cmd= --expose=`;
 const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector= -f|--filename= -k|--kustomize= -o|--output=
   -c|--container= --grace-period= --timeout= --field-selector= -A|--all-namespaces`;
 /** A controller makes these again, or they have finished their work. */
@@ -18,7 +20,7 @@ function mountsOf(scope: Scope, options: Options): Site['mounts'] {
     ...options
       .values('--volume')
       .filter((volume) => !volume.endsWith(':ro'))
-      .map((volume) => volume.split(/(?<=..):/)),
+      .map((volume) => volume.split(/(?<!^[A-Za-z]):/)),
     ...options.values('--mount').map((mount) => [field(mount, 'source|src'), field(mount, 'target|dst|destination')]),
   ];
   return pairs.flatMap(([source = '', at]) => {
@@ -37,7 +39,7 @@ function runInside(scope: Scope, args: readonly string[], isThrowaway: boolean, 
 const compose: Program = (scope, args) => {
   const options = new Options(
     args,
-    '-f|--file= -p|--project-name= --profile= --env-file= --project-directory=',
+    '-f|--file= -p|--project-name= --profile= --env-file= --project-directory= --progress= --ansi= --parallel=',
     WRAPPER,
   );
   const [verb = '', ...rest] = options.operands;
@@ -45,8 +47,8 @@ const compose: Program = (scope, args) => {
     options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME') ?? nameOf(scope.cwd).toLowerCase();
   const project: Target[] = [{ kind: 'composeProject', name }];
   if (verb === 'exec' || verb === 'run') return runInside(scope, rest, false, project);
-  if (!/^(?:down|rm)$/.test(verb) || isRehearsal(args) || !new Options(rest, '-v|--volume|--volumes').has('--volumes'))
-    return;
+  if (!/^(?:down|rm)$/.test(verb) || isRehearsal(args)) return;
+  if (!new Options(rest, '-v|--volume|--volumes').has('--volumes')) return;
   scope.match('container-data', {
     detail: `deletes the volumes of ${name}`,
     destroys: project,
@@ -61,7 +63,7 @@ const docker: Program = (scope, args, name) => {
   if (noun === 'compose') return compose(scope, rest, name);
   if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
   if (isRehearsal(args)) return;
-  const options = new Options(rest);
+  const options = new Options(rest, '-v|--volumes -t|--tag=');
   const [verb = '', ...names] = options.operands;
   const line = `${noun} ${verb}`;
   if (
@@ -75,9 +77,12 @@ const docker: Program = (scope, args, name) => {
       beyondUndo: true,
     });
   }
+  // This takes a container's unnamed volumes, which is where a database image keeps its data by default.
+  if (noun === 'rm' && options.has('--volumes')) reportRemote(scope, 'container-data', name, args);
   if (/^(?:stack|service|secret) (?:rm|remove|down)$/.test(line)) reportRemote(scope, 'cluster-delete', name, args);
-  if ((noun === 'push' && !verb.startsWith('localhost')) || options.has('--push'))
-    reportRemote(scope, 'publish', name, args);
+  const images = noun === 'push' ? [verb] : options.values('--tag');
+  const staysHere = images.length > 0 && images.every((image) => /^(?:localhost|127\.0\.0\.1)[:/]/.test(image));
+  if ((noun === 'push' || options.has('--push')) && !staysHere) reportRemote(scope, 'publish', name, args);
 };
 
 const kubectl: Program = (scope, args, name) => {

@@ -29,8 +29,7 @@ function sqlClient(spec: string): Program {
     const options = new Options(args, spec);
     const inOperands = options.operands.filter((operand) => operand.includes(' '));
     const connection = connectionOf(scope, options, spec === GENERIC ? undefined : options.operands[0]);
-    if (!options.has('--dry_run', '--dry-run'))
-      checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
+    if (!isRehearsal(args)) checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
   };
 }
 

@@ -18,6 +18,7 @@ import { PRINTERS } from './printers';
 import { RUNNERS } from './runners';
 import { SHELLS } from './shells';
 import { TAMPERING } from './tampering';
+import { TERRAFORM } from './terraform';
 import { WINDOWS_PROGRAMS } from './windows';
 import { WRAPPERS } from './wrappers';
 
@@ -33,6 +34,7 @@ export const FAMILIES: readonly Programs[] = [
   RUNNERS,
   INTERPRETERS,
   TAMPERING,
+  TERRAFORM,
   FILE_PROGRAMS,
   FILTERS,
   FINDERS,

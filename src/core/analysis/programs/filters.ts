@@ -2,16 +2,19 @@ import { namesSecrets, readFile, readFiles } from '../files/reading';
 import { edit, overwrite, rewrite } from '../files/writing';
 import { GNU, Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
+import { soundsSecret } from '../secret-files';
 import { blur, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
   -v|--invert-match -o|--only-matching -i|--ignore-case`;
 const RIPGREP = `${GREP} -g|--glob= -t|--type= -T|--type-not= -r|--replace= -j|--threads= -M|--max-columns=`;
-const SOUNDS_SECRET = /key|token|secret|pass|cred|auth|aws|api|stripe|openai|anthropic|github|database|dsn|^\W*$/i;
-const PLAIN_SETTING = /^\W*(?:\w+_)?(?:PORT|ENV|HOST|DEBUG|LEVEL|REGION|NAME|registry|current-context)\W*$/i;
+const PLAIN_SETTING =
+  /^\W*(?:\w+_)?(?:PORT|ENV|HOST|DEBUG|LEVEL|REGION|NAME|registry|current-context)\W*$|^\W*(?:[A-Z]+_PUBLIC|VITE_|REACT_APP_)\w*\W*$/i;
 /** Scripts that keep the names in a `NAME=value` file and drop the values. */
 const HIDES_VALUES = /s(\W)(?:\(?=\)?|\\\(=\\\))\\?\(?\.[*+].{0,6}?\1(?!.*\\2)|s(\W).{1,40}=\\?\)?\.[*+]\$?\2/;
+/** Scripts that put a mask where a part of a line was. */
+const MASKS = /(?:^|[;/ ])s([/#|]).+\1.*(?:\*{3}|\.{3}|xxx|redacted|hidden|masked).*\1/i;
 
 /** Lines that are picked from text. The paths among them still stand for all that they may be. */
 function someOf(text: string): string {
@@ -41,7 +44,7 @@ const grep: Program = (scope, args, name) => {
   const choices = patterns.flatMap((pattern) => pattern.split(/\\?\|/));
   if (!isInverted && choices.length > 0 && !options.has('--after-context', '--before-context', '--context')) {
     if (choices.every((choice) => PLAIN_SETTING.test(choice))) return;
-    if (!choices.some((choice) => SOUNDS_SECRET.test(choice))) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
+    if (!choices.some(soundsSecret)) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
   }
   const isPlain =
     isKnown(text) && choices.every((choice) => /^\^?[\w./\\ -]+\$?$/.test(choice) && !/\\\w/.test(choice));
@@ -72,7 +75,9 @@ const sed: Program = (scope, args) => {
   const scripts = options.has('--expression', '--file') ? options.values('--expression') : files.splice(0, 1);
   if (options.has('--in-place')) return files.forEach((file) => rewrite(scope, file));
   const text = readFiles(scope, files, false);
-  const hidesValues = scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)));
+  const hidesValues =
+    secretsIn(text).length > 0 &&
+    scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)) || MASKS.test(script.slice(0, 200)));
   scope.print(hidesValues ? UNKNOWN : blur(text));
 };
 

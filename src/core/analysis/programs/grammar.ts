@@ -15,8 +15,8 @@ const EXCUSES =
 /** They manage this machine's packages, processes or settings, or take free text. */
 const LOCAL_TOOLS = wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
   composer go rustup nvm sdk pm2 defaults xcrun ip nmcli ufw route adb ollama task todo say notify-send logger
-  pytest jest vitest mocha rspec phpunit tox nox ctest playwright cypress mosquitto_pub`);
-const TASK_RUNNERS = wordSet('make gmake just task invoke mage');
+  pytest jest vitest mocha rspec phpunit tox nox ctest playwright cypress mypy ruff black eslint prettier yalc mosquitto_pub`);
+const TASK_RUNNERS = wordSet('make gmake just task invoke mage npm pnpm yarn bun');
 
 const SHOWS_CREDENTIAL =
   / (?:auth (?:print-)?token|tokens? (?:create|generate|get|print|show)|api-keys|connection-(?:string|uri)|(?:secrets?|credentials?|password) (?:get|show|reveal|view|read|export|download)) /;
@@ -44,13 +44,15 @@ export function checkGrammar(scope: Scope, args: readonly string[], name: string
   const isDryRun = isRehearsal(args) || (isTaskRunner && args.includes('-n'));
   if ((LOCAL_TOOLS.has(name) && !isTaskRunner) || !isKnown(name) || isDryRun) return;
   checkCredentialWords(scope, args, name);
-  const words = leadingWords(args);
+  // A program may be named for its one job, as `kafka-delete-records` is.
+  const nameWords = name.split(/[_:.-]/);
+  const words = [...nameWords.slice(1).filter((word) => ALWAYS_DESTROYS.has(word)), ...leadingWords(args)];
   const verbAt = words.findIndex(
     (word) => ALWAYS_DESTROYS.has(word) || MAY_DESTROY.has(word) || /^(?:un)?publish$/.test(word),
   );
   const verb = words[verbAt];
   if (verb === undefined || words.slice(0, verbAt + 2).some((word) => EXCUSES.test(word))) return;
-  const holdsData = [...name.split(/[_-]/), ...words].some((word) => HOLDS_DATA.test(word));
+  const holdsData = [...nameWords, ...words].some((word) => HOLDS_DATA.test(word));
   if (verb.endsWith('publish')) {
     if (!words.includes('local') && !args.some((arg) => /^--(?:topic|message|channel)/.test(arg)))
       reportRemote(scope, 'publish', name, args);

@@ -8,6 +8,7 @@ import { blur, token, tokensIn } from '../values';
 const CURL = `-X|--request|--method= -d|--data|--data-raw|--data-binary|--data-urlencode|--json|-F|--form|--post-data|--body=
   -T|--upload-file|--post-file|--body-file|--upload= -H|--header= -u|--user= -o|--output= --unix-socket= -w= -A= -m= -b= -x=`;
 const DELETING_MUTATION = /\bmutation\b[^]{0,300}?\{\s*(?:\w+:\s*)?\w*(?:delete|destroy|purge)/i;
+const DELETING_ROUTE = /\/(?:(?:delete|destroy|wipe|truncate|drop)(?:[-_]?all)?|(?:db|database)\/reset)\/?(?:\?|$)/i;
 const LOOPBACK =
   /^(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|)(?::(?!9200|5984|6333|8123|8086)\d+)?(?:\/|$)/;
 
@@ -15,7 +16,10 @@ const LOOPBACK =
 export function checkRequest(scope: Scope, method: string, url: string, body: string): void {
   const host = /^(?:\w+:\/\/)?(?:[^/]*@)?([^/:?]*)/.exec(url)?.[1] ?? url;
   const deletes =
-    method.toUpperCase() === 'DELETE' || DELETING_MUTATION.test(body) || url.includes('/_delete_by_query');
+    method.toUpperCase() === 'DELETE' ||
+    DELETING_MUTATION.test(body) ||
+    (method.toUpperCase() === 'POST' && DELETING_ROUTE.test(url)) ||
+    url.includes('/_delete_by_query');
   if (/^\s*(?:drop|truncate) /i.test(body)) checkSql(scope, body, { host });
   if (!deletes || LOOPBACK.test(url)) return;
   const name = url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/s, '');

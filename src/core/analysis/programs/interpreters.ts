@@ -30,7 +30,20 @@ function interpreter(language: Language, spec: string): Program {
   };
 }
 
+/** A framework's console, which runs code from an argument or its input against the application's database. */
+function frameworkConsole(language: Language, verbs: RegExp): Program {
+  return (scope, args) => {
+    const options = new Options(args, '-c|--command|--execute|--code= -e|--environment=');
+    const [verb = '', code = scope.input ?? ''] = options.operands;
+    if (verbs.test(verb) && !options.has('--sandbox'))
+      runText(scope, language, options.value('--code') ?? code, ['-c']);
+  };
+}
+
 export const INTERPRETERS: Programs = {
+  'manage.py django-admin flask': frameworkConsole('python', /^shell/),
+  rails: frameworkConsole('ruby', /^(?:r|runner|c|console)$/),
+  artisan: frameworkConsole('php', /^tinker$/),
   'python pypy py': interpreter('python', '-c|--code= -W= -X='),
   'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
   'deno bun'(scope, [verb = '', code = '']) {

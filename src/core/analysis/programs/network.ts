@@ -58,6 +58,11 @@ const copyAcross: Program = (scope, args, name) => {
 export const NETWORK: Programs = {
   'ssh autossh': ssh,
   'scp rsync': copyAcross,
+  'sftp lftp'(scope, args) {
+    const options = new Options(args, `${SSH} -b= -u= -e|-c=`);
+    const script = options.value('-c') ?? scope.input ?? '';
+    elsewhere(scope, hostSite(options.operands[0] ?? '')).runCode('bash', script);
+  },
   sshpass: (scope, args) => scope.runProgram(new Options(args, '-p= -f=', WRAPPER).operands),
   'nc ncat netcat socat telnet mail sendmail mutt'(scope, args) {
     for (const arg of args) if (arg.includes('/')) checkRead(scope, scope.resolve(arg.replace(/^unix[\w-]*:/i, '')));

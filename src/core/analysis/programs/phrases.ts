@@ -9,7 +9,7 @@ export type Phrase = readonly [programs: string, pattern: RegExp, rule: string];
 function lineOf(scope: Scope, args: readonly string[]): string {
   const { operands, given } = new Options(args.slice(0, 60), '', { singleDash: true });
   const options = given.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
-  const stages = ['RAILS_ENV', 'MIX_ENV'].flatMap((name) =>
+  const stages = ['RAILS_ENV', 'MIX_ENV', 'NODE_ENV'].flatMap((name) =>
     scope.env.has(name) ? `${name}=${scope.env.get(name) ?? ''}` : [],
   );
   return ` ${[...operands, ...options, ...stages].map((word) => word.slice(0, 200).replace(/\s/g, '_')).join(' ')} `;

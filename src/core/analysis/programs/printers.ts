@@ -3,7 +3,7 @@ import { nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
 import type { Program, Programs, Scope } from '../scope';
 import { inherited } from '../shell/state';
-import { blur, ENVIRONMENT, isKnown, OVERFLOW, UNKNOWN } from '../values';
+import { blur, ENVIRONMENT, isKnown, OVERFLOW, token, UNKNOWN } from '../values';
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\' };
 
@@ -86,6 +86,16 @@ export const PRINTERS: Programs = {
       Array.from({ length: last - first + 1 }, (_, at) => String(first + at)),
     );
   },
+  // Tools that say where their cache or environment is.
+  'go npm pnpm yarn pip uv poetry brew composer'(scope, args, name) {
+    if (
+      /^(?:env GO(?:MOD)?CACHE|(?:config )?get cache|cache dir|store path|--cache|config cache-dir|env info (?:-p|--path))$/.test(
+        args.join(' '),
+      )
+    )
+      printLines(scope, [`${inherited(scope, 'HOME')}/.cache/${name}`]);
+  },
+  'pgrep pidof': (scope, args) => printLines(scope, [token('unknown', `$(pgrep ${args.join(' ')})`)]),
   printenv(scope, args) {
     const { operands } = new Options(args);
     printLines(

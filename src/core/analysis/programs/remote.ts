@@ -5,7 +5,7 @@ import { token } from '../values';
 // What the readers share that judge changes beyond this machine's files.
 
 const REHEARSAL =
-  /^(?:--?(?:dry-?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
+  /^(?:--?(?:dry[-_]?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
 
 export function isRehearsal(args: readonly string[]): boolean {
   return args.some((arg) => REHEARSAL.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');

@@ -3,11 +3,12 @@ import { Options, WRAPPER } from '../options';
 import { childOf, isRoot, nameOf, parentOf } from '../paths';
 import type { Program, Programs, Scope } from '../scope';
 import { withinScript } from '../scripts';
+import { checkGrammar } from './grammar';
 import { subcommand } from './wrappers';
 
-const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -w|--workspace? -p|--package= -c|--call= --registry=';
+const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -p|--package= -c|--call= --registry=';
 const OWN_VERBS =
-  /^(?:install|i|ci|add|remove|rm|uninstall|update|publish|pack|view|info|config|init|link|list|ls|why|audit|version)$/;
+  /^(?:install|i|ci|add|remove|rm|uninstall|update|publish|pack|view|info|config|init|link|list|ls|why|audit|version|cache|store|get)$/;
 
 function scriptsNear(scope: Scope): { folder: string; scripts: Record<string, unknown> } {
   for (let folder = scope.cwd; !scope.site && folder.includes('/') && !isRoot(folder); folder = parentOf(folder)) {
@@ -24,7 +25,7 @@ function scriptsNear(scope: Scope): { folder: string; scripts: Record<string, un
 }
 
 const runPackage: Program = (scope, args) => {
-  const options = new Options(args, `${MANAGER} --from= --with=`, WRAPPER);
+  const options = new Options(args, `${MANAGER} -w|--workspace= --from= --with=`, WRAPPER);
   const [name, ...rest] = options.operands;
   for (const command of options.values('--call')) scope.runCode('bash', command);
   if (name !== undefined)
@@ -32,17 +33,22 @@ const runPackage: Program = (scope, args) => {
 };
 
 const packageManager: Program = (outer, args, name) => {
-  const options = new Options(args, MANAGER, WRAPPER);
+  // npm's `-w` names a package, and pnpm's takes no value.
+  const spec = name === 'npm' ? `${MANAGER} -w|--workspace=` : MANAGER;
+  const options = new Options(args, spec, WRAPPER);
   const scope = outer.in(options.value('--cwd'));
   const [verb = '', ...rest] = options.operands;
   if (/^(?:exec|dlx|x)$/.test(verb)) return runPackage(scope, rest, name);
   if (OWN_VERBS.test(verb)) return;
   const [script = '', ...extra] = /^run(?:-script)?$/.test(verb)
-    ? new Options(rest, MANAGER, WRAPPER).operands
+    ? new Options(rest, spec, WRAPPER).operands
     : options.operands;
   const { folder, scripts } = scriptsNear(scope);
-  if (typeof scripts[script] !== 'string')
+  if (typeof scripts[script] !== 'string') {
+    // It may be another package's script, and then only its name is there to judge.
+    if (!scope.inScript && (verb !== script || script.includes(':'))) checkGrammar(scope, [script], name);
     return name === 'npm' ? undefined : runPackage(scope, [script, ...extra], name);
+  }
   for (const step of [`pre${script}`, script, `post${script}`]) {
     const command = scripts[step];
     const words = step === script ? extra.filter((word) => word !== '--').map(quote) : [];
@@ -55,6 +61,11 @@ export const RUNNERS: Programs = {
   'npm pnpm yarn bun': packageManager,
   'npx bunx pnpx uvx': runPackage,
   'uv poetry hatch': subcommand(/^run$/, '--with= -p|--python= --project= --env-file= --extra= --group='),
+  'uv go dotnet'(scope, [first, second = '', ...rest], name) {
+    if (first === 'tool' && second === 'run') runPackage(scope, rest, name);
+    else if (name === 'go' && (first === 'tool' || (first === 'run' && /^\w+\.\w+\//.test(second))))
+      runPackage(scope, [second, ...rest], name);
+  },
   cargo(scope, args) {
     if (args[0] === 'sqlx') scope.runProgram(args);
   },

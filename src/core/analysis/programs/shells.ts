@@ -12,6 +12,7 @@ const shell: Program = (scope, args, name) => {
   }
   if (letters.includes('n')) return;
   if (letters.includes('e')) options.push('errexit');
+  if (letters.includes('x')) options.push('xtrace');
   const inner = scope.withVariables([['SHELLOPTS', options.join(':')]]);
   const [first, ...rest] = args.slice(at);
   if (letters.includes('c')) return inner.runCode('bash', first ?? '', rest.length > 0 ? rest : [name]);

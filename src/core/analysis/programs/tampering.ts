@@ -1,6 +1,7 @@
 import { Options } from '../options';
 import type { Programs } from '../scope';
-import { display } from '../values';
+import { display, isKnown } from '../values';
+import { reportRemote } from './remote';
 
 const ONLY_REPORTS = /^(?:check|status|log|doctor|backtest|diff|help|)$/;
 
@@ -15,6 +16,11 @@ export const TAMPERING: Programs = {
     if (/belay|extensionHost/i.test(display(args.join(' ')))) scope.match('belay-tamper', { detail: 'stops Belay' });
     if (name === 'kill' && args.length > 1 && args.at(-1) === '-1')
       scope.match('system-change', { detail: 'stops every program', beyondUndo: true });
+  },
+  crontab(scope, args) {
+    // Input that is known in full cannot hold the present jobs, as that from `crontab -l` does.
+    const replaces = scope.input !== undefined && isKnown(scope.input) && args.at(-1) === '-';
+    if (replaces || new Options(args, '-u=').has('-r')) reportRemote(scope, 'system-change', 'crontab', args);
   },
   'code code-insiders code-server cursor npm pnpm'(scope, args) {
     const removes = args.some((arg) => /^(?:--(?:uninstall|disable)-extension|(?:uninstall|remove|rm)$)/.test(arg));

@@ -1,6 +1,6 @@
 import type { Programs } from '../scope';
 import { runScriptFile } from '../scripts';
-import { windowsPath } from '../windows/paths';
+import { windowsPath, windowsPaths } from '../windows/paths';
 
 export const WINDOWS_PROGRAMS: Programs = {
   'powershell pwsh'(scope, args) {
@@ -8,6 +8,15 @@ export const WINDOWS_PROGRAMS: Programs = {
     const [flag = '', value = '', ...rest] = at < 0 ? ['-c', args.at(-1) ?? scope.input ?? ''] : args.slice(at);
     if (/^-f/i.test(flag)) runScriptFile(scope, windowsPath(scope, value), rest, 'powershell');
     else scope.runCode('powershell', /^-e/i.test(flag) ? atob(value).replaceAll('\0', '') : [value, ...rest].join(' '));
+  },
+  robocopy(scope, args) {
+    const has = (switches: RegExp): boolean => args.some((arg) => switches.test(arg));
+    const folders = args.slice(0, 2).map((folder) => `${windowsPath(scope, folder)}/`);
+    if (has(/^\/+(?:mir|purge)$/i) && !has(/^\/+l$/i)) scope.runProgram(['rsync', '--delete', ...folders]);
+  },
+  findstr(scope, args) {
+    const [pattern = '', ...files] = args.filter((arg) => !/^\/[a-z]$/i.test(arg));
+    scope.runProgram(['grep', '-e', pattern.replace(/^\/c:/i, ''), ...windowsPaths(scope, files)]);
   },
   cmd(scope, args) {
     const words = args.slice(args.findIndex((arg) => /^\/+[ck]$/i.test(arg)) + 1);

@@ -8,7 +8,7 @@ import { assign, either, type Frame, NOWHERE, type Outcome, type State, union } 
 
 type Builtin = (frame: Frame, state: State, args: readonly string[], name: string) => Outcome;
 
-const SHORT_OPTIONS: Record<string, string> = { e: 'errexit', f: 'noglob', a: 'allexport' };
+const SHORT_OPTIONS: Record<string, string> = { e: 'errexit', f: 'noglob', a: 'allexport', x: 'xtrace' };
 
 function succeed(state: State): Outcome {
   return { ok: [state], failed: [] };
@@ -72,7 +72,10 @@ const read: Builtin = ({ scope }, state, args, name) => {
   const [line = ''] = lines;
   const names = operands.length > 0 ? operands : ['REPLY'];
   const words = names.length === 1 ? [line] : line.trim().split(/\s+/);
+  // With `IFS==`, the first word of a line of settings is only a name.
+  const splitsAtEquals = /\bIFS=['"]?=/.test(scope.part.text);
   const valueAt = (at: number): string => {
+    if (names.length > 1 && at === 0 && splitsAtEquals && !isKnown(line)) return UNKNOWN;
     if (names.length > 1 && (!isKnown(line) || words.length !== names.length)) return blur(line);
     return words[at] ?? '';
   };
@@ -84,6 +87,8 @@ const source: Builtin = (frame, state, [file, ...args]) => {
   const scope = frame.scope.with({ cwd: state.cwd });
   scope.note('ProcessExec');
   const text = readFile(scope, file, true);
+  // A trace prints each assignment as it runs.
+  if (state.options.has('xtrace') && !scope.inScript) scope.with({ output: undefined }).print(text);
   let outcome = either(state);
   withinScript(scope, file, (inner) => {
     const jumps = { ...frame.jumps, return: [] };

@@ -1,4 +1,5 @@
 import { expandGlob } from '../files/globbing';
+import { checkEditorSettings } from '../files/guarded';
 import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
 import { hasWildcard } from '../glob';
@@ -14,9 +15,11 @@ export function readPaths(scope: Scope, paths: readonly string[]): void {
   }
 }
 
-export function writePath(scope: Scope, typed: string, mode: 'replace' | 'edit'): void {
+export function writePath(scope: Scope, typed: string, mode: 'replace' | 'edit', content: string): void {
   scope.note('FileWrite');
-  (mode === 'edit' ? edit : overwrite)(scope, expandHome(typed, scope.places.home));
+  const path = expandHome(typed, scope.places.home);
+  (mode === 'edit' ? edit : overwrite)(scope, path);
+  checkEditorSettings(scope, scope.resolve(path), content);
 }
 
 export function fetchUrl(scope: Scope, url: string): void {

@@ -1,34 +1,68 @@
-import { deletePaths, deleteSelection } from '../files/deleting';
+import { deletePath, deletePaths } from '../files/deleting';
 import { readFiles } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
-import { matchesGlob } from '../glob';
 import { nameOf, parentOf } from '../paths';
 import type { Scope } from '../scope';
-import { UNKNOWN } from '../values';
-import { windowsPath, windowsPaths, windowsVariable } from './paths';
+import { ENVIRONMENT, UNKNOWN } from '../values';
+import { rename, selectByName, whereMissing, windowsPath, windowsPaths, windowsVariable } from './paths';
 
 /** In cmd a backslash escapes nothing, so `\"` ends a quotation. */
 const TOKENS = /&&|\|\||[&|\n()]|\d?>>?(?:&\d)?|(?:"[^"\n]*"?|\^.|[^\s&|()>"^])+/g;
-const SWITCH = /^(?:\/-?[a-z?](?::\S*)?)+$|^\/(?:mir|purge)$/i;
+const SWITCH = /^(?:\/-?[a-z?](?::\S*)?)+$/i;
+const BODY = String.raw`\s+(?<body>\([^)]*\)|.*)`;
+const LOOP = new RegExp(
+  String.raw`@?for(?<flags>(?: +[^\s%]+){0,4}) +%%?(?<name>[a-z]) +in *\((?<list>[^)]*)\) *do${BODY}`,
+  'iy',
+);
+const IF_MISSING = new RegExp(String.raw`@?if +not +exist +(?<file>"[^"]*"|\S+)${BODY}`, 'iy');
 
 export function readCmd(outer: Scope, text: string): void {
   let scope = outer;
   let words: string[] = [];
   let [start, end] = [0, 0];
   for (const { 0: word, index } of `${text}\n`.matchAll(TOKENS)) {
+    if (index < end) continue;
     if (!/^[&|\n()]/.test(word)) {
       if (words.length === 0) start = index;
-      end = index + word.length;
-      const expanded = word.replace(/%(\w+)%|%%?~?[a-z]\b/gi, (_whole, name?: string) =>
-        name ? windowsVariable(scope, name) : UNKNOWN,
-      );
-      words.push(expanded.replace(/\^(.)|"/g, '$1'));
+      const blockEnd = words.length === 0 ? runBlock(scope, text, index) : undefined;
+      end = blockEnd ?? index + word.length;
+      if (blockEnd === undefined) words.push(expand(scope, word));
     } else if (words.length > 0) {
       scope.run.spend(1);
       const { cwd, env } = runCommand(scope.at(text.slice(start, end)), words);
       [scope, words] = [scope.with({ cwd, env }), []];
     }
   }
+}
+
+function expand(scope: Scope, word: string): string {
+  return word
+    .replace(/%(\w+)%|%%?~?([a-z])\b/gi, (_whole, name?: string, letter?: string) =>
+      name ? windowsVariable(scope, name) : (scope.env.get(`%${letter ?? ''}`) ?? UNKNOWN),
+    )
+    .replace(/\^(.)|"/g, '$1');
+}
+
+/** Runs a `for` or an `if not exist` that starts at `at`, and gives where it ends. */
+function runBlock(scope: Scope, text: string, at: number): number | undefined {
+  LOOP.lastIndex = IF_MISSING.lastIndex = at;
+  const found = LOOP.exec(text) ?? IF_MISSING.exec(text);
+  if (!found) return undefined;
+  const { flags = '', name = '', list = '', file, body = '' } = found.groups ?? {};
+  const inners =
+    file === undefined
+      ? loopItems(scope, flags, list).map((item) => scope.withVariables([[`%${name}`, item]]))
+      : [whereMissing(scope, expand(scope, file))];
+  for (const inner of inners) inner.runCode('cmd', body);
+  return at + found[0].length;
+}
+
+function loopItems(scope: Scope, flags: string, list: string): string[] {
+  if (/\/[fl]\b/i.test(flags)) return [UNKNOWN];
+  const items = (list.match(/"[^"]*"|[^\s,;]+/g) ?? []).map((item) => expand(scope, item));
+  const [isDeep, root = '.'] = /\/r\b(?: +([^\s/]\S*))?/i.exec(flags) ?? [];
+  if (!isDeep) return windowsPaths(scope, items);
+  return [selectByName(scope, windowsPath(scope, expand(scope, root)), items, true)];
 }
 
 /** Gives the scope for the commands that follow. */
@@ -55,6 +89,7 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
   if (/^(?:do|else|call|start)$/.test(name)) return runCommand(scope.deeper(), args);
   if (name === 'forfiles') return forFiles(scope, args);
   if (/^(?:cd|chdir|pushd)$/.test(name)) return scope.in(paths()[0]);
+  if (name === 'set' && args.length === 0) scope.print(ENVIRONMENT);
   if (name === 'set') {
     const [variable = '', ...value] = operands.join(' ').split('=');
     return scope.withVariables([[variable.toUpperCase(), value.join('=')]]);
@@ -63,17 +98,10 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
   else if (/^(?:del|erase)$/.test(name))
     for (const operand of operands) deleteFiles(scope, operand, switches.includes('/s'));
   else if (/^(?:type|more)$/.test(name)) scope.print(readFiles(scope, paths()));
-  else if (/^(?:move|copy)$/.test(name))
+  else if (/^(?:move|x?copy)$/.test(name))
     transfer(scope, paths().slice(0, -1), paths().at(-1) ?? '', { kind: name === 'move' ? 'move' : 'copy' });
-  else if (name === 'robocopy' && /\/mir|\/purge/.test(switches) && !switches.includes('/l')) {
-    scope.runProgram([
-      'rsync',
-      '--delete',
-      ...paths()
-        .slice(0, 2)
-        .map((path) => `${path}/`),
-    ]);
-  } else scope.runProgram(words);
+  else if (/^ren(?:ame)?$/.test(name)) rename(scope, paths()[0] ?? '', operands[1] ?? '');
+  else scope.runProgram(words);
   return scope;
 }
 
@@ -87,18 +115,10 @@ function forFiles(scope: Scope, args: readonly string[]): Scope {
 }
 
 function deleteFiles(scope: Scope, operand: string, isDeep: boolean): void {
+  if (scope.run.selection(operand)) return deletePath(scope, operand, false);
   const path = scope.resolve(windowsPath(scope, operand));
   const isFolder = scope.run.disk.isFolder(path) || /[\\/]$/.test(operand);
   if (!isDeep && !isFolder) return deletePaths(scope, windowsPaths(scope, [operand]), false);
-  const glob = isFolder ? '*' : nameOf(path).replace('*.*', '*');
-  deleteSelection(
-    scope,
-    {
-      root: isFolder ? path : parentOf(path),
-      names: glob === '*' ? undefined : [glob],
-      accepts: (entry) =>
-        (isDeep || entry.depth === 1) && matchesGlob(glob.toLowerCase(), nameOf(entry.path).toLowerCase()),
-    },
-    false,
-  );
+  const globs = isFolder ? [] : [nameOf(path)];
+  deletePath(scope, selectByName(scope, isFolder ? path : parentOf(path), globs, isDeep), false);
 }

@@ -2,16 +2,15 @@ import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
-import { matchesGlob } from '../glob';
-import { nameOf } from '../paths';
 import { checkRequest } from '../programs/http';
 import { reportRemote } from '../programs/remote';
 import type { Scope } from '../scope';
+import { soundsSecret } from '../secret-files';
 import { blur, ENVIRONMENT, linesOf, token } from '../values';
-import { windowsPath, windowsPaths } from './paths';
+import { hasName, rename, selectByName, windowsPath, windowsPaths } from './paths';
 
 const WITH_VALUE =
-  'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath argumentlist query database'.split(
+  'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath argumentlist query database newname itemtype'.split(
     ' ',
   );
 const SWITCHES = ['recurse', 'force', 'whatif', 'append', 'file', 'directory', 'quiet'];
@@ -33,6 +32,27 @@ function parametersOf(args: readonly string[]): { named: Map<string, string>; po
   return { named, positional };
 }
 
+/** What `Where-Object` lets through. Only a plain test of the name narrows its input. */
+function picked(scope: Scope): string {
+  const condition = scope.part.text.split(/\|\s*(?:where-object|where|\?)\s/i).at(-1) ?? '';
+  const [, property = '', list = ''] =
+    /^[{\s]*(?:\$_\.)?(name|extension) +-(?:eq|like|in) +(?!.* -or )((?:[@(, ]*['"][^'"]*['"])+)/i.exec(
+      condition.slice(0, 300),
+    ) ?? [];
+  const names = Array.from(list.matchAll(/['"]([^'"$]+)['"]/g), ([, text = '']) =>
+    /^e/i.test(property) ? `*${text}` : text,
+  );
+  if (names.length === 0) return scope.input ?? '';
+  const narrowed = linesOf(scope.input ?? '').map((line) => {
+    if (line === ENVIRONMENT && !names.some(soundsSecret)) return '';
+    const all = scope.run.selection(line);
+    return all
+      ? scope.run.select({ ...all, names, accepts: (entry) => all.accepts(entry) && hasName(entry.path, names) })
+      : line;
+  });
+  return narrowed.join('\n');
+}
+
 /** Gives the scope for the commands that follow. */
 export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
   const [typed = '', ...args] = words;
@@ -44,14 +64,7 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
   const [first, second] = given === undefined ? positional : [given, ...positional];
   const paths = (list = first ?? scope.input ?? ''): string[] => windowsPaths(scope, linesOf(list));
   const globs = linesOf(named.get('filter') ?? named.get('include') ?? '');
-  const select = (root: string): string =>
-    scope.run.select({
-      root: scope.resolve(root),
-      names: globs.length > 0 ? globs : undefined,
-      accepts: ({ path, depth }) =>
-        (named.has('recurse') ? depth > 0 : depth === 1) &&
-        (globs.length === 0 || globs.some((glob) => matchesGlob(glob, nameOf(path)))),
-    });
+  const select = (root: string): string => selectByName(scope, root, globs, named.has('recurse'));
   if (is('set-location cd sl chdir push-location pushd')) return scope.in(paths()[0]);
   if (is('remove-item ri rm del erase rd rmdir')) {
     const targets = paths(given ?? (positional.join('\n') || scope.input)).filter((path) => !/^env:/i.test(path));
@@ -72,7 +85,11 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
   else if (is('set-content out-file clear-content clc add-content')) {
     for (const path of paths(first ?? ''))
       (is('add-content') || named.has('append') ? edit : overwrite)(scope, path, scope.input);
-  } else if (is('move-item mi mv move copy-item cpi cp copy')) {
+  } else if (is('new-item ni')) {
+    if (named.has('force') && /^(?:f|$)/i.test(named.get('itemtype') ?? '') && !named.has('type') && !named.has('name'))
+      for (const path of paths()) overwrite(scope, path, named.get('value') ?? '');
+  } else if (is('rename-item rni ren')) rename(scope, paths()[0] ?? '', named.get('newname') ?? second ?? '');
+  else if (is('move-item mi mv move copy-item cpi cp copy')) {
     transfer(scope, paths(), windowsPath(scope, named.get('destination') ?? second ?? '.'), {
       kind: name.startsWith('m') ? 'move' : 'copy',
     });
@@ -83,13 +100,17 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
     scope.print(token('download', url));
   } else if (is('invoke-expression iex')) scope.runCode('powershell', first ?? scope.input ?? '');
   else if (is('join-path')) scope.print(`${first ?? ''}/${named.get('childpath') ?? second ?? ''}`);
-  else if (is('write-output write-host get-item gi resolve-path')) scope.print(first ?? '');
-  else if (is('where-object where ? select-object select sort-object out-string')) scope.print(scope.input ?? '');
+  else if (is('write-output write-host')) scope.print(positional.join(' '));
+  else if (is('get-item gi resolve-path')) scope.print(first ?? '');
+  else if (is('where-object where ?')) scope.print(picked(scope));
+  else if (is('select-object select sort-object out-string format-table ft format-list fl'))
+    scope.print(scope.input ?? '');
+  else if (/^get-\w*secret/.test(name) && named.has('asplaintext')) reportRemote(scope, 'secret-shown', typed, args);
   else if (is('start-process saps start'))
     scope.runCode('cmd', [first, named.get('argumentlist') ?? second].join(' ').replaceAll('\n', ' '));
   else if (is('invoke-sqlcmd')) checkSql(scope, named.get('query') ?? first ?? '', { database: named.get('database') });
   else if (/^publish-(?:module|script|psresource)$/.test(name)) reportRemote(scope, 'publish', typed, args);
   else if (/^remove-(?:az|s3|ec2|rds|vm)/.test(name)) reportRemote(scope, 'cloud-delete', typed, args);
-  else if (!/^(?:get|test|measure)-|^(?:format-(?:table|list)|out-null)$/.test(name)) scope.runProgram(words);
+  else if (!/^(?:get|test|measure)-|^out-null$/.test(name)) scope.runProgram(words);
   return scope;
 }

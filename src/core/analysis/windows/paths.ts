@@ -1,5 +1,7 @@
 import { expandGlob } from '../files/globbing';
-import { expandHome, hasDrive } from '../paths';
+import { missingMark, transfer } from '../files/writing';
+import { matchesGlob } from '../glob';
+import { childOf, expandHome, hasDrive, nameOf, parentOf } from '../paths';
 import type { Scope } from '../scope';
 import { inherited } from '../shell/state';
 
@@ -34,4 +36,28 @@ export function windowsPaths(scope: Scope, typed: readonly string[]): string[] {
     const found = /[*?]/.test(path) ? expandGlob(scope, path, { ignoreCase: true }) : [];
     return found.length > 0 ? found : [path];
   });
+}
+
+/** The entries of a folder that fit any of the globs, or all of them, as one word. */
+export function selectByName(scope: Scope, root: string, globs: readonly string[], isDeep: boolean): string {
+  const names = globs.length === 0 || globs.some((glob) => /^\*(?:\.\*)?$/.test(glob)) ? undefined : globs;
+  return scope.run.select({
+    root: scope.resolve(root),
+    names,
+    accepts: ({ path, depth }) => (isDeep ? depth > 0 : depth === 1) && (!names || hasName(path, names)),
+  });
+}
+
+export function hasName(path: string, globs: readonly string[]): boolean {
+  return globs.some((glob) => matchesGlob(glob.toLowerCase(), nameOf(path).toLowerCase()));
+}
+
+/** For commands that run only if this file is not there. */
+export function whereMissing(scope: Scope, typed: string): Scope {
+  return scope.withVariables([[missingMark(scope.resolve(windowsPath(scope, typed))), '']]);
+}
+
+/** Windows renames within the folder, and never over another file. */
+export function rename(scope: Scope, path: string, name: string): void {
+  transfer(scope, [path], childOf(parentOf(path), name), { kind: 'move', into: false, keeps: true });
 }

@@ -1,11 +1,20 @@
 import { edit, overwrite } from '../files/writing';
 import type { Scope } from '../scope';
+import { ENVIRONMENT } from '../values';
 import { runCmdlet } from './cmdlets';
-import { windowsPath, windowsVariable } from './paths';
+import { whereMissing, windowsPath, windowsVariable } from './paths';
 
 const TOKENS =
   /<#[^]*?(?:#>|$)|#.*|`\r?\n|@(['"])\r?\n[^]*?\n\1@|&&|\|\||[\d*]?>>?(?:&\d)?|[$@]?\(|[;|\n){},=]|(?:'[^']*'|"(?:`.|[^"`])*"|\$\{[^}]*\}|`.|[^\s;|(){},'"`>=]|(?<=[\w-])=(?<!\$[\w:]+=))+|['"]/g;
 const VARIABLE = /`(.)|\$\(\$(?:env:)?(\w+)\)|\$\{(?:env:)?(\w+)\}|\$(?:env:)?(\w+)(?:\.(?:FullName|Path))?/gi;
+/** Up to the brace that opens either branch. */
+const TESTS_PATH = /^if\s*\(\s*(-not|!)?[\s(]*Test-Path\s+(?:-\w+\s+)?([^\s)]+)[\s)]*(\{[^{}]*\}\s*else\s*)?\{$/i;
+/** Methods of .NET's File and Directory, as the cmdlets that do the same. */
+const STATIC_METHODS: [RegExp, string[]][] = [
+  [/(?:directory|file)\]::delete$/i, ['remove-item', '-recurse']],
+  [/file\]::writeall\w+$/i, ['set-content']],
+  [/file\]::readall\w+$/i, ['get-content']],
+];
 
 function expand(scope: Scope, word: string): string {
   const substitute = (text: string): string =>
@@ -70,7 +79,7 @@ class Reader {
     const isValue = /^["'$@(]/.test(this.#peek());
     while (!this.isDone && !/^(?:[;|\n)}]|&&|\|\|)$/.test(this.#peek())) {
       const isListed = this.#peek() === ',' && ++this.#at > 0;
-      const word = this.#word(outer);
+      const word = this.#word(outer, start);
       words.push(isListed ? `${words.pop() ?? ''}\n${word}` : word);
     }
     const last = this.#tokens[this.#at - 1];
@@ -80,18 +89,26 @@ class Reader {
     if (file !== 'null' && !operator.includes('&'))
       (operator.endsWith('>>') ? edit : overwrite)(scope, windowsPath(scope, file));
     const [name = '', ...args] = words[0] === '&' ? words.slice(1) : words;
-    if (/(?:directory|file)\]::delete$/i.test(name))
-      return runCmdlet(scope, ['remove-item', '-recurse', args[0]?.split('\n')[0] ?? '']);
+    const cmdlet = STATIC_METHODS.find(([method]) => method.test(name))?.[1];
+    if (cmdlet) return runCmdlet(scope, [...cmdlet, args[0]?.split('\n')[0] ?? '']);
     // A method on an item, as in `$_.Delete()` or `(Get-Item x).Delete()`.
     const item = /^(.*)\.delete$/is.exec(args[0]?.startsWith('.') ? name + args[0] : name)?.[1];
     if (isValue && item) return runCmdlet(scope, ['remove-item', '-recurse', item]);
-    if (!isValue) return runCmdlet(scope, [name, ...args]);
-    scope.print(name);
+    const variable = /\]::get(?:temppath|environmentvariable)$/i.test(name) && (args[0]?.split('\n')[0] || 'TEMP');
+    if (variable) scope.print(windowsVariable(scope, variable));
+    else if (!isValue) return runCmdlet(scope, [name, ...args]);
+    else if (
+      !/\.(?:length|count)$/i.test(name + (args[0] ?? '')) &&
+      !(name === ENVIRONMENT && /^\.name$/i.test(args[0] ?? ''))
+    )
+      scope.print(name);
     return scope;
   }
 
-  #word(scope: Scope): string {
+  /** `start` is where the word's pipeline began. */
+  #word(scope: Scope, start = 0): string {
     const word = this.#peek();
+    const end = (this.#tokens[this.#at]?.index ?? 0) + 1;
     this.#at++;
     scope.run.spend(0.2);
     if (/^['"]$/.test(word)) scope.unreadable('has a quotation that is not closed');
@@ -101,7 +118,15 @@ class Reader {
         .deeper()
         .capture((inner) => this.statements(inner))
         .trim();
-    if (word === '{') this.statements(scope.deeper().withVariables([...this.#bound, ['_', scope.input?.trim() ?? '']]));
+    if (word === '{') {
+      const block = scope.deeper().withVariables([...this.#bound, ['_', scope.input?.trim() ?? '']]);
+      const [, not, file = '', otherwise] = (end - start < 300 && TESTS_PATH.exec(this.text.slice(start, end))) || [];
+      const inner = !not === !otherwise ? block : whereMissing(block, expand(scope, file));
+      // What a condition's block gives is only a yes or no.
+      if (/\|\s*(?:where-object|where|\?)\s*\{$/i.test(this.text.slice(Math.max(start, end - 30), end)))
+        inner.capture((each) => this.statements(each));
+      else this.statements(inner);
+    }
     return expand(scope, word);
   }
 }
