@@ -9,6 +9,7 @@ import { START_TIMEOUT_MS, workbench } from './workbench.mjs';
 const TEST_SETTINGS = {
   'git.enabled': false,
   // Or the extension host scans every process for open ports, every two seconds.
+  'remote.autoForwardPortsSource': 'output',
   'remote.autoForwardPorts': false,
   'workbench.reduceMotion': 'on',
 };
