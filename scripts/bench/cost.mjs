@@ -10,12 +10,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openEditor, startEditor } from '../../test/support/editor.mjs';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { inProject } from '../lib/project.mjs';
+import { median, timesOf } from '../lib/timing.mjs';
 import { installCodeServer } from '../lib/tool-cache.mjs';
 import { packageExtension, vsixFile } from '../lib/vsix.mjs';
 
-const IDLE_SECONDS = 20;
-const SETTLE_SECONDS = 30;
-const WINDOW_LOADS = 5;
+const IDLE_SECONDS = 30;
+const SETTLE_SECONDS = 45;
+const WINDOW_LOADS = 9;
+/** Comes with VS Code, and is activated at the same moment. */
+const BUILT_IN = 'Merge Conflict';
 const VERDICTS = 100_000;
 
 const proc = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
@@ -45,6 +48,26 @@ async function inSandbox(work) {
   await work(sandbox).finally(sandbox.remove);
 }
 
+/** Posts a hook's payload to the one host that runs in the sandbox. */
+async function post({ belayHome }, payload, agent) {
+  const sockets = join(belayHome, 'hosts');
+  const socketPath = join(
+    sockets,
+    fs.readdirSync(sockets).find((name) => name.endsWith('.sock')),
+  );
+  const call = request({ agent, socketPath, method: 'POST', path: '/v1/hook/claude' }).end(JSON.stringify(payload));
+  await text((await once(call, 'response'))[0]);
+}
+
+const jobCall = ({ workspace }, count, event) => ({
+  hook_event_name: event,
+  session_id: `session-${Math.floor(count / 200)}`,
+  cwd: workspace,
+  tool_name: 'Bash',
+  tool_input: { command: `npm run job-${count}` },
+  tool_use_id: `${count}`,
+});
+
 async function editorWithout(sandbox) {
   const editor = await startEditor(sandbox);
   try {
@@ -58,16 +81,21 @@ async function editorWithout(sandbox) {
 async function editorWith(sandbox) {
   const editor = await openEditor(sandbox);
   try {
-    console.log(`Idle extension host with Belay: ${await idleCpu(extensionHost)}`);
-    const times = [];
+    const [first, ...later] = await timesOf(10, (count) => post(sandbox, jobCall(sandbox, count, 'PreToolUse')));
+    console.log(`The first call, which loads the rules: ${first.toFixed(0)} ms. Later: ${median(later).toFixed(0)} ms`);
+    console.log(`Idle extension host with Belay, after those calls: ${await idleCpu(extensionHost)}`);
+    const times = { Belay: [], [BUILT_IN]: [] };
     for (let load = 0; load < WINDOW_LOADS; load++) {
       if (load > 0) await editor.open();
       await editor.status.waitFor({ timeout: 120_000 });
       await editor.runCommand('Developer: Show Running Extensions');
-      const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Belay' });
-      times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
+      for (const [name, list] of Object.entries(times)) {
+        const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: name });
+        list.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
+      }
     }
-    console.log(`Activation, as VS Code reports it for ${WINDOW_LOADS} window loads: ${times.join(', ')} ms`);
+    for (const [name, list] of Object.entries(times))
+      console.log(`Activation of ${name}, as VS Code reports it: median ${median(list)} ms of ${list.join(', ')}`);
   } finally {
     await editor.close();
   }
@@ -81,24 +109,8 @@ async function host(sandbox) {
   try {
     await once(child.stdout, 'data');
     console.log(`Idle belay serve: ${await idleCpu(() => child.pid)}`);
-    const sockets = join(sandbox.belayHome, 'hosts');
-    const socketPath = join(
-      sockets,
-      fs.readdirSync(sockets).find((name) => name.endsWith('.sock')),
-    );
-    const post = async (payload) => {
-      const call = request({ agent, socketPath, method: 'POST', path: '/v1/hook/claude' }).end(JSON.stringify(payload));
-      await text((await once(call, 'response'))[0]);
-    };
     for (let count = 1; count <= VERDICTS; count++) {
-      const who = { session_id: `session-${Math.floor(count / 200)}`, cwd: sandbox.workspace };
-      const call = {
-        ...who,
-        tool_name: 'Bash',
-        tool_input: { command: `npm run job-${count}` },
-        tool_use_id: `${count}`,
-      };
-      for (const event of ['PreToolUse', 'PostToolUse']) await post({ ...call, hook_event_name: event });
+      for (const event of ['PreToolUse', 'PostToolUse']) await post(sandbox, jobCall(sandbox, count, event), agent);
       if (count % (VERDICTS / 5) === 0) console.log(`Host memory after ${count} verdicts: ${residentMb(child.pid)} MB`);
     }
     console.log(

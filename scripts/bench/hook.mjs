@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { installPeer, PEER, peerPackage } from '../lib/peer.mjs';
 import { inProject } from '../lib/project.mjs';
+import { median } from '../lib/timing.mjs';
 
 const WARM_UP = 5;
 const RUNS = 60;
@@ -52,12 +53,11 @@ function compare(title, hooks, target) {
     });
   }
   for (const hook of hooks) assert.ok(call(hook, 'git reset --hard').refused, `${hook} does not refuse a reset.`);
-  const [own, peer] = times.map((list) => list.sort((a, b) => a - b)[RUNS / 2]);
+  const [own, peer] = times.map(median);
   const ratio = own / peer;
   console.log(
     `${title}: Belay ${own.toFixed(1)} ms, ${PEER} ${peer.toFixed(1)} ms, ratio ${ratio.toFixed(2)} (target ${target})`,
   );
-  console.log(`  fastest call: Belay ${times[0][0].toFixed(1)} ms, the peer ${times[1][0].toFixed(1)} ms`);
   if (ratio > target) process.exitCode = 1;
 }
 

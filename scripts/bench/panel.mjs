@@ -8,6 +8,7 @@ import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { build as buildProject, inProject } from '../lib/project.mjs';
+import { median, timesOf } from '../lib/timing.mjs';
 
 const VERDICTS = 1_000_000;
 const BATCH = 5000;
@@ -82,15 +83,9 @@ async function fill({ Ledger, newVerdictId }, governor, box) {
   ledger.close();
 }
 
-async function timesOf(runs, work) {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const began = performance.now();
-    await work(run);
-    times.push(performance.now() - began);
-  }
-  times.sort((a, b) => a - b);
-  return { 'median ms': Number(times[runs >> 1].toFixed(1)), 'worst ms': Number(times.at(-1).toFixed(1)) };
+async function figuresOf(runs, work) {
+  const times = await timesOf(runs, work);
+  return { 'median ms': Number(median(times).toFixed(1)), 'worst ms': Number(Math.max(...times).toFixed(1)) };
 }
 
 function queriesAt(now) {
@@ -130,18 +125,22 @@ try {
   console.log(`${(await reader.query('summarise', {})).totals.calls.toLocaleString('en-US')} verdicts`);
 
   const figures = {};
-  figures['first page, starting the worker'] = await timesOf(RUNS, async () => {
+  figures['first page, starting the worker'] = await figuresOf(RUNS, async () => {
     const fresh = newReader();
     await fresh.query(...queries['first page']);
     fresh.dispose();
   });
   for (const [name, query] of Object.entries(queries))
-    figures[name] = await timesOf(RUNS, () => reader.query(...query));
+    figures[name] = await figuresOf(RUNS, () => reader.query(...query));
   console.table(figures);
   const slow = Object.keys(figures).filter((name) => figures[name]['median ms'] > BUDGET_MS);
   console.log(
     slow.length === 0 ? `Every median is under ${BUDGET_MS} ms.` : `Over ${BUDGET_MS} ms: ${slow.join('; ')}.`,
   );
+
+  const scan = "SELECT count(*) FROM events WHERE kind = 'verdict' AND body LIKE '%terraform%'";
+  const scans = await timesOf(3, () => governor.keeper.read(({ database }) => database.get(scan)));
+  console.log(`Baseline, one search of the events themselves: ${Math.round(median(scans))} ms.`);
 
   await host.listen([box.workspace]);
   const payload = JSON.stringify({
@@ -160,8 +159,8 @@ try {
   };
   const hooks = {};
   const timeHooks = async (when) => {
-    hooks[`in the host, ${when}`] = await timesOf(HOOK_CALLS, () => inHost().then(() => new Promise(setImmediate)));
-    hooks[`the whole hook process, ${when}`] = await timesOf(HOOK_CALLS / 10, wholeHook);
+    hooks[`in the host, ${when}`] = await figuresOf(HOOK_CALLS, () => inHost().then(() => new Promise(setImmediate)));
+    hooks[`the whole hook process, ${when}`] = await figuresOf(HOOK_CALLS / 10, wholeHook);
   };
   await inHost();
   await timeHooks('panel idle');
