@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { chmodSync, watch, type FSWatcher } from 'node:fs';
+import { chmodSync, existsSync, watch, type FSWatcher } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { messageOf } from '../core/text';
 import type { LoggedVerdict } from '../ledger/ledger';
@@ -33,7 +33,7 @@ export type HookHandler = (
 interface HostEvents {
   /** Verdicts, trust, freezes or the policy may have changed, in this process or another. */
   change: [];
-  /** A call could not be handled. Its hook judges by itself. */
+  /** Something failed in the background. If it was a call, its hook judges by itself. */
   trouble: [string];
 }
 
@@ -70,15 +70,8 @@ export class Host extends EventEmitter<HostEvents> {
   }
 
   async listen(folders: readonly string[]): Promise<void> {
-    const { home, holds } = this.governor;
-    for (const folder of [home.folder, home.socketFolder, holds.folder]) ensurePrivateFolder(folder);
-    removeDeadHosts(home);
-    const path = socketPath(home, this.#card.id);
-    await once(this.#server.listen(path), 'listening');
-    if (process.platform !== 'win32') chmodSync(path, 0o600);
+    await this.#openSocket();
     this.setFolders(folders);
-    this.#watch(home.folder);
-    this.#watch(holds.folder);
   }
 
   /** Hooks prefer the host whose folders, or their repositories' worktrees, hold the agent. */
@@ -98,11 +91,32 @@ export class Host extends EventEmitter<HostEvents> {
   async close(): Promise<void> {
     removeHost(this.governor.home, this.#card.id);
     clearTimeout(this.#changeTimer);
-    for (const watcher of this.#watchers) watcher.close();
+    this.#stopWatching();
     const closed = new Promise((resolve) => this.#server.close(resolve));
     this.#server.closeAllConnections();
     for (const request of this.desk.waiting) this.desk.withdraw(request);
     await closed;
+  }
+
+  async #openSocket(): Promise<void> {
+    const { home, holds } = this.governor;
+    const watched = [home.folder, home.socketFolder, holds.folder];
+    for (const folder of watched) ensurePrivateFolder(folder);
+    removeDeadHosts(home);
+    this.#stopWatching();
+    if (this.#server.listening) this.#server.close();
+    const path = socketPath(home, this.#card.id);
+    await once(this.#server.listen(path), 'listening');
+    if (process.platform !== 'win32') chmodSync(path, 0o600);
+    for (const folder of watched) this.#watch(folder);
+  }
+
+  /** Resetting BELAY_HOME or cleaning /tmp takes the socket away, and hooks would find nobody to ask. */
+  async #reopenIfRemoved(): Promise<void> {
+    const { home } = this.governor;
+    if (process.platform === 'win32' || existsSync(socketPath(home, this.#card.id))) return;
+    await this.#openSocket();
+    publishCard(home, this.#card);
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -155,14 +169,24 @@ export class Host extends EventEmitter<HostEvents> {
     }
   }
 
+  #stopWatching(): void {
+    for (const watcher of this.#watchers.splice(0)) watcher.close();
+  }
+
   #changed(): void {
     if (!this.#server.listening) return;
     this.#changeTimer ??= setTimeout(() => {
       this.#changeTimer = undefined;
-      for (const request of this.desk.waiting) {
-        if (this.governor.holds.on(request.call.agent, request.call.session).frozen) this.desk.withdraw(request);
-      }
-      this.emit('change');
+      this.#catchUp()
+        .catch((error: unknown) => this.emit('trouble', messageOf(error)))
+        .finally(() => this.emit('change'));
     }, CHANGE_DEBOUNCE_MS);
+  }
+
+  async #catchUp(): Promise<void> {
+    await this.#reopenIfRemoved();
+    for (const request of this.desk.waiting) {
+      if (this.governor.holds.on(request.call.agent, request.call.session).frozen) this.desk.withdraw(request);
+    }
   }
 }

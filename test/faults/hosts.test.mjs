@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { dirtySandbox } from '../governor/rig.mjs';
@@ -94,6 +94,21 @@ test('if the host is killed in the middle of a snapshot, the action still runs o
   expect(await rewriting).toEqual({ ran: true });
   expect((await belay(sandbox, ['undo', '--path', 'notes.md'])).code).toBe(0);
   expect(sandbox.read('notes.md') === content).toBe(true);
+});
+
+test('a host whose state folder is removed comes back, with the request that was waiting', async () => {
+  const sandbox = dirtySandbox();
+  const agent = claudeSession(sandbox);
+  const window = await startHost(sandbox);
+  onTestFinished(window.close);
+  const waiting = agent.before('Bash', { command: 'git push --force' });
+  await window.nextRequest();
+  rmSync(sandbox.belayHome, { recursive: true });
+  const hosts = async () => JSON.parse((await belay(sandbox, ['status', '--json'])).stdout).hosts;
+  await expect.poll(hosts, { timeout: 30_000 }).toHaveLength(1);
+  await window.approveNext();
+  expect((await waiting).stdout).toBe('');
+  expect((await Promise.all([agent.bash('git reset --hard'), window.approveNext()]))[0]).toEqual({ ran: true });
 });
 
 test('a window that reloads while a request waits approves nothing, and asks again afterwards', async () => {
