@@ -86,3 +86,32 @@ test('reloading the window while a request waits approves nothing', async () => 
   await editor.status.waitFor({ timeout: 120_000 });
   await expectQuestion('rm -rf exports', /1 untracked file/);
 });
+
+test('a second window, with several roots and no repository, asks about its own folders and no others', async () => {
+  const [first, second] = ['côté un', '資料'].map((name) => join(sandbox.root, name));
+  const file = join(sandbox.root, 'both.code-workspace');
+  const roots = JSON.stringify({ folders: [{ path: first }, { path: second }] });
+  sandbox.write({ [file]: roots, [join(first, 'a.txt')]: 'mine\n', [join(second, 'thèse.md')]: 'mine\n' });
+  const other = await editor.openWindow({ workspace: file });
+  await other.status.waitFor({ timeout: 120_000 });
+
+  const here = agent.before('Bash', { command: 'rm -rf exports' });
+  const there = claudeSession(sandbox, { cwd: second }).before('Bash', { command: 'rm thèse.md' });
+  await expectText(editor.box, /rm -rf exports/);
+  await expectText(other.box, /資料[^]*At stake: thèse\.md/);
+  for (const window of [editor, other]) await expectText(window.status, /1 waiting/);
+  await other.screenshot('second-window');
+  await other.submit(await other.readCode());
+  expect((await there).stdout).toBe('');
+  await editor.decline();
+  expect(refusalIn(await here)).toMatch(/declined/);
+});
+
+test("the extension's own page has no broken picture or link", async () => {
+  await editor.runCommand('View: Show Extensions');
+  await editor.page.locator('.extension-list-item', { hasText: 'Belay' }).click();
+  const readme = editor.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
+  await readme.getByText('Asks about losses').waitFor();
+  await editor.screenshot('extension-page');
+  expect(await readme.locator('img, a[href]:not([href^="https:"], [href="#"])').count()).toBe(0);
+});

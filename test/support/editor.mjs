@@ -18,7 +18,8 @@ const TEST_SETTINGS = {
 export async function signIn({ origin, password }) {
   const args = ['--disable-gpu', '--disable-quic'];
   const browser = await chromium.launch({ executablePath: findChromium(), args });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  const page = await context.newPage();
   await page.request.post(`${origin}/login`, { form: { password }, maxRedirects: 0 });
   return { browser, page };
 }
@@ -52,6 +53,12 @@ export async function startEditor(sandbox, { vsix, env, settings, askForTrust = 
     origin: server.origin,
     /** Errors on the browser's console so far, CSP violations among them. */
     consoleErrors,
+    /** Another window, on the same server. */
+    async openWindow(query) {
+      const other = await page.context().newPage();
+      await other.goto(`${server.origin}/?${new URLSearchParams(query)}`);
+      return workbench(other);
+    },
     open: (query) => page.goto(`${server.origin}/?${new URLSearchParams({ folder: sandbox.workspace, ...query })}`),
     async close() {
       await browser.close();
