@@ -21,7 +21,7 @@ export function listen(listener: (message: ToPanel) => void): () => void {
   return () => removeEventListener('message', receive);
 }
 
-export function ask<Params, Result>({ name }: Endpoint<Params, Result>, params: Params): Promise<Result> {
+function ask<Params, Result>({ name }: Endpoint<Params, Result>, params: Params): Promise<Result> {
   const id = nextId++;
   return new Promise((resolve, reject) => {
     const stop = listen((message) => {

@@ -3,7 +3,7 @@ import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
 import { checkAgentName } from '../../governor/holds';
-import { DEMO_AGENT, freeze, restore } from '../../governor/supervisor';
+import { contactsOf, DEMO_AGENT, freeze, restore } from '../../governor/supervisor';
 import {
   AGENTS,
   FREEZE,
@@ -67,7 +67,7 @@ export const TRUST_HANDLERS = [
 /** Each agent in each workspace that it has called from: this window's first, and then the latest. */
 async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
   const here = (await governor.settingAt(folder)).places.workspace.root;
-  const seen = governor.keeper.read((ledger) => ledger.contacts()) ?? [];
+  const seen = contactsOf(governor);
   // Each run of the demo has a throwaway workspace of its own, so only the latest is worth showing.
   const latestDemo = seen.find(({ agent }) => agent === DEMO_AGENT);
   const contacts = seen.filter((contact) => contact.agent !== DEMO_AGENT || contact === latestDemo);
