@@ -2,8 +2,9 @@ import { readFile } from '../files/reading';
 import type { Scope } from '../scope';
 import { soundsSecret } from '../secret-files';
 import { ENVIRONMENT, secretsIn } from '../values';
-import { MAX_EXPRESSION, MAX_STEPS, type Source, splitOutside } from './source';
+import { MAX_EXPRESSION, type Source, splitOutside } from './source';
 
+const MAX_STEPS = 60;
 const ONE_VARIABLE =
   /^\$?(?:[\w(§)]+\.)?(?:environ|getenv|env|ENV)(?:\.get|\.fetch)?(?:[[({]§\d+§[^()[\]]*[\])}]|\.[A-Z_\d]+|\{\w+\})$/;
 const EVERY_VARIABLE = /^(?:os\.environ|process\.env|ENV)$/;
@@ -16,10 +17,18 @@ const HIDING_END =
   /(?:\.(?:length|size|keys|(?:starts|ends)[wW]ith|includes|count|find|index\w*|replace\w*|map|some|slice|substring)|(?<!lines\(\))\[:\d\d?\]|\[-\d:\])$/;
 
 /** The secrets that printing these expressions, at position `at`, would show. */
-export function secretsPrinted(scope: Scope, source: Source, expressions: string, at: number, steps = 0): string {
-  if (steps > 2 * MAX_STEPS || expressions.length > MAX_EXPRESSION) return '';
+export function secretsPrinted(
+  scope: Scope,
+  source: Source,
+  expressions: string,
+  at: number,
+  seen = new Set<string>(),
+): string {
+  const step = `${at} ${expressions}`;
+  if (seen.has(step) || seen.size > MAX_STEPS || expressions.length > MAX_EXPRESSION) return '';
+  seen.add(step);
   scope.run.spend(0.2);
-  const inner = (text: string, from = at): string => secretsPrinted(scope, source, text, from, steps + 1);
+  const inner = (text: string, from = at): string => secretsPrinted(scope, source, text, from, seen);
   const value = (text: string): string => source.values(text, at)[0] ?? '';
   const parts = splitOutside(expressions.replace(/ or |\?\?/g, '|').replace(/^\s*await /, ''), ',+|%');
   if (parts.length > 1) return parts.map((part) => inner(part)).join('');
@@ -67,9 +76,11 @@ function lastBrackets(text: string): { head: string; bracket?: string; within: s
 }
 
 /** A loop over a mapping gives its names, and one that picks plain settings from it gives no secret. */
-function showsOnlyNames({ code, strings }: Source, looped: string): boolean {
+function showsOnlyNames(source: Source, looped: string): boolean {
   if (EVERY_VARIABLE.test(looped) || DOTENV.test(looped)) return true;
   return (
-    looped.includes('environ') && code.includes('if ') && !strings.some((text) => /\w/.test(text) && soundsSecret(text))
+    looped.includes('environ') &&
+    source.search('if ').length > 0 &&
+    !source.strings.some((text) => /\w/.test(text) && soundsSecret(text))
   );
 }

@@ -139,7 +139,7 @@ function follow(scope: Scope, source: Source, { kind, opening, args, at }: Call)
       // A script usually tests first whether the file is there, and its control flow is not followed.
       return transfer(scope, values(first), value(second), {
         kind,
-        keeps: scope.inScript || /(?:not |!)[\w.()§]{0,80}exists/.test(source.code),
+        keeps: scope.inScript || source.search(String.raw`(?:not |!)[\w.()§]{0,80}exists`).length > 0,
       });
     case 'request': {
       const method = opening === 'fetch(' ? value(/method: ?(§\d+§)/.exec(second)?.[1] ?? '') : 'DELETE';

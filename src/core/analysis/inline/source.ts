@@ -13,7 +13,7 @@ const LEXERS: Partial<Record<Language, RegExp>> = {
 const OTHER_LEXER = new RegExp(String.raw`${QUOTED}|\x60[^\x60]*\x60|(?<!\$)#.*`, 'g');
 const VARIABLE = /(?:environ|getenv|\benv|ENV)(?:\.get|\.fetch)?(?:[[({](§\d+§)|[.{](\w+))/;
 export const MAX_EXPRESSION = 600;
-export const MAX_STEPS = 8;
+const MAX_STEPS = 8;
 
 interface Binding {
   expression: string;
@@ -37,6 +37,7 @@ export function splitOutside(text: string, separators: string): string[] {
 export class Source {
   readonly code: string;
   readonly strings: string[] = [];
+  readonly #searches = new Map<string, RegExpExecArray[]>();
 
   constructor(
     private readonly scope: Scope,
@@ -55,6 +56,16 @@ export class Source {
       if (!found.startsWith('`')) return `§${index}§`;
       return this.language === 'javascript' ? `f§${index}§` : `system(§${index}§)`;
     });
+  }
+
+  /** Every match of a pattern in the code, which is searched only once for each. */
+  search(pattern: string): RegExpExecArray[] {
+    let found = this.#searches.get(pattern);
+    if (!found) {
+      this.scope.run.spend(this.code.length / 2000);
+      this.#searches.set(pattern, (found = [...this.code.matchAll(new RegExp(pattern, 'g'))]));
+    }
+    return found;
   }
 
   /** If the expression is a string, its text with each interpolation replaced. */
@@ -105,6 +116,7 @@ export class Source {
       });
     }
     if (isMethod) return [expandHome(one(receiver), scope.places.home)];
+    if (/^\w+\.path$/.test(text)) return all(text.slice(0, -'.path'.length));
     if (text.endsWith('.parent')) return [parentOf(scope.resolve(one(text.slice(0, -'.parent'.length))))];
     const [, name = '', rest = ''] = /^(?:[\w:]+\.)*(\w+)(?:[( ](.*))?$/s.exec(text) ?? [];
     const args = splitOutside(rest, ',');
@@ -113,10 +125,10 @@ export class Source {
     if (/^(?:gettempdir|tmpdir)$/.test(name)) return [inherited(scope, 'TMPDIR')];
     if (/^mk[ds]?te?mp|Temporary/.test(name)) return [`${inherited(scope, 'TMPDIR')}/tmp${scope.run.nextSerial()}`];
     if (/^glob(?:Sync)?$/.test(name)) return expandGlob(scope, one(args[0] ?? ''), { deep: true });
-    if (/^(?:listdir|readdirSync|walk)$/.test(name)) {
+    if (/^(?:listdir|scandir|readdirSync|walk)$/.test(name)) {
       // Of the conditions that pick from a listing, only one on the ending can be read.
-      const ending = /(?<!not |!)\b\w+\.ends[wW]ith\((§\d+§)\)/.exec(this.code)?.[1];
-      if (name === 'walk' && ending === undefined && this.code.includes('if ')) return [UNKNOWN];
+      const ending = this.search(String.raw`(?<!not |!)\b\w+\.ends[wW]ith\((§\d+§)\)`)[0]?.[1];
+      if (name === 'walk' && ending === undefined && this.search('if ').length > 0) return [UNKNOWN];
       const glob = `${name === 'walk' ? '**/' : ''}*${ending ? one(ending) : ''}`;
       return expandGlob(scope, `${args[0] ? one(args[0]) : '.'}/${glob}`, { deep: true });
     }
@@ -132,34 +144,36 @@ export class Source {
 
   /** The nearest earlier assignment or `with`, or the loop that the name belongs to. */
   binding(name: string, at: number): Binding | undefined {
-    this.scope.run.spend(at / 20_000);
     const escaped = name.replace('$', '\\$');
-    const binding = new RegExp(
-      String.raw`(?<![\w.])${escaped}(?: *=(?![=>])| (?:in|of) )|with (?=[^\n]{1,200} as ${escaped}\b)`,
-      'g',
-    );
+    const all = this.search(String.raw`(?<![\w.])${escaped}(?: *=(?![=>])| (?:in|of) )| as ${escaped}\b`);
+    this.scope.run.spend(all.length / 500);
     // A comprehension names its variable after using it.
-    const ahead = [...this.code.slice(0, at + MAX_EXPRESSION).matchAll(binding)].find(
-      ({ index }) => index > at && /^[^\n;]* for (?:\w+, ?)?$/.test(this.code.slice(at, index)),
+    const ahead = all.find(
+      ({ index }) =>
+        index > at && index < at + MAX_EXPRESSION && /^[^\n;]* for (?:\w+, ?)?$/.test(this.code.slice(at, index)),
     );
-    const found = ahead ?? [...this.code.slice(0, at).matchAll(binding)].at(-1);
+    const found = ahead ?? all.findLast(({ index }) => index < at);
     if (!found) return this.#parameter(escaped, at);
+    if (found[0].startsWith(' as ')) {
+      const expression = /with ([^\n]*)$/.exec(this.code.slice(Math.max(found.index - 200, 0), found.index))?.[1] ?? '';
+      return { expression: splitOutside(expression, ',').at(-1) ?? '', at: found.index, isLoop: false };
+    }
     const start = found.index + found[0].length;
     const [expression = ''] = splitOutside(this.code.slice(start, start + MAX_EXPRESSION), '\n;:,');
-    return { expression: expression.replace(/ as \w+$/, ''), at: found.index, isLoop: / (?:in|of) $/.test(found[0]) };
+    return { expression, at: found.index, isLoop: / (?:in|of) $/.test(found[0]) };
   }
 
   /** The first parameter of a callback for each element, or of a helper that a one-off program defines and calls. */
   #parameter(name: string, at: number): Binding | undefined {
     const before = this.code.slice(Math.max(at - MAX_EXPRESSION, 0), at);
-    const each = new RegExp(String.raw`(\[[^[\]]*\]|[\w.]+(?:\([^()]*\))?)\.(?:forEach|map)\(\(?${name}\b`).exec(
-      before,
-    )?.[1];
+    const each = new RegExp(
+      String.raw`(\[[^[\]]*\]|(?<![\w.])[\w.]+(?:\([^()]*\))?)\.(?:forEach|map)\(\(?${name}\b`,
+    ).exec(before)?.[1];
     if (each !== undefined) return { expression: each, at, isLoop: true };
     const helper = new RegExp(String.raw`(?:def|function|const) (\w+)(?: = )?\(${name}\b`).exec(before)?.[1];
     if (helper === undefined || this.scope.inScript) return undefined;
-    const calls = this.code.matchAll(new RegExp(String.raw`(?<![\w.])${helper}\((f?§\d+§)`, 'g'));
-    const given = Array.from(calls, ([, string]) => string).slice(0, 50);
+    const calls = this.search(String.raw`(?<![\w.])${helper}\((f?§\d+§)`);
+    const given = calls.slice(0, 50).map(([, string]) => string);
     return given.length > 0 ? { expression: `[${given.join()}]`, at: this.code.length, isLoop: false } : undefined;
   }
 }

@@ -9,9 +9,9 @@ import { rename, selectByName, whereMissing, windowsPath, windowsPaths, windowsV
 /** In cmd a backslash escapes nothing, so `\"` ends a quotation. */
 const TOKENS = /&&|\|\||[&|\n()]|\d?>>?(?:&\d)?|(?:"[^"\n]*"?|\^.|[^\s&|()>"^])+/g;
 const SWITCH = /^(?:\/-?[a-z?](?::\S*)?)+$/i;
-const BODY = String.raw`\s+(?<body>\([^)]*\)|.*)`;
+const BODY = String.raw`\s+(?<body>\([^)]{0,4000}\)|.*)`;
 const LOOP = new RegExp(
-  String.raw`@?for(?<flags>(?: +[^\s%]+){0,4}) +%%?(?<name>[a-z]) +in *\((?<list>[^)]*)\) *do${BODY}`,
+  String.raw`@?for(?<flags>(?: +[^\s%]+){0,4}) +%%?(?<name>[a-z]) +in *\((?<list>[^)]{0,1000})\) *do${BODY}`,
   'iy',
 );
 const IF_MISSING = new RegExp(String.raw`@?if +not +exist +(?<file>"[^"]*"|\S+)${BODY}`, 'iy');

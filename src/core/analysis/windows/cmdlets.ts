@@ -34,11 +34,14 @@ function parametersOf(args: readonly string[]): { named: Map<string, string>; po
 
 /** What `Where-Object` lets through. Only a plain test of the name narrows its input. */
 function picked(scope: Scope): string {
-  const condition = scope.part.text.split(/\|\s*(?:where-object|where|\?)\s/i).at(-1) ?? '';
+  const condition =
+    scope.part.text
+      .slice(-400)
+      .split(/\|\s*(?:where-object|where|\?)\s/i)
+      .at(-1) ?? '';
   const [, property = '', list = ''] =
-    /^[{\s]*(?:\$_\.)?(name|extension) +-(?:eq|like|in) +(?!.* -or )((?:[@(, ]*['"][^'"]*['"])+)/i.exec(
-      condition.slice(0, 300),
-    ) ?? [];
+    /^[{\s]*(?:\$_\.)?(name|extension) +-(?:eq|like|in) +(?!.* -or )((?:[@(, ]*['"][^'"]*['"])+)/i.exec(condition) ??
+    [];
   const names = Array.from(list.matchAll(/['"]([^'"$]+)['"]/g), ([, text = '']) =>
     /^e/i.test(property) ? `*${text}` : text,
   );
