@@ -51,12 +51,21 @@ const oneChunkAtActivation = {
   },
 };
 
+/** Each `import * as vscode` would copy that module's hundreds of exports, so they all share one. */
+const oneVscodeImport = {
+  name: 'one-vscode-import',
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({ namespace: 'once', path }));
+    build.onLoad({ filter: /./, namespace: 'once' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 /** Split at each `import()`, so that activation parses only what it runs. esbuild splits only ES modules. */
 async function buildExtension() {
   const result = await esbuild.build({
     ...node,
     entryPoints: [EXTENSION],
-    plugins: [oneChunkAtActivation],
+    plugins: [oneChunkAtActivation, oneVscodeImport],
     outdir: 'dist',
     chunkNames: 'extension-[name]-[hash]',
     format: 'esm',
