@@ -1,6 +1,5 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawnAgent, type Launch } from '../cassette/agent-program';
 import { maskSecrets } from '../core/mask';
 import { makeVisible, messageOf } from '../core/text';
 import { endProcessTree, signalGroup } from './process-tree';
@@ -12,24 +11,8 @@ const LAST_OUTPUT_MS = 1000;
 /** A shorter token may be part of a value by chance. */
 const DISTINCTIVE_LENGTH = 12;
 
-export interface Launch {
-  command: readonly string[];
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-}
-
 const leaders = new Set<number>();
 process.once('exit', () => leaders.forEach((leader) => signalGroup(leader, 'SIGKILL')));
-
-/** The full path of the agent's program. Throws if there is none. */
-export function findAgentProgram({ command: [program = ''], cwd, env }: Launch): string {
-  const isPath = /[\\/]/.test(program);
-  const folders = isPath ? [cwd] : (env.PATH ?? env.Path ?? '').split(delimiter).filter(Boolean);
-  const endings = process.platform === 'win32' && !/\.(?:exe|cmd|bat)$/i.test(program) ? ['.exe', '.cmd'] : [''];
-  const found = folders.flatMap((folder) => endings.map((end) => resolve(folder, program + end))).find(isExecutable);
-  if (found) return found;
-  throw new Error(`Cannot start the agent: "${program}" ${isPath ? 'is not a program' : 'was not found on PATH'}.`);
-}
 
 export function withoutToken(env: NodeJS.ProcessEnv, token: string): NodeJS.ProcessEnv {
   const holdsToken = (value = ''): boolean => token.length >= DISTINCTIVE_LENGTH && value.includes(token);
@@ -47,13 +30,8 @@ export class AgentProcess {
   #stopped: Promise<void> | undefined;
 
   constructor(launch: Launch) {
-    const { cwd, env } = launch;
-    const [program, args] = [findAgentProgram(launch), launch.command.slice(1)];
-    const options = { cwd, env, detached: process.platform !== 'win32', windowsHide: true };
-    // On Windows, npm installs a program as a batch file, which only a shell can run.
-    const child = /\.(?:cmd|bat)$/i.test(program)
-      ? spawn([program, ...args].map((word) => `"${word}"`).join(' '), { ...options, shell: true })
-      : spawn(program, args, options);
+    const how = { detached: process.platform !== 'win32', windowsHide: true };
+    const child = spawnAgent(launch, how) as ChildProcessWithoutNullStreams;
     this.child = child;
     this.ended = new Promise((settle) => {
       const report = (): void => settle(this.#lastWords());
@@ -90,14 +68,5 @@ export class AgentProcess {
     const how = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode ?? 0}`;
     const said = makeVisible(maskSecrets(this.#stderr.trim()));
     return `The agent ${how}.${said && ` Its last output on stderr:\n${said}`}`;
-  }
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
   }
 }

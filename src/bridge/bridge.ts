@@ -6,12 +6,15 @@ import * as https from 'node:https';
 import { isIPv6, type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
+import { findAgentProgram, type Launch } from '../cassette/agent-program';
+import { newCassettePath, recordableRoute, startAgentRecording } from '../cassette/agent-recording';
+import { PRIVACY_NOTICE } from '../cassette/format';
 import { Gate } from '../core/gate';
 import { messageOf } from '../core/text';
 import { checkAgentName } from '../governor/holds';
 import { errorCode } from '../storage/files';
 import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './admission';
-import { findAgentProgram, withoutToken, type Launch } from './agent-process';
+import { withoutToken } from './agent-process';
 import { Connection, GOING_AWAY, type Prepared } from './connection';
 import type { ConversationOptions } from './conversation';
 import { PROFILES } from './profiles';
@@ -77,6 +80,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
       );
     }
     findAgentProgram(options);
+    if (options.record) recordableRoute(agent, { env: options.env, folder: options.cwd });
     this.#server = tlsCert && tlsKey ? secureServer(tlsCert, tlsKey) : http.createServer();
     this.#server.setTimeout(HANDSHAKE_MS);
     this.#server.on('request', (request: http.IncomingMessage) => this.#admit(request, request.socket));
@@ -167,10 +171,8 @@ export class Bridge extends EventEmitter<BridgeEvents> {
     const belayHome = host.governor.home.folder;
     const launch = PROFILES.get(agent)?.launch?.(plain, belayHome) ?? plain;
     if (!record) return { launch };
-    const { newCassettePath, startAgentRecording } = await import('../cassette/agent-recording');
     const out = newCassettePath(belayHome, agent);
     const recording = await startAgentRecording({ agent, out, env: launch.env, folder: cwd, onWarning: log });
-    const { PRIVACY_NOTICE } = await import('../cassette/format');
     log(`Recording to ${out}`);
     log(PRIVACY_NOTICE);
     return { launch: { ...launch, env: { ...launch.env, ...recording.env } }, close: () => recording.close() };

@@ -2,10 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
+import type { Launch } from '../cassette/agent-program';
 import type { Gate } from '../core/gate';
 import { messageOf } from '../core/text';
 import { errorCode } from '../storage/files';
-import { AgentProcess, type Launch } from './agent-process';
+import { AgentProcess } from './agent-process';
 import { Conversation, type ConversationOptions } from './conversation';
 import { LineReader, MAX_FRAME_BYTES } from './wire';
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Launch } from '../cassette/agent-program';
 import { isRecord } from '../core/record';
 import { writeAtomically } from '../storage/files';
-import type { Launch } from './agent-process';
 import { fieldsOf, INVALID_PARAMS, RpcError, type Fields } from './wire';
 
 /** What makes one agent ask before it acts. */

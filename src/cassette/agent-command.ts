@@ -1,28 +1,20 @@
-import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
-import { errorCode } from '../storage/files';
+import { isatty } from 'node:tty';
+import { findAgentProgram, spawnAgent } from './agent-program';
 import { originOf } from './agent-recording';
 import type { Origin } from './format';
-import { repositoryOf, type Places } from './places';
+import { repositoryOf } from './places';
 import type { Upstream } from './record/recorder';
 import { parseUpstream } from './record/relay';
-import {
-  agentOfProgram,
-  bypassingProxy,
-  homeIn,
-  RECORDABLE_AGENTS,
-  routeByVariable,
-  routeOf,
-  type Route,
-} from './routes';
+import { agentOfProgram, bypassingProxy, RECORDABLE_AGENTS, routeByVariable, routeOf, type Route } from './routes';
 
 const STAND_IN_KEY = 'belay-replay-needs-no-key';
 
 /** A command to run in this folder and environment, with its provider traffic sent through Belay. */
 export class AgentCommand {
   readonly upstream: Upstream;
+  /** Also the places that a replay moves paths to. */
   readonly origin: Origin;
-  readonly places: Places;
   readonly #program: string;
   readonly #args: string[];
   readonly #route: Route;
@@ -44,8 +36,8 @@ export class AgentCommand {
     }
     const given = flags.upstream === undefined ? undefined : parseUpstream(flags.upstream);
     this.upstream = given ? () => given : this.#route.upstream;
-    this.origin = { ...originOf(agent, env, this.#route), folder };
-    this.places = { folder, repository: repositoryOf(folder), home: homeIn(env), temp: env.TMPDIR };
+    findAgentProgram({ command: [program], cwd: folder, env });
+    this.origin = { ...originOf(agent, env, this.#route), folder, repository: repositoryOf(folder) };
     this.#program = program;
     this.#args = args;
   }
@@ -56,24 +48,25 @@ export class AgentCommand {
     return this;
   }
 
-  /** Gives the exit code as a shell would. `needsKey` adds a stand-in where the agent has no key. */
-  run(url: string, { needsKey = false } = {}): Promise<number> {
+  /**
+   * Gives the exit code as a shell would. `needsKey` adds a stand-in where the agent has no key. `keepsStdout` sends
+   * the agent's output to stderr, so that stdout holds Belay's report alone.
+   */
+  run(url: string, { needsKey = false, keepsStdout = false }): Promise<number> {
     const pointer = this.#route.pointAt(url);
     const env = { ...process.env, ...bypassingProxy(process.env), ...pointer.env };
     if (needsKey && this.#route.keyVariable) env[this.#route.keyVariable] ||= STAND_IN_KEY;
     const args = /-acp\b/.test(this.#program) ? this.#args : [...pointer.args, ...this.#args];
-    const child = spawn(this.#program, args, { env, stdio: 'inherit' });
+    const launch = { command: [this.#program, ...args], cwd: process.cwd(), env };
+    const child = spawnAgent(launch, { stdio: [0, keepsStdout ? 2 : 1, 2] });
     const pass = (signal: NodeJS.Signals): void => {
       // A terminal sends Ctrl+C to the agent itself, and a second one would make it quit.
-      if (signal !== 'SIGINT' || !process.stdin.isTTY) child.kill(signal);
+      if (signal !== 'SIGINT' || !isatty(0)) child.kill(signal);
     };
     const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
     for (const signal of signals) process.on(signal, pass);
     return new Promise<number>((resolve, reject) => {
-      child.once('error', (error) => {
-        const cause = errorCode(error) === 'ENOENT' ? 'there is no such program' : error.message;
-        reject(new Error(`Cannot start ${this.#program}: ${cause}.`));
-      });
+      child.once('error', (error) => reject(new Error(`Cannot start the agent: ${error.message}`)));
       child.once('exit', (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
     }).finally(() => {
       for (const signal of signals) process.off(signal, pass);

@@ -1,8 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { join } from 'node:path';
+import { mkdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Origin } from './format';
 import { startRecording, type RecorderOptions } from './record/recorder';
-import { bypassingProxy, homeIn, routeOf, type Environment, type Pointer, type Route } from './routes';
+import {
+  bypassingProxy,
+  homeIn,
+  routeOf,
+  type Environment,
+  type Pointer,
+  type Route,
+  type Surroundings,
+} from './routes';
 
 export interface AgentRecordingOptions extends Pick<RecorderOptions, 'out' | 'onWarning' | 'onExchange'> {
   agent: string;
@@ -14,6 +23,7 @@ export interface AgentRecordingOptions extends Pick<RecorderOptions, 'out' | 'on
 
 /** `env` is to be added to the agent's environment. `args` are for its own command, not for an ACP adapter. */
 export interface AgentRecording extends Pointer {
+  /** A cassette that holds nothing is removed. */
   close(): Promise<void>;
 }
 
@@ -23,12 +33,25 @@ export async function startAgentRecording({
   folder,
   ...rest
 }: AgentRecordingOptions): Promise<AgentRecording> {
-  const route = routeOf(agent, { env, folder });
-  // A missing or malformed address is reported now, not at the first request.
-  route.upstream({});
+  const route = recordableRoute(agent, { env, folder });
+  mkdirSync(dirname(rest.out), { recursive: true, mode: 0o700 });
   const recording = await startRecording({ ...rest, upstream: route.upstream, origin: originOf(agent, env, route) });
   const pointer = route.pointAt(recording.url);
-  return { env: { ...bypassingProxy(env), ...pointer.env }, args: pointer.args, close: () => recording.close() };
+  return {
+    env: { ...bypassingProxy(env), ...pointer.env },
+    args: pointer.args,
+    async close() {
+      await recording.close();
+      if (recording.recorder.count === 0) rmSync(rest.out, { force: true });
+    },
+  };
+}
+
+/** Throws now, not at the first request, if the agent cannot be recorded or has no provider to go to. */
+export function recordableRoute(agent: string, surroundings: Surroundings): Route {
+  const route = routeOf(agent, surroundings);
+  route.upstream({});
+  return route;
 }
 
 export function originOf(agent: string | undefined, env: Environment, { keyVariable }: Route): Origin {

@@ -1,8 +1,11 @@
 import * as zlib from 'node:zlib';
-import { LIMITS, type Payload } from './format';
+import { errorCode } from '../storage/files';
+import { LIMITS, megabytes, type Payload } from './format';
 import { parseJson, textOf } from './json';
 
 type Decoder = (bytes: Buffer) => Buffer;
+
+const TOO_LARGE = `it is over the limit of ${megabytes(LIMITS.bodyBytes)}`;
 
 // Flushing keeps what a cut-off stream held.
 const bounded = { maxOutputLength: LIMITS.bodyBytes };
@@ -30,7 +33,33 @@ export function readableEncodings(accepted: string): string {
   return kept.join(',').trim() || 'identity';
 }
 
-export function decompress(bytes: Buffer, contentEncoding = ''): Buffer {
+/** Gathers a body as it passes. Past the limit it keeps nothing. */
+export class Collector {
+  #chunks: Buffer[] = [];
+  #size = 0;
+
+  readonly add = (chunk: Buffer): void => {
+    this.#size += chunk.length;
+    if (this.#size > LIMITS.bodyBytes) this.#chunks = [];
+    else this.#chunks.push(chunk);
+  };
+
+  get bytes(): Buffer {
+    if (this.#size > LIMITS.bodyBytes) throw new Error(TOO_LARGE);
+    return Buffer.concat(this.#chunks);
+  }
+
+  /** The body as a cassette holds it. Throws, with the reason, if it cannot be read. */
+  stored(contentEncoding: string | undefined): Payload {
+    try {
+      return storeBody(decompress(this.bytes, contentEncoding));
+    } catch (error) {
+      throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE' ? new Error(TOO_LARGE) : error;
+    }
+  }
+}
+
+function decompress(bytes: Buffer, contentEncoding = ''): Buffer {
   const names = bytes.length > 0 ? (contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? []) : [];
   return names.reduceRight((packed, name) => {
     const decode = DECODERS.get(name);
@@ -42,7 +71,7 @@ export function decompress(bytes: Buffer, contentEncoding = ''): Buffer {
 /** Parsing would round such a number. */
 const LONG_NUMBER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
 
-export function storeBody(bytes: Buffer): Payload {
+function storeBody(bytes: Buffer): Payload {
   const text = bytes.toString();
   if (text.includes('\ufffd') && !isTextCutShort(bytes)) return { body: bytes.toString('base64'), body_kind: 'base64' };
   const value = LONG_NUMBER.test(text) ? undefined : parseJson(text);

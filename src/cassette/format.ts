@@ -34,6 +34,7 @@ export const headSchema = z.object({
       at: z.optional(z.string()),
       agent: z.optional(z.string()),
       folder: z.optional(z.string()),
+      repository: z.optional(z.string()),
       home: z.optional(z.string()),
       temp: z.optional(z.string()),
       /** The agent's key was in its environment, so a replay must put some key there. */

@@ -19,7 +19,8 @@ export interface Loopback {
   close(): Promise<void>;
 }
 
-export async function listenOnLoopback(handle: (call: Call) => Promise<void>): Promise<Loopback> {
+/** `onClosed` runs once, when no call is left in flight. */
+export async function listenOnLoopback(handle: (call: Call) => Promise<void>, onClosed: () => void): Promise<Loopback> {
   const prefix = Buffer.from(`/${randomBytes(16).toString('hex')}`);
   const inFlight = new Set<Promise<void>>();
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 120_000 }, (incoming, reply) => {
@@ -42,12 +43,13 @@ export async function listenOnLoopback(handle: (call: Call) => Promise<void>): P
       .end('HTTP/1.1 426 Upgrade Required\r\nconnection: close\r\ncontent-length: 0\r\n\r\n', () => socket.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  let closing: Promise<void> | undefined;
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix.toString()}`,
-    async close() {
+    close() {
       server.close();
       server.closeAllConnections();
-      await Promise.all(inFlight);
+      return (closing ??= Promise.all(inFlight).then(onClosed));
     },
   };
 }

@@ -19,10 +19,12 @@ const STATED_FOLDER =
 const EXCHANGES_SEARCHED = 12;
 
 export function recordedPlaces(cassette: Cassette): Places {
-  const { folder: started, home, temp } = cassette.head.recorded ?? {};
+  const { folder: started, repository, home, temp } = cassette.head.recorded ?? {};
   const stated = statedFolder(cassette);
   const folder = started && (!stated || relativeTo(started, stated) !== undefined) ? started : stated;
-  return { folder, repository: folder && repositoryOf(folder), home, temp };
+  // The disk can tell only while the recorded folder is still on it.
+  const known = folder === started ? repository : undefined;
+  return { folder, repository: known ?? (folder && repositoryOf(folder)), home, temp };
 }
 
 /** The agent may have been sent to another folder than the one it was started in. */

@@ -23,7 +23,8 @@ export interface Route {
   keyVariable?: string;
 }
 
-interface Launch {
+/** What decides where an agent sends its requests. */
+export interface Surroundings {
   env: Environment;
   folder?: string;
   args?: readonly string[];
@@ -34,11 +35,11 @@ export type RecordableAgent = keyof typeof ROUTES;
 export const RECORDABLE_AGENTS = Object.keys(ROUTES) as RecordableAgent[];
 
 /** Throws where the agent would go round the proxy. */
-export function routeOf(agent: string, launch: Launch): Route {
+export function routeOf(agent: string, surroundings: Surroundings): Route {
   const known = RECORDABLE_AGENTS.find((name) => name === agent);
   if (!known) throw new Error(`Belay cannot record "${agent}". It knows ${RECORDABLE_AGENTS.join(', ')}.`);
   try {
-    return ROUTES[known](launch);
+    return ROUTES[known](surroundings);
   } catch (error) {
     throw new Error(`Belay cannot come between ${agent} and its provider: ${messageOf(error)}`, { cause: error });
   }
@@ -77,7 +78,7 @@ function readSettings(file: string): Fields {
   }
 }
 
-function claude({ env, folder }: Launch): Route {
+function claude({ env, folder }: Surroundings): Route {
   const cloudIn = (variables: Fields): string | undefined =>
     ['BEDROCK', 'VERTEX', 'FOUNDRY']
       .map((cloud) => `CLAUDE_CODE_USE_${cloud}`)
@@ -97,7 +98,7 @@ function claude({ env, folder }: Launch): Route {
   return routeByVariable('ANTHROPIC_BASE_URL', env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com', key);
 }
 
-function gemini({ env }: Launch): Route {
+function gemini({ env }: Surroundings): Route {
   const { security } = readSettings(join(env.GEMINI_CLI_HOME || homeIn(env), '.gemini', 'settings.json'));
   const byVariable = ['GOOGLE_GENAI_USE_GCA', 'GOOGLE_GENAI_USE_VERTEXAI'].find((name) => env[name] === 'true');
   const login = textOf(fieldsOf(fieldsOf(security).auth).selectedType) || byVariable;
@@ -107,12 +108,12 @@ function gemini({ env }: Launch): Route {
   return routeByVariable('GOOGLE_GEMINI_BASE_URL', address, 'GEMINI_API_KEY');
 }
 
-function copilot({ env }: Launch): Route {
+function copilot({ env }: Surroundings): Route {
   return routeByVariable('COPILOT_PROVIDER_BASE_URL', env.COPILOT_PROVIDER_BASE_URL, 'COPILOT_PROVIDER_API_KEY');
 }
 
 /** Codex has no variable for its address. Its command takes `-c`, and its ACP adapter takes CODEX_CONFIG. */
-function codex({ env, args = [] }: Launch): Route {
+function codex({ env, args = [] }: Surroundings): Route {
   const choice = args.find((word) =>
     /^(?:--oss$|-p$|--profile\b|(?:--config=|-c)?(?:model_provider|openai_base_url)[\w.-]*=)/.test(word),
   );
@@ -170,7 +171,7 @@ const OPENCODE_PROVIDERS = new Map([
   ['google', { address: 'https://generativelanguage.googleapis.com/v1beta', key: 'GOOGLE_GENERATIVE_AI_API_KEY' }],
 ]);
 
-function opencode({ env, folder, args = [] }: Launch): Route {
+function opencode({ env, folder, args = [] }: Surroundings): Route {
   const inFolder = (place: string): string[] => ['opencode.jsonc', 'opencode.json'].map((name) => join(place, name));
   const inline = parseJsonObject(env.OPENCODE_CONFIG_CONTENT ?? '');
   const files = [

@@ -4,7 +4,9 @@ import { kindOf } from './body';
 import type { Payload } from './format';
 import { editStrings, editText, fieldsOf, parseJson, recordsOf, textOf, type Edit, type Fields } from './json';
 
-export const isEventStream = (text: string): boolean => /^(?:data|event):/m.test(text.slice(0, 4096));
+/** A gateway may send any number of comment lines while it waits for the model. */
+export const isEventStream = (text: string): boolean =>
+  /^(?:data|event):/m.test(text.startsWith(':') ? text : text.slice(0, 4096));
 
 /** The JSON events of a server-sent stream. A last event that lacks only its blank line counts. */
 export function eventsIn(stream: string): Fields[] {

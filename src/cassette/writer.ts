@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
-import { errorCode } from '../storage/files';
+import { unlessMissing } from '../storage/files';
 import { allowedHeaders, CASSETTE_VERSION, LIMITS, megabytes, type Exchange, type Origin } from './format';
 import type { Masker } from './masker';
 
@@ -20,7 +20,6 @@ export class CassetteWriter {
     readonly masker: Masker,
     private readonly maxBytes = LIMITS.cassetteBytes,
   ) {
-    fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     this.#descriptor = create(file);
     const recorded = { at: new Date().toISOString(), ...origin };
     const head = JSON.stringify({ cassette_version: CASSETTE_VERSION, id: randomUUID(), recorded });
@@ -57,13 +56,12 @@ export class CassetteWriter {
 }
 
 function create(file: string): number {
-  try {
-    return fs.openSync(file, 'wx', 0o600);
-  } catch (error) {
-    if (errorCode(error) !== 'EEXIST') throw error;
-    // An empty file, as from mktemp, holds nothing to lose.
-    const stats = fs.statSync(file);
-    if (stats.isFile() && stats.size === 0) return fs.openSync(file, 'r+');
-    throw new Error(`${file} already exists. Remove it, or choose another name.`, { cause: error });
-  }
+  const stats = unlessMissing(() => fs.statSync(file));
+  if (file === '' || (stats && !stats.isFile()))
+    throw new Error(`"${file}" is not a file. Name a new one for the cassette.`);
+  if (stats?.size) throw new Error(`${file} already exists. Remove it, or choose another name.`);
+  // An empty file, as from mktemp, holds nothing to lose.
+  const descriptor = unlessMissing(() => fs.openSync(file, stats ? 'r+' : 'wx', 0o600));
+  if (descriptor === undefined) throw new Error(`${file} cannot be made: there is no folder ${dirname(file)}.`);
+  return descriptor;
 }

@@ -15,9 +15,8 @@ export function addDiff(program: Command): void {
         import('../cassette/compare/compare'),
         import('../cassette/compare/describe'),
       ]);
-      // A file that cannot be read must not pass for two runs that differ.
-      const [good, bad] = orUsageError(command, () => [new Cassette(goodFile), new Cassette(badFile)] as const);
-      const comparison = orUsageError(command, () => compareRuns(good, bad));
+      const [good, bad] = await orUsageError(command, () => [new Cassette(goodFile), new Cassette(badFile)] as const);
+      const comparison = await orUsageError(command, () => compareRuns(good, bad));
       warn([good, bad].filter(({ isTorn }) => isTorn).map(tornNotice));
       const { comparable, fork } = comparison;
       report(options, { comparable, fork }, () => describeComparison(comparison, good, bad));

@@ -25,7 +25,7 @@ export function addReplay(program: Command): void {
     .option('--until <n>', 'replay the first N exchanges, then go to the provider', wholeNumber)
     .option('--upstream <url>', "with --until: the provider's base address; known agents need none")
     .option('--out <file>', 'with --until: the new cassette')
-    .option('--json', 'end with a summary as one line of JSON')
+    .option('--json', "write a summary as JSON, and the agent's output to stderr")
     .action(replay);
 }
 
@@ -40,19 +40,19 @@ async function replay(file: string, words: string[], options: ReplayOptions, com
     import('../cassette/replay/replayer'),
     import('../cassette/format'),
   ]);
-  const cassette = new Cassette(file);
-  const agent = orUsageError(command, () => new AgentCommand(words, options));
-  if (until !== undefined) orUsageError(command, () => agent.withUpstream());
+  const cassette = await orUsageError(command, () => new Cassette(file));
+  const agent = await orUsageError(command, () => new AgentCommand(words, options));
+  if (until !== undefined) await orUsageError(command, () => agent.withUpstream());
   if (until !== undefined && until > cassette.length)
     command.error(`error: --until is ${until}, but the cassette has ${plural(cassette.length, 'exchange')}`);
-  if (!options.allowDirty) await refuseIfDirty(file);
+  if (!options.allowDirty) await orUsageError(command, () => refuseIfDirty(file));
 
   const onWarning = (text: string): void => warn([text]);
   const live =
     until !== undefined && out !== undefined
       ? { until, out, upstream: agent.upstream, origin: agent.origin, onWarning }
       : undefined;
-  const server = await startReplay({ cassette, places: agent.places, live, onWarning });
+  const server = await orUsageError(command, () => startReplay({ cassette, places: agent.origin, live, onWarning }));
   if (cassette.isTorn) warn([tornNotice(cassette)]);
   warn([
     `Replaying ${file}. The agent will run its tools again, for real, in ${process.cwd()}. Installed hooks still govern it.`,
@@ -60,18 +60,18 @@ async function replay(file: string, words: string[], options: ReplayOptions, com
   if (live) warn([`After ${plural(live.until, 'exchange')} it goes live, recording to ${live.out}. ${PRIVACY_NOTICE}`]);
 
   const needsKey = !live && cassette.head.recorded?.keyed !== false;
-  const exitCode = await agent.run(server.url, { needsKey }).catch(async (error: unknown) => {
-    await server.close();
-    throw error;
-  });
-  const summary = await server.close();
+  const run = (): Promise<number> => agent.run(server.url, { needsKey, keepsStdout: options.json });
+  const exitCode = await orUsageError(command, run).finally(() => server.close());
+  const summary = server.summary();
   const counts = [
     `Replayed ${plural(summary.served, 'exchange')}`,
     plural(summary.misses.length, 'miss', 'misses'),
     ...(summary.unused > 0 ? [`${summary.unused} never asked for`] : []),
     ...(live ? [`${summary.live} live`] : []),
   ];
-  warn([`${counts.join(', ')}.`]);
+  const wasReached = summary.served + summary.live + summary.misses.length > 0;
+  const hint = wasReached ? '' : ' No request reached the replay: the agent sent none, or sent them somewhere else.';
+  warn([`${counts.join(', ')}.${hint}`]);
   if (options.json) report(options, { ...summary, exitCode }, () => '');
   process.exitCode = summary.misses.length > 0 || summary.fault ? exitCode || 1 : exitCode;
 }

@@ -34,11 +34,32 @@ test("record passes on the agent's output and exit code, warns of what is kept, 
     stderr: expect.stringContaining('still holds your code and prompts'),
   });
   expect(await belay(sandbox, args)).toMatchObject({
-    code: 1,
+    code: 2,
     stdout: '',
     stderr: expect.stringContaining('already exists'),
   });
   expect(new Cassette(sandbox.path('run.cassette.json'))).toHaveLength(2);
+});
+
+test('with --json, stdout holds the summary alone', async () => {
+  const sandbox = testSandbox();
+  const { url } = await startUpstream((response) => response.end(streamOf('Hello.')));
+  const agent = client(['a'], "process.stdout.write('no line break')");
+  const { stdout, stderr } = await belay(sandbox, ['record', '--json', '--out', 'rün 1', '--upstream', url, ...agent]);
+  expect(JSON.parse(stdout)).toEqual({ file: 'rün 1', exchanges: 1, fault: null, exitCode: 0 });
+  expect(stderr).toContain('200\nno line break');
+});
+
+test('a run recorded below the top of a repository replays once that repository is gone', async () => {
+  const [old, now] = [testSandbox(), testSandbox()];
+  for (const sandbox of [old, now]) sandbox.commit({ 'app/a.txt': 'one' });
+  const { url } = await startUpstream((response) => response.end(streamOf('Hello.')));
+  const file = now.newFile();
+  const run = (sandbox, ...args) =>
+    belay(sandbox, [...args, ...client([`Read ${sandbox.path('README.md')}`])], { cwd: sandbox.path('app') });
+  await run(old, 'record', '--out', file, '--upstream', url);
+  old.remove();
+  expect(await run(now, 'replay', file)).toMatchObject({ code: 0, stdout: '200\n' });
 });
 
 test('a recorder killed with SIGKILL the moment an answer ends has lost nothing', async () => {
@@ -70,15 +91,17 @@ test('replay says what it will do, exits 1 on a miss, and refuses a dirty folder
   });
   const missed = await replay('b', '--json');
   expect(missed).toMatchObject({ code: 1, stderr: expect.stringContaining('nearest is exchange 0') });
-  expect(JSON.parse(missed.stdout.split('\n')[1]).misses).toMatchObject([
-    { difference: { field: 'body.messages[0].content' } },
-  ]);
+  expect(JSON.parse(missed.stdout)).toMatchObject({
+    ...{ served: 0, unused: 1, live: 0, fault: null, exitCode: 0 },
+    misses: [{ nearest: 0, difference: { field: 'body.messages[0].content' } }],
+  });
+  expect((await belay(sandbox, ['replay', file, ...client([])])).stderr).toContain('No request reached the replay');
 
   const marker = join(sandbox.root, 'ran');
   for (const key of ['core.fsmonitor', 'filter.spy.clean']) sandbox.git('config', key, `touch ${marker}`);
   sandbox.write({ 'a.txt': 'two' });
   expect(await replay('a')).toEqual({
-    code: 1,
+    code: 2,
     stdout: '',
     stderr: expect.stringMatching(/1 file \(a\.txt\).*--allow-dirty/),
   });
@@ -106,14 +129,21 @@ test.each([
   [['record', '--out', 'x', '--', 'true'], 2, 'with --env'],
   [['record', '--out', 'x', '--env', 'BASE', '--', 'true'], 2, 'BASE is not set'],
   [['record', '--out', 'x', '--env', 'BASE', '--upstream', 'nonsense', '--', 'true'], 2, 'must be an http'],
-  [['record', '--out', 'x', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', './absent'], 1, 'no such program'],
+  [['record', '--out', 'x', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', './absent'], 2, 'is not a program'],
+  [['record', '--out', 'x/y', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', 'true'], 2, 'there is no folder x'],
+  [['record', '--out', '.', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', 'true'], 2, '"." is not a file'],
+  [
+    ['replay', 'FILE', '--until', '0', '--out', 'x', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', 'absent'],
+    2,
+    'not found on PATH',
+  ],
   [['replay', 'FILE', '--until', '1', '--', 'true'], 2, '--until needs --out'],
   [
     ['replay', 'FILE', '--until', '1', '--out', 'x', '--env', 'BASE', '--upstream', 'UPSTREAM', '--', 'true'],
     2,
     'has 0 exchanges',
   ],
-  [['replay', 'absent', '--env', 'BASE', '--', 'true'], 1, 'absent does not exist'],
+  [['replay', 'absent', '--env', 'BASE', '--', 'true'], 2, 'absent does not exist'],
   [['diff', 'FILE', 'absent'], 2, 'absent does not exist'],
 ])('%j is refused, and leaves no file', async (args, code, message) => {
   const sandbox = testSandbox();
@@ -162,6 +192,16 @@ test.each([
     'http://own.invalid/v1',
     ['-c', 'model_providers.own.base_url=URL'],
   ]);
+});
+
+test("an agent's recording makes its folder, and leaves no cassette that holds nothing", async () => {
+  const { home, belayHome } = testSandbox();
+  const out = newCassettePath(belayHome, 'claude');
+  const env = { HOME: home, ANTHROPIC_BASE_URL: (await startUpstream((response) => response.end())).url };
+  const recording = await startAgentRecording({ agent: 'claude', out, env });
+  expect(existsSync(out)).toBe(true);
+  await recording.close();
+  expect(existsSync(out)).toBe(false);
 });
 
 test('an agent is known by the name of its program', () => {

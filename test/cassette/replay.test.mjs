@@ -12,7 +12,7 @@ async function replaying(exchanges, { origin = OLD, ...options } = {}) {
   const warnings = [];
   const cassette = testSandbox().cassette(exchanges, origin);
   const replay = await startReplay({ cassette, places: NEW, onWarning: (text) => warnings.push(text), ...options });
-  onTestFinished(() => replay.close().catch(() => undefined));
+  onTestFinished(() => replay.close());
   /** The rebuilt answer, or the status of a refusal. */
   async function ask(body, more) {
     const answer = await post(replay.url, body, more);
@@ -88,13 +88,13 @@ test.each([
     'body.messages[0].content[0].input.id',
   ],
 ])('a change in %s is a miss that names the nearest exchange and the field', async (_, recorded, live, field) => {
-  const { ask, warnings, close } = await replaying([
+  const { ask, warnings, summary } = await replaying([
     exchangeOf('Something else entirely', 'No.'),
     exchangeOf(recorded, 'Yes.'),
   ]);
   expect(await ask(live)).toBe(400);
   expect(warnings).toEqual([expect.stringContaining(`exchange 1, which first differs at ${field}`)]);
-  expect(await close()).toMatchObject({ served: 0, unused: 2, misses: [{ nearest: 1 }] });
+  expect(summary()).toMatchObject({ served: 0, unused: 2, misses: [{ nearest: 1 }] });
 });
 
 test('identical requests get their answers in order, around side requests, and tool calls are served once', async () => {
@@ -109,12 +109,12 @@ test('identical requests get their answers in order, around side requests, and t
 });
 
 test('the retries of a missed request count once, and get its first reason', async () => {
-  const { url, warnings, close } = await replaying([exchangeOf('go', 'Yes.')]);
+  const { url, warnings, summary } = await replaying([exchangeOf('go', 'Yes.')]);
   const reasons = [];
   for (const body of [asking('stop'), asking('stop', { max_tokens: 5 }), asking('wait')])
     reasons.push((await (await post(url, body)).json()).error.message);
   expect(reasons.map((reason) => /now (.*)/.exec(reason)[1])).toEqual(['"stop"', '"stop"', '"wait"']);
-  expect([warnings.length, (await close()).misses.length]).toEqual([2, 2]);
+  expect([warnings.length, summary().misses.length]).toEqual([2, 2]);
 });
 
 test('of requests that differ only in a version, the exact one is served', async () => {
@@ -137,6 +137,11 @@ test.each(Object.keys(FORMATS))(
     for (const text of texts(NEW.folder)) expect([await ask('go'), await ask('go')]).toEqual([text, `Bash ${text}`]);
   },
 );
+
+test('the old folder is mapped in a stream that begins with a long wait', async () => {
+  const body = ': PROCESSING\n\n'.repeat(400) + streamOf(bash(`touch ${OLD.folder}/a`));
+  expect(await (await replaying([exchangeOf('go', '', { body })])).ask('go')).toBe(`Bash touch ${NEW.folder}/a`);
+});
 
 test('a cassette that does not give its folder has it read from the first request', async () => {
   const { ask } = await replaying([exchangeOf(`<cwd>${OLD.folder}</cwd>`, bash(`touch ${OLD.folder}/a`))], {
@@ -176,13 +181,13 @@ test('with until, later requests go live with their key, earlier strays do not, 
   const upstream = await startUpstream((response) => response.end(streamOf('Live.')));
   const out = testSandbox().newFile();
   const live = { until: 1, out, upstream: () => new URL(upstream.url), origin: {} };
-  const { ask, close } = await replaying([exchangeOf('one', 'First.'), exchangeOf('two', 'Second.')], { live });
+  const { ask, summary } = await replaying([exchangeOf('one', 'First.'), exchangeOf('two', 'Second.')], { live });
   const answers = [];
   for (const prompt of ['stray', 'one', 'two', 'new'])
     answers.push(await ask(prompt, { headers: { 'x-api-key': 'the-real-key' } }));
   expect(answers).toEqual([400, 'First.', 'Live.', 'Live.']);
   expect(upstream.requests.map(({ headers }) => headers['x-api-key'])).toEqual(['the-real-key', 'the-real-key']);
-  expect(await close()).toMatchObject({ served: 1, live: 2 });
+  expect(summary()).toMatchObject({ served: 1, live: 2 });
   expect([...new Cassette(out)].map(({ response }) => answerOf(response).parts[0].text)).toEqual([
     'First.',
     'Live.',

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../../core/text';
 import { errorCode } from '../../storage/files';
-import { decompress, storeBody } from '../body';
-import { LIMITS, megabytes, type Exchange, type Origin, type Payload } from '../format';
+import type { Collector } from '../body';
+import type { Exchange, Origin, Payload } from '../format';
 import { hangUp, headerPairs, listenOnLoopback, refuse, type Call, type Loopback } from '../loopback';
 import { Masker } from '../masker';
 import { CassetteWriter } from '../writer';
@@ -81,11 +81,10 @@ export class Recorder {
   }
 
   /** A body that cannot be read cannot be masked, so it is left out. */
-  #payload(all: IncomingHttpHeaders, bytes: Buffer | undefined): Payload {
+  #payload(all: IncomingHttpHeaders, body: Collector): Payload {
     const headers = headerPairs(all);
     try {
-      if (!bytes) throw new Error(`it is over the limit of ${megabytes(LIMITS.bodyBytes)}`);
-      return { headers, ...storeBody(decompress(bytes, all['content-encoding'])) };
+      return { headers, ...body.stored(all['content-encoding']) };
     } catch (error) {
       this.options.onWarning?.(`A body is left out of exchange ${this.count}: ${messageOf(error)}.`);
       return { headers, body: '', body_kind: 'omitted' };
@@ -99,7 +98,9 @@ export interface Recording extends Loopback {
 
 export async function startRecording(options: RecorderOptions): Promise<Recording> {
   const recorder = new Recorder(options);
-  const server = await listenOnLoopback((call) => recorder.forward(call));
-  let closing: Promise<void> | undefined;
-  return { url: server.url, recorder, close: () => (closing ??= server.close().then(() => recorder.close())) };
+  const server = await listenOnLoopback(
+    (call) => recorder.forward(call),
+    () => recorder.close(),
+  );
+  return { ...server, recorder };
 }

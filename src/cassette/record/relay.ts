@@ -1,32 +1,16 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { readableEncodings } from '../body';
-import { LIMITS, type Exchange } from '../format';
+import { Collector, readableEncodings } from '../body';
+import type { Exchange } from '../format';
 import type { Call } from '../loopback';
 
 const HOP_BY_HOP = /^(?:host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 
-/** Gathers a body as it passes. Past the limit it keeps nothing. */
-export class Collector {
-  #chunks: Buffer[] = [];
-  #size = 0;
-
-  readonly add = (chunk: Buffer): void => {
-    this.#size += chunk.length;
-    if (this.#size > LIMITS.bodyBytes) this.#chunks = [];
-    else this.#chunks.push(chunk);
-  };
-
-  get bytes(): Buffer | undefined {
-    return this.#size > LIMITS.bodyBytes ? undefined : Buffer.concat(this.#chunks);
-  }
-}
-
 export interface Relayed {
   answer: http.IncomingMessage;
-  sent: Buffer | undefined;
-  received: Buffer | undefined;
+  sent: Collector;
+  received: Collector;
   cutOff: Exchange['response']['cut_off'];
   timing: Exchange['timing'];
 }
@@ -62,6 +46,8 @@ export async function relay({ incoming, reply, path }: Call, upstream: URL, body
     outgoing.end(body);
   } else {
     incoming.on('data', sent.add).pipe(outgoing);
+    // Some clients read no answer until their whole request has been taken.
+    outgoing.once('close', () => incoming.resume());
   }
   const abandon = (): void => void outgoing.destroy();
   reply.once('close', abandon);
@@ -87,8 +73,8 @@ export async function relay({ incoming, reply, path }: Call, upstream: URL, body
   await new Promise(setImmediate);
   return {
     answer,
-    sent: sent.bytes,
-    received: received.bytes,
+    sent,
+    received,
     cutOff: answer.complete ? undefined : reply.destroyed ? 'agent' : 'provider',
     timing: { started, first_byte_ms: firstByte ?? elapsed(), total_ms: elapsed() },
   };

@@ -1,13 +1,12 @@
 import { finished } from 'node:stream/promises';
 import { messageOf } from '../../core/text';
-import { bytesOf, decompress, kindOf, storeBody } from '../body';
-import { allowedHeaders, LIMITS, megabytes, type Exchange } from '../format';
-import { hangUp, headerPairs, listenOnLoopback, refuse, type Call } from '../loopback';
+import { bytesOf, Collector, kindOf } from '../body';
+import { allowedHeaders, type Exchange } from '../format';
+import { hangUp, headerPairs, listenOnLoopback, refuse, type Call, type Loopback } from '../loopback';
 import { holdsMask, Masker } from '../masker';
 import { placeMapper, recordedPlaces, type Places } from '../places';
 import type { Cassette } from '../reader';
 import { Recorder, type RecorderOptions } from '../record/recorder';
-import { Collector } from '../record/relay';
 import { editPayload, isEventStream } from '../streams';
 import { answerOf, callsIn, commandOf, toldIn } from '../turn';
 import { hashOf } from './canonical';
@@ -28,18 +27,20 @@ export interface ReplaySummary {
   live: number;
   misses: Miss[];
   /** Why the new cassette ends early, if it does. */
-  fault?: string;
+  fault: string | null;
 }
 
-export interface Replay {
-  url: string;
-  close(): Promise<ReplaySummary>;
+export interface Replay extends Loopback {
+  summary(): ReplaySummary;
 }
 
 export async function startReplay(options: ReplayOptions): Promise<Replay> {
   const replayer = new Replayer(options);
-  const server = await listenOnLoopback((call) => replayer.answer(call));
-  return { url: server.url, close: () => server.close().then(() => replayer.finish()) };
+  const server = await listenOnLoopback(
+    (call) => replayer.answer(call),
+    () => replayer.close(),
+  );
+  return { ...server, summary: () => replayer.summary() };
 }
 
 class Replayer {
@@ -64,12 +65,10 @@ class Replayer {
     const { incoming, reply, path } = call;
     const collector = new Collector();
     await finished(incoming.on('data', collector.add));
-    const { bytes } = collector;
     const [method, headers] = [incoming.method ?? 'GET', headerPairs(incoming.headers)];
     let request: Exchange['request'];
     try {
-      if (!bytes) throw new Error(`it is over the limit of ${megabytes(LIMITS.bodyBytes)}`);
-      request = { method, path, headers, ...storeBody(decompress(bytes, incoming.headers['content-encoding'])) };
+      request = { method, path, headers, ...collector.stored(incoming.headers['content-encoding']) };
     } catch (error) {
       this.#miss(call, { method, path: path.replace(/\?.*/s, '') }, `A request cannot be read: ${messageOf(error)}.`);
       return;
@@ -78,7 +77,7 @@ class Replayer {
     const found = this.#matcher.match(request);
     if (this.#recorder && this.#goesLive(found)) {
       this.#liveCalls++;
-      await this.#recorder.forward(call, bytes);
+      await this.#recorder.forward(call, collector.bytes);
     } else if (!('idx' in found)) {
       this.#miss(call, found, describeMiss(found), request);
     } else if (kindOf(found.response) === 'omitted') {
@@ -100,15 +99,18 @@ class Replayer {
     }
   }
 
-  finish(): ReplaySummary {
+  close(): void {
     this.#recorder?.close();
+  }
+
+  summary(): ReplaySummary {
     const unused = (this.options.live?.until ?? this.options.cassette.length) - this.#matcher.served.size;
     return {
       served: this.#served,
       unused,
       live: this.#liveCalls,
       misses: [...this.#misses.values()].map(({ miss }) => miss),
-      fault: this.#recorder?.fault,
+      fault: this.#recorder?.fault ?? null,
     };
   }
 

@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { newCassettePath, startAgentRecording, type AgentRecording } from '../../cassette/agent-recording';
 import { PRIVACY_NOTICE } from '../../cassette/format';
@@ -110,7 +109,6 @@ export class Recordings {
     await recording.close();
     this.#showStatus();
     if (run.exchanges === 0) {
-      rmSync(run.file, { force: true });
       const hint = "If the agent ran, your shell's startup files may have set its provider's address.";
       void vscode.window.showInformationMessage(`Belay recorded nothing from ${run.label}. ${hint}`);
     } else if (
