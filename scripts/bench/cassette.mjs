@@ -89,13 +89,14 @@ async function measureLatency() {
         calls.map((one) => one[moment]),
         share,
       );
-    const added = (moment, share) => ms(at(recorded, moment, share) - at(direct, moment, share));
+    const added = (moment, share, calls = recorded) => ms(at(calls, moment, share) - at(direct, moment, share));
     table[`${kilobytes} KB request`] = {
       direct: ms(at(direct, 'first', 0.5)),
       'bare proxy': ms(at(piped, 'first', 0.5)),
       recorded: ms(at(recorded, 'first', 0.5)),
       added: added('first', 0.5),
       'added, p95': added('first', 0.95),
+      'bare proxy adds, p95': added('first', 0.95, piped),
       'added at the end': added('end', 0.5),
     };
   }

@@ -44,13 +44,14 @@ export function readToolCall(call: ToolCall, sessionFolder: string): Reading {
   const action = fileActionOf(call, sessionFolder) ?? otherActionOf(call);
   if (action) return { tool, cwd: sessionFolder, action };
   const name = call.name ?? call.title ?? kind;
-  const described = Object.keys(input).length === 0 && call.title !== name ? { title: call.title } : input;
+  const hasInput = Object.keys(input).length > 0;
+  const described = !hasInput && call.title !== name ? { title: call.title } : input;
   const isBuiltin = ['think', 'switch_mode'].includes(kind) || BOOKKEEPING.test(name) || /^[A-Z]\w+$/.test(tool);
   return {
     tool,
     cwd: sessionFolder,
     action: { kind: 'tool', name, input: described, origin: isBuiltin ? 'builtin' : 'external' },
-    isOpaque: NEEDS_A_TARGET.includes(kind),
+    isOpaque: NEEDS_A_TARGET.includes(kind) || (call.kind === undefined && !isBuiltin && !hasInput),
   };
 }
 
@@ -75,8 +76,9 @@ function commandOf({ kind, input, title = '', name, note = '' }: ToolCall): stri
   const given = input.command ?? input.cmd;
   if (Array.isArray(given)) return given.map((word) => shellWord(String(word))).join(' ');
   // An editing tool may have a `command` too, such as "create".
+  const line = readProcess({ command: given, args: input.args })?.command;
   const isFileTool = kind !== undefined && kind !== 'execute' && typeof input.path === 'string';
-  if (typeof given === 'string' && !isFileTool) return readProcess({ command: given, args: input.args })?.command;
+  if (line !== undefined && !(isFileTool && /^\w+$/.test(line))) return line;
   if (kind !== 'execute' || title === '') return undefined;
   if (name === 'run_shell_command' || /^\[(?:in|current working directory) /.test(note)) return title;
   const isProse = /^[A-Z][a-z]+(?:[ :]|$)/.test(title);

@@ -17,7 +17,7 @@ import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './admis
 import { withoutToken } from './agent-process';
 import { Connection, GOING_AWAY, type Prepared } from './connection';
 import type { ConversationOptions } from './conversation';
-import { PROFILES } from './profiles';
+import { NO_PROFILE, PROFILES } from './profiles';
 import { MAX_FRAME_BYTES, SUBPROTOCOL } from './wire';
 
 const KEEP_ALIVE_MS = 30_000;
@@ -103,7 +103,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   }
 
   async listen(): Promise<void> {
-    const { address, port } = this.options;
+    const { address, port, agent } = this.options;
     try {
       await once(
         this.#server.listen(port, address === 'localhost' ? '127.0.0.1' : address.replace(/^\[|\]$/g, '')),
@@ -117,6 +117,11 @@ export class Bridge extends EventEmitter<BridgeEvents> {
       throw new Error(`The bridge cannot listen on port ${port} of ${address}: ${why}`, { cause: error });
     }
     this.#server.on('error', (error) => this.emit('log', `Could not accept a connection: ${messageOf(error)}`));
+    if (!PROFILES.has(agent))
+      this.emit(
+        'log',
+        `"${agent}" has no profile, so ${NO_PROFILE} There are profiles for ${[...PROFILES.keys()].join(', ')}.`,
+      );
   }
 
   /** Whoever connected with the old token is cut off. */

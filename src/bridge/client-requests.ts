@@ -6,13 +6,13 @@ import type { Conversation, Handler, Held } from './conversation';
 import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
-import { fieldsOf, INVALID_PARAMS, listOf, RpcError, textOf, type Fields, type Message } from './wire';
+import { fieldsOf, INVALID_PARAMS, isRequest, listOf, RpcError, textOf, type Fields, type Message } from './wire';
 
 /** Version 2 moves the call inside a permission request, and drops `fs/*` and `terminal/*`. */
 const PROTOCOL_VERSION = 1;
 const MAX_APPROVED_ACTION = 2000;
 
-export const CLIENT_REQUESTS = new Map<string, Handler>([
+const CLIENT_REQUESTS = new Map<string, Handler>([
   ['initialize', initialize],
   ['session/new', openSession],
   ['session/load', openSession],
@@ -22,6 +22,17 @@ export const CLIENT_REQUESTS = new Map<string, Handler>([
   ['session/set_config_option', changeMode],
   ['session/prompt', prompt],
 ]);
+
+/** Nothing, for a message that goes straight to the agent. */
+export function handlerOfClient({ sessions }: Conversation, message: Message): Handler | undefined {
+  const handler = CLIENT_REQUESTS.get(message.method ?? '');
+  if (handler || !isRequest(message) || message.method === 'session/close') return handler;
+  // A change of model, say, must not overtake the prompt or the load that was sent before it.
+  const session = sessions.get(textOf(fieldsOf(message.params).sessionId) ?? '');
+  if (!session?.isHolding) return undefined;
+  return ({ agent, client }, { request, text }) =>
+    session.inOrder(() => agent.forward(request, (_response, reply) => client.write(reply), text));
+}
 
 function initialize({ agent, client, names, outlet }: Conversation, { request, params }: Held): void {
   names.client = textOf(fieldsOf(params.clientInfo).name, fieldsOf(params.info).name);
@@ -69,6 +80,7 @@ async function open(
   return new Promise((done) => {
     agent.forward({ ...request, params: asking }, (response) => {
       if (response.error) {
+        if (known) known.isReplaying = false;
         client.send(response);
         return done();
       }
@@ -82,7 +94,7 @@ async function open(
 
 async function begin(conversation: Conversation, session: Session, response: Message): Promise<void> {
   const result = fieldsOf(response.result);
-  session.mode = modeIn(result);
+  session.mode = modeIn(result) ?? session.mode;
   conversation.record(session, () => conversation.governor.beginTurn(session.who));
   conversation.outlet.changed();
   if (isSilenced(conversation, session)) {

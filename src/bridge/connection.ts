@@ -8,14 +8,12 @@ import { messageOf } from '../core/text';
 import { errorCode } from '../storage/files';
 import { AgentProcess } from './agent-process';
 import { Conversation, type ConversationOptions } from './conversation';
-import { LineReader, MAX_FRAME_BYTES } from './wire';
+import { LineReader, MAX_QUEUED_BYTES } from './wire';
 
 export const GOING_AWAY = 1001;
 const INVALID_TEXT = 1007;
 const SERVER_ERROR = 1011;
 const MAX_CLOSE_REASON_BYTES = 123;
-/** Back-pressure keeps a queue far below this, unless a side provokes Belay's own replies and reads none. */
-const MAX_QUEUED_BYTES = 4 * MAX_FRAME_BYTES;
 /** An agent that fails at once is reported in the reply to `initialize`, so the client gets this long to send it. */
 const FIRST_MESSAGE_MS = 1000;
 const CLOSE_MS = 2000;

@@ -1,16 +1,17 @@
 import type { Call } from '../core/action';
 import type { Outcome } from '../core/arbiter/session';
 import type { Gate } from '../core/gate';
-import { messageOf, truncate } from '../core/text';
+import { maskSecrets } from '../core/mask';
+import { messageOf, onOneLine, truncate } from '../core/text';
 import type { Governor, Ruling } from '../governor/governor';
 import type { Host } from '../governor/host';
 import type { Asker } from '../governor/question';
 import { followUpdate } from './agent-updates';
 import { ClientAsker } from './client-asker';
-import { CLIENT_REQUESTS } from './client-requests';
+import { handlerOfClient } from './client-requests';
 import { codeNotice, refusalNotice } from './client-text';
 import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
-import { Peer, type OnResponse } from './peer';
+import { Peer } from './peer';
 import { answerPermission } from './permissions';
 import { PROFILES, type Profile } from './profiles';
 import { PromptCodes } from './prompt-codes';
@@ -19,6 +20,7 @@ import {
   asOneLine,
   fieldsOf,
   isRequest,
+  MAX_QUEUED_BYTES,
   parseMessage,
   RpcError,
   textOf,
@@ -52,6 +54,8 @@ export interface Outlet {
 export interface Held {
   request: Request;
   params: Fields;
+  /** The request as it came. */
+  text: string;
   signal: AbortSignal;
 }
 
@@ -70,6 +74,7 @@ const AGENT_REQUESTS = new Map<string, Handler>([
   ...FILE_AND_TERMINAL_REQUESTS,
 ]);
 const MAX_HELD = 4096;
+const MAX_EXCERPT = 200;
 const BINARY_FIELDS = ['data', 'blob'];
 
 /** Relays between one client and its agent. What Belay has no business with goes through as it came. */
@@ -84,6 +89,7 @@ export class Conversation {
   /** As each side named itself. */
   readonly names: { client?: string; agent?: string } = {};
   readonly #waits = new Map<Wait, Promise<void>>();
+  #heldLength = 0;
 
   constructor(
     readonly id: string,
@@ -107,7 +113,7 @@ export class Conversation {
       // An answer to a request that the client was never sent is dropped, or it could approve what Belay holds.
       if (message.method === undefined) return void this.client.settle(message, text);
       if (message.method === 'session/cancel' || message.method === 'session/close') this.#cancel(message);
-      this.#route(message, text, this.client, this.agent, CLIENT_REQUESTS);
+      this.#route(message, text, this.client, this.agent, handlerOfClient(this, message));
     } catch (error) {
       this.client.fail(message?.id ?? null, error);
     }
@@ -123,11 +129,12 @@ export class Conversation {
         this.client.write(line);
         followUpdate(this, fieldsOf(message.params));
       } else {
-        this.#route(message, line, this.agent, this.client, AGENT_REQUESTS);
+        this.#route(message, line, this.agent, this.client, AGENT_REQUESTS.get(message.method));
       }
     } catch (error) {
       if (message && isRequest(message)) this.agent.fail(message.id, error);
-      else this.outlet.log(`A line from the agent was dropped: ${truncate(messageOf(error), 200)}`);
+      else if (message) this.outlet.log(`A message from the agent could not be followed: ${messageOf(error)}`);
+      else this.outlet.log(`The agent wrote a line that is not ACP, which was dropped: ${excerptOf(line)}`);
     }
   }
 
@@ -212,8 +219,7 @@ export class Conversation {
     }
   }
 
-  #route(message: Message, text: string, sender: Peer, receiver: Peer, handlers: ReadonlyMap<string, Handler>): void {
-    const handler = handlers.get(message.method ?? '');
+  #route(message: Message, text: string, sender: Peer, receiver: Peer, handler: Handler | undefined): void {
     const params = fieldsOf(message.params);
     if (!isRequest(message)) {
       if (handler) return this.outlet.log(`A ${message.method ?? ''} with no id was dropped.`);
@@ -221,16 +227,21 @@ export class Conversation {
         this.withdraw((wait) => wait.sender === sender && wait.id === params.requestId);
       return receiver.write(text);
     }
-    if (!handler) return receiver.forward(message, passTo(sender), text);
+    if (!handler) return receiver.forward(message, (_response, reply) => sender.write(reply), text);
 
-    if (this.#waits.size >= MAX_HELD) throw new RpcError('Too many requests are waiting for a verdict.');
+    if (this.#waits.size >= MAX_HELD || this.#heldLength > MAX_QUEUED_BYTES)
+      throw new RpcError('Too many requests are waiting for a verdict.');
+    this.#heldLength += text.length;
     const wait = { sender, id: message.id, params, controller: new AbortController() };
     const handle = async (): Promise<void> =>
-      handler(this, { request: message, params, signal: wait.controller.signal });
+      handler(this, { request: message, params, text, signal: wait.controller.signal });
     const handled = handle().catch((error: unknown) => sender.fail(wait.id, error));
     this.#waits.set(
       wait,
-      handled.finally(() => this.#waits.delete(wait)),
+      handled.finally(() => {
+        this.#waits.delete(wait);
+        this.#heldLength -= text.length;
+      }),
     );
   }
 
@@ -260,6 +271,6 @@ export class Conversation {
   }
 }
 
-function passTo(peer: Peer): OnResponse {
-  return (_response, text) => peer.write(text);
+function excerptOf(line: string): string {
+  return onOneLine(truncate(maskSecrets(line.slice(0, 10 * MAX_EXCERPT)), MAX_EXCERPT));
 }

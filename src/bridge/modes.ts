@@ -46,8 +46,13 @@ export function changeMode(conversation: Conversation, { request, params, signal
   return session.inOrder(async () => {
     const [action, mode] = [looseningBy(conversation.profile, change), modeWanted(change)];
     if (action) await judgeClientAct(conversation, { who: session.who, tool: 'mode', action }, signal);
+    const before = session.mode;
     if (mode !== undefined) session.approvedModes.add(mode);
     conversation.agent.forward(request, ({ error }, text) => {
+      if (mode !== undefined && mode !== before) {
+        // An approval ends with the stay in its mode, or the agent could go back there by itself.
+        session.approvedModes.delete(error ? mode : (before ?? ''));
+      }
       if (!error) session.mode = mode ?? session.mode;
       conversation.client.write(text);
     });
@@ -57,7 +62,12 @@ export function changeMode(conversation: Conversation, { request, params, signal
 /** An agent can also change its mode by itself, or at a slash command. */
 export function followMode(conversation: Conversation, params: Fields, mode: string | undefined): void {
   const session = conversation.sessions.get(textOf(params.sessionId) ?? '');
-  if (mode === undefined || !session || session.isReplaying) return;
+  if (mode === undefined || !session) return;
+  if (session.isReplaying) {
+    // This may be history or news. Believing the worst costs one change of mode before the next prompt.
+    if (!keepsAsking(conversation.profile, mode)) session.mode = mode;
+    return;
+  }
   session.mode = mode;
   if (!isSilenced(conversation, session)) return;
   restoreAskingMode(conversation, session).then(

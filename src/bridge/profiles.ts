@@ -82,12 +82,18 @@ const opencode: Profile = {
 
 export const PROFILES: ReadonlyMap<string, Profile> = new Map(Object.entries({ claude, codex, gemini, opencode }));
 
+/** Any flag but those of npx and its like that stand before the program. */
+const FLAG_WITH_VALUE = /^--(?!(?:yes|no|no-install|quiet|silent|bun|(?:prefer-)?offline)$)[^=]+$/;
+
 /** The name to keep trust under, for a command that came with none. */
 export function agentNameOf(command: readonly string[]): string {
-  // A flag's value, such as a model's name, may look like another agent.
-  const words = command.filter((_word, at) => !/^--(?!yes$)[^=]+$/.test(command[at - 1] ?? ''));
+  // A flag's value, such as a provider's name, may look like another agent. A package's full name cannot be one.
+  const mayBeValue = (at: number): boolean => FLAG_WITH_VALUE.test(command[at - 1] ?? '');
+  const words = command.filter((word, at) => !mayBeValue(at) || /-(?:acp|cli|ai)\b/.test(word));
   return [...PROFILES].find(([, { program }]) => words.some((word) => program.test(word)))?.[0] ?? 'acp';
 }
+
+export const NO_PROFILE = 'Belay gates only what this agent asks about.';
 
 const SILENT_MODE =
   /bypass|yolo|danger|(?:full|all).?access|auto|accept|(?:allow|approve|trust).?all|skip|never|workspace.?write/i;

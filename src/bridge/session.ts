@@ -33,6 +33,7 @@ export class Session {
   /** Settles once the ledger has all that happened so far. */
   recorded: Promise<void> = Promise.resolve();
   #lastRequest: Promise<unknown> = Promise.resolve();
+  #held = 0;
 
   constructor(
     readonly agent: string,
@@ -44,9 +45,14 @@ export class Session {
     return { agent: this.agent, session: this.id, cwd: this.folder };
   }
 
+  get isHolding(): boolean {
+    return this.#held > 0;
+  }
+
   /** Keeps a client's requests in order, though Belay holds some for a while. */
-  inOrder(work: () => Promise<void>): Promise<void> {
-    const done = this.#lastRequest.then(work);
+  inOrder(work: () => Promise<void> | void): Promise<void> {
+    this.#held++;
+    const done = this.#lastRequest.then(work).finally(() => this.#held--);
     this.#lastRequest = done.catch(() => undefined);
     return done;
   }

@@ -7,7 +7,7 @@ import { asOneLine, LineReader, MAX_FRAME_BYTES, SUBPROTOCOL } from './wire';
 
 const HANDSHAKE_MS = 15_000;
 const NORMAL_CLOSURE = 1000;
-const MAX_QUEUED_BYTES = 2 ** 20;
+const PAUSE_AT_BYTES = 2 ** 20;
 /** A judged request is written out again, and may grow a little. */
 const MAX_INCOMING_BYTES = 2 * MAX_FRAME_BYTES;
 
@@ -22,14 +22,14 @@ export function joinBridge(url: URL, token: string, input: Readable, output: Wri
   const joined = new Promise<void>((resolve, reject) => {
     const lines = new LineReader((line) =>
       socket.send(line, () => {
-        if (socket.bufferedAmount < MAX_QUEUED_BYTES) input.resume();
+        if (socket.bufferedAmount < PAUSE_AT_BYTES) input.resume();
       }),
     );
     socket.on('open', () => {
       input.on('error', reject).on('data', (chunk: Buffer) => {
         try {
           lines.push(chunk);
-          if (socket.bufferedAmount >= MAX_QUEUED_BYTES) input.pause();
+          if (socket.bufferedAmount >= PAUSE_AT_BYTES) input.pause();
         } catch (error) {
           reject(new Error(messageOf(error)));
         }

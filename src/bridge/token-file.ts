@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { parseJson } from '../cassette/json';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { isLoopback } from './admission';
 import { fieldsOf, textOf } from './wire';
@@ -19,9 +20,11 @@ export function savedToken(belayHome: string, url: URL): string | undefined {
   const file = fileFor(belayHome, url);
   const text = isLoopback(url.hostname) ? readTextIfPresent(file) : undefined;
   if (text === undefined) return undefined;
-  const { version, token } = fieldsOf(JSON.parse(text));
+  // A parser's own error would quote the token.
+  const { version, token } = fieldsOf(parseJson(text));
+  if (version === undefined) throw new Error(`${file} is damaged. Start the bridge again.`);
   if (version !== VERSION)
-    throw new Error(`${file} has version ${String(version)}, and this Belay reads version ${VERSION}.`);
+    throw new Error(`${file} has version ${JSON.stringify(version)}, and this Belay reads version ${VERSION}.`);
   return textOf(token);
 }
 

@@ -1,6 +1,8 @@
 import { isRecord } from '../core/record';
 
 export const MAX_FRAME_BYTES = 16 * 2 ** 20;
+/** For what back-pressure cannot slow: requests that wait for a verdict, and Belay's own replies. */
+export const MAX_QUEUED_BYTES = 4 * MAX_FRAME_BYTES;
 export const SUBPROTOCOL = 'acp.v1';
 export const TOKEN_VARIABLE = 'BELAY_BRIDGE_TOKEN';
 

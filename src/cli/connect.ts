@@ -5,18 +5,25 @@ export function addConnect(program: Command): void {
   program
     .command('connect')
     .description('join stdin and stdout to a bridge, for an ACP client that can only start a process')
-    .argument('<url>', "the bridge's address; the token is BELAY_BRIDGE_TOKEN", bridgeUrl)
-    .action(async (url: URL) => {
+    .argument(
+      '<url>',
+      "the bridge's address; the token is BELAY_BRIDGE_TOKEN, or the one that serve generated",
+      bridgeUrl,
+    )
+    .action(async (url: URL, _options: unknown, command: Command) => {
       const [{ joinBridge }, { savedToken }, { isLoopback }] = await Promise.all([
         import('../bridge/stdio-client'),
         import('../bridge/token-file'),
         import('../bridge/admission'),
       ]);
-      if (url.protocol === 'ws:' && !isLoopback(url.hostname)) {
-        throw new Error(`The token would cross the network to ${url.hostname} in the clear. Use wss://.`);
-      }
+      const isLocal = isLoopback(url.hostname);
+      if (url.protocol === 'ws:' && !isLocal)
+        command.error(`error: the token would cross the network to ${url.hostname} in the clear. Use wss://.`);
       const token = process.env.BELAY_BRIDGE_TOKEN || savedToken(findHome().folder, url);
-      if (!token) throw new Error("Set BELAY_BRIDGE_TOKEN to the bridge's token.");
+      if (!token) {
+        const why = isLocal ? `No \`belay serve --bridge\` has left a token for ${url.host}. Start one, or set` : 'Set';
+        throw new Error(`${why} BELAY_BRIDGE_TOKEN to the bridge's token.`);
+      }
       await joinBridge(url, token, process.stdin, process.stdout);
     });
 }

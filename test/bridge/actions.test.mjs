@@ -85,6 +85,9 @@ test.each([
   ],
   [{ kind: 'execute', title: 'Run `rm a`' }, { action: shell('rm a') }],
   [{ kind: 'execute', title: 'Terminal' }, { isOpaque: true }],
+  [{}, { isOpaque: true }],
+  [{ title: 'Clean the tree' }, { isOpaque: true }],
+  [{ kind: 'other', rawInput: { command: 'rm a', path: 'src' } }, { action: shell('rm a') }],
   [{ kind: 'read', title: 'read' }, { isOpaque: true }],
   [{ kind: 'edit', content: [diff('a\n*** Add File: b', 'delete')] }, { isOpaque: true }],
   [
@@ -127,6 +130,8 @@ test.each([
 test.each([
   ['npx @agentclientprotocol/claude-agent-acp@latest', 'claude'],
   ['/usr/bin/codex-acp', 'codex'],
+  ['docker run -i --rm codex-acp', 'codex'],
+  ['npx --no-install opencode acp', 'opencode'],
   ['npx @google/gemini-cli --acp', 'gemini'],
   ['opencode acp --model google/gemini-2.5-pro', 'opencode'],
   ['goose acp --provider gemini', 'acp'],

@@ -50,4 +50,8 @@ test('connect finds the token that serve generated, and everything ends with ser
   expect((await server.exited).code).toBe(0);
   expect(await client.exited).toEqual({ code: 1, output: expect.stringContaining('The bridge was stopped.') });
   expect([isRunning(Number(pid)), readdirSync(join(sandbox.belayHome, 'bridge'))]).toEqual([false, []]);
+
+  expect(await belay(sandbox, ['connect', url])).toEqual(failure(1, /No `belay serve --bridge` has left a token/));
+  sandbox.write({ [join(sandbox.belayHome, 'bridge', `token-${port}.json`)]: '{"version":1,"token":unquoted}' });
+  expect(await belay(sandbox, ['connect', url])).toEqual(failure(1, /\.json is damaged\. Start the bridge again\.\n$/));
 });

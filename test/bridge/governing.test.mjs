@@ -160,6 +160,15 @@ describe('what runs unasked', () => {
   });
 });
 
+test('a load that fails leaves its session watched', async () => {
+  const [rig, talk] = await start();
+  const loaded = talk.client.request('session/load', { cwd: rig.sandbox.workspace });
+  talk.agent.send({ id: (await talk.agent.take('session/load')).id, error: { code: 1, message: 'Busy.' } });
+  await loaded;
+  talk.report('a', { ...execute('ls'), status: 'completed' });
+  await expect.poll(() => summary(rig), PATIENCE).toEqual([['ls', 'pass', 'observed', 'success']]);
+});
+
 describe("the client's own acts", () => {
   const claudeOptions = (options) => ({ _meta: { claudeCode: { options } } });
   const destructive = { name: 'x', command: 'git', args: ['reset', '--hard'], env: [] };
@@ -205,6 +214,28 @@ describe('keeping the agent asking', () => {
     const { got, reply } = await talk.call('initialize', { protocolVersion: 2, extra: true }, { protocolVersion: 2 });
     expect(got).toMatchObject({ protocolVersion: 1, extra: true });
     expect([reply.error.message, (await talk.closed)[0]]).toEqual([expect.stringMatching(/only version 1/), 1011]);
+  });
+
+  const drift = (talk, currentModeId) => talk.update({ sessionUpdate: 'current_mode_update', currentModeId });
+
+  test('a silent mode that is announced after a load is put back before the prompt', async () => {
+    const rig = await startBridge({ agent: 'codex' });
+    const talk = await rig.connect();
+    await talk.call('session/load', { cwd: rig.sandbox.workspace }, {});
+    drift(talk, 'agent');
+    await talk.client.take('session/update');
+    void talk.agent.answer('session/set_mode');
+    await talk.prompt('go on');
+    expect(talk.agent.all.map(({ method }) => method)).toEqual(['session/load', 'session/set_mode', 'session/prompt']);
+  });
+
+  test('an approved mode needs approval again once it has been left', async () => {
+    const [, talk] = await start({ agent: 'codex' });
+    const { error } = await talk.client.request('session/set_mode', { modeId: 'agent' });
+    await talk.client.request('session/prompt', { prompt: [{ type: 'text', text: codeIn(error.message) }] });
+    for (const modeId of ['agent', 'read-only']) await talk.call('session/set_mode', { modeId }, {});
+    drift(talk, 'agent');
+    expect((await talk.agent.answer('session/set_mode')).params.modeId).toBe('read-only');
   });
 
   test('a session that opens in a silent mode, or drifts into one, is put back', async () => {

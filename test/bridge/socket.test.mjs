@@ -30,8 +30,8 @@ describe('the handshake', () => {
     const refusal = { status, reason: expect.stringMatching(reason) };
     await expect(connect(bridge.url.replace('/acp', path), how)).rejects.toEqual(refusal);
     expect(bridge.connections).toEqual([]);
-    expect(lines).toEqual([expect.stringMatching(reason)]);
-    expect(lines[0]).not.toContain(TOKEN);
+    expect(lines).toEqual([expect.stringContaining('has no profile'), expect.stringMatching(reason)]);
+    expect(lines[1]).not.toContain(TOKEN);
   });
 
   test('takes the token as a subprotocol, and keeps it from the agent', async () => {
@@ -85,6 +85,7 @@ describe('starting', () => {
     [{ allowedOrigins: [`${PAGE}/`] }, /not an exact origin.*such as http:\/\/localhost:5173\.$/],
     [{ allowedOrigins: ['*'] }, /not an exact origin/],
     [{ allowedOrigins: ['null'] }, /not an exact origin/],
+    [{ record: true }, /cannot record "puppet"/],
     [{ token: '' }, /token must be/],
     [{ command: ['no-such-agent'] }, /"no-such-agent" was not found on PATH/],
   ])('refuses %j', (options, message) => expect(startBridge(options)).rejects.toThrow(message));
@@ -139,7 +140,7 @@ describe('frames', () => {
     agent.write(bytes.subarray(0, 24), bytes.subarray(24, 35), bytes.subarray(35));
     await client.take('two');
     expect(client.all).toEqual([{ method: '€' }, { method: 'two' }]);
-    expect(rig.lines.at(-1)).toMatch(/line from the agent was dropped/);
+    expect(rig.lines.at(-1)).toMatch(/not ACP, which was dropped: Starting…$/);
   });
 
   test('lines survive any split', () => {
@@ -194,6 +195,24 @@ describe('back-pressure', () => {
     expect(talk.socket.bufferedAmount).toBeGreaterThan((count * bytes) / 2);
     process.kill(pid, 'SIGUSR2');
     expect((await talk.describe()).pid).toBe(pid);
+  });
+});
+
+describe('while a request is held', () => {
+  test("a session's later requests keep their place", async () => {
+    const talk = await (await startBridge()).converse();
+    const methods = ['session/prompt', 'session/set_model', 'session/prompt', '_vendor/steer'];
+    for (const method of methods) void talk.client.request(method, { prompt: [] });
+    await talk.agent.take('_vendor/steer');
+    expect(talk.agent.all.slice(1).map(({ method }) => method)).toEqual(methods);
+  });
+
+  test('what queues behind it is bounded', async () => {
+    const rig = await startBridge();
+    const talk = await rig.connect();
+    void talk.client.request('session/load', { cwd: rig.sandbox.workspace });
+    const prompt = () => talk.client.request('session/prompt', { prompt: 'x'.repeat(MAX_FRAME_BYTES - 1000) });
+    expect((await Promise.race(Array.from({ length: 6 }, prompt))).error.message).toMatch(/Too many requests/);
   });
 });
 
