@@ -18,6 +18,7 @@ export function addDiff(program: Command): void {
       const [good, bad] = await orUsageError(command, () => [new Cassette(goodFile), new Cassette(badFile)] as const);
       const comparison = await orUsageError(command, () => compareRuns(good, bad));
       warn([good, bad].filter(({ isTorn }) => isTorn).map(tornNotice));
+      warn([good, bad].filter(({ length }) => length === 0).map(({ file }) => `${file} holds no exchanges.`));
       const { comparable, fork } = comparison;
       report(options, { comparable, fork }, () => describeComparison(comparison, good, bad));
       process.exitCode = comparable && !fork ? 0 : 1;

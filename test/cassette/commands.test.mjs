@@ -120,6 +120,7 @@ test('diff keeps to its contract', async () => {
   expect(await diff(good)).toEqual([0, { comparable: true, fork: null }]);
   expect(await diff(run('Is it safe?', 'No.'))).toEqual([1, { comparable: true, fork: { good: 0, bad: 0 } }]);
   expect(await diff(run('Name a bird', 'Wren.'))).toEqual([1, { comparable: false, fork: null }]);
+  expect((await belay(sandbox, ['diff', good, sandbox.cassette([]).file])).stderr).toContain('holds no exchanges');
   expect((await belay(sandbox, ['diff', good, run('Is it safe?', 'No.\x1b[2J')])).stdout).toContain(
     'said   No.\\x1B[2J',
   );

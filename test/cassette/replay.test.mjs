@@ -143,6 +143,11 @@ test('the old folder is mapped in a stream that begins with a long wait', async 
   expect(await (await replaying([exchangeOf('go', '', { body })])).ask('go')).toBe(`Bash touch ${NEW.folder}/a`);
 });
 
+test('a cassette whose folder cannot be told gets a warning', async () => {
+  const { warnings } = await replaying([exchangeOf('go', 'Yes.')], { origin: {} });
+  expect(warnings).toEqual([expect.stringContaining('paths in its answers are not moved')]);
+});
+
 test('a cassette that does not give its folder has it read from the first request', async () => {
   const { ask } = await replaying([exchangeOf(`<cwd>${OLD.folder}</cwd>`, bash(`touch ${OLD.folder}/a`))], {
     origin: {},

@@ -58,6 +58,10 @@ class Replayer {
     this.#moved = placeMapper([recorded], places);
     checkQuoting(cassette, recorded, places);
     this.#matcher = new Matcher(cassette, this.#masker, { recorded, live: places });
+    if (recorded.folder === undefined)
+      options.onWarning?.(
+        'The cassette does not say where it was recorded, so paths in its answers are not moved here.',
+      );
     this.#recorder = live && new Recorder(live, this.#masker);
   }
 
