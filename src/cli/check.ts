@@ -15,6 +15,8 @@ interface CheckOptions extends JsonOption {
   batch?: boolean;
 }
 
+const HINT = 'A command with options of its own goes after --, as in: belay check -- git reset --hard\n';
+
 export function addCheck(program: Command): void {
   program
     .command('check')
@@ -26,6 +28,7 @@ export function addCheck(program: Command): void {
     .addOption(new Option('--shell <shell>', 'the language of the command').choices(SHELLS).default('bash'))
     .option('--batch', 'read lines of {"command", "shell"?} and write one JSON verdict a line')
     .option('--json', 'write the verdict as JSON')
+    .configureOutput({ outputError: (text, write) => write(text.includes('unknown option') ? text + HINT : text) })
     .action(async (words: string[], options: CheckOptions, command: Command) => {
       if (Boolean(options.batch) === words.length > 0)
         command.error('error: give either a command after --, or --batch');

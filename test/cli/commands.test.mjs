@@ -54,6 +54,11 @@ test.each([
   expect(await belay(dirtySandbox(), args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/\w/) });
 });
 
+test('check says how to give a command that has options', async () => {
+  const { code, stderr } = await belay(dirtySandbox(), ['check', 'git', 'reset', '--hard']);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('goes after --')]);
+});
+
 test('status, freeze and restore', async () => {
   const sandbox = dirtySandbox();
   const agent = claudeSession(sandbox);
