@@ -5,6 +5,7 @@ import { decide, type Circumstances, type Verdict } from '../core/arbiter/verdic
 import { messageOf } from '../core/text';
 import { DAY } from '../core/time';
 import { LedgerKeeper } from '../ledger/keeper';
+import { recentDamage } from '../storage/damage';
 import { digest, type Home } from '../storage/home';
 import type { Safekeeping } from '../workspace/safekeeping';
 import { Account } from './account';
@@ -51,7 +52,8 @@ export class Governor {
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */
   faultsIn({ policyFaults }: Setting): string[] {
-    return [...policyFaults, this.keeper.fault, this.#safekeepingFault].filter((fault) => fault !== undefined);
+    const own = [this.keeper.fault, this.#safekeepingFault].filter((fault) => fault !== undefined);
+    return [...policyFaults, ...own, ...recentDamage(this.home.folder, this.now())];
   }
 
   circumstancesOf(agent: string, { places, policy }: Setting, session?: string, known?: Standing): Circumstances {
@@ -133,10 +135,8 @@ export class Governor {
     try {
       await work(safekeeping);
     } catch (error) {
-      const aside = safekeeping.recoverFrom(error);
-      this.#safekeepingFault = aside
-        ? `The snapshot store was damaged. It is kept as ${aside}, and a new one has been started.`
-        : `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
+      if (safekeeping.recoverFrom(error)) return;
+      this.#safekeepingFault = `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
     }
   }
 

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { messageOf } from '../core/text';
-import { asideOf, isDamage } from '../storage/database';
+import { asideOf, isDamage } from '../storage/damage';
 import { unlessMissing } from '../storage/files';
 import { ensurePrivateFolder } from '../storage/home';
 import type { Entry } from './entries';
@@ -18,7 +18,6 @@ export class LedgerKeeper {
   readonly #spool: Spool;
   #open: Ledger | undefined;
   #retryAt = 0;
-  #setAside: string | undefined;
 
   constructor(private readonly belayHome: string) {
     this.#file = ledgerFile(belayHome);
@@ -69,7 +68,7 @@ export class LedgerKeeper {
       return { done, waiting };
     });
     for (const name of result.waiting) this.#spool.remove(name);
-    this.fault = this.#setAside;
+    this.fault = undefined;
     return result.done;
   }
 
@@ -78,8 +77,7 @@ export class LedgerKeeper {
     if (!ledger.claimSpooled(name)) return;
     const entries = this.#spool.entriesIn(name);
     if (entries) ledger.append(entries);
-    else
-      this.#setAside = `Entries that waited for the ledger were damaged. They are kept as ${this.#spool.setAside(name)}.`;
+    else this.#spool.setAside(name);
   }
 
   #spoolEntries(entries: readonly Entry[]): void {
@@ -110,7 +108,6 @@ export class LedgerKeeper {
     } catch {
       return false;
     }
-    this.#setAside = `The ledger was damaged. It is kept as ${aside}, and a new one has been started.`;
     return true;
   }
 

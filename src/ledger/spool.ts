@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isRecord } from '../core/record';
-import { asideOf } from '../storage/database';
+import { asideOf } from '../storage/damage';
 import { readTextIfPresent, unlessMissing, writeAtomically } from '../storage/files';
 import { serialise, type Entry } from './entries';
 
@@ -38,12 +38,8 @@ export class Spool {
     }
   }
 
-  /** Says where the file is kept. */
-  setAside(name: string): string {
-    const file = join(this.#folder, name);
-    const aside = asideOf(file);
-    renameSync(file, aside);
-    return aside;
+  setAside(name: string): void {
+    renameSync(join(this.#folder, name), asideOf(join(dirname(this.#folder), name)));
   }
 
   remove(name: string): void {

@@ -15,15 +15,6 @@ export class NewerFormatError extends Error {
   }
 }
 
-export function isDamage(error: unknown): boolean {
-  return /malformed|not a database/.test(String(error));
-}
-
-/** Where a damaged file or folder is kept. Nothing there is ever overwritten or removed. */
-export function asideOf(path: string): string {
-  return `${path}.damaged-${Date.now()}-${process.pid}`;
-}
-
 /** An SQLite file in WAL mode that several processes may share. */
 export class Database {
   static readonly #open = new Set<Database>();

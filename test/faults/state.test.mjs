@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DAY } from '../../src/core/time';
-import { freeze } from '../../src/governor/supervisor';
+import { freeze, statusAt } from '../../src/governor/supervisor';
 import { NO_EDITOR } from '../../src/governor/setting';
 import { DECLINE, dirtySandbox, makeRig } from '../governor/rig.mjs';
 import { belay, claudeSession, CLI, readLog, refusalIn, runProgram, startHost } from '../support/belay.mjs';
@@ -56,8 +56,19 @@ test.each(['{"kind":"verd', 'null'])('a damaged file of waiting entries does not
   rig.sandbox.write({ [join(folder, '1-0-a.v1.jsonl')]: junk });
   await rig.attempt('ls');
   expect(rig.log()).toMatchObject([{ action: 'ls', outcome: 'success' }]);
-  expect(readdirSync(folder).map((name) => rig.sandbox.read(join(folder, name)))).toEqual([junk]);
-  expect(rig.governor.keeper.fault).toMatch(/damaged.*kept as .*\.damaged-/);
+  const { faults } = await statusAt(rig.governor, rig.sandbox.workspace);
+  expect(faults.map((fault) => rig.sandbox.read(/was damaged.* kept as (.+)\.$/.exec(fault)[1]))).toEqual([junk]);
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test('damage that a lone hook set aside is shown by every other process, for a day', async () => {
+  const rig = makeRig();
+  rig.sandbox.write({ [join(rig.sandbox.belayHome, 'ledger.db')]: 'junk'.repeat(2000) });
+  await claudeSession(rig.sandbox).before('Bash', { command: 'ls' });
+  const faults = async () => (await statusAt(rig.governor, rig.sandbox.workspace)).faults;
+  expect(await faults()).toEqual([expect.stringMatching(/^The ledger was damaged/)]);
+  rig.advance(DAY);
+  expect(await faults()).toEqual([]);
 });
 
 test('a damaged snapshot store is set aside whole, and snapshots work again', async () => {

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/core/time';
-import { freeze } from '../../src/governor/supervisor';
+import { freeze, statusAt } from '../../src/governor/supervisor';
 import { Ledger } from '../../src/ledger/ledger';
 import { DECLINE, makeRig } from '../governor/rig.mjs';
 
@@ -68,7 +68,7 @@ describe('when the ledger cannot be used, rules hold, harmless calls pass, and t
     for (const command of ['npm test', 'git reset --hard', 'rm -rf /'])
       decisions.push((await rig.attempt(command)).decision);
     expect(decisions).toEqual(['pass', 'code', 'deny']);
-    expect(rig.governor.keeper.fault).toMatch(fault);
+    expect((await statusAt(rig.governor, rig.sandbox.workspace)).faults).toEqual([expect.stringMatching(fault)]);
   }
 
   test('a damaged file is set aside whole, and a new ledger is started', async () => {

@@ -1,0 +1,31 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { DAY, isRecent } from '../core/time';
+
+const ASIDE = /^(.+)\.damaged-(\d+)-\d+$/;
+const STORES: Partial<Record<string, string>> = { 'ledger.db': 'The ledger', snapshots: 'The snapshot store' };
+
+export function isDamage(error: unknown): boolean {
+  return /malformed|not a database/.test(String(error));
+}
+
+/** Where a damaged file or folder is kept. Nothing there is ever overwritten or removed. */
+export function asideOf(path: string): string {
+  return `${path}.damaged-${Date.now()}-${process.pid}`;
+}
+
+/** A sentence for each thing set aside in the past day. The hook that found the damage had nobody to tell. */
+export function recentDamage(belayHome: string, now: number): string[] {
+  let names: string[];
+  try {
+    names = readdirSync(belayHome);
+  } catch {
+    return [];
+  }
+  return names.flatMap((name) => {
+    const [, original, at] = ASIDE.exec(name) ?? [];
+    if (original === undefined || !isRecent(Number(at), DAY, now)) return [];
+    const what = STORES[original] ?? 'A file of entries that waited for the ledger';
+    return `${what} was damaged, and Belay goes on without it. It is kept as ${join(belayHome, name)}.`;
+  });
+}
