@@ -25,6 +25,8 @@ const OUTPUT_FOLDER_PREFIX = /^(cmake-build-|bazel-|build-|dist-)/;
 const IGNORED_OUTPUT_FOLDERS = names('bin vendor deps generated __generated__ cache logs log');
 const IGNORED_OUTPUT_FILE = /\.(log|map|so|dylib|dll|exe|a|lib|pdb|jar|war|whl|vsix|wasm|pid)$/;
 
+const RESULTS = /(^|\/)(out|logs?|generated|test-results)\/|\.log$/;
+
 const IRREPLACEABLE =
   /(^|\/)\.env(\.[^/]*)?$|\.(env|db|sqlite3?|duckdb|mdb|rdb|tfstate|tfvars|pem|key|p12|pfx|jks|keystore|ckpt|pt|safetensors)$/i;
 
@@ -62,4 +64,9 @@ export function isIgnoredOutput(path: string): boolean {
     (IGNORED_OUTPUT_FILE.test(path) ||
       folders.some((name) => IGNORED_OUTPUT_FOLDERS.has(name) || OUTPUT_FOLDER_PREFIX.test(name)))
   );
+}
+
+/** The output that is likeliest to come from a run of the person's own, and not from a build. */
+export function mayBeResults(path: string): boolean {
+  return RESULTS.test(path);
 }

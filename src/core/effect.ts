@@ -15,6 +15,15 @@ export interface PushedRef {
   mode: 'plain' | 'lease' | 'force' | 'delete';
 }
 
+export interface Archive {
+  path: string;
+  format: 'tar' | 'zip';
+  /** Only these are unpacked, if any are named. */
+  members: string[];
+  /** How many leading folders are cut from each name. */
+  strip: number;
+}
+
 /** Paths have their parent folders' links resolved, and their last part too where the program follows it. */
 export type FileChange =
   /** With `only`, just the entries it accepts go, an accepted folder with all that it holds. */
@@ -24,7 +33,9 @@ export type FileChange =
   /** Appends, or changes part of the content. A `blind` edit, as by `sed -i`, does not say what it takes out. */
   | { kind: 'edit'; path: string; blind?: boolean }
   /** `to` is the final path. A folder is merged into it, and files already there are replaced. */
-  | { kind: 'move' | 'copy'; from: string; to: string };
+  | { kind: 'move' | 'copy'; from: string; to: string }
+  /** Replaces the files in a folder that an archive holds too. `archive` is absent if it cannot be read beforehand. */
+  | { kind: 'unpack'; into: string; archive?: Archive };
 
 /** `folder` is where git runs. Pathspecs are as typed, relative to it. */
 export type GitChange = { folder: string } & (
@@ -46,6 +57,12 @@ export type GitChange = { folder: string } & (
       ignored: 'keep' | 'also' | 'only';
       excludes: string[];
     }
+  /** Replaces what is staged, and leaves the files alone. `pathspecs` is absent for the whole tree. */
+  | { kind: 'git-stage'; pathspecs?: string[] }
+  /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
+  | { kind: 'git-bring-in'; target: string; since?: string }
+  /** May put any uncommitted work into a commit or a stash. */
+  | { kind: 'git-record' }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | { kind: 'git-move-branch'; branch?: string; target: string }
   /** Gives up a merge, rebase or the like, if one is under way, with the edits made in it. */

@@ -9,7 +9,8 @@ import { blobIdOf } from './blob-id';
 import { statOf } from './disk-view';
 import { stashedFiles } from './history';
 import { Moves } from './moves';
-import { type Owner, Ownership, ROUNDING_MS, sessionKey } from './ownership';
+import { HISTORY, type Owner, Ownership, ROUNDING_MS, sessionKey } from './ownership';
+import type { Absorbed } from './snapshot';
 import type { Survey } from './survey';
 
 /** How long a call is taken to run when its finish is never reported and nothing else is heard. */
@@ -38,8 +39,9 @@ export class Activity {
   }
 
   /** Claims each file that is not this session's, so that a later edit by the agent does not make it so. */
-  async recordBaseline(survey: Survey, ownership: Ownership, owners: ReadonlyMap<string, Owner>): Promise<void> {
-    const known = this.#baselines();
+  async recordBaseline(survey: Survey, owners: ReadonlyMap<string, Owner>): Promise<void> {
+    const ownership = this.#ownership();
+    const known = ownership.baselines();
     const newcomers = [...survey.examined].filter(({ root }) => !known.includes(root));
     const stashed = (await Promise.all(newcomers.map(stashedFiles))).flat();
     this.database.transaction(() => {
@@ -57,9 +59,21 @@ export class Activity {
     });
   }
 
+  /** So that the commit or stash that takes these in does not pass for this session's own. */
+  claimAbsorbed(files: readonly Absorbed[]): void {
+    const ownership = this.#ownership();
+    this.database.transaction(() => {
+      for (const { path, owner } of files) {
+        const stats = statOf(path);
+        if (stats) this.#claim(ownership, path, stats, owner, false);
+      }
+    });
+  }
+
   /** Only a digest of the key is kept, since it may hold the call's whole input, secrets included. */
   callStarted(callKey: string, effects: readonly Effect[], now: number): void {
-    const writes = effects.flatMap(pathsWritten).slice(0, MAX_NOTED_PATHS);
+    const paths = effects.flatMap(pathsWritten).slice(0, MAX_NOTED_PATHS);
+    const writes = effects.some(({ kind }) => kind === 'git-record') ? [...paths, HISTORY] : paths;
     this.database.transaction(() => {
       this.#register(now);
       this.database.run(
@@ -67,7 +81,7 @@ export class Activity {
         now,
         this.#session,
       );
-      this.#claimBeforeWriting(writes);
+      this.#claimBeforeWriting(paths);
       for (const { from, to } of movesIn(effects)) {
         Moves.record(this.database, { source: from, destination: to, moved: now });
       }
@@ -93,22 +107,17 @@ export class Activity {
   /** The write is about to hide the time of the last change, which is the only sign of who made it. */
   #claimBeforeWriting(paths: readonly string[]): void {
     if (paths.length === 0) return;
-    const ownership = new Ownership(this.database, this.who, this.workspace, () => new Moves(undefined));
-    const baselines = this.#baselines();
+    const ownership = this.#ownership();
     for (const path of paths) {
       const stats = statOf(path);
-      if (!stats || stats.isDirectory()) continue;
-      if (stats.ctimeMs < ownership.began && baselines.some((checkout) => isWithin(path, checkout))) continue;
+      if (!stats || stats.isDirectory() || ownership.isAsAtBaseline(path, stats)) continue;
       const owner = ownership.writerAt(stats.ctimeMs, path);
       if (owner !== 'agent') this.#claim(ownership, path, stats, owner, false);
     }
   }
 
-  /** The checkouts whose dirty files are on record for this session. */
-  #baselines(): string[] {
-    return this.database
-      .all<{ checkout: string }>('SELECT checkout FROM baselines WHERE session = ?', this.#session)
-      .map(({ checkout }) => checkout);
+  #ownership(): Ownership {
+    return new Ownership(this.database, this.who, this.workspace, () => new Moves(undefined));
   }
 
   /** A claim on what was there before the session began lasts as long as the session. */

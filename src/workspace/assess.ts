@@ -1,23 +1,26 @@
+import type { Stats } from 'node:fs';
 import type { Effect } from '../core/effect';
 import type { Loss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
 import { namedDisposable } from '../core/policy/named-disposable';
 import { canBeDisposable } from '../core/policy/policy';
-import type { LossRuleId } from '../core/rules/loss-rules';
+import { type LossRuleId, OWN_FILE_LIMIT } from '../core/rules/loss-rules';
 import type { Match } from '../core/rules/rule';
-import { messageOf } from '../core/text';
+import { messageOf, plural } from '../core/text';
+import { filesUnpackedOver } from './archives';
 import { findCasualties, type Inquiry } from './casualties';
-import { statOf } from './disk-view';
+import { diskView, statOf } from './disk-view';
 import { Course, type Removal, type Step } from './fate';
-import { type DoomedRef, historyChangesOf, wholeHistoryOf } from './history';
+import { type DoomedRef, type HistoryChange, historyChangesOf, wholeHistoryOf } from './history';
 import { objectionsTo, pathsOf, pathTarget } from './objections';
 import type { Owner } from './ownership';
+import { Precautions } from './precautions';
 import { judgePush } from './pushes';
 import type { Repository } from './repository';
 import { placeOf } from './scene';
 import type { SnapshotPlan, Wanted } from './snapshot';
-import { stepsOf } from './steps';
+import { replacementOf, stepsOf } from './steps';
 import { Survey } from './survey';
 import { walk } from './walk';
 
@@ -36,6 +39,8 @@ export interface Assessment {
 
 export interface Means extends Inquiry {
   ownerOfHistory: (repository: Repository) => Owner;
+  ownFilesIn: (change: HistoryChange, repository: Repository) => Promise<string[] | undefined>;
+  mayBeOthersWork: (path: string, stats: Stats) => boolean;
   /** Whether the latest change to the file was this session's. */
   wroteLast: (path: string) => boolean;
   /** How many bytes a snapshot may take. */
@@ -50,18 +55,24 @@ export class Assessor {
   readonly #spare: Wanted[] = [];
   readonly #refs: DoomedRef[] = [];
   readonly #removals = new Set<Removal>();
+  /** The files in the session's own commits and stashes that would go. */
+  readonly #ownRecorded: string[] = [];
+  readonly #precautions: Precautions;
   #isFullyKnown = true;
   #isPersonal = false;
 
-  constructor(private readonly means: Means) {}
+  constructor(private readonly means: Means) {
+    this.#precautions = new Precautions(means);
+  }
 
   async assess(effects: readonly Effect[]): Promise<Assessment> {
     const steps: Step[] = [];
     for (const effect of withDroppedSavesUndone(effects)) {
       try {
         for (const step of await stepsOf(effect, steps, this.means.repositories)) steps.push(step);
-        if ('folder' in effect) await this.#judgeHistory(effect);
-        if (effect.kind === 'edit' && effect.blind) this.#keepBeforeEdit(effect.path);
+        if ('folder' in effect) await this.#judgeGit(effect);
+        else if (effect.kind === 'edit') this.#precautions.beforeEdit(effect);
+        else if (effect.kind === 'unpack') steps.push(...(await this.#unpacking(effect)));
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));
       }
@@ -75,38 +86,43 @@ export class Assessor {
       this.#raise('snapshot-failed', segment, `${summariseLosses(this.#losses)}, too large to save`);
     }
     const matches = fits ? this.#matches : this.#matches.map((match) => ({ ...match, beyondUndo: true }));
+    const { spare, extras, absorbed, takesStagedWork, takesOutput } = this.#precautions;
+    const isOverwrite = this.#refs.length === 0 && [...this.#removals].every(({ cause }) => cause === 'overwrite');
     return {
       losses: this.#losses,
       matches,
-      destroys: pathsOf(this.#losses),
+      destroys: [...new Set([...pathsOf(this.#losses), ...this.#ownRecorded])],
       undoable: !matches.some(({ beyondUndo }) => beyondUndo),
       plan: {
+        kind: isOverwrite && !takesStagedWork && !takesOutput ? 'overwrite' : 'destruction',
         needed: this.#needed,
-        spare: this.#spare,
+        spare: [...this.#spare, ...spare],
+        extras,
+        absorbed,
         refs: this.#refs,
         deleted: steps.filter((step): step is Removal => step.kind === 'removal' && this.#isWorthWalking(step)),
-        isOverwrite: this.#refs.length === 0 && [...this.#removals].every(({ cause }) => cause === 'overwrite'),
-        isPersonal: this.#isPersonal,
-        isOwnRewrite: [...this.#removals].every(
-          ({ cause, path }) => cause === 'overwrite' && this.means.wroteLast(path),
-        ),
+        isOverwrite,
+        isPersonal: this.#isPersonal || takesStagedWork,
+        isOwnRewrite:
+          !takesStagedWork &&
+          [...this.#removals].every(({ cause, path }) => cause === 'overwrite' && this.means.wroteLast(path)),
         isComplete: this.#isFullyKnown,
       },
     };
   }
 
-  /** Saved whether or not git holds it, since finding that out would cost more than the copy. */
-  #keepBeforeEdit(path: string): void {
-    const stats = statOf(path);
-    if (stats?.isFile() && placeOf(path, this.means.scene.places).kind !== 'temp')
-      this.#spare.push({ path, bytes: stats.size });
+  async #unpacking({ into, archive, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
+    if (placeOf(into, this.means.scene.places).kind === 'temp' || diskView.list(into).length === 0) return [];
+    const files = archive && (await filesUnpackedOver(archive, into));
+    if (!files) await this.#precautions.beforeUnlistedArchive(into);
+    return replacementOf(files ?? [], segment);
   }
 
   #isWorthWalking({ cause, takes, path }: Removal): boolean {
     return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.means.scene.places).kind !== 'temp';
   }
 
-  async #judgeHistory(effect: Extract<Effect, { folder: string }>): Promise<void> {
+  async #judgeGit(effect: Extract<Effect, { folder: string }>): Promise<void> {
     const { repositories, scene } = this.means;
     const repository = statOf(effect.folder) && repositories.holding(effect.folder);
     if (effect.kind === 'git-push') {
@@ -114,16 +130,42 @@ export class Assessor {
       return;
     }
     if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
+    if (effect.kind === 'git-stage') await this.#precautions.beforeStaging(effect, repository);
+    else if (effect.kind === 'git-record') await this.#precautions.beforeRecording(repository);
+    else await this.#judgeHistory(effect, repository);
+  }
+
+  async #judgeHistory(effect: Effect, repository: Repository): Promise<void> {
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
     const changes = await historyChangesOf(effect, repository, gone);
     this.#refs.push(...changes.map(({ ref }) => ref));
     const losses = changes.flatMap(({ loss }) => loss ?? []);
     this.#losses.push(...losses);
-    this.#isPersonal ||= losses.length > 0;
     const rule = changes.find((change) => change.rule)?.rule;
+    const own = rule && (await this.#ownFilesIn(changes, repository));
+    this.#isPersonal ||= losses.length > 0 && !own;
     if (!rule) return;
     const destroys = changes.map(({ ref }) => ({ kind: 'resource', name: `git commit ${ref.commit}` }) as const);
-    this.#raise(rule, effect.segment, summariseLosses(losses), { destroys });
+    if (!own) return this.#raise(rule, effect.segment, summariseLosses(losses), { destroys });
+    for (const path of own) this.#ownRecorded.push(path);
+    if (own.length <= OWN_FILE_LIMIT) return;
+    this.#raise(
+      'lose-many-own-files',
+      effect.segment,
+      `${summariseLosses(losses)}, with ${plural(own.length, 'file')}`,
+      { destroys },
+    );
+  }
+
+  /** Nothing unless all that is lost is this session's own. */
+  async #ownFilesIn(changes: readonly HistoryChange[], repository: Repository): Promise<string[] | undefined> {
+    const files: string[][] = [];
+    for (const change of changes.filter(({ loss }) => loss)) {
+      const own = await this.means.ownFilesIn(change, repository);
+      if (!own) return undefined;
+      files.push(own);
+    }
+    return [...new Set(files.flat())];
   }
 
   async #judgeFiles(steps: readonly Step[]): Promise<void> {
@@ -139,6 +181,7 @@ export class Assessor {
       this.#isPersonal ||= !!loss && loss.owner !== 'agent';
       this.#removals.add(fate.removal);
     }
+    this.#precautions.beforeLosingOutput(survey.output, course);
     this.#matches.push(...objectionsTo(casualties, scene.places));
 
     const isNamedDisposable = namedDisposable(scene.disposablePaths, scene.places);

@@ -48,7 +48,7 @@ export async function findCasualties(survey: Survey, course: Course, inquiry: In
     const { path, kind, stats } = file;
     const owner = inquiry.ownerOf(file);
     if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
-    const staged = stagedVersion(file, fate, owner);
+    const staged = fate.removal.takes === 'file-and-index' ? stagedVersionOf(file, owner) : [];
     const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
     if (wanted.length === 0) return [];
     const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, inquiry.scene));
@@ -60,8 +60,8 @@ export async function findCasualties(survey: Survey, course: Course, inquiry: In
 }
 
 /** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
-function stagedVersion({ path, stats, status, repository }: Uncommitted, fate: Fate, owner: Owner): Wanted[] {
-  if (!repository || !status?.staged || !status.differsFromIndex || fate.removal.takes !== 'file-and-index') return [];
+export function stagedVersionOf({ path, stats, status, repository }: Uncommitted, owner: Owner): Wanted[] {
+  if (!repository || !status?.staged || !status.differsFromIndex) return [];
   const from = { folder: repository.root, blob: status.staged };
   return [{ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from }];
 }

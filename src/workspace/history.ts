@@ -26,6 +26,8 @@ export interface HistoryChange {
   loss?: HistoryLoss;
   /** Absent if a snapshot is enough. */
   rule?: LossRuleId;
+  /** Revisions that stay, as `git rev-list --not` takes them. */
+  holders?: string[];
 }
 
 /** What a git command takes from branches and the stash. `gone` holds the branches that the action already took. */
@@ -55,7 +57,7 @@ export async function historyChangesOf(
   const ref = { kind: 'branch', folder: repository.root, name, commit, movedTo } as const;
   if (count === 0) return [{ ref }];
   const isReset = target !== undefined && name === (current ?? 'HEAD');
-  return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined }];
+  return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined, holders }];
 }
 
 /** What goes when a repository's `.git` folder does. */
@@ -111,7 +113,7 @@ export function stashLogOf({ checkout }: Repository): string {
 }
 
 /** The edited, staged and untracked files of a stash, each with its id. A deleted file has none. */
-async function versionsIn(stash: string, repository: Repository): Promise<[string, string | undefined][]> {
+export async function versionsIn(stash: string, repository: Repository): Promise<[string, string | undefined][]> {
   const untracked = await repository.commitOf(`${stash}^3`);
   const versions = await Promise.all([
     repository.changes(`${stash}^1`, stash),

@@ -19,6 +19,9 @@ export const ROUNDING_MS = 1;
 const LONGEST_CALL_MS = HOUR;
 const PERIOD_MS = 10_000;
 
+/** Among the paths that a call writes, stands for a commit or a stash. */
+export const HISTORY = 'HEAD';
+
 interface Call {
   session: string;
   started: number;
@@ -75,13 +78,13 @@ export class Ownership {
     const keepsOldTime = origins.length === 0 && stats.mtimeMs < this.began;
     const author = keepsOldTime ? 'agent' : this.writerAt(stats.mtimeMs, path);
     if (author !== 'agent' || origins.length > 0) return author;
-    if (committed === undefined || !repository) return this.#creatorOf(path, stats);
+    if (committed === undefined || !repository) return this.creatorOf(path, stats);
     return claims.length > 0 || this.#wasSeenAtStart(repository) ? 'agent' : 'person';
   }
 
   /** Whose commits a repository holds: the agent's only if it made both the folder and the repository. */
   ownerOfHistory({ checkout }: Repository): Owner {
-    const makers = [checkout.root, checkout.commonFolder].map((folder) => this.#creatorOf(folder, statOf(folder)));
+    const makers = [checkout.root, checkout.commonFolder].map((folder) => this.creatorOf(folder, statOf(folder)));
     return makers.find((maker) => maker !== 'agent') ?? 'agent';
   }
 
@@ -100,10 +103,58 @@ export class Ownership {
     return this.database.get('SELECT * FROM claims WHERE session = ? AND path = ?', this.#session, path);
   }
 
+  creatorOf(path: string, stats: Stats | undefined): Owner {
+    // A file system that keeps no birth time reports zero.
+    return stats ? this.writerAt(stats.birthtimeMs || stats.mtimeMs, path) : 'person';
+  }
+
+  /** Whether the file is as it was when the session began, in a checkout whose dirty files were claimed then. */
+  isAsAtBaseline(path: string, stats: Stats): boolean {
+    return stats.ctimeMs < this.began && this.baselines().some((checkout) => isWithin(path, checkout));
+  }
+
+  /** The checkouts whose dirty files are on record for this session. */
+  baselines(): string[] {
+    return this.database
+      .all<{ checkout: string }>('SELECT checkout FROM baselines WHERE session = ?', this.#session)
+      .map(({ checkout }) => checkout);
+  }
+
+  /** Without asking git: whether someone else wrote the file last, and it is not known to be clean. */
+  mayBeOthersWork(path: string, stats: Stats): boolean {
+    if (this.writerAt(stats.ctimeMs, path) === 'agent') return false;
+    return !this.isAsAtBaseline(path, stats) || this.claimOn(path) !== undefined;
+  }
+
+  /** Whether this session has met someone else's content at the path, other than the `committed` blob. */
+  wasOthers(path: string, committed: string | undefined): boolean {
+    const names = [
+      path,
+      ...this.moves()
+        .originsOf(path)
+        .map((origin) => origin.path),
+    ];
+    const isStashed = (name: string): boolean =>
+      !!this.database.get('SELECT 1 FROM stashed WHERE session = ? AND path = ?', this.#session, name);
+    return names.some((name) => isStashed(name) || this.#claimsOn(name).some((claim) => claim.blob_id !== committed));
+  }
+
+  /** Whether, in that second, this session was running a commit or a stash that Belay had examined. */
+  wasRecordingIn(second: number): boolean {
+    const time = second * 1000;
+    return this.#callsAround(time).some(
+      ({ session, started, ended, writes }) =>
+        session === this.#session &&
+        started - STAMP_LAG_MS < time + 1000 &&
+        ended >= time &&
+        (JSON.parse(writes) as string[]).includes(HISTORY),
+    );
+  }
+
   /** A server that the agent left running goes on writing its log between calls. */
   #isOwnLog(path: string, stats: Stats): boolean {
     if (!/\.(?:log|out|err|pid)$/.test(path) || this.moves().originsOf(path).length > 0) return false;
-    return this.#creatorOf(path, stats) === 'agent' && !this.#wasSavedInEditor(path);
+    return this.creatorOf(path, stats) === 'agent' && !this.#wasSavedInEditor(path);
   }
 
   #wasSavedInEditor(path: string): boolean {
@@ -128,19 +179,13 @@ export class Ownership {
       .some(({ stash }) => !stashLogOf(repository).includes(stash));
   }
 
-  #creatorOf(path: string, stats: Stats | undefined): Owner {
-    // A file system that keeps no birth time reports zero.
-    return stats ? this.writerAt(stats.birthtimeMs || stats.mtimeMs, path) : 'person';
-  }
-
   /** Whether any edits that the checkout had before this session worked in it are on record. */
   #wasSeenAtStart(repository: Repository): boolean {
     let known = this.#startedClean.get(repository);
     if (known === undefined) {
       const { root, gitFolder } = repository.checkout;
       const sql = 'SELECT 1 FROM baselines WHERE session = ? AND checkout = ?';
-      known =
-        !!this.database.get(sql, this.#session, root) || this.#creatorOf(gitFolder, statOf(gitFolder)) === 'agent';
+      known = !!this.database.get(sql, this.#session, root) || this.creatorOf(gitFolder, statOf(gitFolder)) === 'agent';
       this.#startedClean.set(repository, known);
     }
     return known;

@@ -4,9 +4,16 @@ import type { Effect } from '../core/effect';
 import { below } from '../core/places';
 import { GitError, runGit, unlessNone } from './git';
 import { type Checkout, findCheckout } from './locate';
+import { unescapeName } from './names';
 
 /** Keeps a command line within what Windows allows. */
 const MAX_PATHSPEC_CHARACTERS = 16_000;
+
+const REACH = {
+  tracked: ['--untracked-files=no'],
+  unignored: ['--untracked-files=all'],
+  all: ['--untracked-files=all', '--ignored=matching'],
+};
 
 /** Pathspecs as typed in a folder. None means the whole tree. */
 export interface Selection {
@@ -53,10 +60,9 @@ export class Repository {
     return { folder: this.root, pathspecs: isWhole ? [] : pathspecs };
   }
 
-  async status({ folder, pathspecs }: Selection, reach: 'tracked' | 'all'): Promise<StatusEntry[]> {
-    const others = reach === 'all' ? ['--untracked-files=all', '--ignored=matching'] : ['--untracked-files=no'];
+  async status({ folder, pathspecs }: Selection, reach: keyof typeof REACH): Promise<StatusEntry[]> {
     const format = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all'];
-    const records = await this.#readTree(folder, ['status', ...format, ...others, '--', ...pathspecs]);
+    const records = await this.#readTree(folder, ['status', ...format, ...REACH[reach], '--', ...pathspecs]);
     return records.flatMap((record) => this.#parseStatus(record) ?? []);
   }
 
@@ -87,15 +93,13 @@ export class Repository {
   }
 
   /** The files that differ between two commits, each with its id in the second. No id means that it is absent. */
-  async changes(from: string, to: string, selection?: Selection): Promise<Map<string, string | undefined>> {
-    const scope = selection?.pathspecs ?? [];
-    const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', from, to, '--', ...scope];
-    const records = recordsOf(await runGit(selection?.folder ?? this.root, args));
-    const changes = new Map<string, string | undefined>();
-    for (let at = 0; at < records.length; at += 2) {
-      changes.set(this.#absolute(records[at + 1] ?? ''), present(records[at]?.split(' ')[3]));
-    }
-    return changes;
+  changes(from: string, to: string): Promise<Map<string, string | undefined>> {
+    return this.#compare([from, to]);
+  }
+
+  /** The files that only the second commit has, each with its id. */
+  additions(from: string, to: string, selection?: Selection): Promise<Map<string, string | undefined>> {
+    return this.#compare(['--diff-filter=A', from, to], selection);
   }
 
   /** Lines added and removed since the last commit. A binary file has none. */
@@ -120,7 +124,7 @@ export class Repository {
     ];
     const output = await runGit(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
     return Array.from(output.toString().matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
-      posix.join(clean.folder, unquote(name)).replace(/\/$/, ''),
+      posix.join(clean.folder, name.startsWith('"') ? unescapeName(name.slice(1, -1)) : name).replace(/\/$/, ''),
     );
   }
 
@@ -148,6 +152,17 @@ export class Repository {
   /** For commands that read refs and objects only. */
   async lines(...args: string[]): Promise<string[]> {
     return (await unlessNone(runGit(this.root, args)))?.toString().split('\n').filter(Boolean) ?? [];
+  }
+
+  async #compare(range: readonly string[], selection?: Selection): Promise<Map<string, string | undefined>> {
+    const scope = selection?.pathspecs ?? [];
+    const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', ...range, '--', ...scope];
+    const records = recordsOf(await runGit(selection?.folder ?? this.root, args));
+    const changes = new Map<string, string | undefined>();
+    for (let at = 0; at < records.length; at += 2) {
+      changes.set(this.#absolute(records[at + 1] ?? ''), present(records[at]?.split(' ')[3]));
+    }
+    return changes;
   }
 
   /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
@@ -213,15 +228,4 @@ function recordsOf(output: Buffer): string[] {
 /** Git writes an absent object as zeros. */
 function present(id: string | undefined): string | undefined {
   return id === undefined || /^0+$/.test(id) ? undefined : id;
-}
-
-const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
-
-function unquote(name: string): string {
-  if (!name.startsWith('"')) return name;
-  return name
-    .slice(1, -1)
-    .replace(/\\([0-7]{3}|.)/g, (_escape, code: string) =>
-      code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
 }

@@ -3,21 +3,19 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ancestry } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
-import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
-import { plural, truncate } from '../core/text';
 import { DAY } from '../core/time';
 import { asideOf, isDamage } from '../storage/damage';
 import { Database } from '../storage/database';
 import { Activity, forgetActivity, recordEditorSave } from './activity';
-import { type Assessment, Assessor, MAX_FILES, type Means } from './assess';
-import { Capture, contentsOf } from './capture';
+import { type Assessment, Assessor, type Means } from './assess';
 import { checkpoint } from './checkpoint';
-import { chooseDefault, chooseForPath, holdsOverwritten, type UndoChoice } from './default-undo';
+import { chooseDefault, chooseForPath, type UndoChoice } from './default-undo';
 import { diskView, statOf, toPortablePath } from './disk-view';
 import { locateWorkspace } from './locate';
 import { Moves } from './moves';
 import { ObjectStore } from './object-store';
+import { ownFilesIn } from './own-history';
 import { Ownership } from './ownership';
 import { Repositories } from './repository';
 import { type Restoration, restore } from './restore';
@@ -26,14 +24,12 @@ import { MIGRATIONS } from './schema';
 import type { Snapshot, SnapshotSummary } from './snapshot';
 import { GATED_DAYS, SnapshotStore } from './snapshot-store';
 import { Survey } from './survey';
+import { isDue, type Occasion, takeSnapshot } from './take-snapshot';
 
 export type { Assessment } from './assess';
 export type { Scene } from './scene';
 
 const MAX_CHECKPOINT_FILES = 5000;
-/** How much a snapshot may spend on what git or a copy should hold anyway. */
-const MAX_SPARE_BYTES = 100 * 2 ** 20;
-const MAX_DESCRIPTION = 500;
 
 /** Knows what an action would lose, whose work that is, and how to undo it. Several processes may share one home. */
 export class Safekeeping {
@@ -53,43 +49,19 @@ export class Safekeeping {
   }
 
   /** Returns the snapshot's id, or nothing if there was nothing to save. Only an approved action may be saved in part. */
-  async save(
-    { plan, losses }: Assessment,
-    { places, limits }: Scene,
-    { description, gated }: { description: string; gated: boolean },
-  ): Promise<string | undefined> {
-    const mayHoldMore = gated && plan.deleted.length > 0;
-    if (plan.needed.length + plan.spare.length + plan.refs.length === 0 && !mayHoldMore) return undefined;
-    const store = this.#store();
-    const capture = new Capture(store.objects, store.room(limits));
-    const refs = [];
-    for (const ref of plan.refs) refs.push(await capture.takeRef(ref));
-    const complete = (await capture.take(plan.needed)) && plan.isComplete;
-    if (!complete && !gated) throw new Error('there is no room for it within the size limit on snapshots');
-    await capture.takeIfPossible([...plan.spare, ...contentsOf(plan.deleted, places, MAX_FILES)], MAX_SPARE_BYTES);
-    const { files } = capture;
-    if (files.length + refs.length === 0) return undefined;
-
-    const workspace = places.workspace.root;
-    const fileCount = files.filter(({ kind }) => kind !== 'folder').length;
-    const id = store.add({
-      workspace,
-      kind: plan.isOverwrite && !mayHoldMore ? 'overwrite' : 'destruction',
-      description: truncate(description, MAX_DESCRIPTION),
-      summary: summariseLosses(losses) || refs.map(({ name }) => name).join(', ') || plural(fileCount, 'file'),
-      gated,
-      personal: plan.isPersonal && !(plan.isOwnRewrite && holdsOverwritten(store, workspace, files, this.now())),
-      complete,
-      files,
-      refs,
-    });
-    store.prune(limits, workspace, id);
-    return id;
+  async save(assessment: Assessment, scene: Scene, occasion: Occasion): Promise<string | undefined> {
+    const { plan } = assessment;
+    const { absorbed, extras } = plan;
+    if (absorbed.length > 0) this.#consult(() => this.#activity(scene)?.claimAbsorbed(absorbed));
+    const take = async (): Promise<string | undefined> =>
+      takeSnapshot(this.#store(), assessment, scene, occasion, this.now());
+    if (isDue(plan, occasion)) return take();
+    return extras.length > 0 ? take().catch(() => undefined) : undefined;
   }
 
   /** At the start of a session and at each user prompt: notes what is not the agent's, and checkpoints. */
   async beginTurn(scene: Scene): Promise<void> {
-    const { places, who, limits } = scene;
+    const { places, limits } = scene;
     const { root, folders } = places.workspace;
     const activity = this.#activity(scene);
     activity?.turnBegan(this.now());
@@ -100,7 +72,7 @@ export class Safekeeping {
     await survey.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
     const files = [...survey.files.values()];
     const owners = new Map(files.map((file) => [file.path, ownerOf(file)]));
-    if (who) await activity?.recordBaseline(survey, new Ownership(this.#database(), who, root, moves), owners);
+    await activity?.recordBaseline(survey, owners);
 
     const store = this.#store();
     const id = await checkpoint(store, scene, files, owners);
@@ -197,6 +169,9 @@ export class Safekeeping {
       moves: getMoves,
       ownerOf: (file) => ask((known) => known.ownerOf(file)) ?? 'person',
       ownerOfHistory: (repository) => ask((known) => known.ownerOfHistory(repository)) ?? 'person',
+      ownFilesIn: async (change, repository) =>
+        ask((known) => ownFilesIn(change, repository, known))?.catch(() => undefined),
+      mayBeOthersWork: (path, stats) => ask((known) => known.mayBeOthersWork(path, stats)) ?? false,
       wroteLast: (path) => ask((known) => known.writerAt(statOf(path)?.ctimeMs ?? 0, path)) === 'agent',
       room: () => this.#consult(() => this.#store().room(limits)) ?? limits.maxBytes,
     };
@@ -213,12 +188,9 @@ export class Safekeeping {
   }
 
   #tidyDaily({ limits, places }: Scene): void {
-    const database = this.#database();
-    const last = database.get<{ done: number }>("SELECT done FROM upkeep WHERE task = 'tidy'");
-    if (last && Math.abs(this.now() - last.done) < DAY) return;
-    database.run("INSERT OR REPLACE INTO upkeep VALUES ('tidy', ?)", this.now());
-    database.transaction(() => forgetActivity(database, this.now() - GATED_DAYS * DAY));
-    const store = this.#store();
+    const [database, store] = [this.#database(), this.#store()];
+    if (!store.beginsNewDay()) return;
+    database.transaction(() => forgetActivity(database, store.settledTime() - GATED_DAYS * DAY));
     store.prune(limits, places.workspace.root, '');
     store.sweepLeftovers();
   }

@@ -77,25 +77,42 @@ export class SnapshotStore {
     this.database.run('UPDATE snapshots SET taken = ? WHERE id = ?', this.now(), id);
   }
 
+  /** True at most once a day, which is when the store is tidied. */
+  beginsNewDay(): boolean {
+    return this.database.transaction(() => {
+      const last = this.#lastDone('tidy');
+      if (last !== undefined && Math.abs(this.now() - last) < DAY) return false;
+      const sql = "INSERT OR REPLACE INTO upkeep VALUES ('tidy', ?), ('tidy-before', ?)";
+      this.database.run(sql, this.now(), last ?? 0);
+      return true;
+    });
+  }
+
+  /** Ages count back from the day of use before this one, so that a clock that jumps ahead makes nothing old. */
+  settledTime(): number {
+    return Math.min(this.now(), this.#lastDone('tidy-before') ?? 0);
+  }
+
   /** The bytes that a new snapshot may take: all but what recent approved actions hold. */
   room({ maxBytes }: StoreLimits): number {
     const pinned = this.database.get<{ bytes: number }>(
       `SELECT total(bytes) AS bytes FROM objects WHERE object IN (
          SELECT object FROM entries WHERE snapshot IN (SELECT number FROM snapshots WHERE gated AND taken > ?))`,
-      this.now() - GATED_DAYS * DAY,
+      this.settledTime() - GATED_DAYS * DAY,
     );
     return Math.max(0, maxBytes - (pinned?.bytes ?? 0));
   }
 
   /** Enforces the limits, and never drops the snapshot `keep` to meet the one on size. */
   prune({ maxBytes, maxDays }: StoreLimits, workspace: string, keep: string): void {
-    const pinnedSince = this.now() - GATED_DAYS * DAY;
+    const settled = this.settledTime();
+    const pinnedSince = settled - GATED_DAYS * DAY;
     const select = (where: string, ...values: (string | number)[]): number[] =>
       this.database.all<Row>(`SELECT number FROM snapshots WHERE ${where}`, ...values).map((row) => row.number);
     const used = (): number => this.database.get<{ sum: number }>('SELECT total(bytes) AS sum FROM objects')?.sum ?? 0;
     const unpinned = 'id != ? AND NOT (gated AND taken > ?)';
     this.database.transaction(() => {
-      const expired = select(`${unpinned} AND taken < ?`, keep, pinnedSince, this.now() - maxDays * DAY);
+      const expired = select(`${unpinned} AND taken < ?`, keep, pinnedSince, settled - maxDays * DAY);
       const surplus = select(
         "workspace = ? AND kind = 'checkpoint' ORDER BY number DESC LIMIT -1 OFFSET ?",
         ...[workspace, MAX_CHECKPOINTS],
@@ -113,6 +130,10 @@ export class SnapshotStore {
   sweepLeftovers(): void {
     const isKnown = (object: string): boolean => !!this.database.get('SELECT 1 FROM objects WHERE object = ?', object);
     this.objects.sweep(isKnown, this.now() - LEFTOVER_AGE_MS);
+  }
+
+  #lastDone(task: string): number | undefined {
+    return this.database.get<{ done: number }>('SELECT done FROM upkeep WHERE task = ?', task)?.done;
   }
 
   /** Returns the bytes freed. */

@@ -13,11 +13,21 @@ export interface Wanted {
   from?: { text: string } | { folder: string; blob: Blob };
 }
 
+/** Someone else's uncommitted work, which a commit or stash may take in. A checkout's root stands for all of it. */
+export interface Absorbed {
+  path: string;
+  owner: Owner;
+}
+
 export interface SnapshotPlan {
+  kind: 'destruction' | 'overwrite';
   /** What nothing else holds. */
   needed: Wanted[];
   /** Saved if there is room, in case the copy or stash that should hold it fails. */
   spare: Wanted[];
+  /** Saved as a courtesy. Failing to is no cause for a question. */
+  extras: Wanted[];
+  absorbed: Absorbed[];
   refs: DoomedRef[];
   /** The rest of these is saved too if there is room, so that undo brings back a whole folder. */
   deleted: Region[];

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { ancestry, resolvePath } from '../core/analysis/paths';
+import { looksIrreplaceable } from '../core/disposable';
 import type { Effect } from '../core/effect';
 import { below, type EntryKind, isWithin } from '../core/places';
-import { blobIdOf } from './blob-id';
 import { diskView, statOf } from './disk-view';
 import { MAX_COPIES, type Removal, type Step } from './fate';
+import { filesBroughtOver, filesInTheWay } from './in-the-way';
 import { worktreesOf } from './locate';
-import type { Repositories, Repository, Selection, StatusEntry } from './repository';
+import type { Repositories, Repository, StatusEntry } from './repository';
 import { relocated } from './scene';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
@@ -16,6 +17,7 @@ export async function stepsOf(effect: Effect, earlier: readonly Step[], reposito
   const removal = { kind: 'removal', segment: effect.segment } as const;
   switch (effect.kind) {
     case 'edit':
+    case 'unpack':
       return [];
     case 'overwrite':
       return [{ ...removal, cause: 'overwrite', ...onlyTheFile(effect.path) }];
@@ -78,6 +80,9 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
       const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
       return [...present, ...folders.map((path) => ({ ...arrivals, path: path.replace(/\/$/, '') }))];
     }
+    case 'git-bring-in':
+      // Where git cannot compare the commits, as in a partial clone, every checkout would otherwise be a question.
+      return replacementOf(await filesBroughtOver(effect, repository).catch(() => []), effect.segment);
     case 'git-abort':
       return abortSteps(effect.segment, repository);
     case 'git-remove-worktree': {
@@ -126,19 +131,18 @@ async function abortSteps(segment: string, repository: Repository): Promise<Remo
   return removalOf(files, segment, 'discard', 'file-and-index');
 }
 
+/** Nobody means to rewrite a secret or a database this way, so replacing one is discarding it. */
+export function replacementOf(files: readonly string[], segment: string): Removal[] {
+  const ordinary = files.filter((path) => !looksIrreplaceable(path));
+  return [
+    ...removalOf(ordinary, segment, 'overwrite'),
+    ...removalOf(files.filter(looksIrreplaceable), segment, 'discard'),
+  ];
+}
+
 function removalOf(files: string[], segment: string, cause: Removal['cause'], takes?: Removal['takes']): Removal[] {
   if (files.length === 0) return [];
   return [{ kind: 'removal', segment, cause, takes, files, path: commonFolder(files), covers: withinAny(files) }];
-}
-
-/** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
-async function filesInTheWay(repository: Repository, source: string, selection: Selection): Promise<string[]> {
-  const [head, target] = await Promise.all([repository.commitOf('HEAD'), repository.commitOf(source)]);
-  if (!head || !target) return [];
-  return [...(await repository.changes(head, target, selection))].flatMap(([path, id]) => {
-    const stats = id === undefined ? undefined : statOf(path);
-    return stats && blobIdOf(path, stats) !== id ? [path] : [];
-  });
 }
 
 function namesAll(pathspec: string, folder: string, { root }: Repository): boolean {

@@ -44,6 +44,8 @@ export interface Region {
 /** Finds what lies in some regions of the disk that is neither disposable nor held by git. */
 export class Survey {
   readonly files = new Map<string, Uncommitted>();
+  /** Ignored files that are taken for output by their names alone. */
+  readonly output = new Set<string>();
   /** The repositories whose `.git` folder lies in a region. */
   readonly histories = new Set<Repository>();
   /** The repositories whose status was read. */
@@ -145,9 +147,9 @@ export class Survey {
     const visit = (path: string, entry: EntryKind): 'enter' | 'skip' | 'stop' => {
       if (this.#isFull(root)) return 'stop';
       if (entry !== 'folder') {
-        if (this.#isCovered(path, entry) && (this.#origin(path) ?? !this.#isOutput(path, kind, repository))) {
-          this.#add({ path, kind, stats: statOf(path), repository });
-        }
+        if (!this.#isCovered(path, entry)) return 'skip';
+        if (!this.#origin(path) && this.#isOutput(path, kind, repository)) this.#noteOutput(path);
+        else this.#add({ path, kind, stats: statOf(path), repository });
         return 'skip';
       }
       if (path === this.places.belayHome || isToolOutput(this.#nameOf(this.#origin(path)?.path ?? path))) return 'skip';
@@ -185,11 +187,16 @@ export class Survey {
     const place = placeOf(path, this.places);
     const isOutput = file.kind !== 'modified' && (place.kind === 'temp' || this.#isOutput(path, file.kind, repository));
     const origin = this.#origin(path);
-    if (isOutput && !origin) return;
+    if (isOutput && !origin) return this.#noteOutput(path);
     if (origin && isBuildOutput(this.#nameOf(origin.path)) && (stats?.mtimeMs ?? 0) <= origin.moved) return;
     const isPresumedOutput = !repository && place.kind === 'workspace' && !origin && isBuildOutput(place.name);
     const kind = place.kind === 'outside' && file.kind !== 'modified' ? 'outside' : file.kind;
     this.files.set(path, { ...file, kind, isStray: isOutput, isPresumedOutput });
+  }
+
+  #noteOutput(path: string): void {
+    const { kind, name } = placeOf(path, this.places);
+    if (kind === 'workspace' && !isToolOutput(name)) this.output.add(path);
   }
 
   #isOutput(path: string, kind: Uncommitted['kind'], repository: Repository | undefined): boolean {

@@ -22,8 +22,8 @@ test.each([
   ['a=(x "y z"); rm "${a[@]}"', ['delete /workspace/x', 'delete /workspace/y z']],
   ['ln -s src l && rm -r l/', ['delete /workspace/src']],
   ['mv src/app.ts /tmp/', ['move /tmp/app.ts']],
-  ['git stash && git reset --hard', ['git-save', 'git-discard']],
-  ['git stash; git reset --hard', ['git-discard']],
+  ['git stash && git reset --hard', ['git-record', 'git-save', 'git-discard']],
+  ['git stash; git reset --hard', ['git-record', 'git-discard']],
   ['./clean.sh all', ['delete /workspace/src']],
   ['python wipe.py', ['delete /workspace/src']],
   ["cat > /tmp/s <<'E'\nrm -r src\nE\nsh /tmp/s", ['overwrite /tmp/s', 'delete /workspace/src']],
@@ -90,6 +90,7 @@ test("an application's database can be named as disposable where the command say
 
 test('edits that were just unstaged are lost by a checkout, though the index held them', () => {
   expect(analysisOf('git reset && git checkout -- src').effects).toMatchObject([
+    { kind: 'git-stage' },
     { kind: 'git-discard', source: 'HEAD' },
   ]);
 });

@@ -184,12 +184,29 @@ describe('the store', () => {
     }
     expect(descriptions(rig)).toEqual(['rm s2', 'echo > replaced', 'rm approved']);
     rig.sh('rm replaced');
-    rig.clock.ahead = 29 * DAY;
-    await rig.prompt();
+    const workOn = async (...days) => {
+      for (const day of days) {
+        rig.clock.ahead = day * DAY;
+        await rig.prompt();
+      }
+    };
+    await workOn(29, 31);
     expect(descriptions(rig)).toEqual(['rm approved']);
-    rig.clock.ahead = 31 * DAY;
-    await rig.prompt();
+    await workOn(32);
     expect([descriptions(rig), String(rig.sh('find "$BELAY_HOME/snapshots/objects" -type f'))]).toEqual([[], '']);
+  });
+
+  test('a clock that jumps ahead, and back, ages nothing', async () => {
+    const rig = makeRig();
+    await rig.prompt();
+    rig.write({ a: 'a', b: 'b' });
+    await rig.agent('rm a', rig.rm('a'));
+    rig.clock.ahead = 400 * DAY;
+    await rig.agent('rm b', rig.rm('b'));
+    await rig.prompt();
+    rig.clock.ahead = 0;
+    await rig.prompt();
+    expect(descriptions(rig)).toEqual(['rm b', 'rm a']);
   });
 
   test('a loss too large to save is a question that says so, and what fits is saved if it is approved', async () => {

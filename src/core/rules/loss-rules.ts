@@ -18,7 +18,7 @@ const RULES = [
   {
     id: 'lose-many-own-files',
     stance: 'confirm',
-    reason: `This would destroy more than ${OWN_FILE_LIMIT} uncommitted files that this agent session made.`,
+    reason: `This would destroy more than ${OWN_FILE_LIMIT} files that this agent session made, and that nothing else holds.`,
     remedy: 'Leave them in place, or keep scratch work in the temp folder.',
     examples: { match: [], noMatch: ['rm -rf dist'] },
   },

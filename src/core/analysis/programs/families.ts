@@ -1,4 +1,5 @@
 import type { Programs } from '../scope';
+import { ARCHIVES } from './archives';
 import { CARRIERS } from './carriers';
 import { CLOUDS } from './clouds';
 import { CONTAINERS } from './containers';
@@ -23,6 +24,7 @@ import { WINDOWS_PROGRAMS } from './windows';
 import { WRAPPERS } from './wrappers';
 
 export const FAMILIES: readonly Programs[] = [
+  ARCHIVES,
   CARRIERS,
   CLOUDS,
   CONTAINERS,

@@ -6,7 +6,8 @@ import { nameOf, parentOf } from '../../paths';
 import type { Program, Programs, Scope } from '../../scope';
 import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
-import { change, stateOf, type Subcommand } from './repository';
+import { MERGING } from './merging';
+import { change, stage, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -24,8 +25,11 @@ const commit: Subcommand = (scope, args) => {
     GNU,
   );
   if (options.has('--no-verify')) scope.match('no-verify');
+  if (options.has('--dry-run')) return;
+  if (options.has('--all') || options.operands.length > 0) stage(scope, options.operands);
+  change(scope, { kind: 'git-record' });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
-  const isWhole = (untracked || options.has('--all')) && !options.has('--dry-run');
+  const isWhole = untracked || options.has('--all');
   if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked });
 };
 
@@ -33,6 +37,7 @@ const add: Subcommand = (scope, args) => {
   const options = new Options(args, '-A|--all -u|--update -p|--patch -n|--dry-run', GNU);
   const { operands } = options;
   if (options.has('--patch', '--dry-run')) return;
+  stage(scope, operands);
   const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
   if (isBroad) scope.match('git-add-broad');
   const reachesAll = operands.length === 0 || scope.places.workspace.folders.includes(scope.cwd);
@@ -58,8 +63,10 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
   Object.entries({
     ...WORKING_TREE,
     ...HISTORY,
+    ...MERGING,
     commit,
     add,
+    stage: add,
     'ls-files': listFiles,
     status(scope, args) {
       if (scope.output && args.some((arg) => /^(?:-s|--short|--porcelain)/.test(arg))) listFiles(scope, []);
@@ -82,9 +89,6 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     credential(scope, args) {
       if (args[0] === 'fill') scope.print(token('secretValue', 'a stored git password'));
-    },
-    rebase(scope, args) {
-      for (const command of new Options(args, '-x|--exec=').values('--exec')) scope.runCode('bash', command);
     },
     bisect(scope, [verb, ...argv]) {
       if (verb === 'run') scope.runProgram(argv);
@@ -133,8 +137,6 @@ const git: Program = (outer, args) => {
   if (USES_NETWORK.has(name)) scope.note('NetworkEgress');
   else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
   if (/^(?:push|merge|rebase|am|pull)$/.test(name) && rest.includes('--no-verify')) scope.match('no-verify');
-  if (/^(?:rebase|merge|cherry-pick|revert|am)$/.test(name) && /^--(?:abort|skip)$/.test(rest[0] ?? ''))
-    change(scope, { kind: 'git-abort' });
   subcommand?.(scope, rest);
 };
 

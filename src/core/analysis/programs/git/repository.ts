@@ -41,3 +41,14 @@ export function pathspecsOf(scope: Scope, typed: readonly string[]): string[] | 
   });
   return pathspecs.every(isKnown) ? pathspecs : undefined;
 }
+
+/** No pathspec at all stands for the whole tree. */
+export function stage(scope: Scope, typed: readonly string[] = []): void {
+  const pathspecs = pathspecsOf(scope, typed);
+  change(scope, { kind: 'git-stage', ...(pathspecs?.length && { pathspecs }) });
+}
+
+export function bringIn(scope: Scope, typed: string, since?: string): void {
+  const target = typed === '-' ? '@{-1}' : typed;
+  if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-bring-in', target, ...(since && { since }) });
+}

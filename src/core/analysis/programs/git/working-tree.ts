@@ -6,7 +6,7 @@ import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
 import { applyPatch, revertPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
-import { change, pathspecsOf, stateOf, type Subcommand } from './repository';
+import { bringIn, change, pathspecsOf, stage, stateOf, type Subcommand } from './repository';
 import { submodulesOf } from './submodules';
 
 const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-context= --pathspec-from-file= -p|--patch';
@@ -57,12 +57,13 @@ const checkout: Subcommand = (scope, args) => {
     return exists(first) ? discard(scope, operands) : discard(scope, rest, first);
   }
   const isPath = first !== undefined && !makesBranch && (exists(first) || /[*?]|^:/.test(first));
-  if (options.has('--force') && !isPath) discard(scope, undefined, first === '-' ? 'HEAD' : (first ?? 'HEAD'));
+  if (options.has('--force') && !isPath) discard(scope, undefined, first === '-' ? '@{-1}' : (first ?? 'HEAD'));
   else if (first === '.' || (first !== undefined && scope.run.selection(first))) discard(scope, [first]);
   else if (first !== undefined && isKnown(first) && first !== '-' && !makesBranch && dashesAt === undefined) {
     if (isPath && !options.has('--detach'))
       change(scope, { kind: 'git-discard', pathspecs: [first], unlessRevision: first });
   }
+  if (first !== undefined && first !== '.' && !options.has('--force')) bringIn(scope, first);
   const arrival = options.value('-b', '-B', '--orphan') ?? (isPath ? undefined : first);
   if (arrival !== undefined) stateOf(scope).branch = arrival;
   if (options.has('-B')) moveBranch(scope, options.value('-B'), first);
@@ -73,7 +74,8 @@ const switchBranch: Subcommand = (scope, args) => {
   const [target = 'HEAD'] = options.operands;
   if (options.has('--help')) return;
   stateOf(scope).branch = options.value('--create', '--force-create') ?? target;
-  if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? 'HEAD' : target);
+  if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? '@{-1}' : target);
+  else bringIn(scope, target);
   if (options.has('--force-create')) moveBranch(scope, options.value('--force-create'), target);
 };
 
@@ -81,6 +83,7 @@ const restore: Subcommand = (scope, args) => {
   const options = new Options(args, `-s|--source= -S|--staged -W|--worktree -2|--ours -3|--theirs ${COMMON}`, GNU);
   const namesPlace = options.given.some(({ name }) => /^--(?:no-)?(?:staged|worktree)$/.test(name));
   if (options.has('--staged')) stateOf(scope).index = 'reset';
+  if (options.has('--staged') && !options.has('--worktree')) stage(scope, options.operands);
   if (options.has('--help', '--version', '--ours', '--theirs') || (namesPlace && !options.has('--worktree'))) return;
   if (options.has('--patch') && scope.input === undefined) return;
   const source = options.value('--source') ?? (options.has('--staged') ? 'HEAD' : undefined);
@@ -94,6 +97,9 @@ const reset: Subcommand = (scope, args) => {
   if (options.has('--help')) return;
   if (!options.has('--soft')) stateOf(scope).index = 'reset';
   if (options.has('--hard')) discard(scope, undefined, target ?? 'HEAD');
+  // The first operand may be a commit or a path, so the whole index is looked at.
+  else if (!options.has('--soft')) stage(scope);
+  if (options.has('--keep', '--merge')) bringIn(scope, target ?? 'HEAD');
   if (options.has('--hard', '--keep', '--merge') && target !== undefined && target !== 'HEAD')
     moveBranch(scope, undefined, target);
 };
@@ -124,6 +130,11 @@ const stash: Subcommand = (scope, args) => {
   const isShared = scope.places.workspace.folders.length > 1;
   if (/^(?:pop|apply)$/.test(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
     scope.match('bare-stash-pop');
+  if (/^(?:pop|apply)$/.test(verb)) {
+    const commit = (entry ?? '0').replace(/^\d+$/, 'stash@{$&}');
+    bringIn(scope, commit, `${commit}^`);
+  }
+  if (verb === 'push' || verb === 'save') change(scope, { kind: 'git-record' });
   const isWhole = (verb === 'save' || (verb === 'push' && entry === undefined)) && !options.has('--staged', '--patch');
   if (isWhole && scope.isPrecondition)
     change(scope, { kind: 'git-save', untracked: options.has('--include-untracked', '--all') });
@@ -170,6 +181,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   worktree,
   rm(scope, args) {
     const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
+    if (options.has('--cached') && !options.has('--dry-run')) stage(scope, options.operands);
     // Without force, git removes only what it can bring back.
     if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
     discard(scope, options.operands, 'HEAD');
@@ -197,6 +209,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   'read-tree'(scope, args) {
     const options = new Options(args);
     if (options.has('-u') && options.has('--reset')) discard(scope, undefined, options.operands[0]);
+    else stage(scope);
   },
   'update-ref'(scope, args) {
     const options = new Options(args, '-m=');

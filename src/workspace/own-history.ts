@@ -1,0 +1,72 @@
+import { childOf } from '../core/analysis/paths';
+import { below } from '../core/places';
+import { statOf } from './disk-view';
+import { type HistoryChange, versionsIn } from './history';
+import { worktreesOf } from './locate';
+import type { Ownership } from './ownership';
+import type { Repository } from './repository';
+
+const MAX_COMMITS = 30;
+const MAX_REFLOG_ENTRIES = 500;
+const ALL_NAMES = ['HEAD', '--branches', '--tags', '--remotes'];
+
+interface Commit {
+  id: string;
+  /** In seconds. A rebase or an amend keeps it. */
+  authored: number;
+}
+
+/** The files in the commits or the stash that would go, if all of that is this session's own work. */
+export async function ownFilesIn(
+  { ref, holders = ALL_NAMES }: HistoryChange,
+  repository: Repository,
+  ownership: Ownership,
+): Promise<string[] | undefined> {
+  const list = async (...range: string[]): Promise<Commit[]> => {
+    const lines = await repository.lines(
+      'log',
+      '--no-show-signature',
+      '--format=%H %at',
+      `-${MAX_COMMITS + 1}`,
+      ...range,
+      '--',
+    );
+    return lines.map((line) => ({ id: line.slice(0, line.indexOf(' ')), authored: Number(line.split(' ')[1]) }));
+  };
+  const isOwn = ({ id, authored }: Commit): boolean => {
+    // A commit's own times are whole seconds, in which the person may have committed too.
+    const stats = statOf(`${repository.checkout.commonFolder}/objects/${id.slice(0, 2)}/${id.slice(2)}`);
+    return !!stats && ownership.creatorOf(repository.root, stats) === 'agent' && ownership.wasRecordingIn(authored);
+  };
+  const lost = await (ref.kind === 'stash' ? list('-1', ref.commit) : list(ref.commit, '--not', ...holders));
+  if (lost.length > MAX_COMMITS || !lost.every(isOwn)) return undefined;
+
+  // A squash or an amend carries the work of a commit that it leaves behind into a new one.
+  const visited = await headsSince(ownership.began, repository);
+  const left = visited && (await list(...visited, '--not', ...holders));
+  if (!left || left.length > MAX_COMMITS || !left.every(isOwn)) return undefined;
+
+  const worktrees = worktreesOf(repository.checkout);
+  if (worktrees.some((root) => ownership.claimOn(root))) return undefined;
+  const files = new Set<string>();
+  for (const { id } of lost) {
+    const changes = await (ref.kind === 'stash' ? versionsIn(id, repository) : repository.changes(`${id}^`, id));
+    const paths = Array.from(changes, ([path]) => path);
+    const before = await repository.blobsIn(`${id}^`, paths);
+    for (const path of paths) {
+      const names = worktrees.map((root) => childOf(root, below(repository.root, path)));
+      if (names.some((name) => ownership.wasOthers(name, before.get(path)))) return undefined;
+      files.add(path);
+    }
+  }
+  return [...files];
+}
+
+/** Each commit that has been checked out since then. Nothing if the reflog does not tell. */
+async function headsSince(time: number, repository: Repository): Promise<string[] | undefined> {
+  const options = ['-g', '--no-show-signature', '--date=unix', '--format=%H %gd', `-${MAX_REFLOG_ENTRIES}`];
+  const entries = await repository.lines('log', ...options, 'HEAD', '--');
+  const earlier = entries.findIndex((entry) => Number(/\{(\d+)\}$/.exec(entry)?.[1]) < Math.floor(time / 1000));
+  if (entries.length === 0 || (earlier < 0 && entries.length === MAX_REFLOG_ENTRIES)) return undefined;
+  return [...new Set(entries.slice(0, earlier < 0 ? undefined : earlier + 1).map((entry) => entry.replace(/ .*/, '')))];
+}

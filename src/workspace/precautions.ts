@@ -1,0 +1,99 @@
+import { mayBeResults } from '../core/disposable';
+import type { Effect } from '../core/effect';
+import type { Means } from './assess';
+import { stagedVersionOf } from './casualties';
+import { statOf } from './disk-view';
+import type { Course } from './fate';
+import type { Repository, StatusEntry } from './repository';
+import { placeOf } from './scene';
+import type { Absorbed, Wanted } from './snapshot';
+import { Survey, type Uncommitted } from './survey';
+
+const MIB = 2 ** 20;
+const MAX_EDITED_BYTES = 20 * MIB;
+const MAX_OUTPUT_FILES = 500;
+const MAX_OUTPUT_BYTES = 20 * MIB;
+const MAX_LISTED_FILES = 5000;
+
+/** What is worth saving or noting before an action, though it is no loss to ask about. */
+export class Precautions {
+  readonly spare: Wanted[] = [];
+  readonly extras: Wanted[] = [];
+  readonly absorbed: Absorbed[] = [];
+  /** A version that someone else staged would go. */
+  takesStagedWork = false;
+  /** Output that someone else made would be deleted. */
+  takesOutput = false;
+
+  constructor(private readonly means: Means) {}
+
+  /** Starts no git, since that would cost more than the copy. */
+  beforeEdit({ path, blind }: Extract<Effect, { kind: 'edit' }>): void {
+    const stats = statOf(path);
+    if (!stats?.isFile() || placeOf(path, this.means.scene.places).kind === 'temp') return;
+    const wanted = { path, bytes: stats.size };
+    if (blind) this.spare.push(wanted);
+    else if (stats.size <= MAX_EDITED_BYTES && this.means.mayBeOthersWork(path, stats)) this.extras.push(wanted);
+  }
+
+  async beforeStaging(effect: Extract<Effect, { kind: 'git-stage' }>, repository: Repository): Promise<void> {
+    const { folder, pathspecs = [] } = effect;
+    // What git cannot list, it cannot stage either.
+    for (const status of await repository.status({ folder, pathspecs }, 'tracked').catch(() => [])) {
+      if (!status.staged || !status.differsFromIndex) continue;
+      const file = fileOf(status, repository);
+      const owner = this.means.ownerOf(file);
+      // Once the agent has written the file, what is staged is most likely its own earlier draft.
+      const isOthers = owner !== 'agent' && !this.means.wroteLast(file.path);
+      (isOthers ? this.spare : this.extras).push(...stagedVersionOf(file, owner));
+      this.takesStagedWork ||= isOthers;
+    }
+  }
+
+  /** A commit or stash hides the times that tell whose each file is. Where they cannot be listed, all count. */
+  async beforeRecording(repository: Repository): Promise<void> {
+    const { root } = repository;
+    const entries = await repository.status({ folder: root, pathspecs: [] }, 'unignored').catch(() => undefined);
+    if (!entries || entries.length > MAX_LISTED_FILES) {
+      this.absorbed.push({ path: root, owner: 'person' });
+      return;
+    }
+    for (const status of entries) {
+      const owner = this.means.ownerOf(fileOf(status, repository));
+      if (owner !== 'agent') this.absorbed.push({ path: status.path, owner });
+    }
+  }
+
+  /** With no list of what an archive holds, any file in the folder may be replaced. */
+  async beforeUnlistedArchive(folder: string): Promise<void> {
+    const { scene, repositories, moves, ownerOf } = this.means;
+    if (placeOf(folder, scene.places).kind !== 'workspace') return;
+    const survey = new Survey(scene.places, repositories, moves, MAX_LISTED_FILES);
+    await survey.examine([{ path: folder }]);
+    const wanted = [...survey.files.values()].flatMap((file) => {
+      const owner = ownerOf(file);
+      return file.stats && owner !== 'agent' ? [{ path: file.path, owner, bytes: file.stats.size }] : [];
+    });
+    this.extras.push(...wanted.sort((a, b) => a.bytes - b.bytes));
+  }
+
+  /** People keep results of their own under names such as `out`, and no build brings those back. */
+  beforeLosingOutput(output: ReadonlySet<string>, course: Course): void {
+    const isResult = (path: string): boolean => mayBeResults(placeOf(path, this.means.scene.places).name);
+    const paths = [...output];
+    let room = MAX_OUTPUT_BYTES;
+    for (const path of [...new Set([...paths.filter(isResult), ...paths])].slice(0, MAX_OUTPUT_FILES)) {
+      const fate = course.fateOf({ path, entry: 'file', git: 'ignored' });
+      const bytes = statOf(path)?.size ?? 0;
+      if (!fate || bytes > room || this.means.wroteLast(path)) continue;
+      room -= bytes;
+      this.extras.push({ path, bytes });
+      this.takesOutput ||= fate.removal.cause !== 'overwrite';
+    }
+  }
+}
+
+function fileOf(status: StatusEntry, repository: Repository): Uncommitted {
+  const { path, kind } = status;
+  return { path, kind, stats: statOf(path), repository, status };
+}

@@ -1,0 +1,172 @@
+import { spawnSync } from 'node:child_process';
+import { describe, expect, test } from 'vitest';
+import { makeRig } from '../governor/rig.mjs';
+import { pause, treeOf } from './rig.mjs';
+
+/** A session through the real governor, begun after the person's `setup`. What passes is really run, in the sandbox. */
+async function begin(setup = '') {
+  const { sandbox, governor, attempt } = makeRig();
+  const safekeeping = await governor.safekeeping();
+  const who = { agent: 'claude', session: 'one', cwd: sandbox.workspace };
+  const sh = (script, flags) => spawnSync('bash', [flags, script], { cwd: sandbox.workspace, env: sandbox.env });
+  async function person(script) {
+    await pause();
+    const { status, stderr } = sh(script, '-ec');
+    expect(status, String(stderr)).toBe(0);
+    await pause();
+  }
+  /** Gives the rules that stopped it. */
+  async function act(action, script = action) {
+    const callId = String(performance.now());
+    const { proceeds, verdict } = await attempt(action, { outcome: null, callId });
+    if (!proceeds) return verdict.findings.flatMap(({ rule, stance }) => (stance === 'observe' ? [] : rule)).join(' ');
+    sh(script, '-c');
+    const taken = typeof action === 'string' ? { kind: 'shell', command: action, shell: 'bash' } : action;
+    await governor.finish({ ...who, tool: taken.kind, action: taken, callId }, 'success');
+    await pause();
+    return '';
+  }
+  sandbox.commit({ '.gitignore': 'out\nlogs\ndist\nlocal*\n.env\n' });
+  await person(setup);
+  await governor.beginTurn(who);
+  return {
+    ...sandbox,
+    person,
+    act,
+    async unasked(...commands) {
+      for (const command of commands) expect([command, await act(command)]).toEqual([command, '']);
+    },
+    snapshots: () => safekeeping.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
+    async undo(path) {
+      const { snapshot, paths } = await safekeeping.chooseUndo(sandbox.workspace, path && sandbox.path(path));
+      expect((await safekeeping.restore(snapshot.id, paths)).failed).toEqual([]);
+    },
+  };
+}
+
+/** Each row: a command, the person's work (done mid-turn, so in no checkpoint), the file to get back, undo's path. */
+function undoes(rows) {
+  test.each(rows)('%# %s', async (command, work, file, path) => {
+    const { person, unasked, undo, read, workspace } = await begin();
+    await person(work);
+    await unasked(command);
+    expect(treeOf(workspace)[file] ?? '').not.toContain('mine');
+    await undo(path);
+    expect(read(file)).toBe('mine\n');
+  });
+}
+
+describe('a version that is only staged', () => {
+  const STAGED = 'echo mine > notes.md; git add -A; echo later > notes.md';
+  undoes([
+    ['git reset', STAGED, 'notes.md.staged'],
+    ['git restore --staged notes.md', STAGED, 'notes.md.staged'],
+    ['git rm -f --cached notes.md', STAGED, 'notes.md.staged'],
+    ['git add .', STAGED, 'notes.md.staged'],
+    ['git commit -am all', STAGED, 'notes.md.staged'],
+    ['git add -A', 'echo mine > new; git add new; rm new', 'new'],
+  ]);
+});
+
+describe('an ignored file that git replaces', () => {
+  const onBranch = (file) =>
+    `git switch -qc old; echo theirs > ${file}; git add -f ${file}; git commit -qm old; git switch -q main`;
+  const MINE = `${onBranch('local')}; echo mine > local`;
+  const REMOTE = `${MINE}; git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q; git branch -D old`;
+  undoes([
+    ['git checkout old', MINE, 'local'],
+    ['git switch -', MINE, 'local'],
+    ['git merge old', MINE, 'local'],
+    ['git rebase old', MINE, 'local'],
+    ['git switch old', REMOTE, 'local'],
+    ['git pull origin old', REMOTE, 'local'],
+    ['git checkout old', `mkdir local; ${onBranch('local/a')}; echo mine > local`, 'local'],
+    ['git stash pop', 'echo theirs > local; git add -f local; git stash -q; echo mine > local', 'local'],
+  ]);
+
+  test('needs the code if it is a secret, unless the merge leaves it alone', async () => {
+    const { person, act } = await begin(`${onBranch('.env')}; echo mine > .env`);
+    expect(await act('git checkout old')).toBe('lose-work');
+    await person('git merge -q old; git rm -q --cached .env; git commit -qm untrack; echo mine > .env');
+    expect(await act('git merge old')).toBe('');
+  });
+});
+
+describe('a file that an archive is unpacked over', () => {
+  const packed = (pack, file = 'é x') =>
+    `mkdir -p ../tmp/v1; echo theirs > '../tmp/v1/${file}'; (cd ../tmp; ${pack}); echo mine > '${file}'`;
+  const ZIP = 'cd v1; git init -q; git add .; git archive -o ../a.zip $(git write-tree)';
+  undoes([
+    ['tar xzf ../tmp/a.tgz', packed('tar czf a.tgz -C v1 .'), 'é x'],
+    ['cd src && tar --strip-components=1 -xf ../../tmp/a.tar -C ..', packed('tar cf a.tar v1'), 'é x'],
+    ['cat ../tmp/a.tar | tar x', packed('tar cf a.tar -C v1 .'), 'é x', 'é x'],
+    ...(spawnSync('unzip', ['-v']).error ? [] : [['unzip -oq ../tmp/a.zip', packed(ZIP, 'a'), 'a']]),
+  ]);
+
+  test('needs the code if it is a secret, and nothing is saved if none is replaced', async () => {
+    const { act, unasked, snapshots } = await begin(packed('tar cf a.tar -C v1 .', '.env'));
+    expect(await act('tar xf ../tmp/a.tar')).toBe('lose-work');
+    await unasked('tar xkf ../tmp/a.tar', 'tar xfC ../tmp/a.tar src', 'tar tf ../tmp/a.tar');
+    expect(snapshots()).toEqual([]);
+  });
+});
+
+describe('results in an ignored folder named like output', () => {
+  const BUILT = 'mkdir dist out; seq 600 | (cd dist; xargs touch); echo mine > out/run.csv';
+  undoes([
+    ['rm -rf logs', 'mkdir logs; echo mine > logs/run.txt', 'logs/run.txt'],
+    ['git clean -fdX', BUILT, 'out/run.csv'],
+  ]);
+});
+
+test("an edit first saves the person's uncommitted work, once", async () => {
+  const { person, act, undo, read, snapshots } = await begin('echo start > notes.md');
+  const edit = (path) => act({ kind: 'write', path, mode: 'edit', content: 'x' }, `echo edited > ${path}`);
+  await person('echo mine > new.md');
+  for (const path of ['src/app.js', 'notes.md', 'new.md', 'new.md']) expect(await edit(path)).toBe('');
+  expect(snapshots().map(({ description }) => description)).toEqual(['edit new.md', 'edit notes.md']);
+  await undo('new.md');
+  expect(read('new.md')).toBe('mine\n');
+});
+
+test("the agent's everyday work takes no snapshot", async () => {
+  const { unasked, snapshots } = await begin('echo mine > notes.md');
+  await unasked('git switch -c topic', 'echo x >> src/app.js', 'git add src', 'git reset', 'git commit -m x src');
+  await unasked('git checkout main && git merge topic', 'mkdir dist && echo x > dist/a.js', 'rm -rf dist');
+  expect(snapshots()).toEqual([]);
+});
+
+describe("the agent's own commits and stashes", () => {
+  const [EDIT, COMMIT, RESET] = ['echo x >> src/app.js', 'git add -A && git commit -m own', 'git reset --hard HEAD~1'];
+  const THEIRS = 'echo mine > notes.md';
+  const COMMITTED = `${THEIRS}; git commit -qam mine`;
+  // Each row: what the person did before the session, the steps (the person's in a list), and what stops the last.
+  test.each([
+    ['', [EDIT, 'git stash', 'git stash drop'], ''],
+    ['', [`${EDIT}; echo n > n; git stash -u`, 'git stash clear'], ''],
+    ['', [EDIT, COMMIT, 'echo n > n', COMMIT, 'git commit --amend -m new', 'git reset --hard HEAD~2'], ''],
+    ['echo mine > new.md', [EDIT, 'git commit -am own', RESET], ''],
+    ['', [`seq 51 | xargs touch`, COMMIT, RESET], 'lose-many-own-files'],
+    [THEIRS, [EDIT, 'git stash', 'git stash drop'], 'drop-stash'],
+    [`${THEIRS}; git stash -q`, [EDIT, 'git stash', 'git stash clear'], 'drop-stash'],
+    [`${THEIRS}; git stash -q`, ['git stash pop && git stash', 'git stash drop'], 'drop-stash'],
+    ['', [EDIT, [THEIRS], 'git stash', 'git stash drop'], 'drop-stash'],
+    ['', [EDIT, ['git stash -q'], 'git stash drop'], 'drop-stash'],
+    ['', [['echo mine > new.md'], `mv new.md moved.md && ${COMMIT}`, RESET], 'lose-commits'],
+    ['', [[COMMITTED], EDIT, COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
+    [COMMITTED, ['git commit --amend --reset-author -m own', RESET], 'lose-commits'],
+    [COMMITTED, ['git reset --soft HEAD~1 && git commit -m squashed', RESET], 'lose-commits'],
+    [COMMITTED, ['git reset HEAD~1 && git stash', 'git stash drop'], 'drop-stash'],
+  ])('%# after %j: %j', async (setup, steps, rule) => {
+    const { person, unasked, act } = await begin(setup);
+    for (const step of steps.slice(0, -1)) await (Array.isArray(step) ? person(step[0]) : unasked(step));
+    expect(await act(steps.at(-1))).toBe(rule);
+  });
+
+  test('can be brought back', async () => {
+    const { unasked, undo, read } = await begin();
+    await unasked(EDIT, COMMIT, RESET);
+    await undo();
+    expect(read('src/app.js')).toBe('app\nx\n');
+  });
+});
