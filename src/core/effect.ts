@@ -47,6 +47,8 @@ export type GitChange = { folder: string } & (
       source?: string;
       /** For `git checkout WORD`: nothing is discarded if git takes this word for a branch or commit. */
       unlessRevision?: string;
+      /** Takes one side of each conflict, which is a way to resolve it. */
+      picksSide?: boolean;
     }
   | {
       kind: 'git-clean';
@@ -62,16 +64,24 @@ export type GitChange = { folder: string } & (
   /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
   | { kind: 'git-bring-in'; target: string; since?: string }
   /** May put any uncommitted work into a commit or a stash. */
-  | { kind: 'git-record' }
+  | { kind: 'git-record'; stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all' } }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
-  | { kind: 'git-move-branch'; branch?: string; target: string }
-  /** Gives up a merge, rebase or the like, if one is under way, with the edits made in it. */
-  | { kind: 'git-abort' }
+  | {
+      kind: 'git-move-branch';
+      branch?: string;
+      target: string;
+      /** The action switches to `branch` first. */
+      isCheckedOut?: boolean;
+      /** The action first gives those commits another name. */
+      isKept?: boolean;
+    }
+  /** Gives up a merge, rebase or the like, with the edits made in it. Unless `always`, only if one is under way. */
+  | { kind: 'git-abort'; always?: boolean }
   | { kind: 'git-delete-branch'; branch: string }
   /** `entry` is as typed, such as `stash@{1}`. Absent for all of them. */
   | { kind: 'git-drop-stash'; entry?: string }
-  /** A forced removal. `worktree` is as typed. */
-  | { kind: 'git-remove-worktree'; worktree: string }
+  /** `worktree` is as typed. Without force, git removes it only if all that is uncommitted there is ignored. */
+  | { kind: 'git-remove-worktree'; worktree: string; unforced?: boolean }
   /** Only a push in which some ref is not `plain`. */
   | { kind: 'git-push'; remote?: string; refs: PushedRef[] }
   /** A stash or commit of the whole tree, which is sure to have succeeded if later effects happen. */

@@ -22,6 +22,7 @@ import { placeOf } from './scene';
 import type { SnapshotPlan, Wanted } from './snapshot';
 import { replacementOf, stepsOf } from './steps';
 import { Survey } from './survey';
+import { withDroppedSavesUndone } from './undone-saves';
 import { walk } from './walk';
 
 /** The most uncommitted files that one report lists and one snapshot saves. */
@@ -146,7 +147,10 @@ export class Assessor {
     this.#isPersonal ||= losses.length > 0 && !own;
     if (!rule) return;
     const destroys = changes.map(({ ref }) => ({ kind: 'resource', name: `git commit ${ref.commit}` }) as const);
-    if (!own) return this.#raise(rule, effect.segment, summariseLosses(losses), { destroys });
+    if (!own) {
+      this.#raise(rule, effect.segment, summariseLosses(losses), { destroys });
+      return;
+    }
     for (const path of own) this.#ownRecorded.push(path);
     if (own.length <= OWN_FILE_LIMIT) return;
     this.#raise(
@@ -229,31 +233,4 @@ export class Assessor {
   #raise(rule: LossRuleId, segment: string, detail: string, targets: Pick<Match, 'destroys' | 'within'> = {}): void {
     this.#matches.push({ rule, segment, detail, ...targets });
   }
-}
-
-/** `git stash && git stash drop` is a discard of the whole tree by another name. */
-function withDroppedSavesUndone(effects: readonly Effect[]): Effect[] {
-  const undone = [...effects];
-  const saves: number[] = [];
-  for (const [at, effect] of effects.entries()) {
-    if (effect.kind === 'git-save') saves.push(at);
-    if (effect.kind !== 'git-drop-stash' || !/^(stash|stash@\{0\}|0|)$/.test(effect.entry ?? '')) continue;
-    const saveAt = saves.pop();
-    const save = saveAt === undefined ? undefined : effects[saveAt];
-    if (saveAt === undefined || save?.kind !== 'git-save') continue;
-    const { folder, segment } = effect;
-    undone[saveAt] = { kind: 'git-discard', folder, segment, source: 'HEAD' };
-    if (save.untracked) {
-      undone.push({
-        kind: 'git-clean',
-        folder,
-        segment,
-        pathspecs: [':/'],
-        folders: true,
-        ignored: 'keep',
-        excludes: [],
-      });
-    }
-  }
-  return undone;
 }

@@ -8,7 +8,7 @@ import type { Course, Fate } from './fate';
 import type { Moves } from './moves';
 import type { Owner } from './ownership';
 import type { Repositories, Repository } from './repository';
-import { type Scene, placeOf } from './scene';
+import { placeOf, relocated, type Scene } from './scene';
 import type { Wanted } from './snapshot';
 import type { Survey, Uncommitted } from './survey';
 
@@ -52,7 +52,10 @@ export async function findCasualties(survey: Survey, course: Course, inquiry: In
     const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
     if (wanted.length === 0) return [];
     const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, inquiry.scene));
-    const isHeld = fate.survives || (staged.length === 0 && hasCommittedContent(file));
+    const isHeld =
+      fate.survives ||
+      (staged.length === 0 && hasCommittedContent(file)) ||
+      isCopyFromMainWorktree(file, course, inquiry.scene);
     if (isHeld || isOutput || isNamedDisposable(path)) return [{ fate, wanted }];
     return [{ fate, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
   });
@@ -69,6 +72,19 @@ export function stagedVersionOf({ path, stats, status, repository }: Uncommitted
 /** As when only its mode has changed, or it was only taken out of the index. */
 function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
   return !!stats && status?.committedBlob !== undefined && blobIdOf(path, stats) === status.committedBlob;
+}
+
+/** Such as a `.env` that was copied in when the worktree was set up. */
+function isCopyFromMainWorktree({ path, kind, stats, repository }: Uncommitted, course: Course, scene: Scene): boolean {
+  const { root, folders } = scene.places.workspace;
+  if (kind !== 'ignored' || !stats || !repository || repository.root === root || !folders.includes(repository.root))
+    return false;
+  const original = relocated(path, repository.root, root);
+  const originalStats = statOf(original);
+  if (originalStats?.size !== stats.size || course.fateOf({ path: original, entry: 'file', git: 'ignored' }))
+    return false;
+  const id = blobIdOf(path, stats);
+  return id !== undefined && id === blobIdOf(original, originalStats);
 }
 
 function isNewOutput({ path, kind }: Uncommitted, { places }: Scene): boolean {

@@ -38,7 +38,8 @@ export async function historyChangesOf(
 ): Promise<HistoryChange[]> {
   if (effect.kind === 'git-drop-stash') return droppedStashes(effect.entry, repository);
   if (effect.kind !== 'git-move-branch' && effect.kind !== 'git-delete-branch') return [];
-  const target = effect.kind === 'git-move-branch' ? effect.target : undefined;
+  const move = effect.kind === 'git-move-branch' ? effect : undefined;
+  const target = move?.target;
   if (target === 'HEAD' && effect.branch === undefined) return [];
 
   const current = await repository.currentBranch();
@@ -55,8 +56,8 @@ export async function historyChangesOf(
   const holders = [...(movedTo ? [movedTo] : []), ...otherBranches, '--tags', '--remotes'];
   const count = await repository.countCommits(commit, '--not', ...holders);
   const ref = { kind: 'branch', folder: repository.root, name, commit, movedTo } as const;
-  if (count === 0) return [{ ref }];
-  const isReset = target !== undefined && name === (current ?? 'HEAD');
+  if (count === 0 || move?.isKept) return [{ ref }];
+  const isReset = move && (move.isCheckedOut ?? name === (current ?? 'HEAD'));
   return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined, holders }];
 }
 

@@ -41,7 +41,7 @@ export async function stepsOf(effect: Effect, earlier: readonly Step[], reposito
     }
     default: {
       const repository = statOf(effect.folder) && repositories.holding(effect.folder);
-      return repository ? gitSteps(effect, repository) : [];
+      return repository ? gitSteps(effect, repository, repositories) : [];
     }
   }
 }
@@ -66,7 +66,11 @@ function existsAfter(steps: readonly Step[], count: number, file: string): boole
   return names.some(statOf);
 }
 
-async function gitSteps(effect: Extract<Effect, { folder: string }>, repository: Repository): Promise<Step[]> {
+async function gitSteps(
+  effect: Extract<Effect, { folder: string }>,
+  repository: Repository,
+  repositories: Repositories,
+): Promise<Step[]> {
   const removal = { kind: 'removal', segment: effect.segment, cause: 'delete' } as const;
   switch (effect.kind) {
     case 'git-save':
@@ -84,10 +88,11 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
       // Where git cannot compare the commits, as in a partial clone, every checkout would otherwise be a question.
       return replacementOf(await filesBroughtOver(effect, repository).catch(() => []), effect.segment);
     case 'git-abort':
-      return abortSteps(effect.segment, repository);
+      return abortSteps(effect, repository);
     case 'git-remove-worktree': {
       const path = findWorktree(effect, repository);
-      return path === undefined ? [] : [{ ...removal, path }];
+      if (path === undefined) return [];
+      return effect.unforced ? unforcedRemoval(path, effect.segment, repositories) : [{ ...removal, path }];
     }
     default:
       return [];
@@ -95,7 +100,7 @@ async function gitSteps(effect: Extract<Effect, { folder: string }>, repository:
 }
 
 async function discardSteps(effect: EffectOf<'git-discard'>, repository: Repository): Promise<Removal[]> {
-  const { folder, pathspecs = [], source, unlessRevision, segment } = effect;
+  const { folder, pathspecs = [], source, unlessRevision, picksSide, segment } = effect;
   if (unlessRevision !== undefined && (await repository.commitOf(unlessRevision))) return [];
   const selection = { folder, pathspecs };
   const [status, index, inTheWay] = await Promise.all([
@@ -104,8 +109,9 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
     source === undefined || source === 'HEAD' ? [] : filesInTheWay(repository, source, selection),
   ]);
   const isTaken = (entry: StatusEntry): boolean => source !== undefined || entry.differsFromIndex;
+  const resolved = new Set(status.flatMap(({ path, isConflicted }) => (picksSide && isConflicted ? [path] : [])));
   const taken = [
-    ...status.filter(isTaken).map(({ path }) => path),
+    ...status.flatMap((entry) => (isTaken(entry) && !resolved.has(entry.path) ? [entry.path] : [])),
     ...index.filter(({ hidden }) => hidden === 'assume-unchanged').map(({ path }) => path),
     ...inTheWay,
   ];
@@ -114,21 +120,33 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
   const cause = isWholeTree ? 'tree' : 'discard';
   return [
     ...removalOf(taken, segment, cause, source === undefined ? undefined : 'file-and-index'),
+    ...removalOf([...resolved], segment, 'overwrite'),
     ...removalOf(staged, segment, cause, 'staged-file'),
   ];
 }
 
 /** Giving up a rebase resets every file. Giving up a merge or a pick keeps the edits that were never part of it. */
-async function abortSteps(segment: string, repository: Repository): Promise<Removal[]> {
+async function abortSteps({ segment, always }: EffectOf<'git-abort'>, repository: Repository): Promise<Removal[]> {
   const isUnderWay = (...markers: string[]): boolean =>
     markers.some((name) => statOf(`${repository.checkout.gitFolder}/${name}`));
-  const isRebase = isUnderWay('rebase-merge', 'rebase-apply');
-  if (!isRebase && !isUnderWay('MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD')) return [];
+  const isRebase = !always && isUnderWay('rebase-merge', 'rebase-apply');
+  if (!always && !isRebase && !isUnderWay('MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD')) return [];
   const status = await repository.status({ folder: repository.root, pathspecs: [] }, 'tracked');
   const files = status
     .filter(({ staged, isConflicted }) => isRebase || (staged ?? isConflicted))
     .map(({ path }) => path);
   return removalOf(files, segment, 'discard', 'file-and-index');
+}
+
+/** Git refuses if anything is edited or untracked, but takes the ignored files without a word. */
+async function unforcedRemoval(path: string, segment: string, repositories: Repositories): Promise<Removal[]> {
+  const dirty = await repositories.holding(path)?.status({ folder: path, pathspecs: [] }, 'unignored');
+  if (dirty?.length !== 0) return [];
+  const removal = { kind: 'removal', segment, path } as const;
+  return [
+    { ...removal, cause: 'discard', covers: looksIrreplaceable },
+    { ...removal, cause: 'overwrite', covers: (file) => !looksIrreplaceable(file) },
+  ];
 }
 
 /** Nobody means to rewrite a secret or a database this way, so replacing one is discarding it. */

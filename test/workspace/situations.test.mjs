@@ -136,6 +136,33 @@ test("the agent's everyday work takes no snapshot", async () => {
   expect(snapshots()).toEqual([]);
 });
 
+describe('a command of several steps, or with a less usual option', () => {
+  const DIRTY = 'echo mine > notes.md';
+  const PUSHED = 'git checkout -q .; git update-ref refs/remotes/origin/main HEAD';
+  const AHEAD = `${PUSHED}; ${DIRTY}; git commit -qam mine`;
+  const WORKTREE = 'git worktree add -q --detach ../wt; echo KEY=1 > ../wt/.env';
+  const CONFLICT = `git switch -qc b; ${DIRTY}; git commit -qam b; git switch -q main; echo x > notes.md; git commit -qam a; git merge b || true`;
+  test.each([
+    ['git stash; git stash drop', DIRTY, 'discard-dirty-tree'],
+    ['git stash push notes.md && git stash clear', DIRTY, 'lose-work'],
+    ['git stash -a && git stash drop', 'echo KEY=1 > .env', 'lose-work'],
+    ['git commit -am x && git stash drop', DIRTY, ''],
+    ['git commit -am x && git reset --hard origin/main', `${PUSHED}; ${DIRTY}`, 'discard-dirty-tree'],
+    ['git commit -am x && git branch keep && git reset --hard origin/main', `${AHEAD}; echo more >> notes.md`, ''],
+    ['git branch keep; git reset --hard origin/main', AHEAD, 'lose-commits'],
+    ['git reset HEAD~1 && git checkout .', AHEAD, 'lose-commits'],
+    ['git checkout main && git reset --hard origin/main', `${AHEAD}; git switch -qc t origin/main`, 'lose-commits'],
+    ['git checkout main && git reset --hard origin/main', `git switch -qc t; ${AHEAD}`, ''],
+    ['git reset --merge', `${DIRTY}; git add -A`, 'lose-work'],
+    ['git checkout --theirs notes.md', DIRTY, 'lose-work'],
+    ['git checkout --theirs .', CONFLICT, ''],
+    ['git worktree remove ../wt', WORKTREE, 'lose-work'],
+    ['git worktree remove ../wt', `${WORKTREE}; cp ../wt/.env .`, ''],
+  ])('%# %s', async (command, setup, rule) => {
+    expect(await (await begin(setup)).act(command)).toBe(rule);
+  });
+});
+
 describe("the agent's own commits and stashes", () => {
   const [EDIT, COMMIT, RESET] = ['echo x >> src/app.js', 'git add -A && git commit -m own', 'git reset --hard HEAD~1'];
   const THEIRS = 'echo mine > notes.md';

@@ -37,6 +37,12 @@ export interface Selection {
 
 export interface GitState {
   branch?: string;
+  /** The action goes on even if the switch to `branch` fails. */
+  mayHaveStayed?: boolean;
+  /** A new branch or tag holds the current commit. */
+  isBookmarked?: boolean;
+  /** Where a reset that keeps the files has moved the branch. */
+  rewoundTo?: string;
   /** Whether everything has been staged, or anything unstaged. */
   index?: 'whole' | 'reset';
 }

@@ -7,6 +7,7 @@ import type { Program, Programs, Scope } from '../../scope';
 import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
 import { MERGING } from './merging';
+import { REFS } from './refs';
 import { change, stage, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
@@ -28,6 +29,7 @@ const commit: Subcommand = (scope, args) => {
   if (options.has('--dry-run')) return;
   if (options.has('--all') || options.operands.length > 0) stage(scope, options.operands);
   change(scope, { kind: 'git-record' });
+  Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
   const isWhole = untracked || options.has('--all');
   if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked });
@@ -62,6 +64,7 @@ const listFiles: Subcommand = (scope, args) => {
 const SUBCOMMANDS = new Map<string, Subcommand>(
   Object.entries({
     ...WORKING_TREE,
+    ...REFS,
     ...HISTORY,
     ...MERGING,
     commit,

@@ -52,3 +52,23 @@ export function bringIn(scope: Scope, typed: string, since?: string): void {
   const target = typed === '-' ? '@{-1}' : typed;
   if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-bring-in', target, ...(since && { since }) });
 }
+
+export function arriveAt(scope: Scope, branch: string): void {
+  Object.assign(stateOf(scope), { branch, mayHaveStayed: !scope.isPrecondition, isBookmarked: false });
+}
+
+export function moveBranch(scope: Scope, branch: string | undefined, target = 'HEAD'): void {
+  if (isKnown(target + (branch ?? ''))) change(scope, { kind: 'git-move-branch', target, ...(branch && { branch }) });
+}
+
+/** Moves the branch that is checked out by this point in the action. */
+export function moveCurrentBranch(scope: Scope, target: string): void {
+  if (target === 'HEAD' || !isKnown(target)) return;
+  const { branch, mayHaveStayed, isBookmarked } = stateOf(scope);
+  const move = { kind: 'git-move-branch', ...(isBookmarked && { isKept: true }) } as const;
+  const isNamed = branch !== undefined && isKnown(branch) && !/^(?:-|HEAD|@.*)$/.test(branch);
+  if (!isNamed || mayHaveStayed) change(scope, { ...move, target });
+  if (!isNamed) return;
+  const fromThere = target.replace(/^(?:HEAD|@)(?=[~^]|@\{u)|^(?=@\{u)/, () => branch);
+  change(scope, { ...move, branch, target: fromThere, isCheckedOut: true });
+}

@@ -6,10 +6,22 @@ import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
 import { applyPatch, revertPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
-import { bringIn, change, pathspecsOf, stage, stateOf, type Subcommand } from './repository';
+import {
+  arriveAt,
+  bringIn,
+  change,
+  moveBranch,
+  moveCurrentBranch,
+  pathspecsOf,
+  stage,
+  stateOf,
+  type Subcommand,
+} from './repository';
 import { submodulesOf } from './submodules';
 
 const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-context= --pathspec-from-file= -p|--patch';
+/** `git reset WORD` takes a path too. */
+const SURELY_A_COMMIT = /[~^]|@\{|^(?:origin|upstream)\/|^(?:main|master|[\da-f]{7,})$/;
 
 function discard(scope: Scope, typed: readonly string[] | undefined, source?: string): void {
   const pathspecs = typed && pathspecsOf(scope, typed);
@@ -21,6 +33,15 @@ function discard(scope: Scope, typed: readonly string[] | undefined, source?: st
     ...(pathspecs && { pathspecs }),
     ...(known !== undefined && { source: known }),
   });
+  // The files were all that was left of the commits that an earlier reset took off the branch.
+  const { rewoundTo } = stateOf(scope);
+  if (rewoundTo !== undefined && (typed?.includes('.') ?? true)) moveCurrentBranch(scope, rewoundTo);
+}
+
+/** A file with no conflict is simply put back to what is staged. */
+function pickSide(scope: Scope, typed: readonly string[]): void {
+  const pathspecs = pathspecsOf(scope, typed);
+  if (typed.length > 0) change(scope, { kind: 'git-discard', picksSide: true, ...(pathspecs && { pathspecs }) });
 }
 
 /** With `pathspecs`, only in the submodules that they name. */
@@ -38,15 +59,12 @@ function recursing(subcommand: Subcommand, discards: RegExp): Subcommand {
   };
 }
 
-function moveBranch(scope: Scope, branch: string | undefined, target = 'HEAD'): void {
-  if (isKnown(target + (branch ?? ''))) change(scope, { kind: 'git-move-branch', target, ...(branch && { branch }) });
-}
-
 const checkout: Subcommand = (scope, args) => {
   const options = new Options(args, `-f|--force -b= -B= --orphan= -2|--ours -3|--theirs ${COMMON}`, GNU);
   const { operands, dashesAt } = options;
   const [first, ...rest] = operands;
-  if (options.has('--help', '--ours', '--theirs') || (options.has('--patch') && scope.input === undefined)) return;
+  if (options.has('--help') || (options.has('--patch') && scope.input === undefined)) return;
+  if (options.has('--ours', '--theirs')) return pickSide(scope, operands);
   if (options.has('--pathspec-from-file')) return discard(scope, undefined, first);
   if (dashesAt !== undefined && dashesAt < operands.length) {
     return discard(scope, operands.slice(dashesAt), dashesAt > 0 ? first : undefined);
@@ -65,7 +83,7 @@ const checkout: Subcommand = (scope, args) => {
   }
   if (first !== undefined && first !== '.' && !options.has('--force')) bringIn(scope, first);
   const arrival = options.value('-b', '-B', '--orphan') ?? (isPath ? undefined : first);
-  if (arrival !== undefined) stateOf(scope).branch = arrival;
+  if (arrival !== undefined) arriveAt(scope, arrival);
   if (options.has('-B')) moveBranch(scope, options.value('-B'), first);
 };
 
@@ -73,7 +91,7 @@ const switchBranch: Subcommand = (scope, args) => {
   const options = new Options(args, `-f|--force|--discard-changes -c|--create= -C|--force-create= ${COMMON}`, GNU);
   const [target = 'HEAD'] = options.operands;
   if (options.has('--help')) return;
-  stateOf(scope).branch = options.value('--create', '--force-create') ?? target;
+  arriveAt(scope, options.value('--create', '--force-create') ?? target);
   if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? '@{-1}' : target);
   else bringIn(scope, target);
   if (options.has('--force-create')) moveBranch(scope, options.value('--force-create'), target);
@@ -84,7 +102,8 @@ const restore: Subcommand = (scope, args) => {
   const namesPlace = options.given.some(({ name }) => /^--(?:no-)?(?:staged|worktree)$/.test(name));
   if (options.has('--staged')) stateOf(scope).index = 'reset';
   if (options.has('--staged') && !options.has('--worktree')) stage(scope, options.operands);
-  if (options.has('--help', '--version', '--ours', '--theirs') || (namesPlace && !options.has('--worktree'))) return;
+  if (options.has('--help', '--version') || (namesPlace && !options.has('--worktree'))) return;
+  if (options.has('--ours', '--theirs')) return pickSide(scope, options.operands);
   if (options.has('--patch') && scope.input === undefined) return;
   const source = options.value('--source') ?? (options.has('--staged') ? 'HEAD' : undefined);
   if (options.has('--pathspec-from-file')) discard(scope, undefined, source);
@@ -99,9 +118,11 @@ const reset: Subcommand = (scope, args) => {
   if (options.has('--hard')) discard(scope, undefined, target ?? 'HEAD');
   // The first operand may be a commit or a path, so the whole index is looked at.
   else if (!options.has('--soft')) stage(scope);
-  if (options.has('--keep', '--merge')) bringIn(scope, target ?? 'HEAD');
-  if (options.has('--hard', '--keep', '--merge') && target !== undefined && target !== 'HEAD')
-    moveBranch(scope, undefined, target);
+  if (options.has('--merge')) change(scope, { kind: 'git-abort', always: true });
+  if (target === undefined || target === 'HEAD') return;
+  if (options.has('--keep', '--merge')) bringIn(scope, target);
+  if (options.has('--hard', '--keep', '--merge')) moveCurrentBranch(scope, target);
+  else if (options.operands.length === 1 && SURELY_A_COMMIT.test(target)) stateOf(scope).rewoundTo = target;
 };
 
 const clean: Subcommand = (scope, args) => {
@@ -117,57 +138,15 @@ const clean: Subcommand = (scope, args) => {
   });
 };
 
-const stash: Subcommand = (scope, args) => {
-  const options = new Options(
-    args,
-    '-m|--message= -u|--include-untracked -a|--all -k|--keep-index -S|--staged -p|--patch -h|--help',
-    GNU,
-  );
-  const [verb = 'push', entry] = options.dashesAt === 0 ? ['push', ...options.operands] : options.operands;
-  if (options.has('--help')) return;
-  if (verb === 'clear' || (verb === 'drop' && !isKnown(entry ?? ''))) change(scope, { kind: 'git-drop-stash' });
-  else if (verb === 'drop') change(scope, { kind: 'git-drop-stash', entry: entry ?? 'stash@{0}' });
-  const isShared = scope.places.workspace.folders.length > 1;
-  if (/^(?:pop|apply)$/.test(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
-    scope.match('bare-stash-pop');
-  if (/^(?:pop|apply)$/.test(verb)) {
-    const commit = (entry ?? '0').replace(/^\d+$/, 'stash@{$&}');
-    bringIn(scope, commit, `${commit}^`);
-  }
-  if (verb === 'push' || verb === 'save') change(scope, { kind: 'git-record' });
-  const isWhole = (verb === 'save' || (verb === 'push' && entry === undefined)) && !options.has('--staged', '--patch');
-  if (isWhole && scope.isPrecondition)
-    change(scope, { kind: 'git-save', untracked: options.has('--include-untracked', '--all') });
-};
-
-const branch: Subcommand = (scope, args) => {
-  const options = new Options(
-    args,
-    '-d|--delete -f|--force -m|--move -c|--copy -r|--remotes -u|--set-upstream-to= --contains= --merged? --sort= --format= -l|--list',
-    GNU,
-  );
-  const [name, target] = options.operands;
-  if (name === undefined || options.has('--list', '--remotes', '--help')) return;
-  scope.note('FileWrite');
-  if (options.has('-D') || (options.has('--delete') && options.has('--force'))) {
-    if (!options.operands.every(isKnown) && !scope.inScript)
-      scope.match('unresolved-target', { detail: 'force-deletes branches that are not named' });
-    for (const each of options.operands.filter(isKnown)) change(scope, { kind: 'git-delete-branch', branch: each });
-  } else if (options.has('-M', '-C') || (options.has('--force') && options.has('--move', '--copy'))) {
-    moveBranch(scope, target ?? name, target === undefined ? 'HEAD' : name);
-  } else if (options.has('--force')) {
-    moveBranch(scope, name, target);
-  }
-};
-
 const worktree: Subcommand = (scope, args) => {
   const options = new Options(args, '-f|--force -b= -B=', GNU);
   const [verb, path] = options.operands;
   if (path === undefined || scope.site) return;
   if (verb === 'add') scope.run.disk.plan(scope.resolve(path), { kind: 'folder' });
-  if (verb !== 'remove' || !options.has('--force')) return;
-  if (isKnown(path)) change(scope, { kind: 'git-remove-worktree', worktree: path });
-  else if (!scope.inScript) scope.match('unresolved-target', { detail: `removes the worktree ${path}` });
+  if (verb !== 'remove') return;
+  const unforced = !options.has('--force');
+  if (isKnown(path)) change(scope, { kind: 'git-remove-worktree', worktree: path, ...(unforced && { unforced }) });
+  else if (!unforced && !scope.inScript) scope.match('unresolved-target', { detail: `removes the worktree ${path}` });
 };
 
 export const WORKING_TREE: Record<string, Subcommand> = {
@@ -176,8 +155,6 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   restore: recursing(restore, /^\.$/),
   reset: recursing(reset, /^--hard$/),
   clean,
-  stash,
-  branch,
   worktree,
   rm(scope, args) {
     const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
@@ -210,14 +187,6 @@ export const WORKING_TREE: Record<string, Subcommand> = {
     const options = new Options(args);
     if (options.has('-u') && options.has('--reset')) discard(scope, undefined, options.operands[0]);
     else stage(scope);
-  },
-  'update-ref'(scope, args) {
-    const options = new Options(args, '-m=');
-    const [ref = '', target] = options.operands;
-    const name = /^refs\/heads\/(.+)/.exec(ref)?.[1];
-    if (options.has('-d') && ref === 'refs/stash') change(scope, { kind: 'git-drop-stash' });
-    else if (name && options.has('-d') && isKnown(name)) change(scope, { kind: 'git-delete-branch', branch: name });
-    else if (name) moveBranch(scope, name, target);
   },
   submodule(scope, args) {
     const options = new Options(args, '-f|--force', { stopAtOperand: args.includes('foreach') });
