@@ -68,15 +68,17 @@ describe('when the ledger cannot be used, rules hold, harmless calls pass, and t
     for (const command of ['npm test', 'git reset --hard', 'rm -rf /'])
       decisions.push((await rig.attempt(command)).decision);
     expect(decisions).toEqual(['pass', 'code', 'deny']);
-    expect((await statusAt(rig.governor, rig.sandbox.workspace)).faults).toEqual([expect.stringMatching(fault)]);
+    const [shown] = (await statusAt(rig.governor, rig.sandbox.workspace)).faults;
+    expect(shown).toMatch(fault);
+    return shown;
   }
 
   test('a damaged file is set aside whole, and a new ledger is started', async () => {
     const rig = makeRig();
     const junk = 'junk'.repeat(2000);
     rig.sandbox.write({ [fileOf(rig)]: junk });
-    await expectProtection(rig, /was damaged/);
-    expect(fs.readFileSync(/kept as (\S+),/.exec(rig.governor.keeper.fault)[1], 'utf8')).toBe(junk);
+    const shown = await expectProtection(rig, /was damaged/);
+    expect(fs.readFileSync(/kept as (.+)\.$/.exec(shown)[1], 'utf8')).toBe(junk);
     expect(rig.log()).toHaveLength(3);
   });
 
