@@ -79,7 +79,7 @@ export class Governor {
     const setting = await this.settingOf(who);
     this.withAccount(who, setting, () => undefined);
     this.keeper.write((ledger) => {
-      ledger?.prune(this.now(), setting.policy.ledger.retentionDays * DAY);
+      ledger?.prune(ledger.retentionStart(this.now(), setting.policy.ledger.retentionDays * DAY));
       return { entries: [] };
     });
     this.#safekeepingFault = undefined;

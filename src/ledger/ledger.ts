@@ -23,8 +23,8 @@ export interface Contact {
   at: number;
 }
 
-/** Small enough that pruning never holds up a hook call for long. */
 const PRUNE_BATCH = 1000;
+const PRUNE_FOR_MS = 250;
 
 export function ledgerFile(belayHome: string): string {
   return join(belayHome, 'ledger.db');
@@ -147,17 +147,25 @@ export class Ledger {
   }
 
   /**
-   * Removes one batch of what is past its retention. That is counted back from the last session that is over a day
-   * old, and not from now, so that a clock that jumps ahead does not empty the ledger.
+   * Retention is counted back from the last session that is over a day old, and not from now, so that a clock that
+   * jumps ahead does not empty the ledger.
    */
-  prune(now: number, retentionMs: number): void {
+  retentionStart(now: number, retentionMs: number): number {
     const sql = 'SELECT max(updated_at) AS at FROM sessions WHERE updated_at < ?';
-    const cutoff = (this.database.get<{ at: number | null }>(sql, now - DAY)?.at ?? 0) - retentionMs;
+    return (this.database.get<{ at: number | null }>(sql, now - DAY)?.at ?? 0) - retentionMs;
+  }
+
+  /** Removes the oldest of what is from before `cutoff`, for as long as a call can be kept waiting. */
+  prune(cutoff: number): void {
+    const deadline = performance.now() + PRUNE_FOR_MS;
     const oldest = this.database.get<{ at: number }>('SELECT at FROM events ORDER BY seq LIMIT 1');
     if (!oldest || oldest.at >= cutoff) return;
     this.transaction(() => {
-      const checkpoint = pruneChain(this.database, cutoff, PRUNE_BATCH);
-      if (checkpoint !== undefined) pruneProjection(this.database, checkpoint);
+      do {
+        const checkpoint = pruneChain(this.database, cutoff, PRUNE_BATCH);
+        if (checkpoint === undefined) break;
+        pruneProjection(this.database, checkpoint);
+      } while (performance.now() < deadline);
       this.database.run('DELETE FROM sessions WHERE updated_at < ?', cutoff);
     });
   }

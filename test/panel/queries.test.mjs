@@ -120,7 +120,9 @@ test('filters, pages and totals agree with a plain count, before and after pruni
       const all = calls.map((one, index) => ({ ...one, id: `v${index}` }));
       check(all);
       ledger.prune(cutoff);
-      check(all.filter(({ id }) => ledger.verdict(id)));
+      const kept = all.filter(({ id }) => ledger.verdict(id));
+      expect(kept).toEqual(expect.arrayContaining(all.filter(({ at }) => at >= cutoff)));
+      check(kept);
       ledger.prune(START + DAY);
       check([]);
     }),
@@ -170,7 +172,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
     lines: { ProcessExec: [lines.ProcessExec.at(-1)] },
   });
 
-  rig.governor.keeper.read((ledger) => ledger.prune(rig.governor.now()));
+  rig.governor.keeper.read((ledger) => ledger.prune(rig.governor.now() + 1));
   expect(history('claude')).toMatchObject({ marks: [], lines: { ProcessExec: [] }, isPruned: true });
 });
 
