@@ -1,14 +1,18 @@
 const names = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/));
 
+/** Matches a path with any of these as one of its parts. It is tried on every file of a report, so it splits nothing. */
+const folderNamed = (list: string): RegExp =>
+  new RegExp(`(?:^|/)(?:${[...names(list)].join('|').replaceAll('.', '\\.')})(?:/|$)`);
+
 /** Only tools write to folders with these names. */
-const TOOL_FOLDERS = names(`
+const TOOL_FOLDERS = folderNamed(`
   node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .svelte-kit .astro .angular .docusaurus .turbo
   .vite .parcel-cache .nyc_output .sass-cache .expo .vscode-test .cache
   __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv htmlcov .doctrees
   .gradle .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out .ccache CMakeFiles DerivedData
   .terraform .terragrunt-cache .jekyll-cache
 `);
-const TOOL_FOLDER_SUFFIX = /\.(egg-info|dist-info)$/;
+const TOOL_FOLDER_SUFFIX = /\.(egg-info|dist-info)(\/|$)/;
 const TOOL_CACHE =
   /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages|var\/(cache|lib\/apt\/lists))(\/|$)/;
 const TOOL_FILE =
@@ -32,11 +36,7 @@ const IRREPLACEABLE =
 
 /** Whether the path is, or lies in, something that only a tool makes and can make again. */
 export function isToolOutput(path: string): boolean {
-  return (
-    TOOL_FILE.test(path) ||
-    TOOL_CACHE.test(path) ||
-    path.split('/').some((name) => TOOL_FOLDERS.has(name) || TOOL_FOLDER_SUFFIX.test(name))
-  );
+  return TOOL_FILE.test(path) || TOOL_CACHE.test(path) || TOOL_FOLDERS.test(path) || TOOL_FOLDER_SUFFIX.test(path);
 }
 
 /** Secrets, databases, state files and trained models, which people keep out of git because they matter. */

@@ -92,7 +92,7 @@ export class Assessor {
     return {
       losses: this.#losses,
       matches,
-      destroys: [...new Set([...pathsOf(this.#losses), ...this.#ownRecorded])],
+      destroys: pathsOf(this.#losses).concat(this.#ownRecorded),
       undoable: !matches.some(({ beyondUndo }) => beyondUndo),
       plan: {
         kind: isOverwrite && !takesStagedWork && !takesOutput ? 'overwrite' : 'destruction',

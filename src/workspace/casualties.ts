@@ -16,7 +16,7 @@ import type { Survey, Uncommitted } from './survey';
 const MAX_DIFFED_FILES = 300;
 
 /** Programs such as `sed -i.bak` and `patch` rename the original aside, which no effect shows. */
-const BACKUP_NAME = /^(.*[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/s;
+const BACKUP_SUFFIX = /(?<=[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/;
 
 /** One file that an action takes. */
 export interface Casualty {
@@ -107,8 +107,8 @@ async function movedButCommitted(
   { moves, repositories }: Inquiry,
 ): Promise<Set<string>> {
   const moved = files.flatMap(({ path, stats }) => {
-    const origin = moves().originsOf(path).at(-1)?.path ?? BACKUP_NAME.exec(path)?.[1];
-    return origin !== undefined && stats ? [{ path, stats, origin }] : [];
+    const origin = moves().originsOf(path).at(-1)?.path ?? path.replace(BACKUP_SUFFIX, '');
+    return origin !== path && stats ? [{ path, stats, origin }] : [];
   });
   const holder = ({ origin }: { origin: string }): Repository | undefined =>
     repositories.holding([...ancestry(parentOf(origin))].find(statOf) ?? origin);

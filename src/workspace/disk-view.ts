@@ -18,7 +18,7 @@ export function entryKind(entry: fs.Stats | fs.Dirent): EntryKind {
   return entry.isFile() ? 'file' : 'other';
 }
 
-function attempt<Result>(read: () => Result): Result | undefined {
+export function attempt<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch {

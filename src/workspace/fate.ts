@@ -1,5 +1,6 @@
 import { ancestry } from '../core/analysis/paths';
 import { type EntryKind, isWithin } from '../core/places';
+import { PathIndex } from './path-index';
 import { relocated } from './scene';
 import type { Region } from './survey';
 
@@ -44,14 +45,10 @@ export interface TracedFile {
 
 /** Follows files through the steps of one action, without touching the disk. */
 export class Course {
-  readonly #stepsAt = new Map<string, number[]>();
+  readonly #stepsAt = new PathIndex<number>();
 
   constructor(private readonly steps: readonly Step[]) {
-    steps.forEach(({ path }, at) => {
-      const known = this.#stepsAt.get(path);
-      if (known) known.push(at);
-      else this.#stepsAt.set(path, [at]);
-    });
+    steps.forEach(({ path }, at) => this.#stepsAt.add(path, at));
   }
 
   /** Where, before the action, the files lie that its removals could reach. */
@@ -128,10 +125,7 @@ export class Course {
   #nextStep(places: readonly string[], after: number): number | undefined {
     let next: number | undefined;
     for (const place of places) {
-      for (const folder of ancestry(place)) {
-        const at = this.#stepsAt.get(folder)?.find((candidate) => candidate > after);
-        if (at !== undefined && (next === undefined || at < next)) next = at;
-      }
+      for (const at of this.#stepsAt.over(place)) if (at > after && at < (next ?? Infinity)) next = at;
     }
     return next;
   }

@@ -14,7 +14,7 @@ const AGENT_NOTES = /^\.(claude|codex|gemini|copilot)\/.*\.md$/;
 
 /** The rules that lost files break: one match for each rule and part of the command. */
 export function objectionsTo(casualties: readonly Casualty[], places: Places): Match[] {
-  const lost = casualties.flatMap(({ loss, fate }) => (loss ? [{ loss, fate }] : []));
+  const lost = casualties.filter((casualty): casualty is Required<Casualty> => !!casualty.loss);
   const ownCount = lost.filter(({ loss, fate }) => loss.owner === 'agent' && fate.removal.cause !== 'overwrite').length;
   const groups = new Map<string, { rule: LossRuleId; segment: string; losses: FileLoss[]; reach: Set<string> }>();
   for (const { loss, fate } of lost) {
@@ -56,7 +56,7 @@ function ruleFor(
 }
 
 export function pathsOf(losses: readonly Loss[]): string[] {
-  return [...new Set(losses.flatMap((loss) => ('path' in loss ? [loss.path] : [])))];
+  return [...new Set(losses.filter((loss) => 'path' in loss).map(({ path }) => path))];
 }
 
 export function pathTarget(name: string): Target {

@@ -63,7 +63,7 @@ export class Repository {
   async status({ folder, pathspecs }: Selection, reach: keyof typeof REACH): Promise<StatusEntry[]> {
     const format = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all'];
     const records = await this.#readTree(folder, ['status', ...format, ...REACH[reach], '--', ...pathspecs]);
-    return records.flatMap((record) => this.#parseStatus(record) ?? []);
+    return records.map((record) => this.#parseStatus(record)).filter((entry) => entry !== undefined);
   }
 
   /** The submodules and hidden files among the selection, and any of `alsoThese` that is tracked. */
@@ -177,12 +177,13 @@ export class Repository {
   }
 
   #parseStatus(record: string): StatusEntry | undefined {
+    if (/^[?!]/.test(record)) {
+      const kind = record.startsWith('?') ? 'untracked' : 'ignored';
+      return { kind, path: this.#absolute(record.slice(2)), differsFromIndex: true };
+    }
     const fields = record.split(' ');
     const pathFrom = (field: number): string => this.#absolute(fields.slice(field).join(' '));
     const [type, state = '', , , mode = '', , committed, id] = fields;
-    if (type === '?' || type === '!') {
-      return { kind: type === '?' ? 'untracked' : 'ignored', path: pathFrom(1), differsFromIndex: true };
-    }
     if (type === 'u')
       return {
         kind: 'modified',

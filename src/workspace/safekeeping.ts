@@ -11,7 +11,7 @@ import { Activity, forgetActivity, recordEditorSave } from './activity';
 import { type Assessment, Assessor, type Means } from './assess';
 import { checkpoint } from './checkpoint';
 import { chooseDefault, chooseForPath, type UndoChoice } from './default-undo';
-import { diskView, statOf, toPortablePath } from './disk-view';
+import { attempt, diskView, statOf, toPortablePath } from './disk-view';
 import { locateWorkspace } from './locate';
 import { Moves } from './moves';
 import { ObjectStore } from './object-store';
@@ -155,14 +155,14 @@ export class Safekeeping {
 
   #means(scene: Scene): Means {
     const { who, places, limits } = scene;
-    let moves: Moves | undefined;
-    let ownership: Ownership | undefined;
-    const getMoves = (): Moves => (moves ??= this.#consult((database) => new Moves(database)) ?? new Moves(undefined));
-    const ask = <Answer>(question: (ownership: Ownership) => Answer): Answer | undefined =>
-      who &&
-      this.#consult((database) =>
-        question((ownership ??= new Ownership(database, who, places.workspace.root, getMoves))),
-      );
+    const getMoves = once(() => this.#consult((database) => new Moves(database)) ?? new Moves(undefined));
+    const getOwnership = once(() =>
+      this.#consult((database) => who && new Ownership(database, who, places.workspace.root, getMoves)),
+    );
+    const ask = <Answer>(question: (ownership: Ownership) => Answer): Answer | undefined => {
+      const ownership = getOwnership();
+      return ownership && attempt(() => question(ownership));
+    };
     return {
       scene,
       repositories: new Repositories(),
@@ -179,12 +179,10 @@ export class Safekeeping {
 
   /** Judging goes on without the records. Their fault is reported by whatever next tries to write them. */
   #consult<Answer>(read: (database: Database) => Answer): Answer | undefined {
-    try {
+    return attempt(() => {
       const database = this.#existingDatabase();
       return database && read(database);
-    } catch {
-      return undefined;
-    }
+    });
   }
 
   #tidyDaily({ limits, places }: Scene): void {
@@ -219,4 +217,9 @@ export class Safekeeping {
   get #file(): string {
     return join(this.#folder, 'index.db');
   }
+}
+
+function once<Value>(make: () => Value): () => Value {
+  let made: { value: Value } | undefined;
+  return () => (made ??= { value: make() }).value;
 }

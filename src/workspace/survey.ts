@@ -1,13 +1,14 @@
 import type { Stats } from 'node:fs';
-import { ancestry, parentOf } from '../core/analysis/paths';
+import { parentOf } from '../core/analysis/paths';
 import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../core/disposable';
 import type { FileLoss } from '../core/loss';
 import { type EntryKind, isWithin, type Places } from '../core/places';
-import { messageOf } from '../core/text';
+import { messageOf, plural } from '../core/text';
 import { blobIdOf } from './blob-id';
 import { entryKind, isReadable, statOf } from './disk-view';
 import { checkoutAt } from './locate';
 import type { Moves } from './moves';
+import { PathIndex } from './path-index';
 import type { Repositories, Repository, StatusEntry } from './repository';
 import { placeOf } from './scene';
 import { walk } from './walk';
@@ -52,7 +53,7 @@ export class Survey {
   readonly examined = new Set<Repository>();
   /** The paths that could not be examined in full, each with the cause. */
   readonly gaps = new Map<string, string>();
-  readonly #regions = new Map<string, Region[]>();
+  readonly #regions = new PathIndex<Region>();
   #pending = new Map<Repository, Set<string>>();
 
   constructor(
@@ -63,14 +64,14 @@ export class Survey {
   ) {}
 
   async examine(regions: readonly Region[]): Promise<void> {
-    for (const region of regions) this.#regions.set(region.path, [...(this.#regions.get(region.path) ?? []), region]);
+    for (const region of regions) this.#regions.add(region.path, region);
     const roots = new Set(
       regions.flatMap(({ path, mayBeOnlyStaged }) => (mayBeOnlyStaged || statOf(path) ? [path] : [])),
     );
     if (roots.size === 0) return;
     // These count even inside temp or build output, which is otherwise not looked into.
     for (const path of [...this.places.workspace.folders, this.places.home, ...this.moves().destinations]) {
-      if (this.#regionsOver(path).length > 0 && statOf(path)) roots.add(path);
+      if (this.#regions.over(path).length > 0 && statOf(path)) roots.add(path);
     }
     for (const path of roots) this.#enter(path);
     while (this.#pending.size > 0) {
@@ -121,7 +122,7 @@ export class Survey {
           this.#takeStatus({ kind: 'modified', path, committedBlob: id, differsFromIndex: true }, repository, paths);
         }
       }
-      for (const { path } of status) named.delete(path);
+      if (named.size > 0) for (const { path } of status) named.delete(path);
       // Git says nothing of a file in an ignored folder, or of one whose name differs in case.
       for (const path of named) this.#add({ path, kind: 'ignored', stats: statOf(path), repository });
     } catch (error) {
@@ -138,7 +139,7 @@ export class Survey {
       const onDisk = stats?.isDirectory() ? undefined : stats;
       if (onDisk ?? status.staged) this.#add({ path, kind, stats: onDisk, repository, status });
     } else if (!stats?.isDirectory()) this.#add({ path, kind, stats, repository, status });
-    else if (this.#regionsOver(path).length > 0) this.#collect(path, kind, repository);
+    else if (this.#regions.over(path).length > 0) this.#collect(path, kind, repository);
     else for (const inner of asked) if (isWithin(inner, path)) this.#collect(inner, kind, repository);
   }
 
@@ -172,7 +173,7 @@ export class Survey {
     if (!checkoutAt(folder)) return false;
     const place = placeOf(folder, this.places);
     if (place.kind !== 'workspace') return false;
-    if (this.#regionsOver(folder).length > 0 && !isBuildOutput(parentOf(place.name))) this.#enter(folder);
+    if (this.#regions.over(folder).length > 0 && !isBuildOutput(parentOf(place.name))) this.#enter(folder);
     return true;
   }
 
@@ -191,7 +192,7 @@ export class Survey {
     if (origin && isBuildOutput(this.#nameOf(origin.path)) && (stats?.mtimeMs ?? 0) <= origin.moved) return;
     const isPresumedOutput = !repository && place.kind === 'workspace' && !origin && isBuildOutput(place.name);
     const kind = place.kind === 'outside' && file.kind !== 'modified' ? 'outside' : file.kind;
-    this.files.set(path, { ...file, kind, isStray: isOutput, isPresumedOutput });
+    this.files.set(path, { path, kind, stats, repository, status: file.status, isStray: isOutput, isPresumedOutput });
   }
 
   #noteOutput(path: string): void {
@@ -217,16 +218,14 @@ export class Survey {
 
   #isFull(path: string): boolean {
     if (this.files.size < this.maxFiles) return false;
-    const cause = `it holds more than ${this.maxFiles.toLocaleString('en-US')} uncommitted files`;
-    for (const region of this.#regionsOver(path)) this.gaps.set(region.path, cause);
+    for (const region of this.#regions.over(path)) {
+      if (!this.gaps.has(region.path))
+        this.gaps.set(region.path, `it holds more than ${plural(this.maxFiles, 'uncommitted file')}`);
+    }
     return true;
   }
 
-  #regionsOver(path: string): Region[] {
-    return [...ancestry(path)].flatMap((at) => this.#regions.get(at) ?? []);
-  }
-
   #isCovered(path: string, kind: EntryKind): boolean {
-    return this.#regionsOver(path).some(({ covers }) => covers?.(path, kind) ?? true);
+    return this.#regions.over(path).some(({ covers }) => covers?.(path, kind) ?? true);
   }
 }
