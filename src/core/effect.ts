@@ -37,6 +37,12 @@ export type FileChange =
   /** Replaces the files in a folder that an archive holds too. `archive` is absent if it cannot be read beforehand. */
   | { kind: 'unpack'; into: string; archive?: Archive };
 
+/** What earlier steps of the action staged, which git tracks by the time of this one. */
+export interface Added {
+  pathspecs: string[];
+  reach: 'unignored' | 'all';
+}
+
 /** `folder` is where git runs. Pathspecs are as typed, relative to it. */
 export type GitChange = { folder: string } & (
   | {
@@ -49,6 +55,7 @@ export type GitChange = { folder: string } & (
       unlessRevision?: string;
       /** Takes one side of each conflict, which is a way to resolve it. */
       picksSide?: boolean;
+      added?: Added;
     }
   | {
       kind: 'git-clean';
@@ -64,7 +71,7 @@ export type GitChange = { folder: string } & (
   /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
   | { kind: 'git-bring-in'; target: string; since?: string }
   /** May put any uncommitted work into a commit or a stash. */
-  | { kind: 'git-record'; stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all' } }
+  | { kind: 'git-record'; stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all'; added?: Added } }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | {
       kind: 'git-move-branch';

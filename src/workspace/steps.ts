@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { ancestry, resolvePath } from '../core/analysis/paths';
 import { looksIrreplaceable } from '../core/disposable';
-import type { Effect } from '../core/effect';
+import type { Added, Effect } from '../core/effect';
 import { below, type EntryKind, isWithin } from '../core/places';
 import { diskView, statOf } from './disk-view';
 import { MAX_COPIES, type Removal, type Step } from './fate';
 import { filesBroughtOver, filesInTheWay } from './in-the-way';
 import { worktreesOf } from './locate';
-import type { Repositories, Repository, StatusEntry } from './repository';
+import type { Repositories, Repository, Selection, StatusEntry } from './repository';
 import { relocated } from './scene';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
@@ -100,7 +100,7 @@ async function gitSteps(
 }
 
 async function discardSteps(effect: EffectOf<'git-discard'>, repository: Repository): Promise<Removal[]> {
-  const { folder, pathspecs = [], source, unlessRevision, picksSide, segment } = effect;
+  const { folder, pathspecs = [], source, unlessRevision, picksSide, added, segment } = effect;
   if (unlessRevision !== undefined && (await repository.commitOf(unlessRevision))) return [];
   const selection = { folder, pathspecs };
   const [status, index, inTheWay] = await Promise.all([
@@ -114,6 +114,7 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
     ...status.flatMap((entry) => (isTaken(entry) && !resolved.has(entry.path) ? [entry.path] : [])),
     ...index.filter(({ hidden }) => hidden === 'assume-unchanged').map(({ path }) => path),
     ...inTheWay,
+    ...(added ? await newlyTracked(added, selection, repository) : []),
   ];
   const staged = status.filter((entry) => !isTaken(entry)).map(({ path }) => path);
   const isWholeTree = pathspecs.length === 0 || pathspecs.some((pathspec) => namesAll(pathspec, folder, repository));
@@ -123,6 +124,17 @@ async function discardSteps(effect: EffectOf<'git-discard'>, repository: Reposit
     ...removalOf([...resolved], segment, 'overwrite'),
     ...removalOf(staged, segment, cause, 'staged-file'),
   ];
+}
+
+async function newlyTracked(
+  { pathspecs, reach }: Added,
+  selection: Selection,
+  repository: Repository,
+): Promise<string[]> {
+  const untrackedIn = async (where: Selection): Promise<string[]> =>
+    (await repository.status(where, reach)).filter(({ kind }) => kind !== 'modified').map(({ path }) => path);
+  const [added, selected] = await Promise.all([untrackedIn({ ...selection, pathspecs }), untrackedIn(selection)]);
+  return selected.filter(withinAny(added));
 }
 
 /** Giving up a rebase resets every file. Giving up a merge or a pick keeps the edits that were never part of it. */

@@ -25,8 +25,8 @@ export function withDroppedSavesUndone(effects: readonly Effect[]): Effect[] {
 }
 
 function discardsFor({ folder, stash }: Recording, segment: string): Effect[] {
-  const { pathspecs, reach } = stash ?? {};
-  const discard: Effect = { kind: 'git-discard', folder, segment, pathspecs, source: 'HEAD' };
+  const { pathspecs, reach, added } = stash ?? {};
+  const discard: Effect = { kind: 'git-discard', folder, segment, pathspecs, source: 'HEAD', added };
   if (reach === 'tracked') return [discard];
   const ignored = reach === 'all' ? 'also' : 'keep';
   return [

@@ -1,5 +1,5 @@
 import { CATEGORIES, type Category } from '../category';
-import type { Analysis, Effect, WalkedEntry } from '../effect';
+import type { Added, Analysis, Effect, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
 import type { AnalysisContext } from './context';
 import { PlannedDisk } from './files/planned-disk';
@@ -43,6 +43,7 @@ export interface GitState {
   isBookmarked?: boolean;
   /** Where a reset that keeps the files has moved the branch. */
   rewoundTo?: string;
+  added?: Added;
   /** Whether everything has been staged, or anything unstaged. */
   index?: 'whole' | 'reset';
 }

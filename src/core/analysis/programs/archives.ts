@@ -1,11 +1,14 @@
 import type { Archive } from '../../effect';
 import { locate } from '../files/locate';
+import { transfer } from '../files/writing';
 import { GNU, Options } from '../options';
 import type { Program, Programs, Scope } from '../scope';
 import { isKnown } from '../values';
 
 const TAR = `-x|--get|--extract -f|--file= -C|--directory= --strip-components= --exclude= -X= -T|--files-from= -I=
   -k|--keep-old-files --skip-old-files -O|--to-stdout --to-command= --xform|--transform= --one-top-level?`;
+const COMPRESSOR = `-d|--decompress -k|--keep -c|--stdout -l|--list -t|--test -r|--recursive -f|--force -S|--suffix=
+  -T= -h|--help`;
 
 function unpack(scope: Scope, typedFolder: string, archive?: Archive): void {
   const { path: into, where } = locate(scope, typedFolder, true);
@@ -48,7 +51,24 @@ const unzip: Program = (scope, args) => {
   unpack(scope, options.value('-d') ?? '.', options.has('-j', '-x') ? undefined : archive);
 };
 
+/** A compressor replaces each file with its packed form, so the work has only moved. */
+function compressor(suffix: string): Program {
+  return (scope, args, name) => {
+    const options = new Options(args, COMPRESSOR, GNU);
+    if (options.has('--keep', '--stdout', '--list', '--test', '--recursive', '--suffix', '--help')) return;
+    const unpacks = name.includes('un') || options.has('--decompress');
+    for (const file of options.operands.filter((each) => isKnown(each) && each !== '-')) {
+      if (unpacks !== file.endsWith(suffix)) continue;
+      const to = unpacks ? file.slice(0, -suffix.length) : file + suffix;
+      transfer(scope, [file], to, { kind: 'move', into: false, keeps: !options.has('--force') });
+    }
+  };
+}
+
 export const ARCHIVES: Programs = {
+  'gzip gunzip': compressor('.gz'),
+  'bzip2 bunzip2': compressor('.bz2'),
+  'xz unxz': compressor('.xz'),
   'tar bsdtar': tar,
   unzip,
   '7z 7za 7zz unrar'(scope, [verb, ...args]) {

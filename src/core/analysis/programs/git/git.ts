@@ -8,7 +8,7 @@ import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
-import { change, stage, stateOf, type Subcommand } from './repository';
+import { change, noteAdded, stage, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -29,17 +29,18 @@ const commit: Subcommand = (scope, args) => {
   if (options.has('--dry-run')) return;
   if (options.has('--all') || options.operands.length > 0) stage(scope, options.operands);
   change(scope, { kind: 'git-record' });
-  Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined });
+  Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined, added: undefined });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
   const isWhole = untracked || options.has('--all');
   if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked });
 };
 
 const add: Subcommand = (scope, args) => {
-  const options = new Options(args, '-A|--all -u|--update -p|--patch -n|--dry-run', GNU);
+  const options = new Options(args, '-A|--all -f|--force -u|--update -p|--patch -n|--dry-run', GNU);
   const { operands } = options;
   if (options.has('--patch', '--dry-run')) return;
   stage(scope, operands);
+  if (!options.has('--update')) noteAdded(scope, operands, options.has('--force'));
   const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
   if (isBroad) scope.match('git-add-broad');
   const reachesAll = operands.length === 0 || scope.places.workspace.folders.includes(scope.cwd);

@@ -25,8 +25,10 @@ const stash: Subcommand = (scope, args) => {
   const named = verb === 'push' ? operands : [];
   const pathspecs = pathspecsOf(scope, named);
   const reach = options.has('--all') ? 'all' : options.has('--include-untracked') ? 'unignored' : 'tracked';
-  change(scope, { kind: 'git-record', stash: { reach, ...(pathspecs?.length && { pathspecs }) } });
+  const state = stateOf(scope);
+  change(scope, { kind: 'git-record', stash: { reach, added: state.added, ...(pathspecs?.length && { pathspecs }) } });
   const isWhole = named.length === 0 && !options.has('--staged', '--patch');
+  if (isWhole) state.added = undefined;
   if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked: reach !== 'tracked' });
 };
 

@@ -48,6 +48,15 @@ export function stage(scope: Scope, typed: readonly string[] = []): void {
   change(scope, { kind: 'git-stage', ...(pathspecs?.length && { pathspecs }) });
 }
 
+export function noteAdded(scope: Scope, typed: readonly string[], isForced: boolean): void {
+  const state = stateOf(scope);
+  const pathspecs = (typed.length > 0 ? pathspecsOf(scope, typed) : undefined) ?? [':/'];
+  state.added = {
+    pathspecs: [...new Set([...(state.added?.pathspecs ?? []), ...pathspecs])],
+    reach: isForced ? 'all' : (state.added?.reach ?? 'unignored'),
+  };
+}
+
 export function bringIn(scope: Scope, typed: string, since?: string): void {
   const target = typed === '-' ? '@{-1}' : typed;
   if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-bring-in', target, ...(since && { since }) });

@@ -25,16 +25,17 @@ const SURELY_A_COMMIT = /[~^]|@\{|^(?:origin|upstream)\/|^(?:main|master|[\da-f]
 
 function discard(scope: Scope, typed: readonly string[] | undefined, source?: string): void {
   const pathspecs = typed && pathspecsOf(scope, typed);
+  const { index, added, rewoundTo } = stateOf(scope);
   // Once the index has been reset, it no longer holds the edits that were staged.
-  const fromIndex = stateOf(scope).index === 'reset' ? 'HEAD' : undefined;
+  const fromIndex = index === 'reset' ? 'HEAD' : undefined;
   const known = source === undefined ? fromIndex : isKnown(source) ? source : 'HEAD';
   change(scope, {
     kind: 'git-discard',
     ...(pathspecs && { pathspecs }),
     ...(known !== undefined && { source: known }),
+    ...(source !== undefined && added && { added }),
   });
   // The files were all that was left of the commits that an earlier reset took off the branch.
-  const { rewoundTo } = stateOf(scope);
   if (rewoundTo !== undefined && (typed?.includes('.') ?? true)) moveCurrentBranch(scope, rewoundTo);
 }
 
@@ -186,6 +187,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   'read-tree'(scope, args) {
     const options = new Options(args);
     if (options.has('-u') && options.has('--reset')) discard(scope, undefined, options.operands[0]);
+    else if (options.has('-u')) change(scope, { kind: 'git-abort', always: true });
     else stage(scope);
   },
   submodule(scope, args) {
