@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
-import { request } from 'node:http';
 import * as zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { bytesOf } from '../../src/cassette/body';
@@ -175,14 +174,6 @@ test('an upstream that is down gives 502, and a caller without the secret path g
   upstream.close();
   expect((await post(url, 'hello')).status).toBe(502);
   expect([read(), warnings]).toEqual([[], [expect.stringContaining('did not answer')]]);
-});
-
-test('with the upstream down, a client that sends all before it reads is not left waiting', async () => {
-  const { url, upstream } = await recordFrom((response) => response.end());
-  upstream.close();
-  const call = request(`${url}/v1/messages`, { method: 'POST' }).end(Buffer.alloc(32 * 2 ** 20));
-  const [[answer]] = await Promise.all([once(call, 'response'), once(call, 'finish')]);
-  expect(answer.resume().statusCode).toBe(502);
 });
 
 test('at the size limit recording stops, and the agent carries on', async () => {

@@ -46,8 +46,6 @@ export async function relay({ incoming, reply, path }: Call, upstream: URL, body
     outgoing.end(body);
   } else {
     incoming.on('data', sent.add).pipe(outgoing);
-    // Some clients read no answer until their whole request has been taken.
-    outgoing.once('close', () => incoming.resume());
   }
   const abandon = (): void => void outgoing.destroy();
   reply.once('close', abandon);
