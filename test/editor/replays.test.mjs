@@ -71,6 +71,8 @@ test('the empty page starts a recording, which the status item shows until it is
   await editor.pick('Claude Code');
   await expectText(editor.terminal, /your\s*code\s*and\s*prompts[\s\S]*[$#] claude/);
   await expectText(editor.status, 'Recording');
+  const focused = () => editor.page.evaluate('document.activeElement.className');
+  await expect.poll(focused, { timeout: 30_000 }).toContain('xterm');
   // Clears the typed command, so that no agent of this machine is started.
   await editor.page.keyboard.press('Control+U');
   await editor.page.keyboard.type('echo $ANTHROPIC_BASE_URL > $TMPDIR/url\n');

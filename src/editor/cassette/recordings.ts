@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { newCassettePath, startAgentRecording, type AgentRecording } from '../../cassette/agent-recording';
 import { PRIVACY_NOTICE } from '../../cassette/format';
@@ -14,6 +15,8 @@ const AGENTS: { label: string; agent: RecordableAgent }[] = [
   { label: 'Copilot CLI', agent: 'copilot' },
   { label: 'OpenCode', agent: 'opencode' },
 ];
+
+const REFOCUS_MS = 300;
 
 interface Run {
   label: string;
@@ -72,6 +75,10 @@ export class Recordings {
     });
     this.#running.set(terminal, { run, recording });
     terminal.show();
+    // A page that had the focus before the picker takes it back a moment after that closes.
+    void Promise.all([terminal.processId, delay(REFOCUS_MS)]).then(
+      () => this.#running.has(terminal) && terminal.show(),
+    );
     // Not yet run, so that the person can add options.
     terminal.sendText([agent, ...recording.args].join(' '), false);
     this.#showStatus();
