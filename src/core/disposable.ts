@@ -14,7 +14,7 @@ const TOOL_FOLDERS = folderNamed(`
 `);
 const TOOL_FOLDER_SUFFIX = /\.(egg-info|dist-info)(\/|$)/;
 const TOOL_CACHE =
-  /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages|var\/(cache|lib\/apt\/lists))(\/|$)/;
+  /(^|\/)(Library\/Caches|\.yarn\/(cache|unplugged)|\.m2\/repository|\.cargo\/registry|go\/pkg\/mod|\.nuget\/packages|\.pub-cache|\.bun\/install\/cache|\.cocoapods\/repos\/trunk|AppData\/Local\/npm-cache|var\/(cache|lib\/apt\/lists))(\/|$)/;
 const TOOL_FILE =
   /(\.(py[co]|o|class|tsbuildinfo|gcda|gcno)|(^|\/)(\.DS_Store|Thumbs\.db|\.eslintcache|\.stylelintcache|\.coverage|CMakeCache\.txt|\.git\/.*\.lock))$/;
 

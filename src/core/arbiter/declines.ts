@@ -45,6 +45,7 @@ export function unexpired(declines: readonly Decline[], now: number): Decline[] 
 }
 
 function sharedTarget(kept: readonly Target[], destroyed: readonly Target[]): Target | undefined {
+  if (kept.length === 0) return undefined;
   const destroyedKeys = new Set(destroyed.map(keyOf));
   const holdingDestroyed = new Set(destroyed.flatMap(withHolders));
   return kept.find(
