@@ -66,8 +66,8 @@ export type GitChange = { folder: string } & (
       ignored: 'keep' | 'also' | 'only';
       excludes: string[];
     }
-  /** Replaces what is staged, and leaves the files alone. `pathspecs` is absent for the whole tree. */
-  | { kind: 'git-stage'; pathspecs?: string[] }
+  /** Unstages, and leaves the files alone. `pathspecs` is absent for the whole tree. */
+  | { kind: 'git-unstage'; pathspecs?: string[] }
   /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
   | { kind: 'git-bring-in'; target: string; since?: string }
   /** May put any uncommitted work into a commit or a stash. */

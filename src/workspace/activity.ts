@@ -59,7 +59,7 @@ export class Activity {
     });
   }
 
-  /** So that the commit or stash that takes these in does not pass for this session's own. */
+  /** So that the stash that takes these in does not pass for this session's own. */
   claimAbsorbed(files: readonly Absorbed[]): void {
     const ownership = this.#ownership();
     this.database.transaction(() => {

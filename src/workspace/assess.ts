@@ -131,8 +131,8 @@ export class Assessor {
       return;
     }
     if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
-    if (effect.kind === 'git-stage') await this.#precautions.beforeStaging(effect, repository);
-    else if (effect.kind === 'git-record') await this.#precautions.beforeRecording(repository);
+    if (effect.kind === 'git-unstage') await this.#precautions.beforeUnstaging(effect, repository);
+    else if (effect.kind === 'git-record' && effect.stash) await this.#precautions.beforeStashing(repository);
     else await this.#judgeHistory(effect, repository);
   }
 

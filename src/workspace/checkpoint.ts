@@ -1,5 +1,6 @@
 import { plural } from '../core/text';
 import { Capture } from './capture';
+import { stagedVersionOf } from './casualties';
 import type { Owner } from './ownership';
 import type { Scene } from './scene';
 import type { SavedFile } from './snapshot';
@@ -10,6 +11,8 @@ const MIB = 2 ** 20;
 const MAX_IGNORED_FILE_BYTES = MIB;
 const MAX_FILE_BYTES = 20 * MIB;
 const MAX_CHECKPOINT_BYTES = 100 * MIB;
+/** Each takes a run of git. */
+const MAX_STAGED_VERSIONS = 20;
 
 /** Saves the uncommitted files against what no rule sees. Returns no id if the last checkpoint already has them. */
 export async function checkpoint(
@@ -20,13 +23,17 @@ export async function checkpoint(
 ): Promise<string | undefined> {
   const workspace = places.workspace.root;
   const rank = ({ kind }: Uncommitted): number => ['modified', 'untracked', 'ignored'].indexOf(kind);
-  const wanted = files
+  const ownerOf = ({ path }: Uncommitted): Owner => owners.get(path) ?? 'person';
+  const present = files
     .filter(({ kind, stats, isPresumedOutput }) => {
       const limit = kind === 'ignored' ? MAX_IGNORED_FILE_BYTES : MAX_FILE_BYTES;
       return stats && stats.size <= limit && !isPresumedOutput;
     })
     .sort((a, b) => rank(a) - rank(b) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0))
-    .map(({ path, stats }) => ({ path, bytes: stats?.size ?? 0, owner: owners.get(path) ?? 'person' }));
+    .map((file) => ({ path: file.path, bytes: file.stats?.size ?? 0, owner: ownerOf(file) }));
+  // A `git add` replaces these, and is too common to wait for git.
+  const staged = files.flatMap((file) => (ownerOf(file) === 'agent' ? [] : stagedVersionOf(file, ownerOf(file))));
+  const wanted = [...present, ...staged.slice(0, MAX_STAGED_VERSIONS)];
   if (wanted.length === 0) return undefined;
 
   const last = store.latestCheckpoint(workspace);
@@ -52,7 +59,8 @@ export async function checkpoint(
 }
 
 function haveSameContent(before: readonly SavedFile[], after: readonly SavedFile[]): boolean {
-  const keyOf = ({ path, signature, owner }: SavedFile): string => JSON.stringify([path, signature, owner]);
+  const keyOf = ({ path, signature, object, owner }: SavedFile): string =>
+    JSON.stringify([path, signature ?? object, owner]);
   const known = new Set(before.map(keyOf));
   return before.length === after.length && after.every((file) => known.has(keyOf(file)));
 }

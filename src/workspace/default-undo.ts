@@ -88,6 +88,8 @@ function findUnseenLoss(
   for (const { id, kind, taken } of candidates) {
     const snapshot = kind === 'checkpoint' ? store.get(id) : undefined;
     const paths = (snapshot?.files ?? [])
+      // A version that was only staged was never on disk.
+      .filter(({ signature }) => signature !== null)
       .filter(({ path, owner }) => owner !== 'agent' && !statOf(path) && (accountedAt.get(path) ?? 0) < taken)
       .map(({ path }) => path)
       .filter((path) => !moves.destinationsOf(path, taken).some((to) => statOf(to) ?? accountedAt.has(to)));

@@ -38,7 +38,8 @@ export async function ownFilesIn(
     const stats = statOf(`${repository.checkout.commonFolder}/objects/${id.slice(0, 2)}/${id.slice(2)}`);
     return !!stats && ownership.creatorOf(repository.root, stats) === 'agent' && ownership.wasRecordingIn(authored);
   };
-  const lost = await (ref.kind === 'stash' ? list('-1', ref.commit) : list(ref.commit, '--not', ...holders));
+  const isStash = ref.kind === 'stash';
+  const lost = await (isStash ? list('-1', ref.commit) : list(ref.commit, '--not', ...holders));
   if (lost.length > MAX_COMMITS || !lost.every(isOwn)) return undefined;
 
   // A squash or an amend carries the work of a commit that it leaves behind into a new one.
@@ -50,10 +51,15 @@ export async function ownFilesIn(
   if (worktrees.some((root) => ownership.claimOn(root))) return undefined;
   const files = new Set<string>();
   for (const { id } of lost) {
-    const changes = await (ref.kind === 'stash' ? versionsIn(id, repository) : repository.changes(`${id}^`, id));
-    const paths = Array.from(changes, ([path]) => path);
-    const before = await repository.blobsIn(`${id}^`, paths);
-    for (const path of paths) {
+    const changes = [...(await (isStash ? versionsIn(id, repository) : repository.changes(`${id}^`, id)))];
+    const before = await repository.blobsIn(
+      `${id}^`,
+      changes.map(([path]) => path),
+    );
+    for (const [path, blob] of changes) {
+      // A commit leaves each file's times as they were, so they still tell whose content it took in.
+      if (!isStash && blob !== undefined && !ownership.isOwnChange(path, before.get(path), repository))
+        return undefined;
       const names = worktrees.map((root) => childOf(root, below(repository.root, path)));
       if (names.some((name) => ownership.wasOthers(name, before.get(path)))) return undefined;
       files.add(path);

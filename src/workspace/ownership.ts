@@ -82,6 +82,13 @@ export class Ownership {
     return claims.length > 0 || this.#wasSeenAtStart(repository) ? 'agent' : 'person';
   }
 
+  /** Whether the file would be this session's work, if `committedBlob` were still its last commit. */
+  isOwnChange(path: string, committedBlob: string | undefined, repository: Repository): boolean {
+    const kind = committedBlob === undefined ? 'untracked' : 'modified';
+    const status = { kind, path, committedBlob, differsFromIndex: true } as const;
+    return this.ownerOf({ path, kind, stats: statOf(path), repository, status }) === 'agent';
+  }
+
   /** Whose commits a repository holds: the agent's only if it made both the folder and the repository. */
   ownerOfHistory({ checkout }: Repository): Owner {
     const makers = [checkout.root, checkout.commonFolder].map((folder) => this.creatorOf(folder, statOf(folder)));

@@ -36,9 +36,9 @@ export class Precautions {
     else if (stats.size <= MAX_EDITED_BYTES && this.means.mayBeOthersWork(path, stats)) this.extras.push(wanted);
   }
 
-  async beforeStaging(effect: Extract<Effect, { kind: 'git-stage' }>, repository: Repository): Promise<void> {
+  async beforeUnstaging(effect: Extract<Effect, { kind: 'git-unstage' }>, repository: Repository): Promise<void> {
     const { folder, pathspecs = [] } = effect;
-    // What git cannot list, it cannot stage either.
+    // What git cannot list, it cannot unstage either.
     for (const status of await repository.status({ folder, pathspecs }, 'tracked').catch(() => [])) {
       if (!status.staged || !status.differsFromIndex) continue;
       const file = fileOf(status, repository);
@@ -50,8 +50,8 @@ export class Precautions {
     }
   }
 
-  /** A commit or stash hides the times that tell whose each file is. Where they cannot be listed, all count. */
-  async beforeRecording(repository: Repository): Promise<void> {
+  /** A stash hides the times that tell whose each file is. Where they cannot be listed, all count. */
+  async beforeStashing(repository: Repository): Promise<void> {
     const { root } = repository;
     const entries = await repository.status({ folder: root, pathspecs: [] }, 'unignored').catch(() => undefined);
     if (!entries || entries.length > MAX_LISTED_FILES) {

@@ -90,7 +90,7 @@ test("an application's database can be named as disposable where the command say
 
 test('edits that were just unstaged are lost by a checkout, though the index held them', () => {
   expect(analysisOf('git reset && git checkout -- src').effects).toMatchObject([
-    { kind: 'git-stage' },
+    { kind: 'git-unstage' },
     { kind: 'git-discard', source: 'HEAD' },
   ]);
 });

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { describe, expect, test } from 'vitest';
+import { writeFileSync } from 'node:fs';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { makeRig } from '../governor/rig.mjs';
 import { pause, treeOf } from './rig.mjs';
 
@@ -38,7 +39,8 @@ async function begin(setup = '') {
     },
     snapshots: () => safekeeping.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
     async undo(path) {
-      const { snapshot, paths } = await safekeeping.chooseUndo(sandbox.workspace, path && sandbox.path(path));
+      const { snapshot, paths } = (await safekeeping.chooseUndo(sandbox.workspace, path && sandbox.path(path))) ?? {};
+      if (!snapshot) throw new Error('Nothing to undo.');
       expect((await safekeeping.restore(snapshot.id, paths)).failed).toEqual([]);
     },
   };
@@ -62,10 +64,19 @@ describe('a version that is only staged', () => {
     ['git reset', STAGED, 'notes.md.staged'],
     ['git restore --staged notes.md', STAGED, 'notes.md.staged'],
     ['git rm -f --cached notes.md', STAGED, 'notes.md.staged'],
+  ]);
+
+  test.each([
     ['git add .', STAGED, 'notes.md.staged'],
     ['git commit -am all', STAGED, 'notes.md.staged'],
     ['git add -A', 'echo mine > new; git add new; rm new', 'new'],
-  ]);
+  ])('%# is in the checkpoint, for %s', async (command, work, file) => {
+    const { unasked, undo, read } = await begin(work);
+    await unasked(command);
+    await expect(undo()).rejects.toThrow('Nothing to undo');
+    await undo(file);
+    expect(read(file)).toBe('mine\n');
+  });
 });
 
 describe('an ignored file that git replaces', () => {
@@ -136,6 +147,29 @@ test("the agent's everyday work takes no snapshot", async () => {
   expect(snapshots()).toEqual([]);
 });
 
+test('everyday calls start no git', async () => {
+  const { sandbox, governor, attempt } = makeRig();
+  await governor.beginTurn({ agent: 'claude', session: 'one', cwd: sandbox.workspace });
+  writeFileSync(`${sandbox.temp}/git`, `#!/bin/sh\necho "$@" >> ${sandbox.temp}/started\n`, { mode: 0o755 });
+  vi.stubEnv('PATH', sandbox.temp);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const everyday = [
+    'git status && git diff',
+    'git add -A',
+    'git commit -am x',
+    'git switch -c topic',
+    'git push -u origin topic',
+  ];
+  for (const action of [...everyday, 'npm test', { kind: 'write', path: 'notes.md', mode: 'edit', content: 'x' }])
+    expect([action, (await attempt(action)).decision, sandbox.exists('../tmp/started')]).toEqual([
+      action,
+      'pass',
+      false,
+    ]);
+  await attempt('rm notes.md');
+  expect(sandbox.exists('../tmp/started')).toBe(true);
+});
+
 describe('a command of several steps, or with a less usual option', () => {
   const DIRTY = 'echo mine > notes.md';
   const PUSHED = 'git checkout -q .; git update-ref refs/remotes/origin/main HEAD';
@@ -184,6 +218,10 @@ describe("the agent's own commits and stashes", () => {
     ['', [EDIT, [THEIRS], 'git stash', 'git stash drop'], 'drop-stash'],
     ['', [EDIT, ['git stash -q'], 'git stash drop'], 'drop-stash'],
     ['', [['echo mine > new.md'], `mv new.md moved.md && ${COMMIT}`, RESET], 'lose-commits'],
+    ['', [[THEIRS], COMMIT, RESET], 'lose-commits'],
+    ['', [[THEIRS], COMMIT, 'echo x >> notes.md', COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
+    ['', [['echo mine > new.md'], COMMIT, 'git rm new.md', COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
+    ['', ['git rm src/app.js', 'git commit -m own', RESET], ''],
     ['', [[COMMITTED], EDIT, COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
     [COMMITTED, ['git commit --amend --reset-author -m own', RESET], 'lose-commits'],
     [COMMITTED, ['git reset --soft HEAD~1 && git commit -m squashed', RESET], 'lose-commits'],

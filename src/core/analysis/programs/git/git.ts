@@ -8,7 +8,7 @@ import { blur, token, wordSet } from '../../values';
 import { filterHistory, HISTORY } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
-import { change, noteAdded, stage, stateOf, type Subcommand } from './repository';
+import { change, noteAdded, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -27,7 +27,6 @@ const commit: Subcommand = (scope, args) => {
   );
   if (options.has('--no-verify')) scope.match('no-verify');
   if (options.has('--dry-run')) return;
-  if (options.has('--all') || options.operands.length > 0) stage(scope, options.operands);
   change(scope, { kind: 'git-record' });
   Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined, added: undefined });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
@@ -39,7 +38,6 @@ const add: Subcommand = (scope, args) => {
   const options = new Options(args, '-A|--all -f|--force -u|--update -p|--patch -n|--dry-run', GNU);
   const { operands } = options;
   if (options.has('--patch', '--dry-run')) return;
-  stage(scope, operands);
   if (!options.has('--update')) noteAdded(scope, operands, options.has('--force'));
   const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
   if (isBroad) scope.match('git-add-broad');

@@ -13,9 +13,9 @@ import {
   moveBranch,
   moveCurrentBranch,
   pathspecsOf,
-  stage,
   stateOf,
   type Subcommand,
+  unstage,
 } from './repository';
 import { submodulesOf } from './submodules';
 
@@ -102,7 +102,7 @@ const restore: Subcommand = (scope, args) => {
   const options = new Options(args, `-s|--source= -S|--staged -W|--worktree -2|--ours -3|--theirs ${COMMON}`, GNU);
   const namesPlace = options.given.some(({ name }) => /^--(?:no-)?(?:staged|worktree)$/.test(name));
   if (options.has('--staged')) stateOf(scope).index = 'reset';
-  if (options.has('--staged') && !options.has('--worktree')) stage(scope, options.operands);
+  if (options.has('--staged') && !options.has('--worktree')) unstage(scope, options.operands);
   if (options.has('--help', '--version') || (namesPlace && !options.has('--worktree'))) return;
   if (options.has('--ours', '--theirs')) return pickSide(scope, options.operands);
   if (options.has('--patch') && scope.input === undefined) return;
@@ -118,7 +118,7 @@ const reset: Subcommand = (scope, args) => {
   if (!options.has('--soft')) stateOf(scope).index = 'reset';
   if (options.has('--hard')) discard(scope, undefined, target ?? 'HEAD');
   // The first operand may be a commit or a path, so the whole index is looked at.
-  else if (!options.has('--soft')) stage(scope);
+  else if (!options.has('--soft')) unstage(scope);
   if (options.has('--merge')) change(scope, { kind: 'git-abort', always: true });
   if (target === undefined || target === 'HEAD') return;
   if (options.has('--keep', '--merge')) bringIn(scope, target);
@@ -159,7 +159,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   worktree,
   rm(scope, args) {
     const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
-    if (options.has('--cached') && !options.has('--dry-run')) stage(scope, options.operands);
+    if (options.has('--cached') && !options.has('--dry-run')) unstage(scope, options.operands);
     // Without force, git removes only what it can bring back.
     if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
     discard(scope, options.operands, 'HEAD');
@@ -188,7 +188,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
     const options = new Options(args);
     if (options.has('-u') && options.has('--reset')) discard(scope, undefined, options.operands[0]);
     else if (options.has('-u')) change(scope, { kind: 'git-abort', always: true });
-    else stage(scope);
+    else unstage(scope);
   },
   submodule(scope, args) {
     const options = new Options(args, '-f|--force', { stopAtOperand: args.includes('foreach') });
