@@ -1,0 +1,57 @@
+// Each folder test/data/release-* was written by that release, and is never edited or made again.
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { inProject } from '../../scripts/lib/project.mjs';
+import { Cassette } from '../../src/cassette/reader';
+import { Safekeeping } from '../../src/workspace/safekeeping';
+import { dirtySandbox } from '../governor/rig.mjs';
+import { belay, claudeSession, jsonLines, readLog, refusalIn } from '../support/belay.mjs';
+
+const WORKSPACE = '/tmp/example/shop';
+const releases = readdirSync(inProject('test', 'data')).filter((name) => name.startsWith('release-'));
+
+describe.each(releases)('what %s stored', (release) => {
+  const stored = (name) => inProject('test', 'data', release, name);
+  const linesOf = (name) => jsonLines(readFileSync(stored(name), 'utf8'));
+
+  function withStoredHome() {
+    const sandbox = dirtySandbox();
+    cpSync(stored('home'), sandbox.belayHome, { recursive: true });
+    return sandbox;
+  }
+
+  test('the ledger reads the same, and its chain goes on', async () => {
+    const sandbox = withStoredHome();
+    expect(await readLog(sandbox)).toMatchObject(linesOf('log.jsonl'));
+    await claudeSession(sandbox).before('Bash', { command: 'ls' });
+    expect(await readLog(sandbox)).toHaveLength(linesOf('log.jsonl').length + 1);
+    expect((await belay(sandbox, ['log', '--verify'])).code).toBe(0);
+  });
+
+  test('the policy, the freeze and the cap hold', async () => {
+    const sandbox = withStoredHome();
+    expect(JSON.parse((await belay(sandbox, ['status', '--json'])).stdout)).toMatchObject({
+      faults: [],
+      agents: [
+        { agent: 'claude', cap: 'L3-Conditional' },
+        { agent: 'codex', frozen: true },
+      ],
+    });
+    expect(refusalIn(await claudeSession(sandbox).before('Bash', { command: 'make deploy' }))).toMatch(/This deploys/);
+  });
+
+  test('the snapshots open', async () => {
+    const safekeeping = new Safekeeping(withStoredHome().belayHome);
+    onTestFinished(() => safekeeping.close());
+    const [branch, overwrite] = linesOf('snapshots.jsonl');
+    expect(safekeeping.listSnapshots(WORKSPACE)).toMatchObject(linesOf('snapshots.jsonl'));
+    expect(safekeeping.getSnapshot(branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
+    expect(String(await safekeeping.readSaved(overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
+  });
+
+  test('the cassette opens', () => {
+    const { exchanges } = JSON.parse(readFileSync(stored('run.cassette.json'), 'utf8'));
+    expect([...new Cassette(stored('run.cassette.json'))]).toMatchObject(exchanges);
+  });
+});
