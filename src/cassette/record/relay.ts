@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Collector, readableEncodings } from '../body';
 import type { Exchange } from '../format';
 import type { Call } from '../loopback';
@@ -67,15 +68,16 @@ export async function relay({ incoming, reply, path }: Call, upstream: URL, body
   answer.pipe(reply, { end: false });
   await new Promise((resolve) => answer.on('error', () => undefined).once('close', resolve));
   reply.off('close', abandon);
-  // Lets the last bytes leave before the work of masking begins.
-  await new Promise(setImmediate);
-  return {
+  const relayed: Relayed = {
     answer,
     sent,
     received,
     cutOff: answer.complete ? undefined : reply.destroyed ? 'agent' : 'provider',
     timing: { started, first_byte_ms: firstByte ?? elapsed(), total_ms: elapsed() },
   };
+  // The agent is often woken on this core, and would get the last bytes only once the work of masking was done.
+  await delay(1);
+  return relayed;
 }
 
 function endToEnd(headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders {
