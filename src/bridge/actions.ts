@@ -1,9 +1,10 @@
 import { posix, resolve } from 'node:path';
 import type { Action, Shell } from '../core/action';
 import { isSecretName } from '../core/mask';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { shellWord } from '../core/shell-word';
 import type { ToolCall } from './tool-call';
-import { fieldsOf, listOf, textOf, type Fields } from './wire';
+import { textOf } from './wire';
 
 /** A call in no agent's dialect. */
 export interface Reading {
@@ -60,7 +61,7 @@ export function readProcess({ command, args, env }: Fields): Extract<Action, { k
   if (typeof command !== 'string') return undefined;
   const words = Array.isArray(args) ? args.map(String) : [];
   const variables = Array.isArray(env)
-    ? listOf(env).map(({ name, value }) => [name, value])
+    ? recordsOf(env).map(({ name, value }) => [name, value])
     : Object.entries(fieldsOf(env));
   const exports = variables.flatMap(([name, value]) =>
     typeof name === 'string' && /^\w+$/.test(name) && !isSecretName(name)

@@ -1,11 +1,12 @@
 import type { Call } from '../core/action';
+import { fieldsOf, type Fields } from '../core/record';
 import { readToolCall } from './actions';
 import { observedNotice } from './client-text';
 import type { Conversation } from './conversation';
 import { followMode, modeIn } from './modes';
 import { subjectsOf, type OpenCall, type Session } from './session';
 import { hasEnded, mergeToolCall, outcomeOf } from './tool-call';
-import { fieldsOf, textOf, type Fields } from './wire';
+import { textOf } from './wire';
 
 const GEMINI_MODE = /^\[MODE_UPDATE\] (\w+)$/;
 

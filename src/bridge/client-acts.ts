@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { canonicalJson, type Action, type AgentSession } from '../core/action';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { readProcess } from './actions';
 import type { Conversation } from './conversation';
-import { fieldsOf, listOf, RpcError, type Fields } from './wire';
+import { RpcError } from './wire';
 
 /** Options of Claude's that skip its questions, or run a program of the client's choosing. */
 const LOOSENING_OPTIONS = [
@@ -52,7 +53,7 @@ export async function judgeClientAct(
 /** What a request to open a session would start or loosen. Every agent starts an MCP server without asking. */
 export function actsInSessionParams(params: Fields): { tool: string; action: Action }[] {
   const options = fieldsOf(fieldsOf(fieldsOf(params._meta).claudeCode).options);
-  const servers = [params.mcpServers, options.mcpServers].flatMap((named) => listOf(Object.values(named ?? {})));
+  const servers = [params.mcpServers, options.mcpServers].flatMap((named) => recordsOf(Object.values(named ?? {})));
   const starts = servers
     .flatMap((server) => readProcess(server) ?? [])
     .map((action) => ({ tool: 'mcpServers', action }));

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Answer } from '../core/answer';
 import { CODE_LIFETIME_MS } from '../core/gate';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { NOBODY, type Asker, type Question } from '../governor/question';
 import { details, dialogTitle, waitingNotice } from './client-text';
 import type { Conversation } from './conversation';
-import { fieldsOf, listOf, type Fields, type Message } from './wire';
+import type { Message } from './wire';
 
 export type Choice = 'allow' | 'reject' | 'none';
 
@@ -15,13 +16,13 @@ const OWN_OPTIONS = [
 
 /** A standing permission would switch the agent's questions off, so the client is never offered one. */
 export function withoutAlways(options: unknown): Fields[] {
-  return listOf(options).filter(({ kind }) => kind !== 'allow_always');
+  return recordsOf(options).filter(({ kind }) => kind !== 'allow_always');
 }
 
 /** The option that a client selected, of those that the agent gave. */
 export function selectedIn(response: Message | undefined, options: unknown): Fields | undefined {
   const { outcome, optionId } = fieldsOf(fieldsOf(response?.result).outcome);
-  return outcome === 'selected' ? listOf(options).find((option) => option.optionId === optionId) : undefined;
+  return outcome === 'selected' ? recordsOf(options).find((option) => option.optionId === optionId) : undefined;
 }
 
 export function choiceOf(option: Fields | undefined): Choice {

@@ -1,12 +1,13 @@
 import { isAbsolute } from 'node:path';
 import { describeAction } from '../core/action';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { plural, truncate } from '../core/text';
 import { actsInSessionParams, judgeClientAct } from './client-acts';
 import type { Conversation, Handler, Held } from './conversation';
 import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
-import { fieldsOf, INVALID_PARAMS, isRequest, listOf, RpcError, textOf, type Fields, type Message } from './wire';
+import { INVALID_PARAMS, isRequest, RpcError, textOf, type Message } from './wire';
 
 /** Version 2 moves the call inside a permission request, and drops `fs/*` and `terminal/*`. */
 const PROTOCOL_VERSION = 1;
@@ -65,7 +66,7 @@ async function open(
 ): Promise<void> {
   const { profile, options, agent, client } = conversation;
   const asking = profile?.sessionParams?.(params) ?? params;
-  const changes = listOf(params.configOptions);
+  const changes = recordsOf(params.configOptions);
   const acts = changes
     .flatMap((change) => looseningBy(profile, change) ?? [])
     .map((action) => ({ tool: 'mode', action }));
@@ -136,7 +137,7 @@ function prompt(conversation: Conversation, { request, params, signal }: Held): 
 /** The prompt that the agent gets, unless it was meant for Belay alone, and what the person is told. */
 function readCode(codes: PromptCodes, session: string, params: Fields): { forAgent?: Fields; notice?: string } {
   // A client may attach the open file to any prompt. Only text blocks are the person's typing.
-  const typed = listOf(params.prompt).flatMap(({ type, text }) => (type === 'text' ? (textOf(text) ?? []) : []));
+  const typed = recordsOf(params.prompt).flatMap(({ type, text }) => (type === 'text' ? (textOf(text) ?? []) : []));
   const attempt = codes.attempt(session, typed.join('\n'));
   switch (attempt.kind) {
     case 'approved': {

@@ -2,6 +2,7 @@ import type { Call } from '../core/action';
 import type { Outcome } from '../core/arbiter/session';
 import type { Gate } from '../core/gate';
 import { maskSecrets } from '../core/mask';
+import { fieldsOf, type Fields } from '../core/record';
 import { messageOf, onOneLine, truncate } from '../core/text';
 import type { Governor, Ruling } from '../governor/governor';
 import type { Host } from '../governor/host';
@@ -18,13 +19,11 @@ import { PromptCodes } from './prompt-codes';
 import { Session } from './session';
 import {
   asOneLine,
-  fieldsOf,
   isRequest,
   MAX_QUEUED_BYTES,
   parseMessage,
   RpcError,
   textOf,
-  type Fields,
   type Id,
   type Message,
   type Request,

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { basename, resolve } from 'node:path';
 import type { Action, Call } from '../core/action';
+import { fieldsOf, type Fields } from '../core/record';
 import { readProcess } from './actions';
 import type { Conversation, Handler, Held } from './conversation';
 import { refusalFor } from './permissions';
 import { subjectsOf, type OpenCall, type Session } from './session';
-import { fieldsOf, INVALID_PARAMS, RpcError, textOf, type Fields, type Message } from './wire';
+import { INVALID_PARAMS, RpcError, textOf, type Message } from './wire';
 
 /** The calls by which an agent has the client do the work. */
 export const FILE_AND_TERMINAL_REQUESTS = new Map<string, Handler>([

@@ -1,10 +1,11 @@
 import type { Action } from '../core/action';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { messageOf } from '../core/text';
 import { judgeClientAct } from './client-acts';
 import type { Conversation, Held } from './conversation';
 import { keepsAsking, type Profile } from './profiles';
 import type { Session } from './session';
-import { fieldsOf, listOf, RpcError, textOf, type Fields } from './wire';
+import { RpcError, textOf } from './wire';
 
 const MODE_REPLY_MS = 30_000;
 const BYPASS_OPTION =
@@ -12,7 +13,7 @@ const BYPASS_OPTION =
 
 /** The mode in a reply that opens a session, or in a `config_option_update`. */
 export function modeIn({ modes, configOptions }: Fields): string | undefined {
-  return textOf(fieldsOf(modes).currentModeId, listOf(configOptions).find(isModeOption)?.currentValue);
+  return textOf(fieldsOf(modes).currentModeId, recordsOf(configOptions).find(isModeOption)?.currentValue);
 }
 
 /** The mode that `session/set_mode` or `session/set_config_option` asks for. */
@@ -101,7 +102,7 @@ export function withMode(result: Fields, mode: string): Fields {
   return {
     ...result,
     ...(result.modes ? { modes: { ...fieldsOf(result.modes), currentModeId: mode } } : {}),
-    ...(result.configOptions ? { configOptions: listOf(result.configOptions).map(correct) } : {}),
+    ...(result.configOptions ? { configOptions: recordsOf(result.configOptions).map(correct) } : {}),
   };
 }
 

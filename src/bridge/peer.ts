@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { Fields } from '../core/record';
 import { messageOf } from '../core/text';
-import { INTERNAL_ERROR, INVALID_REQUEST, RpcError, type Fields, type Id, type Message, type Request } from './wire';
+import { INTERNAL_ERROR, INVALID_REQUEST, RpcError, type Id, type Message, type Request } from './wire';
 
 const MAX_UNANSWERED = 100_000;
 

@@ -1,4 +1,5 @@
 import { identityOf, type Call } from '../core/action';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
 import { makeVisible } from '../core/text';
 import type { Ruling } from '../governor/governor';
 import { refusalText } from '../governor/model-text';
@@ -7,7 +8,7 @@ import { noteToolCall } from './agent-updates';
 import { choiceOf, selectedIn, withoutAlways } from './client-asker';
 import type { Conversation, Held } from './conversation';
 import type { OpenCall, Session } from './session';
-import { fieldsOf, listOf, RpcError, type Fields } from './wire';
+import { RpcError } from './wire';
 
 const LATE_INPUT_MS = 3000;
 /** No rejection has a reason field. Only this agent passes the message of an error on to its model. */
@@ -22,7 +23,7 @@ export async function answerPermission(conversation: Conversation, held: Held): 
 
 async function chooseOption(conversation: Conversation, { params, signal }: Held): Promise<Fields | undefined> {
   const session = conversation.sessionOf(params);
-  const options = listOf(params.options);
+  const options = recordsOf(params.options);
   const ofKind = (kind: string): Fields[] => options.filter((option) => option.kind === kind);
 
   // A request's status says nothing of whether the call has started.

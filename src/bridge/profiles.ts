@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Launch } from '../cassette/agent-program';
-import { isRecord } from '../core/record';
+import { fieldsOf, isRecord, type Fields } from '../core/record';
 import { writeAtomically } from '../storage/files';
-import { fieldsOf, INVALID_PARAMS, RpcError, type Fields } from './wire';
+import { INVALID_PARAMS, RpcError } from './wire';
 
 /** What makes one agent ask before it acts. */
 export interface Profile {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { parseJson } from '../cassette/json';
+import { fieldsOf } from '../core/record';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { isLoopback } from './admission';
-import { fieldsOf, textOf } from './wire';
+import { textOf } from './wire';
 
 // `belay serve` leaves a token that it generated here, so that it appears in no output and `belay connect` finds it.
 

@@ -1,5 +1,6 @@
 import type { Outcome } from '../core/arbiter/session';
-import { fieldsOf, listOf, textOf, type Fields } from './wire';
+import { fieldsOf, recordsOf, type Fields } from '../core/record';
+import { textOf } from './wire';
 
 const MAX_FAILURE = 2000;
 
@@ -27,9 +28,9 @@ export function hasEnded(status: unknown): boolean {
 export function mergeToolCall(known: ToolCall | undefined, update: Fields): ToolCall {
   const id = textOf(update.toolCallId) ?? '';
   const claude = fieldsOf(fieldsOf(update._meta).claudeCode);
-  const content = listOf(update.content);
+  const content = recordsOf(update.content);
   const diffs = content.filter(({ type }) => type === 'diff');
-  const paths = listOf(update.locations).flatMap(({ path }) => textOf(path) ?? []);
+  const paths = recordsOf(update.locations).flatMap(({ path }) => textOf(path) ?? []);
   const [kind, title, status] = [textOf(update.kind), textOf(update.title), textOf(update.status)];
   // Gemini puts the tool's name in the id, and OpenCode in the placeholder title.
   const implied =
@@ -54,7 +55,7 @@ export function mergeToolCall(known: ToolCall | undefined, update: Fields): Tool
 export function outcomeOf(update: Fields, isShell: boolean): { outcome: Outcome; failure?: string } {
   const meta = fieldsOf(update._meta);
   const output = fieldsOf(update.rawOutput);
-  const failure = textOf(update.rawOutput, output.output, output.error, firstText(listOf(update.content)));
+  const failure = textOf(update.rawOutput, output.output, output.error, firstText(recordsOf(update.content)));
   const reported = fieldsOf(meta.terminal_exit).exit_code ?? output.exit_code ?? fieldsOf(output.metadata).exit;
   const hasFailed = update.status === 'failed';
   const exited = typeof reported === 'number' ? reported !== 0 : hasFailed && /^Exit code \d/.test(failure ?? '');

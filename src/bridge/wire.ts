@@ -1,4 +1,4 @@
-import { isRecord } from '../core/record';
+import { isRecord, type Fields } from '../core/record';
 
 export const MAX_FRAME_BYTES = 16 * 2 ** 20;
 /** For what back-pressure cannot slow: requests that wait for a verdict, and Belay's own replies. */
@@ -11,7 +11,6 @@ export const INVALID_REQUEST = -32600;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
-export type Fields = Record<string, unknown>;
 export type Id = string | number | null;
 
 /** One JSON-RPC message. Belay reads the fields that it needs and keeps the rest. */
@@ -54,14 +53,6 @@ export function parseMessage(text: string): Message {
 
 export function isRequest(message: Message): message is Request {
   return message.method !== undefined && message.id !== undefined;
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return isRecord(value) ? value : {};
-}
-
-export function listOf(value: unknown): Fields[] {
-  return Array.isArray(value) ? value.filter(isRecord) : [];
 }
 
 /** The first of the values that is text. */

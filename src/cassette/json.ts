@@ -1,12 +1,8 @@
-import { isRecord } from '../core/record';
+import { isRecord, type Fields } from '../core/record';
 import { LIMITS } from './format';
 
-export type Fields = Record<string, unknown>;
-
 // Providers and cassettes may hold any shape, so a missing or mistyped field reads as empty.
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const recordsOf = (value: unknown): Fields[] => listOf(value).filter(isRecord);
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const numberOf = (value: unknown): number => (typeof value === 'number' ? value : 0);
 

@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parseJsonObject } from '../core/jsonc';
+import { fieldsOf, type Fields } from '../core/record';
 import { messageOf } from '../core/text';
 import { readTextIfPresent } from '../storage/files';
-import { fieldsOf, textOf, type Fields } from './json';
+import { textOf } from './json';
 import type { Upstream } from './record/recorder';
 import { parseUpstream } from './record/relay';
 

@@ -1,9 +1,9 @@
 import { canonicalJson } from '../core/action';
-import { isRecord } from '../core/record';
+import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
 import { withoutBelayNote } from './belay-note';
 import { valueOf } from './body';
 import type { Exchange } from './format';
-import { fieldsOf, listOf, recordsOf, textOf, type Fields } from './json';
+import { listOf, textOf } from './json';
 import { anthropic } from './providers/anthropic';
 import { contentParts, gemini } from './providers/gemini';
 import { roleOf, textParts, type Answer, type Message, type Part, type ToolCall } from './providers/message';

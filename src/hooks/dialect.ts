@@ -1,6 +1,6 @@
 import type { AgentSession, Call } from '../core/action';
 import type { Outcome } from '../core/arbiter/session';
-import type { Fields } from './tools';
+import type { Fields } from '../core/record';
 
 /** A hook call, in no agent's dialect. */
 export type HookEvent =

@@ -1,12 +1,10 @@
 import { posix } from 'node:path';
 import type { Action, Shell } from '../core/action';
-import { isRecord } from '../core/record';
+import { isRecord, recordsOf, type Fields } from '../core/record';
 import { shellWord } from '../core/shell-word';
 
 // One table serves every agent: where two of them share a tool's name they mean the same by it, and only spell its
 // fields differently.
-
-export type Fields = Record<string, unknown>;
 
 /** Gives nothing if the input is not as expected. */
 type Reader = (input: Fields) => Action | undefined;
@@ -127,7 +125,7 @@ function patch(input: Fields): Action | undefined {
 
 /** A patch is the one action that can name several files. */
 function editsAsPatch(edits: unknown): Action | undefined {
-  const sections = (Array.isArray(edits) ? edits : []).filter(isRecord).flatMap((edit) => {
+  const sections = recordsOf(edits).flatMap((edit) => {
     const path = text(edit, ...PATH);
     const added = (text(edit, ...INSERTED) ?? '').replace(/^/gm, '+');
     return path === undefined ? [] : `*** Update File: ${path}\n@@\n${added}`;

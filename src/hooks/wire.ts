@@ -1,4 +1,4 @@
-import { isRecord } from '../core/record';
+import { isRecord, type Fields } from '../core/record';
 import { makeVisible, messageOf, truncate } from '../core/text';
 import type { Dialect, HookEvent, Reply } from './dialect';
 import { claude } from './dialects/claude';
@@ -6,7 +6,7 @@ import { codex } from './dialects/codex';
 import { copilot } from './dialects/copilot';
 import { cursor } from './dialects/cursor';
 import { gemini } from './dialects/gemini';
-import { text, type Fields } from './tools';
+import { text } from './tools';
 
 const DIALECTS = new Map<string, Dialect>(Object.entries({ claude, codex, gemini, copilot, cursor, demo: claude }));
 

@@ -1,4 +1,5 @@
-import { fieldsOf, numberOf, recordsOf, textOf } from '../json';
+import { fieldsOf, recordsOf } from '../../core/record';
+import { numberOf, textOf } from '../json';
 import { callOf, plainText, textParts, type Part, type Provider } from './message';
 
 export const gemini: Provider = {

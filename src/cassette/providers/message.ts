@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/record';
-import { listOf, parseNested, textOf, type Fields } from '../json';
+import { isRecord, type Fields } from '../../core/record';
+import { listOf, parseNested, textOf } from '../json';
 
 export interface ToolCall {
   kind: 'call';

@@ -1,4 +1,5 @@
-import { fieldsOf, numberOf, recordsOf, textOf, type Fields } from '../json';
+import { fieldsOf, recordsOf, type Fields } from '../../core/record';
+import { numberOf, textOf } from '../json';
 import { blockParts } from './anthropic';
 import { callOf, plainText, textParts, type Part, type Provider } from './message';
 

@@ -1,4 +1,5 @@
-import { fieldsOf, numberOf, recordsOf, textOf, type Fields } from '../json';
+import { fieldsOf, recordsOf, type Fields } from '../../core/record';
+import { numberOf, textOf } from '../json';
 import { callOf, plainText, roleOf, textParts, type Message, type Part, type Provider } from './message';
 
 /** The field that each kind of delta builds, and the type of item that has it. */

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { isRecord } from '../../core/record';
+import { fieldsOf, isRecord, type Fields } from '../../core/record';
 import { onOneLine, truncate } from '../../core/text';
 import { withoutBelayNote } from '../belay-note';
 import { valueOf } from '../body';
 import type { Exchange } from '../format';
-import { editStrings, fieldsOf, parseNested, sortedEntries, textOf, type Edit, type Fields } from '../json';
+import { editStrings, parseNested, sortedEntries, textOf, type Edit } from '../json';
 import { isCredentialName } from '../masker';
 
 /** Fields of a body that name the user, the device or the session. */

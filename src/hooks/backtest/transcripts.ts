@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isRecord } from '../../core/record';
+import { fieldsOf, isRecord, recordsOf } from '../../core/record';
 import { MAX_PAYLOAD_BYTES } from '../../governor/protocol';
 import { text } from '../tools';
 
@@ -54,8 +54,7 @@ export async function* readCalls(file: string, onBytes: (count: number) => void)
       continue;
     }
     origin ??= text(entry, 'cwd');
-    const content: unknown = isRecord(entry.message) && entry.message.content;
-    for (const block of Array.isArray(content) ? content.filter(isRecord) : []) {
+    for (const block of recordsOf(fieldsOf(entry.message).content)) {
       if (block.type !== 'tool_use') continue;
       const tool = text(block, 'name');
       const cwd = text(entry, 'cwd') ?? origin;

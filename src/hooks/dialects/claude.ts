@@ -1,6 +1,7 @@
 import type { Outcome } from '../../core/arbiter/session';
+import type { Fields } from '../../core/record';
 import type { Dialect } from '../dialect';
-import { text, type Fields } from '../tools';
+import { text } from '../tools';
 import { callOf, sessionOf } from './common';
 
 function failureOf(payload: Fields): Outcome {

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { AgentSession, Call } from '../../core/action';
+import type { Fields } from '../../core/record';
 import type { HookEvent } from '../dialect';
-import { actionOfTool, shellFolderOf, SYSTEM_SHELL, text, type Fields } from '../tools';
+import { actionOfTool, shellFolderOf, SYSTEM_SHELL, text } from '../tools';
 
 export function sessionOf(agent: string, payload: Fields): AgentSession {
   return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };

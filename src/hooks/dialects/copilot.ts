@@ -1,6 +1,6 @@
-import { isRecord } from '../../core/record';
+import { isRecord, type Fields } from '../../core/record';
 import type { Dialect } from '../dialect';
-import { text, type Fields } from '../tools';
+import { text } from '../tools';
 import { claude } from './claude';
 import { inSystemShell } from './common';
 

@@ -1,8 +1,8 @@
 import { join, resolve } from 'node:path';
+import type { Fields } from '../../core/record';
 import { shellWord } from '../../core/shell-word';
 import { AGENT_TIMEOUT_MS } from '../../governor/protocol';
 import type { Home } from '../../storage/home';
-import type { Fields } from '../tools';
 import { launcherFile } from './launcher';
 
 export const AGENT_IDS = ['claude', 'codex', 'gemini', 'copilot'] as const;

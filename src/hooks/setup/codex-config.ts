@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'smol-toml';
-import { isRecord } from '../../core/record';
+import { fieldsOf } from '../../core/record';
 
 /** Looks up values in a config.toml by their keys. A file that is missing or broken has none. */
 export function readCodexConfig(file: string): (...keys: string[]) => unknown {
@@ -10,5 +10,5 @@ export function readCodexConfig(file: string): (...keys: string[]) => unknown {
   } catch {
     config = {};
   }
-  return (...keys) => keys.reduce((table, key) => (isRecord(table) ? table[key] : undefined), config);
+  return (...keys) => keys.reduce((table, key) => fieldsOf(table)[key], config);
 }

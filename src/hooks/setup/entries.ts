@@ -3,10 +3,9 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
 import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../../core/jsonc';
-import { isRecord } from '../../core/record';
+import { isRecord, type Fields } from '../../core/record';
 import { unlessMissing } from '../../storage/files';
 import type { Home } from '../../storage/home';
-import type { Fields } from '../tools';
 import { AGENTS, wantedEntry, type AgentId, type Leniency } from './agents';
 
 /** One of Belay's entries in an agent's settings. */

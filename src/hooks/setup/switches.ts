@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseJsonObject } from '../../core/jsonc';
-import { isRecord } from '../../core/record';
+import { fieldsOf, type Fields } from '../../core/record';
 import { readTextIfPresent } from '../../storage/files';
 import type { Home } from '../../storage/home';
-import type { Fields } from '../tools';
 import { agentFolder, hookCommand, type AgentId } from './agents';
 import { readCodexConfig } from './codex-config';
 
@@ -59,7 +58,7 @@ export function offSwitch(agent: AgentId, home: Home, cwd: string): OffSwitch | 
     }
     case 'gemini': {
       const files = [user('settings.json'), ...project('.gemini/settings.json')];
-      const config = (file: string): Fields => [settingsIn(file).hooksConfig].find(isRecord) ?? {};
+      const config = (file: string): Fields => fieldsOf(settingsIn(file).hooksConfig);
       const listing = files.find((file) =>
         [config(file).disabled].flat().some((name) => name === 'belay' || name === hookCommand(agent, home)),
       );
