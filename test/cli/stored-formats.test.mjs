@@ -1,6 +1,5 @@
 // Each folder test/data/release-* was written by that release, and is never edited or made again.
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
 import { Cassette } from '../../src/cassette/reader';
