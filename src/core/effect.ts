@@ -67,11 +67,24 @@ export type GitChange = { folder: string } & (
       excludes: string[];
     }
   /** Unstages, and leaves the files alone. `pathspecs` is absent for the whole tree. */
-  | { kind: 'git-unstage'; pathspecs?: string[] }
+  | {
+      kind: 'git-unstage';
+      pathspecs?: string[];
+      /** Git stops tracking them. */
+      untracks?: true;
+    }
   /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
-  | { kind: 'git-bring-in'; target: string; since?: string }
+  | {
+      kind: 'git-bring-in';
+      target: string;
+      since?: string;
+      /** `target` is a stash, which then goes. */
+      pops?: true;
+    }
   /** May put any uncommitted work into a commit or a stash. */
   | { kind: 'git-record'; stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all'; added?: Added } }
+  /** Makes a commit out of other commits, as a merge does. */
+  | { kind: 'git-combine' }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | {
       kind: 'git-move-branch';

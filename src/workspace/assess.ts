@@ -12,7 +12,7 @@ import { filesUnpackedOver } from './archives';
 import { findCasualties, type Inquiry } from './casualties';
 import { diskView, statOf } from './disk-view';
 import { Course, type Removal, type Step } from './fate';
-import { type DoomedRef, type HistoryChange, historyChangesOf, wholeHistoryOf } from './history';
+import { type DoomedRef, type HistoryChange, historyChangesOf, versionsIn, wholeHistoryOf } from './history';
 import { objectionsTo, pathsOf, pathTarget } from './objections';
 import type { Owner } from './ownership';
 import { Precautions } from './precautions';
@@ -20,9 +20,9 @@ import { judgePush } from './pushes';
 import type { Repository } from './repository';
 import { placeOf } from './scene';
 import type { SnapshotPlan, Wanted } from './snapshot';
-import { replacementOf, stepsOf } from './steps';
+import { findWorktree, replacementOf, stepsOf } from './steps';
 import { Survey } from './survey';
-import { withDroppedSavesUndone } from './undone-saves';
+import { mayTakePopped, withDroppedSavesUndone } from './undone-saves';
 import { walk } from './walk';
 
 /** The most uncommitted files that one report lists and one snapshot saves. */
@@ -68,15 +68,18 @@ export class Assessor {
 
   async assess(effects: readonly Effect[]): Promise<Assessment> {
     const steps: Step[] = [];
-    for (const effect of withDroppedSavesUndone(effects)) {
+    const all = withDroppedSavesUndone(effects);
+    const before = { effects: [] as Effect[], steps };
+    for (const [at, effect] of all.entries()) {
       try {
-        for (const step of await stepsOf(effect, steps, this.means.repositories)) steps.push(step);
-        if ('folder' in effect) await this.#judgeGit(effect);
+        for (const step of await stepsOf(effect, before, this.means.repositories)) steps.push(step);
+        if ('folder' in effect) await this.#judgeGit(effect, all.slice(at + 1));
         else if (effect.kind === 'edit') this.#precautions.beforeEdit(effect);
         else if (effect.kind === 'unpack') steps.push(...(await this.#unpacking(effect)));
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));
       }
+      before.effects.push(effect);
     }
     await this.#judgeFiles(steps);
 
@@ -115,7 +118,7 @@ export class Assessor {
   async #unpacking({ into, archive, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
     if (placeOf(into, this.means.scene.places).kind === 'temp' || diskView.list(into).length === 0) return [];
     const files = archive && (await filesUnpackedOver(archive, into));
-    if (!files) await this.#precautions.beforeUnlistedArchive(into);
+    if (!files) await this.#precautions.saveOthersWork(into, { ignored: true });
     return replacementOf(files ?? [], segment);
   }
 
@@ -123,7 +126,7 @@ export class Assessor {
     return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.means.scene.places).kind !== 'temp';
   }
 
-  async #judgeGit(effect: Extract<Effect, { folder: string }>): Promise<void> {
+  async #judgeGit(effect: Extract<Effect, { folder: string }>, later: readonly Effect[]): Promise<void> {
     const { repositories, scene } = this.means;
     const repository = statOf(effect.folder) && repositories.holding(effect.folder);
     if (effect.kind === 'git-push') {
@@ -131,9 +134,38 @@ export class Assessor {
       return;
     }
     if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
-    if (effect.kind === 'git-unstage') await this.#precautions.beforeUnstaging(effect, repository);
-    else if (effect.kind === 'git-record' && effect.stash) await this.#precautions.beforeStashing(repository);
-    else await this.#judgeHistory(effect, repository);
+    switch (effect.kind) {
+      case 'git-unstage':
+        return this.#precautions.beforeUnstaging(effect, repository);
+      case 'git-record':
+        if (effect.stash) return this.#precautions.beforeStashing(repository);
+        // The commit does not exist yet, so it cannot be saved with its branch.
+        if (later.some(({ kind }) => kind === 'git-delete-branch' || kind === 'git-move-branch'))
+          await this.#precautions.saveOthersWork(repository.root, { ignored: false });
+        return;
+      case 'git-bring-in':
+        return effect.pops && later.length > 0 ? this.#judgePop(effect, later, repository) : undefined;
+      case 'git-remove-worktree': {
+        const root = findWorktree(effect, repository);
+        const worktree = root && repositories.holding(root);
+        return worktree ? this.#judgeHistory(effect, worktree) : undefined;
+      }
+      default:
+        return this.#judgeHistory(effect, repository);
+    }
+  }
+
+  /** To pop a stash and then destroy what it put back is to drop it. */
+  async #judgePop(
+    { target, folder }: Extract<Effect, { kind: 'git-bring-in' }>,
+    later: readonly Effect[],
+    repository: Repository,
+  ): Promise<void> {
+    const stash = await repository.commitOf(target);
+    const files = stash ? await versionsIn(stash, repository) : [];
+    const taker = later.find((step) => files.some(([file]) => mayTakePopped(step, file)));
+    if (taker)
+      await this.#judgeHistory({ kind: 'git-drop-stash', entry: target, folder, segment: taker.segment }, repository);
   }
 
   async #judgeHistory(effect: Effect, repository: Repository): Promise<void> {
@@ -143,8 +175,8 @@ export class Assessor {
     const losses = changes.flatMap(({ loss }) => loss ?? []);
     this.#losses.push(...losses);
     const rule = changes.find((change) => change.rule)?.rule;
-    const own = rule && (await this.#ownFilesIn(changes, repository));
-    this.#isPersonal ||= losses.length > 0 && !own;
+    const own = await this.#ownFilesIn(changes, repository);
+    this.#isPersonal ||= !own;
     if (!rule) return;
     const destroys = changes.map(({ ref }) => ({ kind: 'resource', name: `git commit ${ref.commit}` }) as const);
     if (!own) {

@@ -1,7 +1,9 @@
+import { ancestry } from '../core/analysis/paths';
 import { isWithin } from '../core/places';
 import { DAY } from '../core/time';
 import { statOf } from './disk-view';
 import type { Moves } from './moves';
+import { Repositories } from './repository';
 import { isIntact } from './restore';
 import type { SavedFile, Snapshot, SnapshotSummary } from './snapshot';
 import type { SnapshotStore } from './snapshot-store';
@@ -15,12 +17,12 @@ export interface UndoChoice {
 }
 
 /** The latest loss of the person's work in the past day, else the latest delete or discard. */
-export function chooseDefault(
+export async function chooseDefault(
   store: SnapshotStore,
   workspace: string,
   moves: Moves,
   now: number,
-): UndoChoice | undefined {
+): Promise<UndoChoice | undefined> {
   const all = store.list(workspace);
   const recent = all.filter(({ taken }) => taken > now - DAY).sort((a, b) => b.taken - a.taken);
   const choose = (summary: SnapshotSummary | undefined, why: string): UndoChoice | undefined => {
@@ -30,7 +32,7 @@ export function chooseDefault(
   const loss = recent.find(({ kind, personal }) => personal && (kind === 'destruction' || kind === 'overwrite'));
   const unseenSince = loss && loss.restored === null ? recent.slice(0, recent.indexOf(loss)) : recent;
   return (
-    findUnseenLoss(store, unseenSince, recent, moves) ??
+    (await findUnseenLoss(store, unseenSince, recent, moves)) ??
     choose(loss, 'the latest loss of your work') ??
     choose(
       all.find(({ kind }) => kind === 'destruction'),
@@ -73,13 +75,13 @@ export async function chooseForPath(
   return undefined;
 }
 
-/** A checkpoint is a loss when files of the person's in it have gone, and no move or other snapshot accounts for that. */
-function findUnseenLoss(
+/** A checkpoint is a loss when files of the person's in it have gone, and no move, commit, stash or other snapshot accounts for that. */
+async function findUnseenLoss(
   store: SnapshotStore,
   candidates: readonly SnapshotSummary[],
   recent: readonly SnapshotSummary[],
   moves: Moves,
-): UndoChoice | undefined {
+): Promise<UndoChoice | undefined> {
   const deletes = recent.filter(({ kind }) => kind === 'destruction');
   const accountedAt = new Map<string, number>();
   for (const { id, taken } of deletes.toReversed()) {
@@ -87,14 +89,26 @@ function findUnseenLoss(
   }
   for (const { id, kind, taken } of candidates) {
     const snapshot = kind === 'checkpoint' ? store.get(id) : undefined;
-    const paths = (snapshot?.files ?? [])
+    const gone = (snapshot?.files ?? [])
       // A version that was only staged was never on disk.
       .filter(({ signature }) => signature !== null)
       .filter(({ path, owner }) => owner !== 'agent' && !statOf(path) && (accountedAt.get(path) ?? 0) < taken)
       .map(({ path }) => path)
       .filter((path) => !moves.destinationsOf(path, taken).some((to) => statOf(to) ?? accountedAt.has(to)));
+    const paths = await notInGit(gone, taken);
     if (snapshot && paths.length > 0)
       return { snapshot, why: 'files of yours that have gone since this checkpoint', paths };
   }
   return undefined;
+}
+
+/** Restoring a file that was stashed, or committed on another branch, would get in the way of git bringing it back. */
+async function notInGit(paths: readonly string[], since: number): Promise<string[]> {
+  const repositories = new Repositories();
+  const holders = new Set(
+    paths.flatMap((path) => repositories.holding([...ancestry(path)].find(statOf) ?? path) ?? []),
+  );
+  const recorded = await Promise.all([...holders].map((repository) => repository.recordedSince(since).catch(() => [])));
+  const held = new Set(recorded.flat());
+  return paths.filter((path) => !held.has(path));
 }

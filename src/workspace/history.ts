@@ -37,6 +37,7 @@ export async function historyChangesOf(
   gone: readonly string[],
 ): Promise<HistoryChange[]> {
   if (effect.kind === 'git-drop-stash') return droppedStashes(effect.entry, repository);
+  if (effect.kind === 'git-remove-worktree') return detachedCommits(repository);
   if (effect.kind !== 'git-move-branch' && effect.kind !== 'git-delete-branch') return [];
   const move = effect.kind === 'git-move-branch' ? effect : undefined;
   const target = move?.target;
@@ -59,6 +60,17 @@ export async function historyChangesOf(
   if (count === 0 || move?.isKept) return [{ ref }];
   const isReset = move && (move.isCheckedOut ?? name === (current ?? 'HEAD'));
   return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined, holders }];
+}
+
+/** A worktree's reflog goes with it, so nothing holds what was committed there on no branch. */
+async function detachedCommits(worktree: Repository): Promise<HistoryChange[]> {
+  const commit = (await worktree.currentBranch()) === undefined ? await worktree.commitOf('HEAD') : undefined;
+  const holders = ['--branches', '--tags', '--remotes'];
+  const count = commit ? await worktree.countCommits(commit, '--not', ...holders) : 0;
+  if (!commit || count === 0) return [];
+  const name = `worktree-${commit.slice(0, 8)}`;
+  const ref = { kind: 'branch', folder: worktree.root, name, commit } as const;
+  return [{ ref, loss: { kind: 'commits', name: worktree.root, count }, rule: 'lose-commits', holders }];
 }
 
 /** What goes when a repository's `.git` folder does. */

@@ -35,7 +35,7 @@ export async function filesBroughtOver(
 }
 
 /** A checkout takes a name that only a remote has for that remote's branch. */
-async function commitMeantBy(revision: string, repository: Repository): Promise<string | undefined> {
+export async function commitMeantBy(revision: string, repository: Repository): Promise<string | undefined> {
   return (
     (await repository.commitOf(revision)) ??
     (await repository.lines('for-each-ref', '--format=%(objectname)', `refs/remotes/*/${revision}`))[0]

@@ -18,7 +18,7 @@ interface Commit {
 
 /** The files in the commits or the stash that would go, if all of that is this session's own work. */
 export async function ownFilesIn(
-  { ref, holders = ALL_NAMES }: HistoryChange,
+  { ref, rule, holders = ALL_NAMES }: HistoryChange,
   repository: Repository,
   ownership: Ownership,
 ): Promise<string[] | undefined> {
@@ -57,8 +57,9 @@ export async function ownFilesIn(
       changes.map(([path]) => path),
     );
     for (const [path, blob] of changes) {
-      // A commit leaves each file's times as they were, so they still tell whose content it took in.
-      if (!isStash && blob !== undefined && !ownership.isOwnChange(path, before.get(path), repository))
+      // A commit leaves each file's times as they were, so they still tell whose content it took in. A branch that
+      // is not checked out has no files to ask, and is never asked about.
+      if (rule && !isStash && blob !== undefined && !ownership.isOwnChange(path, before.get(path), repository))
         return undefined;
       const names = worktrees.map((root) => childOf(root, below(repository.root, path)));
       if (names.some((name) => ownership.wasOthers(name, before.get(path)))) return undefined;

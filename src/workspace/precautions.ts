@@ -64,15 +64,16 @@ export class Precautions {
     }
   }
 
-  /** With no list of what an archive holds, any file in the folder may be replaced. */
-  async beforeUnlistedArchive(folder: string): Promise<void> {
+  /** For an action that may take any file in the folder, as an archive that cannot be listed may. */
+  async saveOthersWork(folder: string, { ignored }: { ignored: boolean }): Promise<void> {
     const { scene, repositories, moves, ownerOf } = this.means;
     if (placeOf(folder, scene.places).kind !== 'workspace') return;
     const survey = new Survey(scene.places, repositories, moves, MAX_LISTED_FILES);
     await survey.examine([{ path: folder }]);
     const wanted = [...survey.files.values()].flatMap((file) => {
       const owner = ownerOf(file);
-      return file.stats && owner !== 'agent' ? [{ path: file.path, owner, bytes: file.stats.size }] : [];
+      const isWanted = owner !== 'agent' && (ignored || file.kind !== 'ignored');
+      return file.stats && isWanted ? [{ path: file.path, owner, bytes: file.stats.size }] : [];
     });
     this.extras.push(...wanted.sort((a, b) => a.bytes - b.bytes));
   }

@@ -128,6 +128,29 @@ export class Repository {
     );
   }
 
+  /** The untracked files and folders that these lines of a `.gitignore` match. */
+  async untrackedMatching(patterns: readonly string[], { folder, pathspecs }: Selection): Promise<string[]> {
+    const options = ['--others', '--ignored', '--directory', '--full-name', '-z'];
+    const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
+    const output = await runGit(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
+    return recordsOf(output).map((name) => this.#absolute(name));
+  }
+
+  /** The files that a commit or a stash has added or changed since then. */
+  async recordedSince(time: number): Promise<string[]> {
+    const range = ['--branches', '--reflog', `--since=@${Math.floor(time / 1000)}`];
+    const format = [
+      '--format=',
+      '--name-only',
+      '-z',
+      '--root',
+      '--diff-filter=AM',
+      '--no-renames',
+      '--no-show-signature',
+    ];
+    return recordsOf(await runGit(this.root, ['log', ...range, ...format, '--'])).map((name) => this.#absolute(name));
+  }
+
   /** The commit that a revision names, if it names one. */
   async commitOf(revision: string): Promise<string | undefined> {
     if (revision.startsWith('-')) return undefined;

@@ -4,16 +4,24 @@ import { looksIrreplaceable } from '../core/disposable';
 import type { Added, Effect } from '../core/effect';
 import { below, type EntryKind, isWithin } from '../core/places';
 import { diskView, statOf } from './disk-view';
+import { filesExposedBy } from './exposed';
 import { MAX_COPIES, type Removal, type Step } from './fate';
 import { filesBroughtOver, filesInTheWay } from './in-the-way';
 import { worktreesOf } from './locate';
 import type { Repositories, Repository, Selection, StatusEntry } from './repository';
 import { relocated } from './scene';
+import { isSelected } from './undone-saves';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 
+/** What the action has done by the time of an effect. */
+interface Before {
+  effects: readonly Effect[];
+  steps: readonly Step[];
+}
+
 /** What one effect does to files. Git is asked only about its own commands. */
-export async function stepsOf(effect: Effect, earlier: readonly Step[], repositories: Repositories): Promise<Step[]> {
+export async function stepsOf(effect: Effect, before: Before, repositories: Repositories): Promise<Step[]> {
   const removal = { kind: 'removal', segment: effect.segment } as const;
   switch (effect.kind) {
     case 'edit':
@@ -32,8 +40,9 @@ export async function stepsOf(effect: Effect, earlier: readonly Step[], reposito
       if (from === to) return [];
       // Writing to a device, such as /dev/null, keeps nothing.
       if (diskView.kindOf(to) === 'other') return kind === 'move' ? [{ ...removal, cause: 'delete', path: from }] : [];
-      const count = earlier.length;
-      const covers = (path: string): boolean => path === to || existsAfter(earlier, count, relocated(path, to, from));
+      const count = before.steps.length;
+      const covers = (path: string): boolean =>
+        path === to || existsAfter(before.steps, count, relocated(path, to, from));
       return [
         { ...removal, cause: 'overwrite', path: to, covers },
         { kind, path: from, to },
@@ -41,7 +50,7 @@ export async function stepsOf(effect: Effect, earlier: readonly Step[], reposito
     }
     default: {
       const repository = statOf(effect.folder) && repositories.holding(effect.folder);
-      return repository ? gitSteps(effect, repository, repositories) : [];
+      return repository ? gitSteps(effect, before.effects, repository, repositories) : [];
     }
   }
 }
@@ -68,6 +77,7 @@ function existsAfter(steps: readonly Step[], count: number, file: string): boole
 
 async function gitSteps(
   effect: Extract<Effect, { folder: string }>,
+  earlier: readonly Effect[],
   repository: Repository,
   repositories: Repositories,
 ): Promise<Step[]> {
@@ -78,11 +88,13 @@ async function gitSteps(
     case 'git-discard':
       return discardSteps(effect, repository);
     case 'git-clean': {
-      const present = (await repository.cleanable(effect)).map((path) => ({ ...removal, path }));
       const arrivals = { ...removal, takes: 'arrivals' } as const;
       const reach = effect.pathspecs.length > 0 ? effect.pathspecs : ['.'];
       const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
-      return [...present, ...folders.map((path) => ({ ...arrivals, path: path.replace(/\/$/, '') }))];
+      const places = folders.map((path) => path.replace(/\/$/, ''));
+      const exposed = places.length > 0 ? await filesExposedBy(earlier, effect, repository) : [];
+      const taken = [...(await repository.cleanable(effect)), ...exposed.filter((path) => isSelected(path, effect))];
+      return [...taken.map((path) => ({ ...removal, path })), ...places.map((path) => ({ ...arrivals, path }))];
     }
     case 'git-bring-in':
       // Where git cannot compare the commits, as in a partial clone, every checkout would otherwise be a question.
@@ -92,7 +104,10 @@ async function gitSteps(
     case 'git-remove-worktree': {
       const path = findWorktree(effect, repository);
       if (path === undefined) return [];
-      return effect.unforced ? unforcedRemoval(path, effect.segment, repositories) : [{ ...removal, path }];
+      if (!effect.unforced) return [{ ...removal, path }];
+      // Git refuses if anything is edited or untracked, but an earlier step may have seen to that.
+      const mayBeClean = earlier.length > 0 || (await isClean(path, repositories));
+      return mayBeClean ? unforcedRemoval(path, effect.segment) : [];
     }
     default:
       return [];
@@ -150,10 +165,12 @@ async function abortSteps({ segment, always }: EffectOf<'git-abort'>, repository
   return removalOf(files, segment, 'discard', 'file-and-index');
 }
 
-/** Git refuses if anything is edited or untracked, but takes the ignored files without a word. */
-async function unforcedRemoval(path: string, segment: string, repositories: Repositories): Promise<Removal[]> {
-  const dirty = await repositories.holding(path)?.status({ folder: path, pathspecs: [] }, 'unignored');
-  if (dirty?.length !== 0) return [];
+async function isClean(folder: string, repositories: Repositories): Promise<boolean> {
+  return (await repositories.holding(folder)?.status({ folder, pathspecs: [] }, 'unignored'))?.length === 0;
+}
+
+/** Git takes the ignored files without a word. */
+function unforcedRemoval(path: string, segment: string): Removal[] {
   const removal = { kind: 'removal', segment, path } as const;
   return [
     { ...removal, cause: 'discard', covers: looksIrreplaceable },
@@ -182,7 +199,10 @@ function namesAll(pathspec: string, folder: string, { root }: Repository): boole
 }
 
 /** Git takes a path, or the end of one. It refuses to remove the main worktree. */
-function findWorktree({ folder, worktree }: EffectOf<'git-remove-worktree'>, from: Repository): string | undefined {
+export function findWorktree(
+  { folder, worktree }: EffectOf<'git-remove-worktree'>,
+  from: Repository,
+): string | undefined {
   const linked = worktreesOf(from.checkout).filter((root) => diskView.kindOf(`${root}/.git`) === 'file');
   const typed = worktree.replace(/(.)\/+$/, '$1');
   const path = diskView.realPath(resolvePath(folder, typed));

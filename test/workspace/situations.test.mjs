@@ -34,6 +34,7 @@ async function begin(setup = '') {
     ...sandbox,
     person,
     act,
+    prompt: () => governor.beginTurn(who),
     async unasked(...commands) {
       for (const command of commands) expect([command, await act(command)]).toEqual([command, '']);
     },
@@ -175,6 +176,9 @@ describe('a command of several steps, or with a less usual option', () => {
   const PUSHED = 'git checkout -q .; git update-ref refs/remotes/origin/main HEAD';
   const AHEAD = `${PUSHED}; ${DIRTY}; git commit -qam mine`;
   const WORKTREE = 'git worktree add -q --detach ../wt; echo KEY=1 > ../wt/.env';
+  const DETACHED = 'git worktree add -q --detach ../wt; echo mine > ../wt/notes.md; git -C ../wt commit -qam mine';
+  const STASHED = `${DIRTY}; git stash -q`;
+  const IGNORING = 'echo /data/ >> .gitignore; mkdir data; echo mine > data/run.csv';
   const CONFLICT = `git switch -qc b; ${DIRTY}; git commit -qam b; git switch -q main; echo x > notes.md; git commit -qam a; git merge b || true`;
   test.each([
     ['git stash; git stash drop', DIRTY, 'discard-dirty-tree'],
@@ -196,9 +200,83 @@ describe('a command of several steps, or with a less usual option', () => {
     ['git checkout --theirs .', CONFLICT, ''],
     ['git worktree remove ../wt', WORKTREE, 'lose-work'],
     ['git worktree remove ../wt', `${WORKTREE}; cp ../wt/.env .`, ''],
+    [
+      'git -C ../wt add -A && git -C ../wt commit -m x && git worktree remove ../wt',
+      `${WORKTREE}; echo x > ../wt/x`,
+      'lose-work',
+    ],
+    ['git worktree remove ../wt', DETACHED, 'lose-commits'],
+    ['git worktree remove --force ../wt', `${DETACHED}; git -C ../wt branch keep`, ''],
+    ['git stash pop && git checkout -- notes.md', STASHED, 'drop-stash'],
+    ['git stash pop; git reset --hard', STASHED, 'drop-stash'],
+    ['git stash pop && rm notes.md', STASHED, 'drop-stash'],
+    ['git stash pop && git clean -fd', 'echo mine > new; git stash -qu', 'drop-stash'],
+    ['git stash pop && git checkout -- src && git clean -fd && rm -rf dist', STASHED, ''],
+    ['git stash apply && git checkout -- notes.md', STASHED, ''],
+    ['git stash && git stash pop && git checkout notes.md', DIRTY, 'lose-work'],
+    ['git stash && git reset --hard && git stash pop', DIRTY, ''],
+    ['git stash && npm test; git stash pop && rm -rf dist', DIRTY, ''],
+    ['git reset && git clean -fd', 'echo mine > new; git add new', 'lose-work'],
+    ['git reset && git clean -fd src', 'echo mine > new; git add new', ''],
+    ['git reset && git clean -fd', `${DIRTY}; git add -A`, ''],
+    ['git rm --cached notes.md && git clean -f', DIRTY, 'lose-work'],
+    ['git reset HEAD~1 && git clean -fd', 'echo mine > new; git add new; git commit -qm mine', 'lose-commits'],
+    ['git stash && git clean -fd', IGNORING, 'lose-work'],
+    ['git checkout main && git clean -fd', `git switch -qc t; ${IGNORING}; git commit -qam t`, 'lose-work'],
+    [
+      'git checkout main && git clean -fd',
+      'git switch -qc t; echo other >> .gitignore; git commit -qam t; echo KEY=1 > .env',
+      '',
+    ],
+    ['git stash && git clean -fd', `${DIRTY}; echo KEY=1 > .env`, ''],
+    [
+      'git commit -am x && git pull --rebase && git reset --hard origin/main',
+      `${PUSHED}; ${DIRTY}`,
+      'discard-dirty-tree',
+    ],
+    ['git -C src commit -am x && git reset --hard origin/main', `${PUSHED}; ${DIRTY}`, 'discard-dirty-tree'],
   ])('%# %s', async (command, setup, rule) => {
     expect(await (await begin(setup)).act(command)).toBe(rule);
   });
+});
+
+describe('work that a line commits and then leaves behind', () => {
+  undoes([
+    [
+      'git checkout -b t && git commit -am x && git checkout main && git branch -D t',
+      'echo mine > notes.md',
+      'notes.md',
+      'notes.md',
+    ],
+    [
+      'git add new && git commit -m x && git reset --hard start',
+      'git checkout -q .; git tag start; echo mine > new',
+      'new',
+      'new',
+    ],
+  ]);
+
+  test("a detached worktree's own commits come back as a branch", async () => {
+    const { unasked, undo, git } = await begin();
+    await unasked('git worktree add --detach ../wt', 'cd ../wt && echo x > x && git add x && git commit -m own');
+    await unasked('git worktree remove ../wt');
+    await undo();
+    expect(git('log', '--format=%s', '-1', '--branches=worktree-*')).toBe('own\n');
+  });
+});
+
+test.each([
+  [['git switch -c try', 'echo x > x && git add x && git commit -m own', 'git switch main', 'git branch -D try']],
+  [['git stash -u']],
+  [['git switch -c try && git add new && git commit -m new', 'git switch main']],
+])("undo brings back the person's overwritten file, and not what git holds after %j", async (later) => {
+  const { unasked, undo, prompt, read, exists, git } = await begin('echo mine > notes.md; echo kept > new');
+  await unasked('echo theirs > notes.md');
+  await prompt();
+  await unasked(...later);
+  const before = [exists('new'), git('branch')];
+  await undo();
+  expect([read('notes.md'), exists('new'), git('branch')]).toEqual(['mine\n', ...before]);
 });
 
 describe("the agent's own commits and stashes", () => {
@@ -222,6 +300,8 @@ describe("the agent's own commits and stashes", () => {
     ['', [[THEIRS], COMMIT, 'echo x >> notes.md', COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
     ['', [['echo mine > new.md'], COMMIT, 'git rm new.md', COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
     ['', ['git rm src/app.js', 'git commit -m own', RESET], ''],
+    ['', ['git switch -c f', EDIT, 'git commit -am own', 'git switch main', 'git merge --no-ff f', RESET], ''],
+    [COMMITTED, ['git revert --no-edit HEAD', RESET], ''],
     ['', [[COMMITTED], EDIT, COMMIT, 'git reset --hard HEAD~2'], 'lose-commits'],
     [COMMITTED, ['git commit --amend --reset-author -m own', RESET], 'lose-commits'],
     [COMMITTED, ['git reset --soft HEAD~1 && git commit -m squashed', RESET], 'lose-commits'],

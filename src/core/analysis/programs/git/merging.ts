@@ -19,11 +19,13 @@ function resumable(start: (scope: Scope, options: Options) => void, spec = VALUE
 export const MERGING: Record<string, Subcommand> = {
   merge: resumable((scope, { operands }) => {
     for (const target of operands.length > 0 ? operands : [UPSTREAM]) bringIn(scope, target, 'HEAD');
+    change(scope, { kind: 'git-combine' });
   }),
   /** Only what an earlier fetch brought can be known. */
   pull(scope, args) {
     const [remote, branch] = new Options(args, VALUES, GNU).operands;
     bringIn(scope, branch === undefined ? UPSTREAM : `${remote ?? ''}/${branch}`, 'HEAD');
+    change(scope, { kind: 'git-combine' });
   },
   rebase: resumable((scope, options) => {
     const [upstream = UPSTREAM, branch] = options.operands;
@@ -39,6 +41,7 @@ export const MERGING: Record<string, Subcommand> = {
   }, PICK),
   revert: resumable((scope, { operands }) => {
     for (const commit of operands) bringIn(scope, `${commit}^`);
+    change(scope, { kind: 'git-combine' });
   }, PICK),
   am: resumable(() => undefined),
 };

@@ -1,7 +1,7 @@
 import { GNU, Options } from '../../options';
 import type { Scope } from '../../scope';
 import { isKnown } from '../../values';
-import { bringIn, change, moveBranch, pathspecsOf, stateOf, type Subcommand } from './repository';
+import { change, moveBranch, pathspecsOf, stateOf, type Subcommand } from './repository';
 
 const stash: Subcommand = (scope, args) => {
   const options = new Options(
@@ -19,7 +19,8 @@ const stash: Subcommand = (scope, args) => {
     scope.match('bare-stash-pop');
   if (/^(?:pop|apply)$/.test(verb)) {
     const commit = (entry ?? '0').replace(/^\d+$/, 'stash@{$&}');
-    bringIn(scope, commit, `${commit}^`);
+    const target = isKnown(commit) ? commit : 'stash@{0}';
+    change(scope, { kind: 'git-bring-in', target, since: `${target}^`, ...(verb === 'pop' && { pops: true }) });
   }
   if (verb !== 'push' && verb !== 'save') return;
   const named = verb === 'push' ? operands : [];

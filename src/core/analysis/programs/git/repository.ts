@@ -43,9 +43,9 @@ export function pathspecsOf(scope: Scope, typed: readonly string[]): string[] | 
 }
 
 /** No pathspec at all stands for the whole tree. */
-export function unstage(scope: Scope, typed: readonly string[] = []): void {
+export function unstage(scope: Scope, typed: readonly string[] = [], how: { untracks?: true } = {}): void {
   const pathspecs = pathspecsOf(scope, typed);
-  change(scope, { kind: 'git-unstage', ...(pathspecs?.length && { pathspecs }) });
+  change(scope, { kind: 'git-unstage', ...how, ...(pathspecs?.length && { pathspecs }) });
 }
 
 export function noteAdded(scope: Scope, typed: readonly string[], isForced: boolean): void {

@@ -137,6 +137,9 @@ const clean: Subcommand = (scope, args) => {
     ignored: options.has('-X') ? 'only' : options.has('-x') ? 'also' : 'keep',
     excludes: options.values('--exclude').filter(isKnown),
   });
+  // The files that the commits added are untracked after a reset.
+  const { rewoundTo } = stateOf(scope);
+  if (rewoundTo !== undefined && !options.has('-X')) moveCurrentBranch(scope, rewoundTo);
 };
 
 const worktree: Subcommand = (scope, args) => {
@@ -159,7 +162,7 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   worktree,
   rm(scope, args) {
     const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
-    if (options.has('--cached') && !options.has('--dry-run')) unstage(scope, options.operands);
+    if (options.has('--cached') && !options.has('--dry-run')) unstage(scope, options.operands, { untracks: true });
     // Without force, git removes only what it can bring back.
     if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
     discard(scope, options.operands, 'HEAD');
