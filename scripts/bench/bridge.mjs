@@ -8,6 +8,7 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { startGroup } from '../lib/process-group.mjs';
 import { build, inProject } from '../lib/project.mjs';
+import { median } from '../lib/timing.mjs';
 
 const TOKEN = 'a-token-for-the-benchmark';
 const RUNS = 5;
@@ -115,7 +116,6 @@ const memory = (name) =>
 
 async function compare() {
   await build();
-  const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
   const rows = {};
   for (const [load, measure] of Object.entries(LOADS)) {
     const rates = { bare: [], belay: [] };

@@ -14,8 +14,9 @@ import { median, timesOf } from '../lib/timing.mjs';
 import { installCodeServer } from '../lib/tool-cache.mjs';
 import { packageExtension, vsixFile } from '../lib/vsix.mjs';
 
-const IDLE_SECONDS = 30;
-const SETTLE_SECONDS = 45;
+const SPAN_SECONDS = 5;
+const SPANS = 9;
+const SETTLE_SECONDS = 30;
 const WINDOW_LOADS = 9;
 /** Comes with VS Code, and is activated at the same moment. */
 const BUILT_IN = 'Merge Conflict';
@@ -31,12 +32,17 @@ function descendantsOf(pid) {
   return children.flatMap((child) => [child, ...descendantsOf(child)]);
 }
 
+/** In spans, since the editor has chores of its own now and then. */
 async function idleCpu(findPid) {
   await sleep(SETTLE_SECONDS * 1000);
   const pid = findPid();
-  const before = cpuMs(pid);
-  await sleep(IDLE_SECONDS * 1000);
-  return `${(cpuMs(pid) - before).toFixed(1)} ms of CPU in ${IDLE_SECONDS} s`;
+  const spans = [];
+  while (spans.length < SPANS) {
+    const before = cpuMs(pid);
+    await sleep(SPAN_SECONDS * 1000);
+    spans.push(Number((cpuMs(pid) - before).toFixed(1)));
+  }
+  return `median ${median(spans)} ms of CPU in ${SPAN_SECONDS} s, of ${spans.join(', ')}`;
 }
 
 const extensionHost = () =>

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { inProject } from '../lib/project.mjs';
+import { median, timesOf } from '../lib/timing.mjs';
 
 const SIZES = [100, 50_000];
 const FILES_PER_FOLDER = 100;
@@ -17,15 +18,7 @@ async function loadWorkspaceCode() {
   return createRequire(import.meta.url)(outfile);
 }
 
-async function medianMs(runs, work) {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const began = performance.now();
-    await work(run);
-    times.push(performance.now() - began);
-  }
-  return times.sort((a, b) => a - b)[runs >> 1];
-}
+const medianMs = async (runs, work) => median(await timesOf(runs, work));
 
 async function measure({ Safekeeping, locateWorkspace }, size) {
   const box = makeSandbox();
