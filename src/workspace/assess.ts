@@ -5,14 +5,15 @@ import { summariseLosses } from '../core/loss-summary';
 import { isWithin } from '../core/places';
 import { namedDisposable } from '../core/policy/named-disposable';
 import { canBeDisposable } from '../core/policy/policy';
-import { type LossRuleId, OWN_FILE_LIMIT } from '../core/rules/loss-rules';
+import type { LossRuleId } from '../core/rules/loss-rules';
 import type { Match } from '../core/rules/rule';
-import { messageOf, plural } from '../core/text';
+import { messageOf } from '../core/text';
 import { filesUnpackedOver } from './archives';
 import { findCasualties, type Inquiry } from './casualties';
 import { diskView, statOf } from './disk-view';
 import { Course, type Removal, type Step } from './fate';
-import { type DoomedRef, type HistoryChange, historyChangesOf, versionsIn, wholeHistoryOf } from './history';
+import { type DoomedRef, type HistoryChange, wholeHistoryOf } from './history';
+import { historyStakesOf } from './history-stakes';
 import { objectionsTo, pathsOf, pathTarget } from './objections';
 import type { Owner } from './ownership';
 import { Precautions } from './precautions';
@@ -20,9 +21,9 @@ import { judgePush } from './pushes';
 import type { Repository } from './repository';
 import { placeOf } from './scene';
 import type { SnapshotPlan, Wanted } from './snapshot';
-import { findWorktree, replacementOf, stepsOf } from './steps';
+import { replacementOf, stepsOf } from './steps';
 import { Survey } from './survey';
-import { mayTakePopped, withDroppedSavesUndone } from './undone-saves';
+import { withDroppedSavesUndone } from './undone-saves';
 import { walk } from './walk';
 
 /** The most uncommitted files that one report lists and one snapshot saves. */
@@ -134,74 +135,17 @@ export class Assessor {
       return;
     }
     if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
-    switch (effect.kind) {
-      case 'git-unstage':
-        return this.#precautions.beforeUnstaging(effect, repository);
-      case 'git-record':
-        if (effect.stash) return this.#precautions.beforeStashing(repository);
-        // The commit does not exist yet, so it cannot be saved with its branch.
-        if (later.some(({ kind }) => kind === 'git-delete-branch' || kind === 'git-move-branch'))
-          await this.#precautions.saveOthersWork(repository.root, { ignored: false });
-        return;
-      case 'git-bring-in':
-        return effect.pops && later.length > 0 ? this.#judgePop(effect, later, repository) : undefined;
-      case 'git-remove-worktree': {
-        const root = findWorktree(effect, repository);
-        const worktree = root && repositories.holding(root);
-        return worktree ? this.#judgeHistory(effect, worktree) : undefined;
-      }
-      default:
-        return this.#judgeHistory(effect, repository);
-    }
-  }
+    if (effect.kind === 'git-unstage') return this.#precautions.beforeUnstaging(effect, repository);
+    if (effect.kind === 'git-record') return this.#precautions.beforeRecording(effect, later, repository);
 
-  /** To pop a stash and then destroy what it put back is to drop it. */
-  async #judgePop(
-    { target, folder }: Extract<Effect, { kind: 'git-bring-in' }>,
-    later: readonly Effect[],
-    repository: Repository,
-  ): Promise<void> {
-    const stash = await repository.commitOf(target);
-    const files = stash ? await versionsIn(stash, repository) : [];
-    const taker = later.find((step) => files.some(([file]) => mayTakePopped(step, file)));
-    if (taker)
-      await this.#judgeHistory({ kind: 'git-drop-stash', entry: target, folder, segment: taker.segment }, repository);
-  }
-
-  async #judgeHistory(effect: Effect, repository: Repository): Promise<void> {
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
-    const changes = await historyChangesOf(effect, repository, gone);
-    this.#refs.push(...changes.map(({ ref }) => ref));
-    const losses = changes.flatMap(({ loss }) => loss ?? []);
-    this.#losses.push(...losses);
-    const rule = changes.find((change) => change.rule)?.rule;
-    const own = await this.#ownFilesIn(changes, repository);
-    this.#isPersonal ||= !own;
-    if (!rule) return;
-    const destroys = changes.map(({ ref }) => ({ kind: 'resource', name: `git commit ${ref.commit}` }) as const);
-    if (!own) {
-      this.#raise(rule, effect.segment, summariseLosses(losses), { destroys });
-      return;
-    }
-    for (const path of own) this.#ownRecorded.push(path);
-    if (own.length <= OWN_FILE_LIMIT) return;
-    this.#raise(
-      'lose-many-own-files',
-      effect.segment,
-      `${summariseLosses(losses)}, with ${plural(own.length, 'file')}`,
-      { destroys },
-    );
-  }
-
-  /** Nothing unless all that is lost is this session's own. */
-  async #ownFilesIn(changes: readonly HistoryChange[], repository: Repository): Promise<string[] | undefined> {
-    const files: string[][] = [];
-    for (const change of changes.filter(({ loss }) => loss)) {
-      const own = await this.means.ownFilesIn(change, repository);
-      if (!own) return undefined;
-      files.push(own);
-    }
-    return [...new Set(files.flat())];
+    const stakes = await historyStakesOf(effect, { gone, later }, repository, this.means);
+    if (!stakes) return;
+    this.#refs.push(...stakes.refs);
+    this.#losses.push(...stakes.losses);
+    this.#isPersonal ||= !stakes.ownFiles;
+    if (stakes.match) this.#matches.push(stakes.match);
+    if (effect.kind !== 'git-delete-branch') for (const path of stakes.ownFiles ?? []) this.#ownRecorded.push(path);
   }
 
   async #judgeFiles(steps: readonly Step[]): Promise<void> {

@@ -6,6 +6,7 @@ import { diskView, statOf } from './disk-view';
 import type { Repository } from './repository';
 
 const MAX_STASHES_READ = 5;
+const MAX_VISITS_READ = 100;
 const MAX_STASH_LOG_BYTES = 2 ** 20;
 
 /** A name for commits that an action takes away, and that undo can give back. */
@@ -65,12 +66,22 @@ export async function historyChangesOf(
 /** A worktree's reflog goes with it, so nothing holds what was committed there on no branch. */
 async function detachedCommits(worktree: Repository): Promise<HistoryChange[]> {
   const commit = (await worktree.currentBranch()) === undefined ? await worktree.commitOf('HEAD') : undefined;
-  const holders = ['--branches', '--tags', '--remotes'];
-  const count = commit ? await worktree.countCommits(commit, '--not', ...holders) : 0;
-  if (!commit || count === 0) return [];
+  if (!commit) return [];
+  const holders = ['--branches', '--tags', '--remotes', ...(await commitsOnlyVisited(worktree))];
+  const count = await worktree.countCommits(commit, '--not', ...holders);
+  if (count === 0) return [];
   const name = `worktree-${commit.slice(0, 8)}`;
   const ref = { kind: 'branch', folder: worktree.root, name, commit } as const;
   return [{ ref, loss: { kind: 'commits', name: worktree.root, count }, rule: 'lose-commits', holders }];
+}
+
+/** Such as a pull request that was fetched to be looked at. They were not made here, so they are somewhere else. */
+async function commitsOnlyVisited(worktree: Repository): Promise<string[]> {
+  const options = ['-g', '--no-show-signature', '--format=%H %gs', `-${MAX_VISITS_READ}`];
+  const entries = await worktree.lines('log', ...options, 'HEAD', '--');
+  const idOf = (entry: string): string => entry.replace(/ .*/, '');
+  const made = new Set(entries.filter((entry) => !/^\S+ ?(?:$|checkout:|reset:)/.test(entry)).map(idOf));
+  return entries.map(idOf).filter((id) => !made.has(id));
 }
 
 /** What goes when a repository's `.git` folder does. */

@@ -50,8 +50,19 @@ export class Precautions {
     }
   }
 
+  async beforeRecording(
+    { stash }: Extract<Effect, { kind: 'git-record' }>,
+    later: readonly Effect[],
+    repository: Repository,
+  ): Promise<void> {
+    if (stash) return this.#beforeStashing(repository);
+    // The commit does not exist yet, so it cannot be saved with its branch.
+    if (later.some(({ kind }) => kind === 'git-delete-branch' || kind === 'git-move-branch'))
+      await this.saveOthersWork(repository.root, { ignored: false });
+  }
+
   /** A stash hides the times that tell whose each file is. Where they cannot be listed, all count. */
-  async beforeStashing(repository: Repository): Promise<void> {
+  async #beforeStashing(repository: Repository): Promise<void> {
     const { root } = repository;
     const entries = await repository.status({ folder: root, pathspecs: [] }, 'unignored').catch(() => undefined);
     if (!entries || entries.length > MAX_LISTED_FILES) {

@@ -208,6 +208,12 @@ describe('a command of several steps, or with a less usual option', () => {
     ['git worktree remove ../wt', DETACHED, 'lose-commits'],
     ['git worktree remove --force ../wt', `${DETACHED}; git -C ../wt branch keep`, ''],
     ['git stash pop && git checkout -- notes.md', STASHED, 'drop-stash'],
+    [
+      'git worktree remove ../wt',
+      'git worktree add -q --detach ../wt $(git commit-tree -p HEAD -m fetched HEAD^{tree})',
+      '',
+    ],
+    ['git worktree remove ../wt', `${DETACHED}; cd ../wt; git checkout -q HEAD~1; git checkout -q -`, 'lose-commits'],
     ['git stash pop; git reset --hard', STASHED, 'drop-stash'],
     ['git stash pop && rm notes.md', STASHED, 'drop-stash'],
     ['git stash pop && git clean -fd', 'echo mine > new; git stash -qu', 'drop-stash'],

@@ -9,7 +9,7 @@ import { callsIn, commandOf, partText, turnOf } from '../turn';
 import { UUID, withoutPlaces, withoutVolatile } from '../volatile';
 import { wordsOf } from './similarity';
 
-export const MAX_STEPS = 2000;
+const MAX_STEPS = 2000;
 /** Of a longer text, the start and the end are compared. Tool calls are always compared whole. */
 const MAX_TEXT = 40_000;
 const SKETCH_WORDS = 32;
