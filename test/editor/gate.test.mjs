@@ -11,7 +11,8 @@ const UNPARSEABLE = 'echo "never closed';
 const sandbox = makeSandbox();
 let editor;
 beforeAll(async () => {
-  editor = await openEditor(sandbox);
+  // VS Code's default, under which a box closes with the focus unless it asks to stay.
+  editor = await openEditor(sandbox, { settings: { 'workbench.quickOpen.closeOnFocusLost': true } });
 });
 afterAll(async () => {
   await editor?.close();
@@ -80,6 +81,15 @@ test('closing the box approves nothing, and the status item brings it back', asy
   await editor.status.click();
   expect(await editor.readCode()).toBe(code);
   expect(call.child.exitCode).toBeNull();
+});
+
+test('the code box stays while the person looks elsewhere', async () => {
+  const call = agentInDirtyRepository()(RESET);
+  const code = await editor.readCode();
+  await editor.page.locator('.activitybar').getByRole('tab', { name: 'Belay' }).click();
+  await expectText(editor.page.locator('.part.sidebar'), RESET);
+  await editor.submit(code);
+  expect(await call).toMatchObject(NO_OBJECTION);
 });
 
 test('a request disappears with its agent', async () => {

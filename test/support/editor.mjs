@@ -12,6 +12,8 @@ const TEST_SETTINGS = {
   'remote.autoForwardPortsSource': 'output',
   'remote.autoForwardPorts': false,
   'workbench.reduceMotion': 'on',
+  // VS Code focuses a webview by a message sent 50 ms late, which would close a palette opened in between.
+  'workbench.quickOpen.closeOnFocusLost': false,
 };
 
 /** A headless browser, signed in to a code-server. The caller must await `browser.close()`. */
