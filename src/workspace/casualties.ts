@@ -1,9 +1,9 @@
-import { ancestry, parentOf } from '../core/analysis/paths';
+import { parentOf } from '../core/analysis/paths';
 import { isBuildOutput } from '../core/disposable';
 import type { FileLoss } from '../core/loss';
 import { namedDisposable } from '../core/policy/named-disposable';
 import { blobIdOf } from './blob-id';
-import { statOf } from './disk-view';
+import { nearestExisting, statOf } from './disk-view';
 import type { Course, Fate } from './fate';
 import type { Moves } from './moves';
 import type { Owner } from './ownership';
@@ -111,7 +111,7 @@ async function movedButCommitted(
     return origin !== path && stats ? [{ path, stats, origin }] : [];
   });
   const holder = ({ origin }: { origin: string }): Repository | undefined =>
-    repositories.holding([...ancestry(parentOf(origin))].find(statOf) ?? origin);
+    repositories.holding(nearestExisting(parentOf(origin)) ?? origin);
   const committed = new Set<string>();
   for (const [repository, group] of groupByRepository(moved, holder)) {
     const origins = group.map(({ origin }) => origin);

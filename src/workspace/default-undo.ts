@@ -1,7 +1,6 @@
-import { ancestry } from '../core/analysis/paths';
 import { isWithin } from '../core/places';
 import { DAY } from '../core/time';
-import { statOf } from './disk-view';
+import { nearestExisting, statOf } from './disk-view';
 import type { Moves } from './moves';
 import { Repositories } from './repository';
 import { isIntact } from './restore';
@@ -105,9 +104,7 @@ async function findUnseenLoss(
 /** Restoring a file that was stashed, or committed on another branch, would get in the way of git bringing it back. */
 async function notInGit(paths: readonly string[], since: number): Promise<string[]> {
   const repositories = new Repositories();
-  const holders = new Set(
-    paths.flatMap((path) => repositories.holding([...ancestry(path)].find(statOf) ?? path) ?? []),
-  );
+  const holders = new Set(paths.flatMap((path) => repositories.holding(nearestExisting(path) ?? path) ?? []));
   const recorded = await Promise.all([...holders].map((repository) => repository.recordedSince(since).catch(() => [])));
   const held = new Set(recorded.flat());
   return paths.filter((path) => !held.has(path));

@@ -31,6 +31,11 @@ export function statOf(path: string): fs.Stats | undefined {
   return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 }
 
+/** The path itself if it is there, or else the closest of its ancestors that is. */
+export function nearestExisting(path: string): string | undefined {
+  return [...ancestry(path)].find(statOf);
+}
+
 export function isReadable(path: string): boolean {
   try {
     fs.accessSync(path, fs.constants.R_OK);

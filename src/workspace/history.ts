@@ -77,11 +77,11 @@ async function detachedCommits(worktree: Repository): Promise<HistoryChange[]> {
 
 /** Such as a pull request that was fetched to be looked at. They were not made here, so they are somewhere else. */
 async function commitsOnlyVisited(worktree: Repository): Promise<string[]> {
-  const options = ['-g', '--no-show-signature', '--format=%H %gs', `-${MAX_VISITS_READ}`];
-  const entries = await worktree.lines('log', ...options, 'HEAD', '--');
-  const idOf = (entry: string): string => entry.replace(/ .*/, '');
-  const made = new Set(entries.filter((entry) => !/^\S+ ?(?:$|checkout:|reset:)/.test(entry)).map(idOf));
-  return entries.map(idOf).filter((id) => !made.has(id));
+  const entries = await worktree.log('%gs', '-g', `-${MAX_VISITS_READ}`, 'HEAD');
+  const made = new Set(
+    entries.filter(({ value }) => !/^(?:$|checkout:|reset:)/.test(value)).map(({ commit }) => commit),
+  );
+  return entries.map(({ commit }) => commit).filter((commit) => !made.has(commit));
 }
 
 /** What goes when a repository's `.git` folder does. */
@@ -100,8 +100,7 @@ export async function wholeHistoryOf(repository: Repository): Promise<HistoryLos
 /** The newest first. */
 export async function listStashes(repository: Repository): Promise<{ commit: string; message: string }[]> {
   if (!(await repository.commitOf('refs/stash'))) return [];
-  const lines = await repository.lines('log', '-g', '--no-show-signature', '--format=%H %gs', 'refs/stash', '--');
-  return lines.map((line) => ({ commit: line.slice(0, line.indexOf(' ')), message: line.replace(/^\S+ /, '') }));
+  return (await repository.log('%gs', '-g', 'refs/stash')).map(({ commit, value }) => ({ commit, message: value }));
 }
 
 async function droppedStashes(entry: string | undefined, repository: Repository): Promise<HistoryChange[]> {

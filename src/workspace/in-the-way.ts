@@ -1,7 +1,7 @@
 import { ancestry } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
 import { blobIdOf } from './blob-id';
-import { statOf } from './disk-view';
+import { nearestExisting, statOf } from './disk-view';
 import type { Repository, Selection } from './repository';
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
@@ -16,7 +16,7 @@ export async function filesInTheWay(
     const stats = statOf(path);
     if (stats) return blobIdOf(path, stats) === id ? [] : [path];
     // A file also gives way to a folder.
-    const nearest = [...ancestry(path)].find(statOf);
+    const nearest = nearestExisting(path);
     return nearest !== undefined && !statOf(nearest)?.isDirectory() ? [nearest] : [];
   });
 }

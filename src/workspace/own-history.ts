@@ -23,15 +23,8 @@ export async function ownFilesIn(
   ownership: Ownership,
 ): Promise<string[] | undefined> {
   const list = async (...range: string[]): Promise<Commit[]> => {
-    const lines = await repository.lines(
-      'log',
-      '--no-show-signature',
-      '--format=%H %at',
-      `-${MAX_COMMITS + 1}`,
-      ...range,
-      '--',
-    );
-    return lines.map((line) => ({ id: line.slice(0, line.indexOf(' ')), authored: Number(line.split(' ')[1]) }));
+    const entries = await repository.log('%at', `-${MAX_COMMITS + 1}`, ...range);
+    return entries.map(({ commit, value }) => ({ id: commit, authored: Number(value) }));
   };
   const isOwn = ({ id, authored }: Commit): boolean => {
     // A commit's own times are whole seconds, in which the person may have committed too.
@@ -71,9 +64,8 @@ export async function ownFilesIn(
 
 /** Each commit that has been checked out since then. Nothing if the reflog does not tell. */
 async function headsSince(time: number, repository: Repository): Promise<string[] | undefined> {
-  const options = ['-g', '--no-show-signature', '--date=unix', '--format=%H %gd', `-${MAX_REFLOG_ENTRIES}`];
-  const entries = await repository.lines('log', ...options, 'HEAD', '--');
-  const earlier = entries.findIndex((entry) => Number(/\{(\d+)\}$/.exec(entry)?.[1]) < Math.floor(time / 1000));
+  const entries = await repository.log('%gd', '-g', '--date=unix', `-${MAX_REFLOG_ENTRIES}`, 'HEAD');
+  const earlier = entries.findIndex(({ value }) => Number(/\{(\d+)\}$/.exec(value)?.[1]) < Math.floor(time / 1000));
   if (entries.length === 0 || (earlier < 0 && entries.length === MAX_REFLOG_ENTRIES)) return undefined;
-  return [...new Set(entries.slice(0, earlier < 0 ? undefined : earlier + 1).map((entry) => entry.replace(/ .*/, '')))];
+  return [...new Set(entries.slice(0, earlier < 0 ? undefined : earlier + 1).map(({ commit }) => commit))];
 }

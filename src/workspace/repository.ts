@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { childOf } from '../core/analysis/paths';
+import { childOf, resolvePath } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
-import { below } from '../core/places';
+import { below, isWithin } from '../core/places';
 import { GitError, runGit, unlessNone } from './git';
 import { type Checkout, findCheckout } from './locate';
 import { unescapeName } from './names';
@@ -19,6 +19,16 @@ const REACH = {
 export interface Selection {
   folder: string;
   pathspecs: readonly string[];
+}
+
+/** Starts no git, so it errs towards yes for a pathspec that is more than a path. */
+export function isSelected(
+  file: string,
+  { folder, pathspecs = [] }: { folder: string; pathspecs?: string[] },
+): boolean {
+  const fits = (pathspec: string): boolean =>
+    /^:|[*?[]/.test(pathspec) || isWithin(file, resolvePath(folder, pathspec));
+  return pathspecs.length === 0 || pathspecs.some(fits);
 }
 
 export interface Blob {
@@ -170,6 +180,12 @@ export class Repository {
 
   async countCommits(...range: string[]): Promise<number> {
     return Number((await this.lines('rev-list', '--count', ...range, '--'))[0]);
+  }
+
+  /** Each commit in a range or a reflog, with one of `git log`'s placeholders, such as `%at`. */
+  async log(placeholder: string, ...range: string[]): Promise<{ commit: string; value: string }[]> {
+    const lines = await this.lines('log', '--no-show-signature', `--format=%H ${placeholder}`, ...range, '--');
+    return lines.map((line) => ({ commit: line.slice(0, line.indexOf(' ')), value: line.replace(/^\S+ /, '') }));
   }
 
   /** For commands that read refs and objects only. */

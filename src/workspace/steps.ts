@@ -8,9 +8,8 @@ import { filesExposedBy } from './exposed';
 import { MAX_COPIES, type Removal, type Step } from './fate';
 import { filesBroughtOver, filesInTheWay } from './in-the-way';
 import { worktreesOf } from './locate';
-import type { Repositories, Repository, Selection, StatusEntry } from './repository';
+import { isSelected, type Repositories, type Repository, type Selection, type StatusEntry } from './repository';
 import { relocated } from './scene';
-import { isSelected } from './undone-saves';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 

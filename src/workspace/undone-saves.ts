@@ -1,7 +1,7 @@
-import { resolvePath } from '../core/analysis/paths';
 import type { Effect } from '../core/effect';
 import { isWithin } from '../core/places';
 import { statOf } from './disk-view';
+import { isSelected } from './repository';
 
 type Recording = Extract<Effect, { kind: 'git-record' }>;
 
@@ -50,16 +50,6 @@ export function mayTakePopped(effect: Effect, file: string): boolean {
     default:
       return false;
   }
-}
-
-/** Errs towards yes, for a pathspec that is more than a path. */
-export function isSelected(
-  file: string,
-  { folder, pathspecs = [] }: { folder: string; pathspecs?: string[] },
-): boolean {
-  const fits = (pathspec: string): boolean =>
-    /^:|[*?[]/.test(pathspec) || isWithin(file, resolvePath(folder, pathspec));
-  return pathspecs.length === 0 || pathspecs.some(fits);
 }
 
 function isRemoval({ kind }: Effect): boolean {
