@@ -26,6 +26,6 @@ export function recentDamage(belayHome: string, now: number): string[] {
     const [, original, at] = ASIDE.exec(name) ?? [];
     if (original === undefined || !isRecent(Number(at), DAY, now)) return [];
     const what = STORES[original] ?? 'A file of entries that waited for the ledger';
-    return `${what} was damaged, and Belay goes on without it. It is kept as ${join(belayHome, name)}.`;
+    return `${what} was damaged, so Belay set it aside as ${join(belayHome, name)}.`;
   });
 }

@@ -4,7 +4,7 @@ import { readTextIfPresent, writeAtomically } from './files';
 
 const VERSION = 1;
 
-/** A small versioned JSON file that an install leaves in BELAY_HOME. A damaged one counts as absent, since installing again remakes it. */
+/** A versioned JSON file that an install leaves. A damaged one counts as absent, since installing again remakes it. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows what it wrote
 export function readNote<Note>(file: string): Note | undefined {
   let value: unknown;

@@ -1,6 +1,8 @@
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { claudeSession, refusalIn } from '../support/belay.mjs';
+import { findHome } from '../../src/storage/home';
+import { belay, claudeSession, refusalIn } from '../support/belay.mjs';
 import { openEditor } from '../support/editor.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 import { expectText } from '../support/workbench.mjs';
@@ -37,6 +39,16 @@ async function typeInto(file, text) {
   await editor.tab(file).and(editor.page.locator('.dirty')).waitFor();
 }
 
+/** The agent makes the file, and the person edits and saves it while the agent's next call runs. */
+async function saveDuringCall(file) {
+  await agent.write(file, "the agent's\n");
+  await agent.use('Bash', { command: 'npm test' }, async () => {
+    await typeInto(file, 'and mine');
+    await editor.runCommand('File: Save');
+    await expect.poll(() => sandbox.read(file), { timeout: 30_000 }).toContain('and mine');
+  });
+}
+
 test("in Restricted Mode Belay still protects, and ignores the folder's own policy", async () => {
   await editor.page.locator('.statusbar-item', { hasText: 'Restricted Mode' }).waitFor();
   await expectQuestion('rm -rf exports', /type \w{6} [^]*1 untracked file/);
@@ -49,12 +61,7 @@ test('an unsaved buffer is work that would be lost', async () => {
 });
 
 test("a file saved in the editor is the person's, even while the agent's call is running", async () => {
-  await agent.write('draft.txt', "the agent's\n");
-  await agent.use('Bash', { command: 'npm test' }, async () => {
-    await typeInto('draft.txt', 'and mine');
-    await editor.runCommand('File: Save');
-    await expect.poll(() => sandbox.read('draft.txt'), { timeout: 30_000 }).toContain('and mine');
-  });
+  await saveDuringCall('draft.txt');
   await expectQuestion('rm draft.txt', /1 untracked file/);
 });
 
@@ -105,6 +112,22 @@ test('a second window, with several roots and no repository, asks about its own 
   expect((await there).stdout).toBe('');
   await editor.decline();
   expect(refusalIn(await here)).toMatch(/declined/);
+  await other.page.goto('about:blank');
+});
+
+test("a window that cannot open its socket says so, and its saves are still the person's", async () => {
+  const { socketFolder } = findHome(sandbox.env);
+  await editor.page.goto('about:blank');
+  // A host that still ran would make the folder again.
+  const hosts = async () => JSON.parse((await belay(sandbox, ['status', '--json'])).stdout).hosts;
+  await expect.poll(hosts, { timeout: 60_000 }).toEqual([]);
+  rmSync(socketFolder, { recursive: true });
+  writeFileSync(socketFolder, '');
+  await editor.open();
+  await editor.toast('cannot take requests from agents').waitFor({ timeout: 120_000 });
+  await editor.screenshot('no-socket');
+  await saveDuringCall('outline.txt');
+  expect(refusalIn(await agent.before('Bash', { command: 'rm outline.txt' }))).toMatch(/1 untracked file/);
 });
 
 test("the extension's own page has no broken picture or link", async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DAY } from '../../src/core/time';
@@ -50,6 +50,18 @@ describe.runIf(process.platform === 'linux').each([
   });
 });
 
+test('while freezes cannot be read, every call is refused with the cause, until they can', async () => {
+  const sandbox = dirtySandbox();
+  const holds = join(sandbox.belayHome, 'holds-v1');
+  mkdirSync(sandbox.belayHome);
+  // A link to itself is unreadable even to root.
+  symlinkSync(holds, holds);
+  const agent = claudeSession(sandbox);
+  expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toContain(holds);
+  unlinkSync(holds);
+  expect(await agent.before('Bash', { command: 'ls' })).toMatchObject({ code: 0, stdout: '' });
+});
+
 test.each(['{"kind":"verd', 'null'])('a damaged file of waiting entries does not stop the ledger: %s', async (junk) => {
   const rig = makeRig();
   const folder = join(rig.sandbox.belayHome, 'unrecorded');
@@ -57,7 +69,7 @@ test.each(['{"kind":"verd', 'null'])('a damaged file of waiting entries does not
   await rig.attempt('ls');
   expect(rig.log()).toMatchObject([{ action: 'ls', outcome: 'success' }]);
   const { faults } = await statusAt(rig.governor, rig.sandbox.workspace);
-  expect(faults.map((fault) => rig.sandbox.read(/was damaged.* kept as (.+)\.$/.exec(fault)[1]))).toEqual([junk]);
+  expect(faults.map((fault) => rig.sandbox.read(/was damaged.* aside as (.+)\.$/.exec(fault)[1]))).toEqual([junk]);
   expect(readdirSync(folder)).toEqual([]);
 });
 

@@ -78,7 +78,7 @@ describe('when the ledger cannot be used, rules hold, harmless calls pass, and t
     const junk = 'junk'.repeat(2000);
     rig.sandbox.write({ [fileOf(rig)]: junk });
     const shown = await expectProtection(rig, /was damaged/);
-    expect(fs.readFileSync(/kept as (.+)\.$/.exec(shown)[1], 'utf8')).toBe(junk);
+    expect(fs.readFileSync(/aside as (.+)\.$/.exec(shown)[1], 'utf8')).toBe(junk);
     expect(rig.log()).toHaveLength(3);
   });
 
