@@ -27,9 +27,7 @@ export function showStatusItem(context: Context): vscode.Disposable {
     item.command = command;
     item.backgroundColor = isUrgent ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     item.show();
-    for (const fault of status.faults.filter((found) => !knownFaults.includes(found))) {
-      void vscode.window.showWarningMessage(literalMessage(`Belay: ${fault}`));
-    }
+    for (const fault of status.faults.filter((found) => !knownFaults.includes(found))) void warnOf(fault);
     knownFaults = status.faults;
   };
   const refresh = (): void => {
@@ -48,6 +46,12 @@ export function showStatusItem(context: Context): vscode.Disposable {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(refresh),
   );
+}
+
+/** A notification with no button is cut to one line, which hides the cause. */
+async function warnOf(fault: string): Promise<void> {
+  const isChosen = await vscode.window.showWarningMessage(literalMessage(`Belay: ${fault}`), 'Check Setup');
+  if (isChosen) await vscode.commands.executeCommand('belay.checkSetup');
 }
 
 function lookOf({ agents, allFrozen, faults }: Status, waiting: number, notes: StatusNote[]): Look {

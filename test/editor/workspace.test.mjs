@@ -124,8 +124,12 @@ test("a window that cannot open its socket says so, and its saves are still the 
   rmSync(socketFolder, { recursive: true });
   writeFileSync(socketFolder, '');
   await editor.open();
-  await editor.toast('cannot take requests from agents').waitFor({ timeout: 120_000 });
+  const warning = editor.toast('cannot take requests from agents');
+  await warning.locator('.expanded').waitFor({ timeout: 120_000 });
   await editor.screenshot('no-socket');
+  await warning.getByRole('button', { name: 'Check Setup' }).click();
+  await expectText(editor.document, /FAIL\s+This window cannot take requests/);
+  await editor.screenshot('no-socket-setup');
   await saveDuringCall('outline.txt');
   expect(refusalIn(await agent.before('Bash', { command: 'rm outline.txt' }))).toMatch(/1 untracked file/);
 });

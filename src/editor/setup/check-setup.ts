@@ -16,5 +16,7 @@ export async function checkSetup(context: Context): Promise<void> {
     );
   }
   showSetupNote(context);
-  await context.text.show('Belay setup', describeDiagnosis(diagnosis));
+  // The window knows of faults of its own, such as a socket that it could not open.
+  const { faults } = await context.status();
+  await context.text.show('Belay setup', describeDiagnosis({ ...diagnosis, faults }));
 }
