@@ -2,11 +2,12 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+import { makeUnlessFresh } from './lib/fresh.mjs';
 import { noticesFor } from './lib/notices.mjs';
+import { inProject, root } from './lib/project.mjs';
+import { writeEditorReadme } from './lib/vsix.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const common = { absWorkingDir: root, bundle: true, sourcemap: true, metafile: true, logLevel: 'warning' };
 const compact = { minifyWhitespace: true, minifySyntax: true };
 
@@ -97,9 +98,19 @@ async function writePolicySchema() {
   writeFileSync(`${root}dist/policy.schema.json`, JSON.stringify(module.exports.policyJsonSchema()));
 }
 
-rmSync(`${root}dist`, { recursive: true, force: true });
-mkdirSync(`${root}dist`);
-const results = await Promise.all([buildExtension(), ...BUNDLES.map((options) => esbuild.build(options))]);
-await writePolicySchema();
-const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, noticesFor(inputs, root));
+const SOURCES = ['src', 'scripts', 'README.md', 'package.json', 'package-lock.json', 'tsconfig.json'];
+const BUILD = {
+  inputs: SOURCES.map((name) => inProject(name)),
+  output: inProject('dist'),
+  stampFile: inProject('.vscode-test', 'built'),
+};
+
+await makeUnlessFresh(BUILD, async () => {
+  rmSync(`${root}dist`, { recursive: true, force: true });
+  mkdirSync(`${root}dist`);
+  const results = await Promise.all([buildExtension(), ...BUNDLES.map((options) => esbuild.build(options))]);
+  await writePolicySchema();
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, noticesFor(inputs, root));
+  writeEditorReadme();
+});

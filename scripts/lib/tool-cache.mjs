@@ -1,9 +1,9 @@
 // Large tools live outside the clone, so that every clone on a machine shares them.
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hashFiles } from './fresh.mjs';
 import { findProgram, inProject, mustSucceed, SetupError } from './project.mjs';
 
 // The extension-host suite leans on two internals of the workbench, so the version is pinned.
@@ -20,12 +20,6 @@ export const node22 = join(codeServerPrefix, 'bin', 'node');
 export const pinnedCodeServer = [node22, join(codeServerPrefix, 'share', 'code-server', 'out', 'node', 'entry.js')];
 export const desktopDownloads = join(toolCache, 'vscode');
 export const agentsFolder = join(toolCache, `agents-${hashFiles(AGENT_MANIFESTS)}`);
-
-export function hashFiles(files) {
-  const hash = createHash('sha256');
-  for (const file of files) hash.update(fs.readFileSync(file));
-  return hash.digest('hex').slice(0, 16);
-}
 
 /** Installs conda-forge's code-server, which brings Node 22 with it. */
 export function installCodeServer() {
