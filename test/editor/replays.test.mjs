@@ -174,7 +174,7 @@ test('it lists cassettes, and compares two side by side at the fork', async () =
 
 async function openFromExplorer(name) {
   await editor.runCommand('View: Close All Editors');
-  await editor.page.getByRole('treeitem', { name }).click();
+  await (await editor.explorerItem(name)).click();
 }
 
 test("a cassette opens from the explorer, and a model's text stays text", async () => {

@@ -32,7 +32,7 @@ async function expectQuestion(command, text) {
 }
 
 async function typeInto(file, text) {
-  await editor.page.locator('.explorer-folders-view').getByText(file, { exact: true }).dblclick();
+  await (await editor.explorerItem(file)).dblclick();
   await editor.tab(file).waitFor();
   await editor.document.click();
   await editor.page.keyboard.type(text);

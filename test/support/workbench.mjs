@@ -41,6 +41,12 @@ export function workbench(page) {
     webview: (extensionId = EXTENSION_ID) =>
       page.frameLocator(`iframe.webview.ready[src*="extensionId=${extensionId}"]`).frameLocator('#active-frame'),
 
+    /** The explorer's row for a file. It refreshes first: a file made before the watcher starts is never listed. */
+    async explorerItem(name) {
+      await runCommand('Refresh Explorer');
+      return page.locator('.explorer-item').getByText(name, { exact: true });
+    },
+
     /** Call it before typing, or the keys may land in the palette. */
     waitForBox: (title) => box.locator('.quick-input-title', { hasText: title }).waitFor(),
 
