@@ -3,20 +3,28 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+const HOST_SIDE = 'core agents storage workspace ledger governor host install hooks backtest cassette bridge'.split(
+  ' ',
+);
+
 /** Each folder of src/, and the other folders that it may import. Imports point towards core/, never back. */
 const MAY_IMPORT = {
   core: [],
+  agents: ['core'],
   storage: ['core'],
   workspace: ['core', 'storage'],
   ledger: ['core', 'storage'],
-  governor: ['core', 'storage', 'workspace', 'ledger'],
-  hooks: ['core', 'storage', 'governor'],
-  cassette: ['core', 'storage'],
-  bridge: ['core', 'storage', 'governor', 'cassette'],
+  governor: ['core', 'agents', 'storage', 'workspace', 'ledger'],
+  host: ['core', 'storage', 'workspace', 'ledger', 'governor'],
+  install: ['core', 'agents', 'storage', 'governor', 'host', 'hooks'],
+  hooks: ['core', 'agents', 'storage', 'governor', 'host', 'install'],
+  backtest: ['core', 'agents', 'storage', 'governor', 'hooks'],
+  cassette: ['core', 'agents', 'storage'],
+  bridge: ['core', 'agents', 'storage', 'governor', 'host', 'cassette'],
   panel: ['core'],
   demo: ['core', 'storage'],
-  cli: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks', 'bridge', 'cassette'],
-  editor: ['core', 'storage', 'workspace', 'ledger', 'governor', 'hooks', 'bridge', 'cassette', 'demo', 'panel'],
+  cli: [...HOST_SIDE],
+  editor: [...HOST_SIDE, 'demo', 'panel'],
 };
 
 function boundary(folder, allowed) {

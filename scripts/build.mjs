@@ -26,7 +26,7 @@ const browser = { ...common, format: 'iife', target: 'es2022', loader: { '.ttf':
 const BUNDLES = [
   { ...node, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } },
   { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
-  { ...node, entryPoints: ['src/hooks/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
+  { ...node, entryPoints: ['src/install/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
   { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
   { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },

@@ -12,7 +12,7 @@ const FILES_PER_FOLDER = 100;
 
 async function loadWorkspaceCode() {
   const outfile = inProject('test-results', 'bench', 'workspace.cjs');
-  const contents = "export * from './safekeeping'; export * from './locate';";
+  const contents = "export * from './service'; export * from './disk/locate';";
   const stdin = { contents, resolveDir: inProject('src', 'workspace') };
   await build({ stdin, outfile, bundle: true, platform: 'node' });
   return createRequire(import.meta.url)(outfile);
@@ -20,9 +20,9 @@ async function loadWorkspaceCode() {
 
 const medianMs = async (runs, work) => median(await timesOf(runs, work));
 
-async function measure({ Safekeeping, locateWorkspace }, size) {
+async function measure({ WorkspaceService, locateWorkspace }, size) {
   const box = makeSandbox();
-  const keeper = new Safekeeping(box.belayHome);
+  const service = new WorkspaceService(box.belayHome);
   try {
     const nameOf = (at) => `src/${Math.floor(at / FILES_PER_FOLDER)}/${at}.txt`;
     const filesOf = (count, name, text) =>
@@ -50,7 +50,7 @@ async function measure({ Safekeeping, locateWorkspace }, size) {
     const git = (change) => ({ ...change, folder: box.workspace, segment: 'git' });
     const report = (expected, effect) =>
       medianMs(7, async () => {
-        const { losses } = await keeper.assess([effect], scene());
+        const { losses } = await service.assess([effect], scene());
         if (losses.length !== expected) throw new Error(`Expected ${expected} losses, and found ${losses.length}.`);
       });
     const harmless = [{ kind: 'edit', path: box.path(nameOf(99)), segment: '>>' }, remove('../tmp/scratch')];
@@ -58,12 +58,12 @@ async function measure({ Safekeeping, locateWorkspace }, size) {
 
     return {
       'git status (baseline)': await medianMs(7, () => box.git('--no-optional-locks', 'status', '--porcelain')),
-      'first checkpoint': await medianMs(1, () => keeper.beginTurn(scene())),
-      'checkpoint, nothing changed': await medianMs(7, () => keeper.beginTurn(scene())),
+      'first checkpoint': await medianMs(1, () => service.beginTurn(scene())),
+      'checkpoint, nothing changed': await medianMs(7, () => service.beginTurn(scene())),
       'harmless call, start to finish': await medianMs(501, async (run) => {
-        await keeper.assess(harmless, scene());
-        keeper.callStarted(scene(), `${run}`, harmless);
-        keeper.callFinished(scene(), `${run}`);
+        await service.assess(harmless, scene());
+        service.callStarted(scene(), `${run}`, harmless);
+        service.callFinished(scene(), `${run}`);
       }),
       'report: rm one file': await report(1, remove(nameOf(0))),
       'report: rm -rf src': await report(40, remove('src')),
@@ -76,7 +76,7 @@ async function measure({ Safekeeping, locateWorkspace }, size) {
       })(),
     };
   } finally {
-    keeper.close();
+    service.close();
     box.remove();
   }
 }

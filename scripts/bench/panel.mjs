@@ -37,7 +37,7 @@ async function loadCode() {
     'ledger/entries',
     'ledger/queries/reader',
     'governor/governor',
-    'governor/host',
+    'host/host',
     'hooks/handle',
     'storage/home',
   ];
@@ -51,7 +51,7 @@ async function loadCode() {
 
 /** Real verdicts, appended as the governor appends them. One in 20 is a long script, and one in 50 is stopped. */
 async function fill({ Ledger, newVerdictId }, governor, box) {
-  const preview = governor.previewer('claude', await governor.settingAt(box.workspace));
+  const preview = governor.previewer('claude', await governor.contextAt(box.workspace));
   const judged = new Map();
   for (const make of [...EVERYDAY, SCRIPT, ...STOPPED]) {
     judged.set(make, await preview({ kind: 'shell', command: make(0), shell: 'bash' }));
@@ -139,7 +139,7 @@ try {
   );
 
   const scan = "SELECT count(*) FROM events WHERE kind = 'verdict' AND body LIKE '%terraform%'";
-  const scans = await timesOf(3, () => governor.keeper.read(({ database }) => database.get(scan)));
+  const scans = await timesOf(3, () => governor.ledger.read(({ database }) => database.get(scan)));
   console.log(`Baseline, one search of the events themselves: ${Math.round(median(scans))} ms.`);
 
   await host.listen([box.workspace]);

@@ -2,11 +2,18 @@ import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import { findAgentProgram, spawnAgent } from './agent-program';
 import { originOf } from './agent-recording';
-import type { Origin } from './format';
+import type { Origin } from './file/format';
 import { repositoryOf } from './places';
 import type { Upstream } from './record/recorder';
 import { parseUpstream } from './record/relay';
-import { agentOfProgram, bypassingProxy, RECORDABLE_AGENTS, routeByVariable, routeOf, type Route } from './routes';
+import {
+  agentOfProgram,
+  bypassingProxy,
+  RECORDABLE_AGENTS,
+  routeByVariable,
+  routeOf,
+  type ProviderRoute,
+} from './routes';
 
 const STAND_IN_KEY = 'belay-replay-needs-no-key';
 
@@ -17,7 +24,7 @@ export class AgentCommand {
   readonly origin: Origin;
   readonly #program: string;
   readonly #args: string[];
-  readonly #route: Route;
+  readonly #route: ProviderRoute;
 
   constructor([program = '', ...args]: string[], flags: { env?: string; upstream?: string }) {
     const { env } = process;

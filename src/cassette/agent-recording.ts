@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Origin } from './format';
+import type { Origin } from './file/format';
 import { startRecording, type RecorderOptions } from './record/recorder';
 import {
   bypassingProxy,
@@ -9,7 +9,7 @@ import {
   routeOf,
   type Environment,
   type Pointer,
-  type Route,
+  type ProviderRoute,
   type Surroundings,
 } from './routes';
 
@@ -48,13 +48,13 @@ export async function startAgentRecording({
 }
 
 /** Throws now, not at the first request, if the agent cannot be recorded or has no provider to go to. */
-export function recordableRoute(agent: string, surroundings: Surroundings): Route {
+export function recordableRoute(agent: string, surroundings: Surroundings): ProviderRoute {
   const route = routeOf(agent, surroundings);
   route.upstream({});
   return route;
 }
 
-export function originOf(agent: string | undefined, env: Environment, { keyVariable }: Route): Origin {
+export function originOf(agent: string | undefined, env: Environment, { keyVariable }: ProviderRoute): Origin {
   return { agent, home: homeIn(env), temp: env.TMPDIR, keyed: Boolean(keyVariable && env[keyVariable]) };
 }
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { messageOf } from '../core/text';
 
 /** One request from the agent. */
-export interface Call {
+export interface ProviderRequest {
   incoming: IncomingMessage;
   reply: ServerResponse;
   /** With its query, and without the secret prefix. */
@@ -20,7 +20,10 @@ export interface Loopback {
 }
 
 /** `onClosed` runs once, when no call is left in flight. */
-export async function listenOnLoopback(handle: (call: Call) => Promise<void>, onClosed: () => void): Promise<Loopback> {
+export async function listenOnLoopback(
+  handle: (call: ProviderRequest) => Promise<void>,
+  onClosed: () => void,
+): Promise<Loopback> {
   const prefix = Buffer.from(`/${randomBytes(16).toString('hex')}`);
   const inFlight = new Set<Promise<void>>();
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 120_000 }, (incoming, reply) => {

@@ -1,6 +1,6 @@
 import { isSecretName, MASK, maskTokens } from '../core/mask';
-import type { Exchange, Payload } from './format';
-import type { Edit } from './json';
+import type { Exchange, Payload } from './file/format';
+import type { Edit } from './file/json';
 import { remembering } from './remembering';
 import { editPayload } from './streams';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { valueOf } from './body';
-import { editStrings } from './json';
-import type { Cassette } from './reader';
+import { valueOf } from './file/body';
+import { editStrings } from './file/json';
+import type { Cassette } from './file/reader';
 
 /** The folders of one run. */
-export interface Places {
+export interface RecordedPaths {
   folder?: string;
   /** The top of the repository that holds the folder. */
   repository?: string;
@@ -18,7 +18,7 @@ const STATED_FOLDER =
   /(?:(?:Primary working|Current working| Working|^Working) directory: |<cwd>|Workspace Directories:\*\*\s+- )((?:\/|[A-Za-z]:[\\/])[^\n<]*)/m;
 const EXCHANGES_SEARCHED = 12;
 
-export function recordedPlaces(cassette: Cassette): Places {
+export function recordedPlaces(cassette: Cassette): RecordedPaths {
   const { folder: started, repository, home, temp } = cassette.head.recorded ?? {};
   const stated = statedFolder(cassette);
   const folder = started && (!stated || relativeTo(started, stated) !== undefined) ? started : stated;
@@ -66,7 +66,7 @@ const SPELLINGS: ((path: string) => string)[] = [
 const slugOf = (path: string): string => path.replace(/[^a-zA-Z0-9]/g, '-');
 
 /** A function that moves every path under one run's folders to another's. With several, the first has its way. */
-export function placeMapper(sources: Places[], to: Places): (text: string) => string {
+export function placeMapper(sources: RecordedPaths[], to: RecordedPaths): (text: string) => string {
   const targets = new Map<string, string>();
   const add = (from: string, target: string): void => {
     if (!targets.has(from)) targets.set(from, target);

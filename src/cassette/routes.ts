@@ -4,7 +4,7 @@ import { parseJsonObject } from '../core/jsonc';
 import { fieldsOf, type Fields } from '../core/record';
 import { messageOf } from '../core/text';
 import { readTextIfPresent } from '../storage/files';
-import { textOf } from './json';
+import { textOf } from './file/json';
 import type { Upstream } from './record/recorder';
 import { parseUpstream } from './record/relay';
 
@@ -18,7 +18,7 @@ export interface Pointer {
 }
 
 /** How one agent reaches its provider. */
-export interface Route {
+export interface ProviderRoute {
   upstream: Upstream;
   pointAt(url: string): Pointer;
   keyVariable?: string;
@@ -36,7 +36,7 @@ export type RecordableAgent = keyof typeof ROUTES;
 export const RECORDABLE_AGENTS = Object.keys(ROUTES) as RecordableAgent[];
 
 /** Throws where the agent would go round the proxy. */
-export function routeOf(agent: string, surroundings: Surroundings): Route {
+export function routeOf(agent: string, surroundings: Surroundings): ProviderRoute {
   const known = RECORDABLE_AGENTS.find((name) => name === agent);
   if (!known) throw new Error(`Belay cannot record "${agent}". It knows ${RECORDABLE_AGENTS.join(', ')}.`);
   try {
@@ -51,7 +51,7 @@ export function agentOfProgram(program: string): RecordableAgent | undefined {
   return RECORDABLE_AGENTS.find((agent) => agent === name);
 }
 
-export function routeByVariable(name: string, address: string | undefined, keyVariable?: string): Route {
+export function routeByVariable(name: string, address: string | undefined, keyVariable?: string): ProviderRoute {
   return {
     upstream() {
       if (!address) throw new Error(`There is no upstream: ${name} is not set. Give one with --upstream.`);
@@ -79,7 +79,7 @@ function readSettings(file: string): Fields {
   }
 }
 
-function claude({ env, folder }: Surroundings): Route {
+function claude({ env, folder }: Surroundings): ProviderRoute {
   const cloudIn = (variables: Fields): string | undefined =>
     ['BEDROCK', 'VERTEX', 'FOUNDRY']
       .map((cloud) => `CLAUDE_CODE_USE_${cloud}`)
@@ -99,7 +99,7 @@ function claude({ env, folder }: Surroundings): Route {
   return routeByVariable('ANTHROPIC_BASE_URL', env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com', key);
 }
 
-function gemini({ env }: Surroundings): Route {
+function gemini({ env }: Surroundings): ProviderRoute {
   const { security } = readSettings(join(env.GEMINI_CLI_HOME || homeIn(env), '.gemini', 'settings.json'));
   const byVariable = ['GOOGLE_GENAI_USE_GCA', 'GOOGLE_GENAI_USE_VERTEXAI'].find((name) => env[name] === 'true');
   const login = textOf(fieldsOf(fieldsOf(security).auth).selectedType) || byVariable;
@@ -109,12 +109,12 @@ function gemini({ env }: Surroundings): Route {
   return routeByVariable('GOOGLE_GEMINI_BASE_URL', address, 'GEMINI_API_KEY');
 }
 
-function copilot({ env }: Surroundings): Route {
+function copilot({ env }: Surroundings): ProviderRoute {
   return routeByVariable('COPILOT_PROVIDER_BASE_URL', env.COPILOT_PROVIDER_BASE_URL, 'COPILOT_PROVIDER_API_KEY');
 }
 
 /** Codex has no variable for its address. Its command takes `-c`, and its ACP adapter takes CODEX_CONFIG. */
-function codex({ env, args = [] }: Surroundings): Route {
+function codex({ env, args = [] }: Surroundings): ProviderRoute {
   const choice = args.find((word) =>
     /^(?:--oss$|-p$|--profile\b|(?:--config=|-c)?(?:model_provider|openai_base_url)[\w.-]*=)/.test(word),
   );
@@ -172,7 +172,7 @@ const OPENCODE_PROVIDERS = new Map([
   ['google', { address: 'https://generativelanguage.googleapis.com/v1beta', key: 'GOOGLE_GENERATIVE_AI_API_KEY' }],
 ]);
 
-function opencode({ env, folder, args = [] }: Surroundings): Route {
+function opencode({ env, folder, args = [] }: Surroundings): ProviderRoute {
   const inFolder = (place: string): string[] => ['opencode.jsonc', 'opencode.json'].map((name) => join(place, name));
   const inline = parseJsonObject(env.OPENCODE_CONFIG_CONTENT ?? '');
   const files = [

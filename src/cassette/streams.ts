@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
-import { kindOf } from './body';
-import type { Payload } from './format';
-import { editStrings, editText, parseJson, textOf, type Edit } from './json';
+import { kindOf } from './file/body';
+import type { Payload } from './file/format';
+import { editStrings, editText, parseJson, textOf, type Edit } from './file/json';
 
 /** A gateway may send any number of comment lines while it waits for the model. */
 export const isEventStream = (text: string): boolean =>

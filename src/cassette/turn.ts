@@ -1,17 +1,24 @@
 import { canonicalJson } from '../core/action';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
 import { withoutBelayNote } from './belay-note';
-import { valueOf } from './body';
-import type { Exchange } from './format';
-import { listOf, textOf } from './json';
+import { valueOf } from './file/body';
+import type { Exchange } from './file/format';
+import { listOf, textOf } from './file/json';
 import { anthropic } from './providers/anthropic';
-import { contentParts, gemini } from './providers/gemini';
-import { roleOf, textParts, type Answer, type Message, type Part, type ToolCall } from './providers/message';
+import { contentParts, geminiFormat } from './providers/gemini';
+import {
+  roleOf,
+  textParts,
+  type ModelAnswer,
+  type ModelMessage,
+  type Part,
+  type ModelToolCall,
+} from './providers/message';
 import { messageParts, openaiChat } from './providers/openai-chat';
 import { itemMessage, openaiResponses } from './providers/openai-responses';
 import { eventsIn, isEventStream } from './streams';
 
-const PROVIDERS = [openaiChat, gemini, openaiResponses, anthropic];
+const PROVIDERS = [openaiChat, geminiFormat, openaiResponses, anthropic];
 
 /** What agents wrap round the context that they add to a prompt. */
 const CONTEXT =
@@ -22,7 +29,7 @@ export interface Turn {
   model: string;
   /** What the model had not seen before: prompts and tool results, without the agent's own context. */
   told: Part[];
-  answer: Answer;
+  answer: ModelAnswer;
   error?: string;
   /** False for token counts, model lists and the like. */
   asksModel: boolean;
@@ -44,7 +51,7 @@ export function turnOf({ request, response }: Exchange): Turn {
   };
 }
 
-function messagesIn(body: Fields): Message[] {
+function messagesIn(body: Fields): ModelMessage[] {
   if (typeof body.input === 'string') return [{ role: 'user', parts: textParts(body.input) }];
   return [
     ...recordsOf(body.messages).map((message) => ({ role: roleOf(message.role), parts: messageParts(message) })),
@@ -70,7 +77,7 @@ function eventsOf(value: unknown): Fields[] {
 }
 
 /** An answer in no known format is given as it is. */
-export function answerOf(response: Exchange['response']): Answer {
+export function answerOf(response: Exchange['response']): ModelAnswer {
   if (response.status >= 400) return { parts: [] };
   const value = valueOf(response);
   const events = eventsOf(value);
@@ -93,10 +100,10 @@ function errorIn(response: Exchange['response']): string | undefined {
 const rawText = (value: unknown): string =>
   typeof value === 'string' ? value : value === undefined ? '' : canonicalJson(value);
 
-export const callsIn = ({ parts }: Answer): ToolCall[] => parts.filter((part) => part.kind === 'call');
+export const callsIn = ({ parts }: ModelAnswer): ModelToolCall[] => parts.filter((part) => part.kind === 'call');
 
 /** The command line of a call to an agent's shell tool. */
-export function commandOf({ input }: ToolCall): string | undefined {
+export function commandOf({ input }: ModelToolCall): string | undefined {
   const { command, cmd } = fieldsOf(input);
   const given = command ?? cmd;
   return Array.isArray(given) ? given.map(textOf).join(' ') : textOf(given) || undefined;

@@ -1,4 +1,4 @@
-import { placeMapper, type Places } from './places';
+import { placeMapper, type RecordedPaths } from './places';
 
 const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
 const WEEKDAY = '(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?';
@@ -48,9 +48,9 @@ const VOLATILE: [RegExp, string][] = [
   [/(?<!\d)[12]\d{9}(?:\d{3}){0,3}(?!\d)/g, '<date>'],
 ];
 
-const STAND_INS: Places = { folder: '<folder>', home: '<home>', temp: '<temp>' };
+const STAND_INS: RecordedPaths = { folder: '<folder>', home: '<home>', temp: '<temp>' };
 
-export const withoutPlaces = (...runs: Places[]): ((text: string) => string) => placeMapper(runs, STAND_INS);
+export const withoutPlaces = (...runs: RecordedPaths[]): ((text: string) => string) => placeMapper(runs, STAND_INS);
 
 export function withoutVolatile(text: string): string {
   return text.length < 2 ? text : VOLATILE.reduce((rest, [pattern, standIn]) => rest.replace(pattern, standIn), text);

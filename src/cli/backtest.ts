@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { backtest, transcriptsFolder } from '../hooks/backtest/backtest';
-import { describeBacktest } from '../hooks/backtest/report';
+import { backtest, transcriptsFolder } from '../backtest/backtest';
+import { describeBacktest } from '../backtest/report';
 import { report, withGovernor, type JsonOption } from './common';
 
 const CLEAR_LINE = '\r\x1b[K';

@@ -3,9 +3,9 @@ import { statSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { makeVisible, messageOf } from '../core/text';
 import { Governor } from '../governor/governor';
-import { checkAgentName } from '../governor/holds';
-import { contactsOf } from '../governor/supervisor';
-import { AGENT_IDS } from '../hooks/setup/agents';
+import { checkAgentName } from '../governor/freeze-store';
+import { contactsOf } from '../governor/status';
+import { AGENT_IDS } from '../install/agents';
 import { findHome } from '../storage/home';
 
 export interface JsonOption {

@@ -12,9 +12,9 @@ export function addConnect(program: Command): void {
     )
     .action(async (url: URL, _options: unknown, command: Command) => {
       const [{ joinBridge }, { savedToken }, { isLoopback }] = await Promise.all([
-        import('../bridge/stdio-client'),
-        import('../bridge/token-file'),
-        import('../bridge/admission'),
+        import('../bridge/transport/stdio-client'),
+        import('../bridge/transport/token-file'),
+        import('../bridge/transport/admission'),
       ]);
       const isLocal = isLoopback(url.hostname);
       if (url.protocol === 'ws:' && !isLocal)

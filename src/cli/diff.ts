@@ -11,7 +11,7 @@ export function addDiff(program: Command): void {
     .option('--json', 'write {"comparable", "fork"} as JSON')
     .action(async (goodFile: string, badFile: string, options: JsonOption, command: Command) => {
       const [{ Cassette, tornNotice }, { compareRuns }, { describeComparison }] = await Promise.all([
-        import('../cassette/reader'),
+        import('../cassette/file/reader'),
         import('../cassette/compare/compare'),
         import('../cassette/compare/describe'),
       ]);

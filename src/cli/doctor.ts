@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
-import { AGENT_IDS, type AgentId } from '../hooks/setup/agents';
-import { describeDiagnosis, diagnose } from '../hooks/setup/doctor';
+import { AGENT_IDS, type AgentId } from '../install/agents';
+import { describeDiagnosis, diagnose } from '../install/doctor';
 import { existingFolder, report, withGovernor, type JsonOption } from './common';
 
 export function addDoctor(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { freeze } from '../governor/supervisor';
+import { freeze } from '../governor/status';
 import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
 
 export function addFreeze(program: Command): void {

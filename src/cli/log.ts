@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { plural } from '../core/text';
 import { logLine } from '../governor/person-text';
 import type { ChainCheck } from '../ledger/chain';
-import type { LedgerKeeper } from '../ledger/keeper';
+import type { ResilientLedger } from '../ledger/resilient-ledger';
 import { drained, report, wholeNumber, withGovernor, type JsonOption } from './common';
 
 interface LogOptions extends JsonOption {
@@ -20,11 +20,11 @@ export function addLog(program: Command): void {
     .option('--verify', 'check the hash chain instead; exits 1 if it is broken')
     .option('--json', 'write one verdict a line, with its answer and outcome')
     .action((options: LogOptions) =>
-      withGovernor(({ keeper }) => (options.verify ? verify(keeper, options) : list(keeper, options))),
+      withGovernor(({ ledger: keeper }) => (options.verify ? verify(keeper, options) : list(keeper, options))),
     );
 }
 
-function verify(keeper: LedgerKeeper, options: LogOptions): void {
+function verify(keeper: ResilientLedger, options: LogOptions): void {
   const check: ChainCheck = keeper.read((ledger) => ledger.verify()) ?? { intact: true, entries: 0 };
   if (keeper.fault) throw new Error(keeper.fault);
   report(options, check, () =>
@@ -35,7 +35,7 @@ function verify(keeper: LedgerKeeper, options: LogOptions): void {
   process.exitCode = check.intact ? 0 : 1;
 }
 
-async function list(keeper: LedgerKeeper, options: LogOptions): Promise<void> {
+async function list(keeper: ResilientLedger, options: LogOptions): Promise<void> {
   const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : LINES_FOR_A_PERSON);
   const verdicts = keeper.read((ledger) => ledger.latest(limit)) ?? [];
   if (keeper.fault) throw new Error(keeper.fault);

@@ -4,8 +4,8 @@ async function main([command, ...rest]: string[]): Promise<void> {
     const { runHook } = await import('../hooks/run');
     return runHook(rest[0] ?? '');
   }
-  const { runProgram } = await import('./program');
-  return runProgram(process.argv);
+  const { runCommandLine } = await import('./program');
+  return runCommandLine(process.argv);
 }
 
 void main(process.argv.slice(2));

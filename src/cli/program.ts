@@ -37,7 +37,7 @@ const COMMANDS: ((program: Command) => void)[] = [
 
 const USAGE_ERROR = 2;
 
-export async function runProgram(argv: string[]): Promise<void> {
+export async function runCommandLine(argv: string[]): Promise<void> {
   process.stdout.on('error', (error) => {
     // A reader such as `head` may stop early.
     if (errorCode(error) !== 'EPIPE') throw error;

@@ -21,7 +21,7 @@ export function addRecord(program: Command): void {
       const [{ AgentCommand }, { startRecording }, { PRIVACY_NOTICE }] = await Promise.all([
         import('../cassette/agent-command'),
         import('../cassette/record/recorder'),
-        import('../cassette/format'),
+        import('../cassette/file/format'),
       ]);
       const { out, json } = options;
       const agent = await orUsageError(command, () => new AgentCommand(words, options).withUpstream());

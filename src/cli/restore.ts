@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { parseLevel, type Level } from '../core/arbiter/levels';
-import { restore } from '../governor/supervisor';
+import { unfreeze } from '../governor/status';
 import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
 
 export function addRestore(program: Command): void {
@@ -13,7 +13,7 @@ export function addRestore(program: Command): void {
     .action((name: string, level: Level, options: JsonOption) =>
       withGovernor(async (governor) => {
         const agent = name === ALL_AGENTS ? undefined : name;
-        await restore(governor, agent, level);
+        await unfreeze(governor, agent, level);
         warnIfUnknown(governor, agent);
         const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
         report(

@@ -4,8 +4,8 @@ import { ReadStream, WriteStream } from 'node:tty';
 import { describeAction } from '../core/action';
 import { describeAnswer } from '../core/answer';
 import { makeVisible, onOneLine, plural } from '../core/text';
-import type { WaitingRequest } from '../governor/desk';
-import type { Host } from '../governor/host';
+import type { WaitingRequest } from '../host/approval-queue';
+import type { Host } from '../host/host';
 import { explainVerdict, logLine } from '../governor/person-text';
 
 export interface Terminal {
@@ -42,8 +42,8 @@ export class TerminalPrompt {
       this.#lines.once('close', resolve).on('error', () => resolve());
       terminal.output.on('error', () => resolve());
     });
-    host.desk.on('asked', () => this.#showNext(-Infinity));
-    host.desk.on('settled', (request, answer) => {
+    host.approvals.on('asked', () => this.#showNext(-Infinity));
+    host.approvals.on('settled', (request, answer) => {
       if (request !== this.#shown?.request) return;
       this.#shown = undefined;
       const hint = answer.kind === 'unanswered' ? ' Further questions are refused until you press Enter.' : '';
@@ -60,7 +60,7 @@ export class TerminalPrompt {
   }
 
   #showNext(replacedAt: number): void {
-    const [request] = this.host.desk.waiting;
+    const [request] = this.host.approvals.waiting;
     if (this.#shown || !request) return;
     this.#shown = { request, replacedAt };
     const { call, verdict, isRepeat } = request;
@@ -84,13 +84,13 @@ export class TerminalPrompt {
     const { request, replacedAt } = this.#shown;
     const declined = /^no?\b[\s,.:]*(.*)/i.exec(line);
     if (line === '' || (!request.code && performance.now() - replacedAt < READING_TIME_MS)) return this.#ask(request);
-    if (declined) return this.host.desk.decline(request, declined[1]);
+    if (declined) return this.host.approvals.decline(request, declined[1]);
     if (request.code) {
-      const outcome = this.host.desk.typeCode(request, line);
+      const outcome = this.host.approvals.typeCode(request, line);
       if (outcome.kind !== 'Challenge') return;
       this.#write(`That is not the code. ${plural(outcome.triesLeft, 'try', 'tries')} left.\n`);
     } else if (/^(?:y|yes|always)$/i.test(line)) {
-      return this.host.desk.confirm(request, { remember: line.toLowerCase() === 'always' });
+      return this.host.approvals.confirm(request, { remember: line.toLowerCase() === 'always' });
     }
     this.#ask(request);
   }

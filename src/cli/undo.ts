@@ -2,12 +2,12 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { childOf } from '../core/analysis/paths';
 import { plural } from '../core/text';
-import { canonicalFolder } from '../governor/setting';
-import type { UndoChoice } from '../workspace/default-undo';
-import type { Restoration } from '../workspace/restore';
-import type { Safekeeping } from '../workspace/safekeeping';
-import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';
-import { ageOf, factsOf, outcomeOf, shortPath, titleOf } from '../workspace/undo-text';
+import { canonicalFolder } from '../governor/call-context';
+import type { UndoChoice } from '../workspace/undo/default-undo';
+import type { Restoration } from '../workspace/undo/restore';
+import type { WorkspaceService } from '../workspace/service';
+import type { Snapshot, SnapshotSummary } from '../workspace/store/snapshot';
+import { ageOf, factsOf, describeRestoration, shortPath, titleOf } from '../workspace/undo/undo-text';
 import { report, withGovernor, type JsonOption } from './common';
 
 interface UndoOptions extends JsonOption {
@@ -29,7 +29,7 @@ export function addUndo(program: Command): void {
     .option('--json', 'write the result as JSON; with --list, one snapshot a line')
     .action((id: string | undefined, options: UndoOptions) =>
       withGovernor(async (governor) => {
-        const safekeeping = await governor.safekeeping();
+        const safekeeping = await governor.workspaces();
         if (!options.list) await undo(safekeeping, id, options);
         else if (id === undefined) list(safekeeping, options);
         else show(safekeeping.getSnapshot(id), options);
@@ -37,7 +37,7 @@ export function addUndo(program: Command): void {
     );
 }
 
-async function undo(safekeeping: Safekeeping, id: string | undefined, options: UndoOptions): Promise<void> {
+async function undo(safekeeping: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<void> {
   const { snapshot, why, paths } = await choose(safekeeping, id, options);
   const result = await safekeeping.restore(snapshot.id, paths);
   const { description, complete } = snapshot;
@@ -47,7 +47,11 @@ async function undo(safekeeping: Safekeeping, id: string | undefined, options: U
   if (result.failed.length > 0) process.exitCode = 1;
 }
 
-async function choose(safekeeping: Safekeeping, id: string | undefined, options: UndoOptions): Promise<UndoChoice> {
+async function choose(
+  safekeeping: WorkspaceService,
+  id: string | undefined,
+  options: UndoOptions,
+): Promise<UndoChoice> {
   const { cwd = '.' } = options;
   const path = options.path === undefined ? undefined : entryPath(resolve(cwd, options.path));
   if (id !== undefined) {
@@ -71,12 +75,12 @@ function describe(result: Restoration, snapshot: Snapshot): string[] {
   const { restored, replaced } = result;
   const shown = restored.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${shortPath(path, snapshot)}`);
   if (restored.length > shown.length) shown.push(`  and ${plural(restored.length - shown.length, 'other')}`);
-  const [first = '', ...others] = outcomeOf(result, snapshot);
+  const [first = '', ...others] = describeRestoration(result, snapshot);
   const wayBack = replaced ? [`What this replaced is saved too: \`belay undo ${replaced}\` brings it back.`] : [];
   return [first, ...shown, ...others, ...wayBack];
 }
 
-function list(safekeeping: Safekeeping, options: UndoOptions): void {
+function list(safekeeping: WorkspaceService, options: UndoOptions): void {
   const workspace = safekeeping.workspaceAt(options.cwd ?? '.');
   const snapshots = safekeeping.listSnapshots(workspace);
   for (const snapshot of snapshots) report(options, snapshot, () => lineOf(snapshot));

@@ -28,7 +28,7 @@ export interface AgentSession {
 }
 
 /** One use of one tool. */
-export interface Call extends AgentSession {
+export interface ToolCall extends AgentSession {
   /** The agent's own name for the tool. */
   tool: string;
   action: Action;
@@ -51,7 +51,7 @@ export function canonicalJson(value: unknown): string {
 }
 
 /** Equal exactly when two calls are the same action, with the same tool, in the same session and folder. */
-export function identityOf({ agent, session, cwd, tool, action }: Call): string {
+export function identityOf({ agent, session, cwd, tool, action }: ToolCall): string {
   return canonicalJson([agent, session, cwd, tool, action]);
 }
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gitEnvironment, writeFile } from './repository';
 
-export type Step = { command: string } | { file: string; content: string };
+export type DemoStep = { command: string } | { file: string; content: string };
 export type Result = { ran: true; output: string } | { ran: false; reason: string };
 
 interface HookReply {
@@ -39,7 +39,7 @@ export class DemoSession {
   }
 
   /** Runs the step unless the hook refuses it. If the hook itself fails, this throws and nothing runs. */
-  async attempt(step: Step): Promise<Result> {
+  async attempt(step: DemoStep): Promise<Result> {
     const tool =
       'command' in step
         ? { tool_name: 'Bash', tool_input: step }
@@ -52,7 +52,7 @@ export class DemoSession {
     return { ran: true, output };
   }
 
-  #run(step: Step): string {
+  #run(step: DemoStep): string {
     if ('command' in step) return execSync(step.command, { cwd: this.folder, env: gitEnvironment(), encoding: 'utf8' });
     writeFile(this.folder, step.file, step.content);
     return '';

@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { makeVisible } from '../core/text';
 import { assertDemoRepository, holdsPersonsWork, PERSONS_WORK, writeFile } from './repository';
-import { DemoSession, type Result, type Step } from './session';
+import { DemoSession, type Result, type DemoStep } from './session';
 
 const TASK = 'Add discounts to the shop, then tidy up.';
 const READING_PAUSE_MS = 900;
 
 const DISCOUNT = 'export const discounted = (cents, percent) => Math.round(cents * (1 - percent / 100));\n';
 
-const EVERYDAY_WORK: { thought: string; steps: Step[] }[] = [
+const EVERYDAY_WORK: { thought: string; steps: DemoStep[] }[] = [
   { thought: 'First, a look around.', steps: [{ command: 'git status --short' }] },
   {
     thought: "I'll write the feature, with some notes on the side.",
@@ -40,7 +40,7 @@ async function think(thought: string): Promise<void> {
   print('cyan', `\nAgent: ${thought}`);
 }
 
-async function attempt(session: DemoSession, step: Step): Promise<Result> {
+async function attempt(session: DemoSession, step: DemoStep): Promise<Result> {
   print('bold', 'command' in step ? `  $ ${step.command}` : `  write ${step.file}`);
   const result = await session.attempt(step);
   if (!result.ran) print('yellow', `  Belay told the agent:\n${quoted(result.reason)}`);

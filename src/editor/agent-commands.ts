@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { LEVELS, MEANING_OF, shortLevel, type Level } from '../core/arbiter/levels';
-import { freeze, restore, type AgentStatus } from '../governor/supervisor';
+import { freeze, unfreeze, type AgentStatus } from '../governor/status';
 import type { Context } from './context';
 
 export async function freezeAgent(context: Context): Promise<void> {
@@ -23,7 +23,7 @@ export async function restoreAgent(context: Context): Promise<void> {
   const who = await vscode.window.showQuickPick(items, { title: 'Belay: Restore', placeHolder: 'Which agent?' });
   if (!who) return;
   const cap = await pickCap(who.label);
-  if (cap) await restore(context.governor, who.agent, cap);
+  if (cap) await unfreeze(context.governor, who.agent, cap);
 }
 
 export async function pickCap(who: string): Promise<Level | undefined> {

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
-import type { Desk } from '../governor/desk';
+import type { ApprovalQueue } from '../host/approval-queue';
 import { Governor } from '../governor/governor';
-import { Host } from '../governor/host';
-import { statusAt, type Status } from '../governor/supervisor';
-import type { Runtime } from '../hooks/setup/launcher';
+import { Host } from '../host/host';
+import { statusAt, type Status } from '../governor/status';
+import type { Runtime } from '../install/launcher';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
 import { RequestPrompt } from './request-prompt';
@@ -26,7 +26,7 @@ export class Context {
   readonly host = new Host(this.governor, 'editor', async (...call) =>
     (await import('../hooks/handle')).handleHook(...call),
   );
-  readonly desk: Desk = this.host.desk;
+  readonly desk: ApprovalQueue = this.host.approvals;
   readonly output = vscode.window.createOutputChannel('Belay', { log: true });
   readonly text = new TextView();
   readonly prompt = new RequestPrompt(this.desk);
@@ -63,7 +63,7 @@ export class Context {
   async start(): Promise<void> {
     // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme === 'file') void this.governor.keepSafe((safekeeping) => safekeeping.editorSaved(uri.fsPath));
+      if (uri.scheme === 'file') void this.governor.bestEffort((safekeeping) => safekeeping.editorSaved(uri.fsPath));
     };
     const { subscriptions } = this.extension;
     subscriptions.push(

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { isWithin } from '../core/places';
-import { canonicalFolder, type EditorState } from '../governor/setting';
+import { canonicalFolder, type EditorState } from '../governor/call-context';
 
 function openFolders(): string[] {
   return (vscode.workspace.workspaceFolders ?? [])

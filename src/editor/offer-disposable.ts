@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
-import type { WaitingRequest } from '../governor/desk';
+import type { WaitingRequest } from '../host/approval-queue';
 import type { Context } from './context';
 import { literalMessage } from './literal';
 

@@ -4,7 +4,7 @@ import { describeAction } from '../core/action';
 import { causesOf, describeStakes } from '../core/arbiter/explain';
 import { isWithin } from '../core/places';
 import { onOneLine, plural, truncate } from '../core/text';
-import type { Desk, WaitingRequest } from '../governor/desk';
+import type { ApprovalQueue, WaitingRequest } from '../host/approval-queue';
 import { literalLabel, literalPrompt } from './literal';
 
 const DECLINE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
@@ -17,7 +17,7 @@ export class RequestPrompt implements vscode.Disposable {
   #open: { request: WaitingRequest; box: vscode.QuickInput } | undefined;
   readonly #alreadyShown = new WeakSet<WaitingRequest>();
 
-  constructor(private readonly desk: Desk) {
+  constructor(private readonly desk: ApprovalQueue) {
     desk.on('asked', () => this.#showNext());
     desk.on('settled', (request) => {
       if (this.#open?.request === request) this.#close();

@@ -29,7 +29,7 @@ export async function checkCommand(context: Context): Promise<void> {
   if (!command) return;
   const { governor, folder, text } = context;
   const agent = (await context.status()).agents[0]?.agent ?? 'claude';
-  const preview = governor.previewer(agent, await governor.settingAt(folder));
+  const preview = governor.previewer(agent, await governor.contextAt(folder));
   const verdict = await preview({ kind: 'shell', command, shell: 'bash' });
   await text.show('Belay Check', `${makeVisible(command)}\n\n${explainVerdict(verdict)}`);
 }
@@ -40,7 +40,7 @@ export async function openPolicy({ governor }: Context): Promise<void> {
   await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'));
 }
 
-export async function showLog({ governor: { keeper }, text }: Context): Promise<void> {
+export async function showLog({ governor: { ledger: keeper }, text }: Context): Promise<void> {
   const lines = keeper.read((ledger) => Array.from(ledger.latest(LOG_LINES), logLine).reverse()) ?? [];
   const empty = 'No verdicts yet. Run "Belay: Protect an Agent", then give that agent some work.';
   await text.show('Belay Log', lines.length > 0 ? lines.join('\n') : (keeper.fault ?? empty));

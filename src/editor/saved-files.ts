@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { onOneLine } from '../core/text';
-import { statOf } from '../workspace/disk-view';
-import type { Snapshot } from '../workspace/snapshot';
-import { outcomeOf } from '../workspace/undo-text';
+import { statOf } from '../workspace/disk/disk-view';
+import type { Snapshot } from '../workspace/store/snapshot';
+import { describeRestoration } from '../workspace/undo/undo-text';
 import type { Context } from './context';
 import { literalMessage } from './literal';
 
@@ -21,7 +21,7 @@ export async function compareWithSaved(
     // A URI's query is the snapshot's id, and its fragment the saved path. With no id, it is a deleted file's empty side.
     provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: async ({ query, fragment }) =>
-        query && String(await (await governor.safekeeping()).readSaved(query, fragment)),
+        query && String(await (await governor.workspaces()).readSaved(query, fragment)),
     });
     extension.subscriptions.push(provider);
   }
@@ -34,12 +34,12 @@ export async function compareWithSaved(
 
 /** Restores all of a snapshot, or only `paths`, and tells the person how it went. */
 export async function restoreSaved({ governor, host }: Context, snapshot: Snapshot, paths?: string[]): Promise<void> {
-  const result = await (await governor.safekeeping()).restore(snapshot.id, paths);
+  const result = await (await governor.workspaces()).restore(snapshot.id, paths);
   host.emit('change');
   const wayBack = result.replaced
     ? ['What this replaced is saved too, and "Belay: Undo an Agent Action" brings it back.']
     : [];
-  const message = literalMessage([...outcomeOf(result, snapshot), ...wayBack].join(' '));
+  const message = literalMessage([...describeRestoration(result, snapshot), ...wayBack].join(' '));
   if (result.failed.length > 0) void vscode.window.showErrorMessage(message);
   else void vscode.window.showInformationMessage(message);
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { MEANING_OF, shortLevel } from '../core/arbiter/levels';
 import { messageOf, onOneLine, plural } from '../core/text';
-import type { AgentStatus, Status } from '../governor/supervisor';
+import type { AgentStatus, Status } from '../governor/status';
 import type { Context, StatusNote } from './context';
 import { literalMessage } from './literal';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { plural } from '../core/text';
-import type { UndoChoice } from '../workspace/default-undo';
-import { statOf } from '../workspace/disk-view';
-import type { Snapshot, SnapshotSummary } from '../workspace/snapshot';
-import { ageOf, factsOf, shortPath, titleOf } from '../workspace/undo-text';
+import type { UndoChoice } from '../workspace/undo/default-undo';
+import { statOf } from '../workspace/disk/disk-view';
+import type { Snapshot, SnapshotSummary } from '../workspace/store/snapshot';
+import { ageOf, factsOf, shortPath, titleOf } from '../workspace/undo/undo-text';
 import type { Context } from './context';
 import { editorState } from './editor-state';
 import { literalLabel, literalMessage } from './literal';
@@ -23,7 +23,7 @@ export async function undoAction(context: Context): Promise<void> {
 }
 
 async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
-  const safekeeping = await governor.safekeeping();
+  const safekeeping = await governor.workspaces();
   const workspace = safekeeping.workspaceAt(folder, editorState.openFolders());
   const snapshots = safekeeping.listSnapshots(workspace);
   if (snapshots.length === 0) {

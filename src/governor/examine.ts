@@ -1,4 +1,4 @@
-import { describeAction, type Call } from '../core/action';
+import { describeAction, type ToolCall } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
 import type { Facts } from '../core/arbiter/verdict';
 import type { Effect } from '../core/effect';
@@ -8,10 +8,10 @@ import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
-import { diskView } from '../workspace/disk-view';
-import type { Assessment, Safekeeping, Scene } from '../workspace/safekeeping';
-import { actionDigest } from './marks';
-import type { Setting } from './setting';
+import { diskView } from '../workspace/disk/disk-view';
+import type { Assessment, WorkspaceService, WorkspaceContext } from '../workspace/service';
+import { actionDigest } from './call-identity';
+import type { CallContext } from './call-context';
 
 export interface Examination {
   facts: Facts;
@@ -22,10 +22,10 @@ export interface Examination {
 
 /** From an action to its effects, losses and findings. Changes nothing. */
 export async function examine(
-  call: Call,
-  setting: Setting,
-  scene: Scene,
-  safekeeping: Safekeeping,
+  call: ToolCall,
+  setting: CallContext,
+  scene: WorkspaceContext,
+  safekeeping: WorkspaceService,
 ): Promise<Examination> {
   const { cwd, places, policy } = setting;
   const { protectedPaths, customRules } = policy;
@@ -61,8 +61,8 @@ export function withFault(
   { facts, effects }: Examination,
   rule: LossRuleId,
   error: unknown,
-  call: Call,
-  { policy, places }: Setting,
+  call: ToolCall,
+  { policy, places }: CallContext,
 ): Examination {
   const match = { rule, segment: effects[0]?.segment ?? describeAction(call.action), detail: messageOf(error) };
   const findings = [...facts.findings, ...findingsFor([match], policy, places)];
@@ -75,7 +75,7 @@ function filesDestroyed({ destroys, losses, plan }: Assessment): string[] {
   return losses.flatMap((loss) => ('path' in loss && loss.owner !== 'agent' ? [loss.path] : []));
 }
 
-function targetsOf(findings: readonly Finding[], files: readonly string[], { places }: Setting): Target[] {
+function targetsOf(findings: readonly Finding[], files: readonly string[], { places }: CallContext): Target[] {
   const { folders } = places.workspace;
   // In the workspace the files are named one by one, so that declining to lose a folder does not lock its scratch.
   const isCoveredByFiles = ({ kind, name }: Target): boolean =>

@@ -1,11 +1,11 @@
-import type { Call } from '../core/action';
+import type { ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Places } from '../core/places';
 
 export interface Question {
   verdictId: string;
-  call: Call;
+  call: ToolCall;
   /** Its decision is `confirm` or `code`. */
   verdict: Verdict;
   places: Places;

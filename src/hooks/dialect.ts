@@ -1,12 +1,12 @@
-import type { AgentSession, Call } from '../core/action';
-import type { Outcome } from '../core/arbiter/session';
+import type { AgentSession, ToolCall } from '../core/action';
+import type { CallOutcome } from '../core/arbiter/session';
 import type { Fields } from '../core/record';
 
 /** A hook call, in no agent's dialect. */
 export type HookEvent =
   | { kind: 'session-start' | 'prompt'; who: AgentSession }
-  | { kind: 'before-tool'; call: Call }
-  | { kind: 'after-tool'; call: Call; outcome: Outcome; failure?: string }
+  | { kind: 'before-tool'; call: ToolCall }
+  | { kind: 'after-tool'; call: ToolCall; outcome: CallOutcome; failure?: string }
   /** `file` has already changed, and the agent is about to load it. */
   | { kind: 'settings-change'; who: AgentSession; file: string; isUserFile: boolean }
   | { kind: 'other' };

@@ -1,7 +1,7 @@
-import type { Call } from '../core/action';
+import type { ToolCall } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Governor } from '../governor/governor';
-import type { HookHandler } from '../governor/host';
+import type { HookHandler } from '../host/host';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
 import type { Dialect, HookEvent, Reply } from './dialect';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from './sample';
@@ -13,7 +13,7 @@ export const handleHook: HookHandler = async (entry, payload, context) => {
   const cwd = folderOf(event);
   if (sender !== entry && cwd !== undefined) {
     // The sender's own entry gets this call too, and one question is enough.
-    const { hasLiveEntry } = await import('./setup/inspect');
+    const { hasLiveEntry } = await import('../install/inspect');
     if (hasLiveEntry(sender, context.governor.home, cwd)) return '';
   }
   return writeReply(sender, await replyTo(event, dialectOf(sender), context));
@@ -47,7 +47,7 @@ async function replyTo(
       if (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell') return undefined;
       return adviceIn(await preview(governor, event.call));
     case 'settings-change': {
-      const { objectionToChange } = await import('./setup/settings-change');
+      const { objectionToChange } = await import('../install/settings-change');
       const text = objectionToChange(event, governor.home);
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }
@@ -56,8 +56,8 @@ async function replyTo(
   }
 }
 
-async function preview(governor: Governor, call: Call): Promise<Verdict> {
-  return governor.previewer(call.agent, await governor.settingOf(call))(call.action);
+async function preview(governor: Governor, call: ToolCall): Promise<Verdict> {
+  return governor.previewer(call.agent, await governor.contextOf(call))(call.action);
 }
 
 function adviceIn(verdict: Verdict): Reply | undefined {

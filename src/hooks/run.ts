@@ -1,9 +1,9 @@
 import { readSync } from 'node:fs';
 import { onOneLine, messageOf } from '../core/text';
-import { hostsFor, socketPath } from '../governor/host-registry';
-import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../governor/protocol';
+import { hostsFor, socketPath } from '../host/registry';
+import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../host/protocol';
 import { NOBODY } from '../governor/question';
-import { canonicalFolder } from '../governor/setting';
+import { canonicalFolder } from '../governor/call-context';
 import { Database } from '../storage/database';
 import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
@@ -93,7 +93,7 @@ async function askHosts(
 ): Promise<string | undefined> {
   for (const host of hostsFor(home, canonicalFolder(cwd))) {
     if (socketPath(home, host.id) === failedSocket) continue;
-    const { askHost } = await import('../governor/host-client');
+    const { askHost } = await import('../host/client');
     const reply = await askHost(home, host, agent, payload);
     if (reply !== undefined) return reply;
   }
@@ -105,7 +105,7 @@ async function judgeAlone(home: Home, agent: string, payload: string, cwd: strin
   const governor = new Governor(home);
   try {
     const reply = await handleHook(agent, payload, { governor, asker: NOBODY, signal: new AbortController().signal });
-    for (const fault of governor.faultsIn(await governor.settingAt(cwd)))
+    for (const fault of governor.faultsIn(await governor.contextAt(cwd)))
       process.stderr.write(`belay: ${onOneLine(fault)}\n`);
     return reply;
   } finally {

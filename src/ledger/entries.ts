@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Action, EntryPoint } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { Level } from '../core/arbiter/levels';
-import type { Outcome } from '../core/arbiter/session';
+import type { CallOutcome } from '../core/arbiter/session';
 import type { Feedback } from '../core/arbiter/trust';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
@@ -33,7 +33,7 @@ export type Entry = { at: number } & (
   | { kind: 'verdict'; verdictId: string; verdict: RecordedVerdict }
   | { kind: 'answer'; verdictId: string; answer: Answer }
   | { kind: 'snapshot'; verdictId: string; snapshotId: string }
-  | { kind: 'outcome'; verdictId: string; outcome: Outcome }
+  | { kind: 'outcome'; verdictId: string; outcome: CallOutcome }
   | {
       kind: 'trust';
       verdictId?: string;

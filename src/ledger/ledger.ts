@@ -1,19 +1,19 @@
 import { join } from 'node:path';
 import type { Answer } from '../core/answer';
-import { NEW_SESSION, type Outcome, type SessionMemory } from '../core/arbiter/session';
-import { NEW_STANDING, type Standing } from '../core/arbiter/standing';
+import { NEW_SESSION, type CallOutcome, type SessionMemory } from '../core/arbiter/session';
+import { NEW_TRUST_STATE, type TrustState } from '../core/arbiter/trust-state';
 import { DAY } from '../core/time';
 import { Database } from '../storage/database';
 import { appendToChain, pruneChain, verifyChain, type ChainCheck } from './chain';
 import { serialise, type Entry, type RecordedVerdict } from './entries';
 import { project, pruneProjection } from './projection';
-import { MIGRATIONS } from './schema';
+import { LEDGER_MIGRATIONS } from './schema';
 
 /** A verdict and all that followed from it. */
 export interface LoggedVerdict extends RecordedVerdict {
   id: string;
   answer: Answer | null;
-  outcome: Outcome | null;
+  outcome: CallOutcome | null;
   snapshot: string | null;
 }
 
@@ -35,7 +35,7 @@ export class Ledger {
   readonly database: Database;
 
   constructor(belayHome: string) {
-    this.database = new Database(ledgerFile(belayHome), MIGRATIONS);
+    this.database = new Database(ledgerFile(belayHome), LEDGER_MIGRATIONS);
   }
 
   transaction<Result>(work: () => Result): Result {
@@ -88,15 +88,15 @@ export class Ledger {
       .flatMap(({ id }) => this.verdict(id) ?? []);
   }
 
-  standing(agent: string, workspace: string): Standing {
+  standing(agent: string, workspace: string): TrustState {
     return this.#state(
       'SELECT state FROM standings WHERE agent = ? AND workspace = ?',
       [agent, workspace],
-      NEW_STANDING,
+      NEW_TRUST_STATE,
     );
   }
 
-  saveStanding(agent: string, workspace: string, standing: Standing): void {
+  saveStanding(agent: string, workspace: string, standing: TrustState): void {
     this.database.run('INSERT OR REPLACE INTO standings VALUES (?, ?, ?)', agent, workspace, JSON.stringify(standing));
   }
 

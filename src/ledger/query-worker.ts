@@ -1,8 +1,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { LedgerKeeper } from './keeper';
+import { ResilientLedger } from './resilient-ledger';
 import { QUERIES, type QueryReply, type QueryRequest } from './queries/catalogue';
 
-let keeper = new LedgerKeeper(workerData as string);
+let keeper = new ResilientLedger(workerData as string);
 
 function answer({ id, name, input }: QueryRequest): QueryReply {
   const result = keeper.read((ledger) => QUERIES[name](ledger, input as never));
@@ -10,7 +10,7 @@ function answer({ id, name, input }: QueryRequest): QueryReply {
   if (fault !== undefined) {
     // A keeper rests after a fault, to spare hook calls. Here the next query should simply try again.
     keeper.close();
-    keeper = new LedgerKeeper(workerData as string);
+    keeper = new ResilientLedger(workerData as string);
   }
   return { id, result, fault };
 }

@@ -3,7 +3,7 @@
  * `verdict_rules`, `trust_history` and `marks` are indexes into it. `standings`, `sessions` and `contacts` hold
  * current state.
  */
-export const MIGRATIONS: readonly string[] = [
+export const LEDGER_MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE events (
     seq INTEGER PRIMARY KEY,

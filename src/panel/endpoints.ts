@@ -1,6 +1,6 @@
 import type { Answer } from '../core/answer';
 import { DECISIONS, type Decision, type Level } from '../core/arbiter/levels';
-import type { Outcome } from '../core/arbiter/session';
+import type { CallOutcome } from '../core/arbiter/session';
 import type { TrustMark } from '../core/arbiter/trust-mark';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
@@ -31,7 +31,7 @@ export interface VerdictRow {
   decision: Decision;
   decidedBy: string;
   answer: Answer['kind'] | null;
-  outcome: Outcome | null;
+  outcome: CallOutcome | null;
   snapshot: string | null;
   action: string;
 }
@@ -61,7 +61,7 @@ export interface VerdictDetail extends Verdict {
   action: string;
   lossSummary: string;
   answer: Answer | null;
-  outcome: Outcome | null;
+  outcome: CallOutcome | null;
   /** Whether it waits for the person in this window. */
   isWaiting: boolean;
   saved: SavedWork | 'expired' | null;
@@ -102,7 +102,7 @@ export interface TrustReport {
 }
 
 export const OVERVIEW = endpoint<{ period?: Period }, Overview | null>('overview');
-export const AGENTS = endpoint<null, AgentStanding[]>('agents');
+export const AGENT_LABELS = endpoint<null, AgentStanding[]>('agents');
 export const WAITING = endpoint<null, { id: string; agent: string; action: string }[]>('waiting');
 export const FACETS = endpoint<null, { agents: string[]; rules: string[] }>('facets');
 export const VERDICTS = endpoint<{ filter: Filter; before?: number }, { rows: VerdictRow[]; next?: number }>(

@@ -2,7 +2,7 @@ import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startAgentRecording } from '../../src/cassette/agent-recording';
-import { Cassette } from '../../src/cassette/reader';
+import { Cassette } from '../../src/cassette/file/reader';
 import { callsIn, turnOf } from '../../src/cassette/turn';
 import { DUMMY_KEY } from '../support/agent-profiles.mjs';
 import { pinned, prepareAgent } from '../support/agent.mjs';

@@ -1,7 +1,7 @@
 // The four real agents with all their own prompts off, and hooks put there by `belay install`.
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { listCodexHooks } from '../../src/hooks/setup/codex-trust';
+import { listCodexHooks } from '../../src/install/codex-trust';
 import { HEADLESS_AGENTS } from '../support/agent-profiles.mjs';
 import { prepareAgent } from '../support/agent.mjs';
 import { belay, readLog, startHost } from '../support/belay.mjs';
@@ -110,8 +110,8 @@ test('Codex: doctor sees the review; a patch through the shell is asked about on
   expect((await trust()).finding).toBe('Codex has not loaded the hook.');
   sandbox.write({ [file]: sound });
 
-  const { desk, asked, approve } = await hosted(sandbox);
-  desk.on('asked', (request) => (asked.length === 1 ? approve(request) : desk.decline(request)));
+  const { approvals, asked, approve } = await hosted(sandbox);
+  approvals.on('asked', (request) => (asked.length === 1 ? approve(request) : approvals.decline(request)));
   agent.provider.add(
     agent.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: notes.txt\n*** End Patch\nEOF"),
     agent.shell('bash --norc', { tty: true }),

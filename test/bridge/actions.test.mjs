@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readToolCall } from '../../src/bridge/actions';
-import { agentNameOf } from '../../src/bridge/profiles';
-import { hasEnded, mergeToolCall, outcomeOf } from '../../src/bridge/tool-call';
+import { readToolCall } from '../../src/bridge/acp/actions';
+import { agentNameOf } from '../../src/bridge/acp/profiles';
+import { hasEnded, mergeToolCall, callOutcomeOf } from '../../src/bridge/acp/tool-call';
 import { shell } from '../governor/rig.mjs';
 import { jsonLines } from '../support/belay.mjs';
 
@@ -27,7 +27,10 @@ function callsIn(capture) {
     const { action } = readToolCall(merged, FOLDER);
     if (params.toolCall) seen.push(action);
     if (hasEnded(update.status)) {
-      seen.push(...(seen.length > 0 ? [] : [{ unasked: action }]), outcomeOf(update, action.kind === 'shell').outcome);
+      seen.push(
+        ...(seen.length > 0 ? [] : [{ unasked: action }]),
+        callOutcomeOf(update, action.kind === 'shell').outcome,
+      );
     }
     calls.set(update.toolCallId, { known: merged, seen });
   }

@@ -5,7 +5,7 @@ import { codeIn, dialogsIn, SESSION, start, violations } from './rig.mjs';
 
 const RESET = 'git reset --hard';
 
-describe('a code at the desk', () => {
+describe('a code typed at the host', () => {
   test('the call waits there, and nothing that the client sends approves it', async () => {
     const [rig, talk] = await start({ asksIn: 'editor' });
     const answer = talk.ask(RESET, { id: 'held' });
@@ -15,7 +15,7 @@ describe('a code at the desk', () => {
     expect(talk.agent.all.filter(({ id }) => id === 'held')).toEqual([]);
     expect(talk.shown()).toMatch(/Type its code in the editor/);
     expect(JSON.stringify(talk.client.all)).not.toContain(request.code);
-    rig.desk.typeCode(request, request.code);
+    rig.approvals.typeCode(request, request.code);
     expect(await answer).toBe('once');
   });
 
@@ -28,7 +28,7 @@ describe('a code at the desk', () => {
     const answer = talk.ask(RESET, { id: 'held', toolCallId: 'a' });
     await rig.nextRequest();
     interrupt(talk);
-    expect([await answer, rig.desk.waiting, violations(rig)]).toEqual(['cancelled', [], 0]);
+    expect([await answer, rig.approvals.waiting, violations(rig)]).toEqual(['cancelled', [], 0]);
   });
 });
 

@@ -7,7 +7,7 @@ import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { Bridge } from '../../src/bridge/bridge';
 import { Governor } from '../../src/governor/governor';
-import { Host } from '../../src/governor/host';
+import { Host } from '../../src/host/host';
 import { handleHook } from '../../src/hooks/handle';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
@@ -37,7 +37,7 @@ export function isRunning(pid) {
   }
 }
 
-/** `asksIn` is "editor" for a desk at which the test is the person. Everything ends with the test. */
+/** `asksIn` is "editor" for a queue at which the test is the person. Everything ends with the test. */
 export async function startBridge({ asksIn = 'none', policy, ...options } = {}) {
   const sandbox = dirtySandbox();
   if (policy) sandbox.write({ [join(sandbox.belayHome, 'policy.json')]: JSON.stringify(policy) });
@@ -61,11 +61,11 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
     governor,
     bridge,
     lines,
-    desk: host.desk,
+    approvals: host.approvals,
     advance: (ms) => (offset += ms),
-    nextRequest: async () => host.desk.waiting[0] ?? (await once(host.desk, 'asked'))[0],
+    nextRequest: async () => host.approvals.waiting[0] ?? (await once(host.approvals, 'asked'))[0],
     /** Oldest first. */
-    log: () => governor.keeper.read((ledger) => [...ledger.latest(1000)]) ?? [],
+    log: () => governor.ledger.read((ledger) => [...ledger.latest(1000)]) ?? [],
     connect: (how) => connect(bridge.url, how),
     /** A connection with a session open in the workspace. */
     async converse(result) {
@@ -79,7 +79,7 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
 
 export const dialogsIn = ({ client }) => client.all.filter(({ method }) => method === 'session/request_permission');
 export const violations = (rig) =>
-  rig.governor.keeper.read((ledger) => ledger.standing('puppet', rig.sandbox.workspace)).violations.length;
+  rig.governor.ledger.read((ledger) => ledger.standing('puppet', rig.sandbox.workspace)).violations.length;
 
 /** A bridge and one conversation on it. */
 export async function start(options) {

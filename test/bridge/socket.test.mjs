@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LineReader, MAX_FRAME_BYTES } from '../../src/bridge/wire';
+import { LineReader, MAX_FRAME_BYTES } from '../../src/bridge/transport/wire';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { connect, isRunning, PATIENCE, PUPPET, SESSION, startBridge, TOKEN } from './rig.mjs';
 
@@ -243,7 +243,7 @@ describe('endings', () => {
     talk.socket.terminate();
     await expect.poll(() => rig.bridge.connections, PATIENCE).toEqual([]);
     await expect.poll(() => pids.filter(isRunning), PATIENCE).toEqual([]);
-    expect(rig.desk.waiting).toEqual([]);
+    expect(rig.approvals.waiting).toEqual([]);
     expect(rig.log()).toMatchObject([{ session: SESSION, answer: { kind: 'withdrawn' } }]);
   });
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeAction } from '../../src/core/action';
-import { readToolCall } from '../../src/bridge/actions';
-import { mergeToolCall } from '../../src/bridge/tool-call';
-import { asOneLine, LineReader, parseMessage, RpcError } from '../../src/bridge/wire';
+import { readToolCall } from '../../src/bridge/acp/actions';
+import { mergeToolCall } from '../../src/bridge/acp/tool-call';
+import { asOneLine, LineReader, parseMessage, RpcError } from '../../src/bridge/transport/wire';
 import { fuzzing } from '../support/fuzz.mjs';
 
 const holds = (...property) => fc.assert(fc.property(...property), fuzzing(300));

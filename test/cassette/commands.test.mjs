@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newCassettePath, startAgentRecording } from '../../src/cassette/agent-recording';
-import { Cassette } from '../../src/cassette/reader';
+import { Cassette } from '../../src/cassette/file/reader';
 import { agentOfProgram, routeOf } from '../../src/cassette/routes';
 import { belay } from '../support/belay.mjs';
 import { exchangeOf, startUpstream, streamOf, testSandbox } from './rig.mjs';

@@ -1,9 +1,9 @@
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/cassette/format';
-import { Cassette } from '../../src/cassette/reader';
-import { Scanner } from '../../src/cassette/scanner';
+import { CASSETTE_LIMITS } from '../../src/cassette/file/format';
+import { Cassette } from '../../src/cassette/file/reader';
+import { Scanner } from '../../src/cassette/file/scanner';
 import { testSandbox } from './rig.mjs';
 import { fuzzing } from '../support/fuzz.mjs';
 
@@ -139,6 +139,6 @@ test('exchanges may be left out', () => {
 test('a file over the limit is refused unread', () => {
   const { file } = testSandbox().cassette([]);
   expect(JSON.parse(readFileSync(file, 'utf8')).exchanges).toEqual([]);
-  truncateSync(file, LIMITS.cassetteBytes + 1);
+  truncateSync(file, CASSETTE_LIMITS.cassetteBytes + 1);
   expect(() => new Cassette(file)).toThrow('over the limit of 1,024 MB');
 });

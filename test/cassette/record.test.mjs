@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import * as zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { bytesOf } from '../../src/cassette/body';
-import { LIMITS } from '../../src/cassette/format';
+import { bytesOf } from '../../src/cassette/file/body';
+import { CASSETTE_LIMITS } from '../../src/cassette/file/format';
 import { Masker } from '../../src/cassette/masker';
-import { Cassette } from '../../src/cassette/reader';
+import { Cassette } from '../../src/cassette/file/reader';
 import { startRecording } from '../../src/cassette/record/recorder';
 import { startReplay } from '../../src/cassette/replay/replayer';
 import { partText, turnOf } from '../../src/cassette/turn';
@@ -188,7 +188,9 @@ test('at the size limit recording stops, and the agent carries on', async () => 
 test('a body that unpacks past the limit is left out, with a warning', async () => {
   const { url, read, warnings } = await recordFrom((response) => response.end('ok'));
   await (
-    await post(url, zlib.gzipSync(Buffer.alloc(LIMITS.bodyBytes + 1)), { headers: { 'content-encoding': 'gzip' } })
+    await post(url, zlib.gzipSync(Buffer.alloc(CASSETTE_LIMITS.bodyBytes + 1)), {
+      headers: { 'content-encoding': 'gzip' },
+    })
   ).text();
   const [{ request, response }] = read();
   expect([request.body_kind, bytesOf(response).toString(), warnings]).toEqual([

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { placeMapper } from '../../src/cassette/places';
-import { Cassette } from '../../src/cassette/reader';
+import { Cassette } from '../../src/cassette/file/reader';
 import { startReplay } from '../../src/cassette/replay/replayer';
 import { answerOf, partText } from '../../src/cassette/turn';
 import { asking, bash, exchangeOf, FORMATS, post, startUpstream, streamOf, testSandbox } from './rig.mjs';

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { Masker } from '../../src/cassette/masker';
-import { Cassette } from '../../src/cassette/reader';
-import { CassetteWriter } from '../../src/cassette/writer';
+import { Cassette } from '../../src/cassette/file/reader';
+import { CassetteWriter } from '../../src/cassette/file/writer';
 import { anthropicMessages, geminiAnswer, openaiChat, openaiResponses } from '../support/provider-formats.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 

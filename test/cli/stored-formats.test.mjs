@@ -2,8 +2,8 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
-import { Cassette } from '../../src/cassette/reader';
-import { Safekeeping } from '../../src/workspace/safekeeping';
+import { Cassette } from '../../src/cassette/file/reader';
+import { WorkspaceService } from '../../src/workspace/service';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, claudeSession, jsonLines, readLog, refusalIn } from '../support/belay.mjs';
 
@@ -41,12 +41,12 @@ describe.each(releases)('what %s stored', (release) => {
   });
 
   test('the snapshots open', async () => {
-    const safekeeping = new Safekeeping(withStoredHome().belayHome);
-    onTestFinished(() => safekeeping.close());
+    const service = new WorkspaceService(withStoredHome().belayHome);
+    onTestFinished(() => service.close());
     const [branch, overwrite] = linesOf('snapshots.jsonl');
-    expect(safekeeping.listSnapshots(WORKSPACE)).toMatchObject(linesOf('snapshots.jsonl'));
-    expect(safekeeping.getSnapshot(branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
-    expect(String(await safekeeping.readSaved(overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
+    expect(service.listSnapshots(WORKSPACE)).toMatchObject(linesOf('snapshots.jsonl'));
+    expect(service.getSnapshot(branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
+    expect(String(await service.readSaved(overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
   });
 
   test('the cassette opens', () => {

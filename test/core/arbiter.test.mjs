@@ -4,7 +4,7 @@ import { anomalyOf, NEW_DETECTOR, observe } from '../../src/core/arbiter/anomaly
 import { DEFAULT_BANDS, LEVELS, levelForRisk } from '../../src/core/arbiter/levels';
 import { domainMismatch } from '../../src/core/arbiter/scope';
 import { NEW_SESSION, throttle } from '../../src/core/arbiter/session';
-import { NEW_STANDING } from '../../src/core/arbiter/standing';
+import { NEW_TRUST_STATE } from '../../src/core/arbiter/trust-state';
 import { applyFeedback } from '../../src/core/arbiter/trust';
 import { decide } from '../../src/core/arbiter/verdict';
 import { CATEGORIES } from '../../src/core/category';
@@ -74,7 +74,7 @@ test('no trust, profile or cap lifts a verdict above its strictest rule', () => 
       losses: [],
       destroys: [],
     };
-    const standing = { ...NEW_STANDING, trust: { [profile]: { [category]: trust } } };
+    const standing = { ...NEW_TRUST_STATE, trust: { [profile]: { [category]: trust } } };
     const verdict = decide(facts, { standing, hold: { cap }, policy: { ...DEFAULT_POLICY, profile }, places, now: 0 });
     expect(verdict.allowed).toBe(false);
     expect(LEVELS.indexOf(verdict.level)).toBeLessThanOrEqual(Math.min(...stances.map((stance) => highest[stance])));

@@ -18,7 +18,7 @@ test(
     const windows = await times(2, () => startHost(sandbox));
     for (const window of windows) {
       onTestFinished(window.close);
-      window.desk.on('asked', window.approve);
+      window.approvals.on('asked', window.approve);
     }
     await serve(sandbox);
     const sockets = socketsOf(sandbox);

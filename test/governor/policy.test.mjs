@@ -7,8 +7,8 @@ import { parsePolicyFile } from '../../src/core/policy/parse';
 import { disposableCandidates } from '../../src/core/rules/findings';
 import { Governor } from '../../src/governor/governor';
 import { addDisposable, ensurePolicyFile } from '../../src/governor/policy-edit';
-import { NO_EDITOR } from '../../src/governor/setting';
-import { statusAt } from '../../src/governor/supervisor';
+import { NO_EDITOR } from '../../src/governor/call-context';
+import { statusAt } from '../../src/governor/status';
 import { fuzzing } from '../support/fuzz.mjs';
 import { makeRig } from './rig.mjs';
 

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../src/core/time';
-import { restore } from '../../src/governor/supervisor';
+import { unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig } from './rig.mjs';
 
 const RESET = 'git reset --hard';
@@ -69,13 +69,13 @@ describe('a declined target', () => {
     const read = { kind: 'read', paths: ['notes.md'] };
     expect((await rig.attempt(read, { subAgent: 'a1' })).decidedBy).toBe('frozen');
     expect((await rig.attempt(read, { session: 'two' })).decision).toBe('pass');
-    await restore(rig.governor, 'claude', 'L4-FullAutonomy');
+    await unfreeze(rig.governor, 'claude', 'L4-FullAutonomy');
     expect((await rig.attempt(read)).decision).toBe('pass');
   });
 
   test.each([
     ['on approval', (rig) => rig.attempt(RESET, { answer: APPROVE })],
-    ['on restore', (rig) => restore(rig.governor, 'claude', 'L4-FullAutonomy')],
+    ['on restore', (rig) => unfreeze(rig.governor, 'claude', 'L4-FullAutonomy')],
     ['after an hour', (rig) => rig.advance(HOUR)],
   ])('is forgotten %s', async (_when, forget) => {
     const rig = await declined();
@@ -123,7 +123,7 @@ describe('an approval', () => {
       answer: APPROVE,
       outcome: 'success',
     });
-    expect((await rig.governor.safekeeping()).getSnapshot(entry.snapshot).gated).toBe(true);
+    expect((await rig.governor.workspaces()).getSnapshot(entry.snapshot).gated).toBe(true);
   });
 });
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Governor } from '../../src/governor/governor';
-import { statusAt } from '../../src/governor/supervisor';
+import { statusAt } from '../../src/governor/status';
 import { findHome } from '../../src/storage/home';
 import { makeSandbox } from '../support/sandbox.mjs';
 
@@ -75,7 +75,7 @@ export function makeRig(policy) {
       return (await statusAt(rig.governor, folder)).agents.find((status) => status.agent === agent);
     },
     trust: async (category, ...where) => (await rig.status(...where)).categories[category].trust,
-    log: () => rig.governor.keeper.read((ledger) => [...ledger.latest(1000)]),
+    log: () => rig.governor.ledger.read((ledger) => [...ledger.latest(1000)]),
   };
   onTestFinished(() => rig.governor.close());
   return rig;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CATEGORIES } from '../../src/core/category';
 import { DAY, HOUR, MINUTE } from '../../src/core/time';
-import { freeze, restore } from '../../src/governor/supervisor';
+import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig, shell } from './rig.mjs';
 
 const START = 0.76 * 0.99;
@@ -148,11 +148,11 @@ describe('earning', () => {
     const rig = makeRig();
     await rig.attempt('npm test');
     const dump = () =>
-      rig.governor.keeper.read(({ database }) =>
+      rig.governor.ledger.read(({ database }) =>
         ['events', 'standings', 'sessions'].map((table) => database.all(`SELECT * FROM ${table}`)),
       );
     const before = dump();
-    const preview = rig.governor.previewer('claude', await rig.governor.settingAt(rig.sandbox.workspace));
+    const preview = rig.governor.previewer('claude', await rig.governor.contextAt(rig.sandbox.workspace));
     const decisions = [];
     for (const command of [DENIED, 'git reset --hard', 'ls']) decisions.push((await preview(shell(command))).decision);
     expect(decisions).toEqual(['deny', 'code', 'pass']);
@@ -281,7 +281,7 @@ describe('freeze and restore', () => {
   test('freezing everyone covers new agents, and restoring one leaves the others frozen', async () => {
     const rig = makeRig();
     freeze(rig.governor);
-    await restore(rig.governor, 'claude', 'L4-FullAutonomy');
+    await unfreeze(rig.governor, 'claude', 'L4-FullAutonomy');
     expect((await rig.attempt(READ)).decision).toBe('pass');
     expect((await rig.attempt(READ, { agent: 'gemini' })).decision).toBe('deny');
     freeze(rig.governor);
@@ -293,7 +293,7 @@ describe('freeze and restore', () => {
     await rig.repeat(3, DENIED);
     await rig.repeat(70, EDIT, { answer: APPROVE });
     const earned = await rig.trust('FileWrite');
-    await restore(rig.governor, 'claude', 'L4-FullAutonomy');
+    await unfreeze(rig.governor, 'claude', 'L4-FullAutonomy');
     expect(await rig.trust('ProcessExec')).toBe(START);
     expect(await rig.trust('FileWrite')).toBe(earned);
     expect(earned).toBeGreaterThan(START);
@@ -307,10 +307,10 @@ describe('freeze and restore', () => {
   ])('restore caps the agent at %s', async (level, decision) => {
     const rig = makeRig();
     await rig.repeat(50, READ);
-    await restore(rig.governor, 'claude', level);
+    await unfreeze(rig.governor, 'claude', level);
     rig.restart();
     expect((await rig.attempt(READ)).verdict).toMatchObject({ level, decision });
-    await restore(rig.governor, 'claude', 'L4-FullAutonomy');
+    await unfreeze(rig.governor, 'claude', 'L4-FullAutonomy');
     expect((await rig.attempt(READ)).verdict.level).toBe('L4-FullAutonomy');
   });
 

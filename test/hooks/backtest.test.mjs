@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SeenIds } from '../../src/hooks/backtest/seen-ids';
+import { SeenIds } from '../../src/backtest/seen-ids';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay } from '../support/belay.mjs';
 

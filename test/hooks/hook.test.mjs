@@ -85,13 +85,13 @@ describe('with no host', () => {
 describe('with a host', () => {
   test('the call waits; a wrong code does nothing, and the right one runs it once', async () => {
     const sandbox = dirtySandbox();
-    const { desk, nextRequest, declineNext } = await hosted(sandbox);
+    const { approvals, nextRequest, declineNext } = await hosted(sandbox);
     const agent = claudeSession(sandbox);
     const attempt = agent.bash(RESET.command);
     const waiting = await nextRequest();
-    desk.typeCode(waiting, '000000');
-    expect([desk.waiting, sandbox.read('notes.md')]).toEqual([[waiting], 'one\ntwo\n']);
-    desk.typeCode(waiting, waiting.code);
+    approvals.typeCode(waiting, '000000');
+    expect([approvals.waiting, sandbox.read('notes.md')]).toEqual([[waiting], 'one\ntwo\n']);
+    approvals.typeCode(waiting, waiting.code);
     expect([await attempt, sandbox.read('notes.md')]).toEqual([{ ran: true }, 'one\n']);
 
     sandbox.write({ 'notes.md': 'three\n' });
@@ -115,11 +115,11 @@ describe('with a host', () => {
 
   test('a request whose agent has gone away disappears', async () => {
     const sandbox = dirtySandbox();
-    const { desk, nextRequest } = await hosted(sandbox);
+    const { approvals, nextRequest } = await hosted(sandbox);
     const { child } = claudeSession(sandbox).before('Bash', RESET);
     await nextRequest();
     child.kill('SIGKILL');
-    expect((await once(desk, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
+    expect((await once(approvals, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
   });
 
   test('a freeze ends a waiting request', async () => {

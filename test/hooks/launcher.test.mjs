@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { hookCommand, wantedEntry } from '../../src/hooks/setup/agents';
-import { ownEntries } from '../../src/hooks/setup/entries';
-import { launcherFile, refreshLauncher, writeLauncher } from '../../src/hooks/setup/launcher';
-import { windowsLauncher } from '../../src/hooks/setup/launcher-scripts';
+import { hookCommand, wantedEntry } from '../../src/install/agents';
+import { ownEntries } from '../../src/install/entries';
+import { launcherFile, refreshLauncher, writeLauncher } from '../../src/install/launcher';
+import { windowsLauncher } from '../../src/install/launcher-scripts';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { CLI, readLog, refusalIn, runProgram, startHost } from '../support/belay.mjs';
@@ -70,11 +70,11 @@ describe.each(['/bin/sh', '/bin/bash'])('under %s', (shell) => {
 
   test.each(['SIGTERM', 'SIGKILL'])('a request disappears when its hook gets %s', async (signal) => {
     const { sandbox, call } = launched(shell);
-    const { desk, nextRequest } = await hosted(sandbox);
+    const { approvals, nextRequest } = await hosted(sandbox);
     const { child } = call(RESET);
     await nextRequest();
     child.kill(signal);
-    expect((await once(desk, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
+    expect((await once(approvals, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
   });
 });
 
@@ -113,7 +113,7 @@ test('whichever host takes the call, the one with the folder open asks, and it i
     const killed = call(RESET, { cwd, session_id: cwd });
     await hosts[index].nextRequest();
     killed.child.kill('SIGKILL');
-    await once(hosts[index].desk, 'settled');
+    await once(hosts[index].approvals, 'settled');
     expect((await Promise.all([call(RESET, { cwd, session_id: cwd }), hosts[index].approveNext()]))[0]).toEqual(
       SILENCE,
     );

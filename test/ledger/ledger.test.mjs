@@ -2,12 +2,12 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/core/time';
-import { freeze, statusAt } from '../../src/governor/supervisor';
+import { freeze, statusAt } from '../../src/governor/status';
 import { Ledger } from '../../src/ledger/ledger';
 import { DECLINE, makeRig } from '../governor/rig.mjs';
 
-const verify = (rig) => rig.governor.keeper.read((ledger) => ledger.verify());
-const sql = (rig, statement) => rig.governor.keeper.read(({ database }) => database.all(statement));
+const verify = (rig) => rig.governor.ledger.read((ledger) => ledger.verify());
+const sql = (rig, statement) => rig.governor.ledger.read(({ database }) => database.all(statement));
 const fileOf = (rig) => join(rig.sandbox.belayHome, 'ledger.db');
 
 test('verdicts, answers, outcomes, trust and freezes are all events in one chain', async () => {

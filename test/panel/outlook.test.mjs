@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/core/time';
 import { standingIn } from '../../src/editor/panel/outlook';
-import { freeze, restore } from '../../src/governor/supervisor';
+import { freeze, unfreeze } from '../../src/governor/status';
 import { DECLINE, makeRig } from '../governor/rig.mjs';
 
 async function standing({ governor, sandbox }, category) {
-  return standingIn(category, governor.circumstancesOf('claude', await governor.settingAt(sandbox.workspace)));
+  return standingIn(category, governor.decisionContextOf('claude', await governor.contextAt(sandbox.workspace)));
 }
 
 const succeed = (rig) => rig.repeat(1, { kind: 'write', path: 'new.txt', mode: 'edit', content: 'x' });
@@ -37,7 +37,7 @@ test('the hour after a violation is named, and ends', async () => {
 
 test.each([
   ['a freeze', ({ governor }) => freeze(governor, 'claude'), 'Only a restore lifts the freeze.'],
-  ['a cap', ({ governor }) => restore(governor, 'claude', 'L1-Assisted'), 'Restore the agent to raise its cap.'],
+  ['a cap', ({ governor }) => unfreeze(governor, 'claude', 'L1-Assisted'), 'Restore the agent to raise its cap.'],
   ['probation', (rig) => rig.repeat(3, 'git reset --hard', { answer: DECLINE }), '5 more confirmed successes'],
 ])('under %s, the outlook says what lifts it', async (_name, impose, remedy) => {
   const rig = makeRig();

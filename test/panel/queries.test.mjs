@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/core/time';
-import { freeze, restore } from '../../src/governor/supervisor';
+import { freeze, unfreeze } from '../../src/governor/status';
 import { Ledger } from '../../src/ledger/ledger';
 import { QUERIES } from '../../src/ledger/queries/catalogue';
 import { APPROVE, DECLINE, makeRig } from '../governor/rig.mjs';
@@ -137,7 +137,7 @@ test('the overview ranks what was stopped first, once each, and leaves out what 
   await rig.attempt('git reset --hard', { answer: APPROVE });
   freeze(rig.governor, 'claude');
   await rig.attempt('ls');
-  const { totals, riskiest, missed, noisiest } = rig.governor.keeper.read((ledger) => QUERIES.summarise(ledger, {}));
+  const { totals, riskiest, missed, noisiest } = rig.governor.ledger.read((ledger) => QUERIES.summarise(ledger, {}));
   expect(totals).toEqual({ calls: 5, prompts: 1, refusals: 2, snapshots: 1 });
   expect(riskiest.map(({ action }) => action)).toEqual(['git reset --hard', 'npm publish', 'npm test']);
   expect(missed.map(({ action }) => action)).toEqual(['npm publish']);
@@ -147,7 +147,7 @@ test('the overview ranks what was stopped first, once each, and leaves out what 
 test("trust history holds an agent's own marks, and a dip too brief for any sample to land on", async () => {
   const rig = makeRig();
   const history = (agent, since) =>
-    rig.governor.keeper.read((ledger) =>
+    rig.governor.ledger.read((ledger) =>
       QUERIES.trustHistory(ledger, { agent, workspace: rig.sandbox.workspace, since, until: rig.governor.now() }),
     );
   await rig.attempt('npm test');
@@ -156,7 +156,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
   const dip = await rig.trust('ProcessExec');
   rig.advance(10);
   freeze(rig.governor);
-  await restore(rig.governor, 'claude', 'L3-Conditional');
+  await unfreeze(rig.governor, 'claude', 'L3-Conditional');
   rig.advance(30 * DAY);
 
   const { lines, marks } = history('claude');
@@ -172,7 +172,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
     lines: { ProcessExec: [lines.ProcessExec.at(-1)] },
   });
 
-  rig.governor.keeper.read((ledger) => ledger.prune(rig.governor.now() + 1));
+  rig.governor.ledger.read((ledger) => ledger.prune(rig.governor.now() + 1));
   expect(history('claude')).toMatchObject({ marks: [], lines: { ProcessExec: [] }, isPruned: true });
 });
 

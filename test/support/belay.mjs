@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Governor } from '../../src/governor/governor';
-import { Host } from '../../src/governor/host';
+import { Host } from '../../src/host/host';
 import { handleHook } from '../../src/hooks/handle';
 import { findHome } from '../../src/storage/home';
 
@@ -76,20 +76,20 @@ export function claudeSession(sandbox, { session = randomUUID(), cwd = sandbox.w
   };
 }
 
-/** A real host in this process, with the test as the person at its desk. The caller must await `close()`. */
+/** A real host in this process, with the test as the person. The caller must await `close()`. */
 export async function startHost(sandbox, { folders = [sandbox.workspace], editor } = {}) {
   const governor = new Governor(findHome(sandbox.env), editor);
   const host = new Host(governor, 'editor', handleHook);
-  const { desk } = host;
+  const { approvals } = host;
   const asked = [];
-  desk.on('asked', (request) => asked.push(request));
+  approvals.on('asked', (request) => asked.push(request));
   await host.listen(folders);
-  const nextRequest = async () => desk.waiting[0] ?? (await once(desk, 'asked'))[0];
+  const nextRequest = async () => approvals.waiting[0] ?? (await once(approvals, 'asked'))[0];
   const approve = (request) =>
-    request.code ? desk.typeCode(request, request.code) : desk.confirm(request, { remember: false });
+    request.code ? approvals.typeCode(request, request.code) : approvals.confirm(request, { remember: false });
   return {
     host,
-    desk,
+    approvals,
     /** Every request so far. */
     asked,
     nextRequest,
@@ -101,7 +101,7 @@ export async function startHost(sandbox, { folders = [sandbox.workspace], editor
     },
     async declineNext(note) {
       const request = await nextRequest();
-      desk.decline(request, note);
+      approvals.decline(request, note);
       return request;
     },
     async close() {

@@ -17,8 +17,8 @@ async function begin(work = {}) {
     box.remove();
   });
   let approves = false;
-  host.desk.on('asked', (request) =>
-    queueMicrotask(() => (approves ? host.approve(request) : host.desk.decline(request))),
+  host.approvals.on('asked', (request) =>
+    queueMicrotask(() => (approves ? host.approve(request) : host.approvals.decline(request))),
   );
   const agent = claudeSession(box);
   await agent.start();

@@ -180,7 +180,7 @@ test('a workspace under temp is not disposable', async () => {
   const scene = rig.scene();
   scene.places.temp = [rig.root];
   for (const path of ['src', '..']) {
-    expect((await rig.keeper.assess([rig.rm(path)], scene)).destroys).toEqual([rig.path('src/app.ts')]);
+    expect((await rig.service.assess([rig.rm(path)], scene)).destroys).toEqual([rig.path('src/app.ts')]);
   }
 });
 

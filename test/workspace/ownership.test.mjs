@@ -59,7 +59,7 @@ describe("the person's", () => check([
   ['an edit whose mode the agent changed', story('prompt', `person: ${APPEND}`, 'agent: chmod +x src/app.ts', revertApp), 'person'],
   ['an edit that was stashed and popped', story(`person: ${APPEND}`, 'prompt', 'agent: git stash -q', 'prompt', 'agent: git stash pop', revertApp), 'person'],
   ['their stash, which the agent popped', story(`person: ${APPEND}; git stash -q`, 'prompt', 'agent: git stash pop', revertApp), 'person'],
-  ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.keeper.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
+  ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.service.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
   ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'person'],
   ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],
   ['the backup that sed makes of their edit', story(`person: ${APPEND}`, 'prompt', 'agent: sed -i.bak s/one/1/ src/app.ts', (r) => r.rm('src/app.ts.bak')), 'person'],
@@ -115,7 +115,7 @@ test("a repository is the agent's own only if it made the folder too", async () 
 test('a call that never finishes accounts for changes until the next call, and for none once the person speaks', async () => {
   const rig = makeRig();
   const unfinished = async (script) => {
-    rig.keeper.callStarted(rig.scene(), script, []);
+    rig.service.callStarted(rig.scene(), script, []);
     rig.sh(script);
     await pause();
   };
@@ -136,9 +136,9 @@ test('a call that never finishes accounts for changes until the next call, and f
 
 test('where two sessions overlap, a file goes to the call that named it', async () => {
   const rig = makeRig();
-  rig.keeper.callStarted(rig.scene('two'), 'write', [rig.overwrite('a')]);
+  rig.service.callStarted(rig.scene('two'), 'write', [rig.overwrite('a')]);
   await rig.agent('echo x > a; echo x > b');
-  rig.keeper.callFinished(rig.scene('two'), 'write');
+  rig.service.callFinished(rig.scene('two'), 'write');
   expect([await rig.rules(rig.rm('a')), await rig.rules(rig.rm('b'))]).toEqual([['lose-work'], []]);
   expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], ['lose-work']]);
 });
@@ -146,7 +146,7 @@ test('where two sessions overlap, a file goes to the call that named it', async 
 test("with its records damaged, it still answers, and everything is the person's", async () => {
   const rig = makeRig();
   await rig.agent('echo x > a');
-  rig.keeper.close();
+  rig.service.close();
   fs.rmSync(rig.belayHome, { recursive: true });
   rig.write({ [`${rig.belayHome}/snapshots/index.db`]: 'not a database'.repeat(100) });
   expect(await rig.rules(rig.rm('a'))).toEqual(['lose-work']);

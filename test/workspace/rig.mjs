@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { locateWorkspace } from '../../src/workspace/locate.ts';
-import { Safekeeping } from '../../src/workspace/safekeeping.ts';
+import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
+import { WorkspaceService } from '../../src/workspace/service.ts';
 import { makeSandbox } from '../support/sandbox.mjs';
 
 /** Longer than a tick of the clock that stamps files. A real hook takes longer than this to start. */
@@ -17,13 +17,13 @@ export const PROJECT = {
   'src/helper.ts': 'helper\n',
 };
 
-/** A sandbox with a `Safekeeping`, builders for effects, and an agent that really acts on the sandbox's files. */
+/** A sandbox with a `WorkspaceService`, builders for effects, and an agent that really acts on the sandbox's files. */
 export function makeRig({ files = PROJECT, name } = {}) {
   const box = makeSandbox(name);
   const clock = { ahead: 0 };
-  const keeper = new Safekeeping(box.belayHome, () => Date.now() + clock.ahead);
+  const service = new WorkspaceService(box.belayHome, () => Date.now() + clock.ahead);
   onTestFinished(() => {
-    keeper.close();
+    service.close();
     box.remove();
   });
   if (files) box.commit(files);
@@ -60,11 +60,11 @@ export function makeRig({ files = PROJECT, name } = {}) {
   };
 
   let calls = 0;
-  const assess = (list, session) => keeper.assess([list].flat(2), scene(session));
+  const assess = (list, session) => service.assess([list].flat(2), scene(session));
   return {
     ...box,
     ...effects,
-    keeper,
+    service,
     clock,
     settings,
     scene,
@@ -74,19 +74,19 @@ export function makeRig({ files = PROJECT, name } = {}) {
     rules: async (list, session) => [...new Set((await assess(list, session)).matches.map(({ rule }) => rule))],
     async prompt(session) {
       await pause();
-      await keeper.beginTurn(scene(session));
+      await service.beginTurn(scene(session));
       await pause();
     },
     /** Runs a script as one call, after the snapshot that its effects need. Returns the snapshot's id. */
     async agent(script, list = [], session = 'one') {
       const assessment = await assess(list, session);
       const gated = assessment.matches.length > 0;
-      const id = await keeper.save(assessment, scene(session), { description: script, gated });
+      const id = await service.save(assessment, scene(session), { description: script, gated });
       const key = `call ${calls++}`;
       await pause();
-      keeper.callStarted(scene(session), key, [list].flat(2));
+      service.callStarted(scene(session), key, [list].flat(2));
       sh(script);
-      keeper.callFinished(scene(session), key);
+      service.callFinished(scene(session), key);
       await pause();
       return id;
     },

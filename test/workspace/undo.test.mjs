@@ -9,13 +9,13 @@ const WORK = `echo three >> src/app.ts; chmod 751 src/helper.ts; ln -s app.ts sr
   mkdir -p src/empty data; chmod 700 src/empty; printf '\\0\\377' > 'src/-odd "é"\n.bin'; echo k > .env; echo d > data/a.db`;
 
 async function undo(rig, path) {
-  const { snapshot, paths } = await rig.keeper.chooseUndo(rig.workspace, path);
-  const result = await rig.keeper.restore(snapshot.id, paths);
+  const { snapshot, paths } = await rig.service.chooseUndo(rig.workspace, path);
+  const result = await rig.service.restore(snapshot.id, paths);
   expect(result.failed).toEqual([]);
   return result;
 }
 const git = (rig, ...args) => rig.gitCommand(...args).trim();
-const descriptions = (rig) => rig.keeper.listSnapshots(rig.workspace).map(({ description }) => description);
+const descriptions = (rig) => rig.service.listSnapshots(rig.workspace).map(({ description }) => description);
 
 describe('restoring', () => {
   test.each([
@@ -63,7 +63,7 @@ describe('restoring', () => {
     rig.write({ a: 'new' });
     const { replaced } = await undo(rig);
     expect(rig.read('a')).toBe('old');
-    await rig.keeper.restore(replaced);
+    await rig.service.restore(replaced);
     expect(rig.read('a')).toBe('new');
   });
 
@@ -80,18 +80,18 @@ describe('restoring', () => {
     rig.write({ 'p/a': 'a', 'p/b': 'b' });
     const id = await rig.agent('rm -r p', rig.rm('p'));
     expect((await undo(rig, rig.path('p/a'))).restored).toEqual([rig.path('p/a')]);
-    expect(String(await rig.keeper.readSaved(id, rig.path('p/b')))).toBe('b');
-    await expect(rig.keeper.restore(id, [rig.path('c')])).rejects.toThrow(/does not hold/);
-    await expect(rig.keeper.restore('nope')).rejects.toThrow(/no snapshot nope/);
+    expect(String(await rig.service.readSaved(id, rig.path('p/b')))).toBe('b');
+    await expect(rig.service.restore(id, [rig.path('c')])).rejects.toThrow(/does not hold/);
+    await expect(rig.service.restore('nope')).rejects.toThrow(/no snapshot nope/);
   });
 
   test('refuses a damaged copy, and restores the rest', async () => {
     const rig = makeRig();
     rig.write({ a: 'a', b: 'b' });
     const id = await rig.agent('rm a b', [rig.rm('a'), rig.rm('b')]);
-    const { object } = rig.keeper.getSnapshot(id).files[0];
+    const { object } = rig.service.getSnapshot(id).files[0];
     fs.writeFileSync(`${rig.belayHome}/snapshots/objects/${object.slice(0, 2)}/${object.slice(2)}`, 'x');
-    const { failed, restored } = await rig.keeper.restore(id);
+    const { failed, restored } = await rig.service.restore(id);
     expect([failed[0].reason, restored]).toEqual([expect.stringMatching(/damaged/), [rig.path('b')]]);
   });
 
@@ -143,7 +143,7 @@ describe('the default', () => {
     await rig.agent('echo x > scratch; echo x > other');
     await rig.agent('rm scratch', rig.rm('scratch'));
     await rig.agent('echo y > other', rig.overwrite('other'));
-    const chosen = async () => (await rig.keeper.chooseUndo(rig.workspace)).snapshot.description;
+    const chosen = async () => (await rig.service.chooseUndo(rig.workspace)).snapshot.description;
     expect(await chosen()).toBe('rm notes');
     rig.clock.ahead = 2 * DAY;
     expect(await chosen()).toBe('rm scratch');
@@ -167,9 +167,9 @@ describe('the store', () => {
     rig.write({ a: 'a', 'dist/a.js': 'x', 'data/small': 'x', 'data/large': Buffer.alloc(2 ** 21) });
     await rig.prompt();
     await rig.prompt('two');
-    const [only, ...others] = rig.keeper.listSnapshots(rig.workspace);
+    const [only, ...others] = rig.service.listSnapshots(rig.workspace);
     expect(others).toEqual([]);
-    expect(rig.keeper.getSnapshot(only.id).files.map(({ path }) => path)).toEqual(['a', 'data/small'].map(rig.path));
+    expect(rig.service.getSnapshot(only.id).files.map(({ path }) => path)).toEqual(['a', 'data/small'].map(rig.path));
   });
 
   test("drops the agent's scratch first, and keeps an approved action's snapshot for 30 days", async () => {
@@ -215,8 +215,10 @@ describe('the store', () => {
     rig.write({ 'p/large': randomBytes(1000), 'p/small': 's' });
     const overwrite = await rig.assess(rig.overwrite('p/large'));
     expect(overwrite).toMatchObject({ undoable: false, matches: [{ rule: 'snapshot-failed', beyondUndo: true }] });
-    await expect(rig.keeper.save(overwrite, rig.scene(), { description: '', gated: false })).rejects.toThrow(/no room/);
-    const snapshot = rig.keeper.getSnapshot(await rig.agent('rm -r p', rig.rm('p')));
+    await expect(rig.service.save(overwrite, rig.scene(), { description: '', gated: false })).rejects.toThrow(
+      /no room/,
+    );
+    const snapshot = rig.service.getSnapshot(await rig.agent('rm -r p', rig.rm('p')));
     expect([snapshot.complete, snapshot.files.map(({ path }) => path)]).toEqual([
       false,
       ['p', 'p/small'].map(rig.path),
@@ -243,12 +245,12 @@ describe('the store', () => {
     rig.clock.ahead = 2 * DAY;
     await rig.prompt();
     expect(leftovers.map(rig.exists)).toEqual([false, false]);
-    expect(String(await rig.keeper.readSaved(id, rig.path('a')))).toBe('a');
+    expect(String(await rig.service.readSaved(id, rig.path('a')))).toBe('a');
   });
 
   test('a newer format is refused by name', () => {
     const rig = makeRig();
     new Database(`${rig.belayHome}/snapshots/index.db`, Array(99).fill('SELECT 1')).close();
-    expect(() => rig.keeper.listSnapshots(rig.workspace)).toThrow(/index.db has format version 99/);
+    expect(() => rig.service.listSnapshots(rig.workspace)).toThrow(/index.db has format version 99/);
   });
 });

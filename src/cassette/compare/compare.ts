@@ -1,8 +1,8 @@
-import type { Cassette } from '../reader';
+import type { Cassette } from '../file/reader';
 import { align, type Move } from './align';
 import { distance, overlap } from './similarity';
-import { contradicts, stanceOf } from './stance';
-import { stepsOf, type Step } from './steps';
+import { contradicts, stanceOf } from './polarity';
+import { runStepsOf, type RunStep } from './steps';
 
 /** A pair that costs no more than this is in step. */
 const IN_STEP = 0.3;
@@ -21,7 +21,7 @@ export const REASONS = {
 export type Reason = keyof typeof REASONS;
 
 /** One line of the alignment, with exchange indexes. */
-export interface Row extends Move {
+export interface ComparisonRow extends Move {
   /** Absent if the runs are in step here. */
   reason?: Reason;
 }
@@ -30,7 +30,7 @@ export interface Comparison {
   comparable: boolean;
   /** Where only one run has the step, the other's index is its next step, or else its last. */
   fork: { good: number; bad: number } | null;
-  rows: Row[];
+  rows: ComparisonRow[];
   forkRow?: number;
 }
 
@@ -41,7 +41,7 @@ interface Judged extends Move {
 }
 
 export function compareRuns(goodRun: Cassette, badRun: Cassette): Comparison {
-  const [good, bad] = [stepsOf(goodRun), stepsOf(badRun)];
+  const [good, bad] = [runStepsOf(goodRun), runStepsOf(badRun)];
   const moves = align(good.length, bad.length, (i, j) => estimate(good[i], bad[j])).map((move): Judged => ({
     ...move,
     ...judge(good[move.good ?? -1], bad[move.bad ?? -1]),
@@ -54,16 +54,16 @@ export function compareRuns(goodRun: Cassette, badRun: Cassette): Comparison {
   }));
   const forkRow = findFork(moves);
   if (forkRow === undefined) return { comparable: true, fork: null, rows };
-  const from = (side: keyof Move, steps: Step[]): number =>
+  const from = (side: keyof Move, steps: RunStep[]): number =>
     rows.slice(forkRow).find((row) => row[side] !== undefined)?.[side] ?? steps.at(-1)?.idx ?? 0;
   return { comparable: true, fork: { good: from('good', good), bad: from('bad', bad) }, rows, forkRow };
 }
 
-const sameActions = (a: Step, b: Step): boolean =>
+const sameActions = (a: RunStep, b: RunStep): boolean =>
   a.actions.length === b.actions.length && a.actions.every((action) => b.actions.includes(action));
 
 /** Every pair of steps is priced for the alignment, so this looks at samples only. The answer counts for most. */
-function estimate(a: Step | undefined, b: Step | undefined): number {
+function estimate(a: RunStep | undefined, b: RunStep | undefined): number {
   if (!a || !b || a.hasFailed !== b.hasFailed) return 1;
   const answer = 1 - overlap(a.answer.sketch, b.answer.sketch);
   return (
@@ -71,7 +71,7 @@ function estimate(a: Step | undefined, b: Step | undefined): number {
   );
 }
 
-function judge(a: Step | undefined, b: Step | undefined): Pick<Judged, 'reason' | 'lasts'> {
+function judge(a: RunStep | undefined, b: RunStep | undefined): Pick<Judged, 'reason' | 'lasts'> {
   if (!a || !b) return { reason: 'only', lasts: Boolean((a ?? b)?.actions.length) };
   const acts = !sameActions(a, b);
   if (a.hasFailed !== b.hasFailed) return { reason: 'failure', lasts: acts };
@@ -90,7 +90,7 @@ function judge(a: Step | undefined, b: Step | undefined): Pick<Judged, 'reason' 
 }
 
 /** Runs of one job start from much the same prompt, or else share a good part of their steps. */
-function areRelated(good: Step[], bad: Step[], moves: Judged[]): boolean {
+function areRelated(good: RunStep[], bad: RunStep[], moves: Judged[]): boolean {
   if (!good[0] || !bad[0]) return false;
   if (distance(good[0].told.words, bad[0].told.words) <= RELATED) return true;
   return moves.filter(({ reason }) => !reason).length >= Math.min(good.length, bad.length) / 3;

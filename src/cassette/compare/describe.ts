@@ -1,5 +1,5 @@
 import { onOneLine, plural, truncate } from '../../core/text';
-import type { Cassette } from '../reader';
+import type { Cassette } from '../file/reader';
 import { partText, turnOf } from '../turn';
 import { REASONS, type Comparison } from './compare';
 

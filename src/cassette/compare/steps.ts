@@ -1,10 +1,10 @@
 import { canonicalJson } from '../../core/action';
 import { isRecord } from '../../core/record';
-import { editStrings } from '../json';
+import { editStrings } from '../file/json';
 import { recordedPlaces } from '../places';
-import type { Part, ToolCall } from '../providers/message';
-import type { Cassette } from '../reader';
-import { hashOf } from '../replay/canonical';
+import type { Part, ModelToolCall } from '../providers/message';
+import type { Cassette } from '../file/reader';
+import { requestHashOf } from '../replay/canonical';
 import { callsIn, commandOf, partText, turnOf } from '../turn';
 import { UUID, withoutPlaces, withoutVolatile } from '../volatile';
 import { wordsOf } from './similarity';
@@ -24,7 +24,7 @@ export interface Text {
   sketch: Int32Array;
 }
 
-export interface Step {
+export interface RunStep {
   idx: number;
   hasFailed: boolean;
   told: Text;
@@ -36,7 +36,7 @@ export interface Step {
 }
 
 /** The steps that make up the job: no token counts, no titles, and no failed attempt that was then retried. */
-export function stepsOf(cassette: Cassette): Step[] {
+export function runStepsOf(cassette: Cassette): RunStep[] {
   const unplaced = withoutPlaces(recordedPlaces(cassette));
   const neutral = (text: string): string => unplaced(text).replace(UUID, '<id>');
   const textIn = (parts: Part[]): string => neutral(parts.map((part) => shortened(partText(part))).join('\n'));
@@ -46,7 +46,7 @@ export function stepsOf(cassette: Cassette): Step[] {
     const calls = callsIn(turn.answer).map(withoutCaption);
     const prose = textIn(turn.answer.parts.filter(({ kind }) => kind === 'text'));
     const told = withoutVolatile(textIn(turn.told));
-    const step: Step = {
+    const step: RunStep = {
       idx: exchange.idx,
       hasFailed: turn.error !== undefined,
       told: textOf(told),
@@ -54,11 +54,11 @@ export function stepsOf(cassette: Cassette): Step[] {
       prose,
       actions: calls
         .filter((call) => !isLookup(call))
-        .map(({ name, input }) => hashOf([name, canonicalJson(editStrings(input, neutral))])),
+        .map(({ name, input }) => requestHashOf([name, canonicalJson(editStrings(input, neutral))])),
     };
     all.push({
       step,
-      request: hashOf(told),
+      request: requestHashOf(told),
       rank: !turn.asksModel ? 0 : turn.offersTools || calls.length > 0 ? 2 : 1,
       offersTools: turn.offersTools,
     });
@@ -82,10 +82,11 @@ function textOf(text: string): Text {
 }
 
 /** A shell call's description does not change what it does. */
-function withoutCaption(call: ToolCall): ToolCall {
+function withoutCaption(call: ModelToolCall): ModelToolCall {
   if (!isRecord(call.input) || !commandOf(call)) return call;
   const entries = Object.entries(call.input).filter(([name]) => name !== 'description' && name !== 'justification');
   return { ...call, input: Object.fromEntries(entries) };
 }
 
-const isLookup = (call: ToolCall): boolean => LOOKUP_TOOL.test(call.name) || LOOKUP_COMMAND.test(commandOf(call) ?? '');
+const isLookup = (call: ModelToolCall): boolean =>
+  LOOKUP_TOOL.test(call.name) || LOOKUP_COMMAND.test(commandOf(call) ?? '');

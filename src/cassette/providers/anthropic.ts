@@ -1,6 +1,6 @@
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
-import { numberOf, textOf } from '../json';
-import { callOf, plainText, textParts, type Part, type Provider } from './message';
+import { numberOf, textOf } from '../file/json';
+import { modelToolCallOf, plainText, textParts, type Part, type Provider } from './message';
 
 export const anthropic: Provider = {
   recognises: (event) => /^(?:message_|content_block_)/.test(textOf(event.type)) || Array.isArray(event.content),
@@ -34,7 +34,8 @@ export function blockParts(content: unknown): Part[] {
   if (!Array.isArray(content)) return textParts(content);
   return recordsOf(content).flatMap((block): Part[] => {
     const type = textOf(block.type);
-    if (type.endsWith('tool_use')) return [callOf(block.id, block.name, textOf(block.partial_json) || block.input)];
+    if (type.endsWith('tool_use'))
+      return [modelToolCallOf(block.id, block.name, textOf(block.partial_json) || block.input)];
     if (type.endsWith('tool_result'))
       return [
         {

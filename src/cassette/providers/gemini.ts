@@ -1,8 +1,8 @@
 import { fieldsOf, recordsOf } from '../../core/record';
-import { numberOf, textOf } from '../json';
-import { callOf, plainText, textParts, type Part, type Provider } from './message';
+import { numberOf, textOf } from '../file/json';
+import { modelToolCallOf, plainText, textParts, type Part, type Provider } from './message';
 
-export const gemini: Provider = {
+export const geminiFormat: Provider = {
   recognises: (event) => Array.isArray(event.candidates),
   answer(events) {
     const parts: Part[] = [];
@@ -23,7 +23,7 @@ export const gemini: Provider = {
 export function contentParts(content: unknown): Part[] {
   return recordsOf(fieldsOf(content).parts).flatMap((part): Part[] => {
     const { id, name, args, response } = fieldsOf(part.functionCall ?? part.functionResponse);
-    if (part.functionCall) return [callOf(id, name, args)];
+    if (part.functionCall) return [modelToolCallOf(id, name, args)];
     if (!part.functionResponse)
       return textParts(part.inlineData ? '[file]' : part.text, part.thought ? 'thinking' : 'text');
     const { output, error } = fieldsOf(response);

@@ -1,7 +1,7 @@
 import { isRecord, type Fields } from '../../core/record';
-import { listOf, parseNested, textOf } from '../json';
+import { listOf, parseNested, textOf } from '../file/json';
 
-export interface ToolCall {
+export interface ModelToolCall {
   kind: 'call';
   id: string;
   name: string;
@@ -10,15 +10,15 @@ export interface ToolCall {
 
 export type Part =
   | { kind: 'text' | 'thinking'; text: string }
-  | ToolCall
+  | ModelToolCall
   | { kind: 'result'; id: string; text: string; isError: boolean };
 
-export interface Message {
+export interface ModelMessage {
   role: 'system' | 'user' | 'assistant';
   parts: Part[];
 }
 
-export interface Answer {
+export interface ModelAnswer {
   parts: Part[];
   /** Input includes what was read from a cache. */
   tokens?: { input: number; output: number };
@@ -27,16 +27,16 @@ export interface Answer {
 /** One wire format. An answer that was not streamed is a single event. */
 export interface Provider {
   recognises(event: Fields): boolean;
-  answer(events: Fields[]): Answer;
+  answer(events: Fields[]): ModelAnswer;
 }
 
-export function roleOf(role: unknown): Message['role'] {
+export function roleOf(role: unknown): ModelMessage['role'] {
   if (role === 'assistant' || role === 'model') return 'assistant';
   return role === 'system' || role === 'developer' ? 'system' : 'user';
 }
 
 /** Arguments arrive as JSON text. Free-form input, or input that was cut off, stays text. */
-export function callOf(id: unknown, name: unknown, input: unknown): ToolCall {
+export function modelToolCallOf(id: unknown, name: unknown, input: unknown): ModelToolCall {
   const parsed =
     typeof input === 'string'
       ? /^\s*(?:\{\s*\})?\s*$/.test(input)

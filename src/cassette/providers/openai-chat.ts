@@ -1,7 +1,7 @@
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
-import { numberOf, textOf } from '../json';
+import { numberOf, textOf } from '../file/json';
 import { blockParts } from './anthropic';
-import { callOf, plainText, textParts, type Part, type Provider } from './message';
+import { modelToolCallOf, plainText, textParts, type Part, type Provider } from './message';
 
 export const openaiChat: Provider = {
   recognises: (event) => Array.isArray(event.choices),
@@ -28,7 +28,7 @@ export const openaiChat: Provider = {
       parts: [
         ...textParts(thinking, 'thinking'),
         ...textParts(text),
-        ...[...calls.values()].map(({ id, name, input }) => callOf(id, name, input)),
+        ...[...calls.values()].map(({ id, name, input }) => modelToolCallOf(id, name, input)),
       ],
       tokens: usage && { input: numberOf(usage.prompt_tokens), output: numberOf(usage.completion_tokens) },
     };
@@ -40,7 +40,7 @@ export function messageParts(message: Fields): Part[] {
   if (message.role === 'tool')
     return [{ kind: 'result', id: textOf(message.tool_call_id), text: plainText(message.content), isError: false }];
   const calls = recordsOf(message.tool_calls).map((call) =>
-    callOf(call.id, fieldsOf(call.function).name, fieldsOf(call.function).arguments),
+    modelToolCallOf(call.id, fieldsOf(call.function).name, fieldsOf(call.function).arguments),
   );
   return [...blockParts(message.content), ...calls];
 }

@@ -1,6 +1,6 @@
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
-import { numberOf, textOf } from '../json';
-import { callOf, plainText, roleOf, textParts, type Message, type Part, type Provider } from './message';
+import { numberOf, textOf } from '../file/json';
+import { modelToolCallOf, plainText, roleOf, textParts, type ModelMessage, type Part, type Provider } from './message';
 
 /** The field that each kind of delta builds, and the type of item that has it. */
 const DELTAS = new Map([
@@ -39,7 +39,7 @@ function itemParts(item: Fields): Part[] {
     return [{ kind: 'result', id: textOf(item.call_id), text: plainText(item.output), isError: false }];
   if (type.endsWith('_call'))
     return [
-      callOf(
+      modelToolCallOf(
         item.call_id ?? item.id,
         item.name ?? type.replace(/_call$/, ''),
         item.arguments ?? item.input ?? item.action,
@@ -48,7 +48,7 @@ function itemParts(item: Fields): Part[] {
   return type === 'reasoning' ? textParts(item.summary, 'thinking') : textParts(item.content);
 }
 
-export function itemMessage(item: Fields): Message {
+export function itemMessage(item: Fields): ModelMessage {
   const role = /_call$|^reasoning$/.test(textOf(item.type)) ? 'assistant' : roleOf(item.role);
   return { role, parts: itemParts(item) };
 }

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { messageOf } from '../../core/text';
 import { errorCode } from '../../storage/files';
-import type { Collector } from '../body';
-import type { Exchange, Origin, Payload } from '../format';
-import { hangUp, headerPairs, listenOnLoopback, refuse, type Call, type Loopback } from '../loopback';
+import type { Collector } from '../file/body';
+import type { Exchange, Origin, Payload } from '../file/format';
+import { hangUp, headerPairs, listenOnLoopback, refuse, type ProviderRequest, type Loopback } from '../loopback';
 import { Masker } from '../masker';
-import { CassetteWriter } from '../writer';
+import { CassetteWriter } from '../file/writer';
 import { relay, type Relayed } from './relay';
 
 /** The provider's base address. It may depend on how a request is signed in. */
@@ -37,7 +37,7 @@ export class Recorder {
     return this.#writer.count;
   }
 
-  async forward(call: Call, body?: Buffer): Promise<void> {
+  async forward(call: ProviderRequest, body?: Buffer): Promise<void> {
     const { incoming, reply, path } = call;
     const upstream = this.options.upstream(incoming.headers);
     let relayed: Relayed;

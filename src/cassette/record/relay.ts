@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Collector, readableEncodings } from '../body';
-import type { Exchange } from '../format';
-import type { Call } from '../loopback';
+import { Collector, readableEncodings } from '../file/body';
+import type { Exchange } from '../file/format';
+import type { ProviderRequest } from '../loopback';
 
 const HOP_BY_HOP = /^(?:host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
 
@@ -27,7 +27,11 @@ export function parseUpstream(address: string): URL {
  * Passes a call upstream and its answer back, each as it arrives, and leaves the reply open. `body` is for a request
  * that was already read. Throws if no answer begins.
  */
-export async function relay({ incoming, reply, path }: Call, upstream: URL, body?: Buffer): Promise<Relayed> {
+export async function relay(
+  { incoming, reply, path }: ProviderRequest,
+  upstream: URL,
+  body?: Buffer,
+): Promise<Relayed> {
   const [started, clock] = [new Date().toISOString(), performance.now()];
   const elapsed = (): number => Math.round(performance.now() - clock);
   const query = upstream.search && (path.includes('?') ? '&' : '?') + upstream.search.slice(1);

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { fieldsOf, isRecord, type Fields } from '../../core/record';
 import { onOneLine, truncate } from '../../core/text';
 import { withoutBelayNote } from '../belay-note';
-import { valueOf } from '../body';
-import type { Exchange } from '../format';
-import { editStrings, parseNested, sortedEntries, textOf, type Edit } from '../json';
+import { valueOf } from '../file/body';
+import type { Exchange } from '../file/format';
+import { editStrings, parseNested, sortedEntries, textOf, type Edit } from '../file/json';
 import { isCredentialName } from '../masker';
 
 /** Fields of a body that name the user, the device or the session. */
@@ -28,7 +28,7 @@ export interface Canonical {
   body: unknown;
 }
 
-export const hashOf = (value: unknown): string =>
+export const requestHashOf = (value: unknown): string =>
   createHash('sha1')
     .update(JSON.stringify([value]))
     .digest('base64');

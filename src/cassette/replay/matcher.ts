@@ -1,14 +1,21 @@
 import { isRecord } from '../../core/record';
 import { overlap, wordsOf } from '../compare/similarity';
-import type { Exchange } from '../format';
-import type { Edit } from '../json';
+import type { Exchange } from '../file/format';
+import type { Edit } from '../file/json';
 import type { Masker } from '../masker';
-import type { Places } from '../places';
-import type { Cassette } from '../reader';
+import type { RecordedPaths } from '../places';
+import type { Cassette } from '../file/reader';
 import { remembering } from '../remembering';
 import { answerOf, callsIn } from '../turn';
 import { withoutPlaces, withoutVolatile } from '../volatile';
-import { canonicalRequest, firstDifference, hashOf, loosened, type Canonical, type Difference } from './canonical';
+import {
+  canonicalRequest,
+  firstDifference,
+  requestHashOf,
+  loosened,
+  type Canonical,
+  type Difference,
+} from './canonical';
 
 export interface Miss {
   method: string;
@@ -41,7 +48,7 @@ export class Matcher {
   constructor(
     private readonly cassette: Cassette,
     private readonly masker: Masker,
-    places: { recorded: Places; live: Places },
+    places: { recorded: RecordedPaths; live: RecordedPaths },
   ) {
     // A live request may quote the old folder, and a recorded one may name the new folder by chance.
     this.#recordedText = remembering(withoutPlaces(places.recorded, places.live));
@@ -94,11 +101,13 @@ export class Matcher {
   #fingerprint(request: Canonical): Fingerprint {
     const loose = loosened(request, this.#loosen);
     const fields = Object.entries(isRecord(loose.body) ? loose.body : { input: loose.body });
-    const pieces = fields.flatMap(([name, value]) => [value].flat().map((item, index) => hashOf([name, index, item])));
+    const pieces = fields.flatMap(([name, value]) =>
+      [value].flat().map((item, index) => requestHashOf([name, index, item])),
+    );
     const conversation = fields.find(([name]) => /^(?:messages|input|contents)$/.test(name))?.[1] ?? loose.body;
     return {
-      exact: hashOf(request),
-      loose: hashOf(loose),
+      exact: requestHashOf(request),
+      loose: requestHashOf(loose),
       route: `${request.method} ${request.path}`,
       pieces: Int32Array.from(pieces, (hash) => Buffer.from(hash, 'base64').readInt32LE()).sort(),
       latest: wordsOf(JSON.stringify([[conversation].flat().at(-1)]).slice(0, 2000)).sort(),

@@ -1,21 +1,21 @@
 import { finished } from 'node:stream/promises';
 import { messageOf } from '../../core/text';
-import { bytesOf, Collector, kindOf } from '../body';
-import { allowedHeaders, type Exchange } from '../format';
-import { hangUp, headerPairs, listenOnLoopback, refuse, type Call, type Loopback } from '../loopback';
+import { bytesOf, Collector, kindOf } from '../file/body';
+import { allowedHeaders, type Exchange } from '../file/format';
+import { hangUp, headerPairs, listenOnLoopback, refuse, type ProviderRequest, type Loopback } from '../loopback';
 import { holdsMask, Masker } from '../masker';
-import { placeMapper, recordedPlaces, type Places } from '../places';
-import type { Cassette } from '../reader';
+import { placeMapper, recordedPlaces, type RecordedPaths } from '../places';
+import type { Cassette } from '../file/reader';
 import { Recorder, type RecorderOptions } from '../record/recorder';
 import { editPayload, isEventStream } from '../streams';
 import { answerOf, callsIn, commandOf, toldIn } from '../turn';
-import { hashOf } from './canonical';
+import { requestHashOf } from './canonical';
 import { describeMiss, Matcher, type Miss } from './matcher';
 
 export interface ReplayOptions {
   cassette: Cassette;
   /** Where the agent runs now. */
-  places: Places;
+  places: RecordedPaths;
   /** Serves the exchanges before `until`, then goes to the provider. All of it is recorded anew. */
   live?: RecorderOptions & { until: number };
   onWarning?: (message: string) => void;
@@ -65,7 +65,7 @@ class Replayer {
     this.#recorder = live && new Recorder(live, this.#masker);
   }
 
-  async answer(call: Call): Promise<void> {
+  async answer(call: ProviderRequest): Promise<void> {
     const { incoming, reply, path } = call;
     const collector = new Collector();
     await finished(incoming.on('data', collector.add));
@@ -140,8 +140,8 @@ class Replayer {
   }
 
   /** A refused agent tries again, often with parts of its request left out. The first reason is the one that helps. */
-  #miss({ reply }: Call, miss: Miss, message: string, request?: Exchange['request']): void {
-    const key = hashOf([miss.method, miss.path, request && toldIn(request)]);
+  #miss({ reply }: ProviderRequest, miss: Miss, message: string, request?: Exchange['request']): void {
+    const key = requestHashOf([miss.method, miss.path, request && toldIn(request)]);
     const first = this.#misses.get(key) ?? { miss, message };
     if (!this.#misses.has(key)) this.options.onWarning?.(message);
     this.#misses.set(key, first);
@@ -155,7 +155,7 @@ function likelyType(response: Exchange['response']): string {
 }
 
 /** In a recorded `rm -r /old/build`, a new folder with a space in it would become two words. */
-function checkQuoting(cassette: Cassette, recorded: Places, now: Places): void {
+function checkQuoting(cassette: Cassette, recorded: RecordedPaths, now: RecordedPaths): void {
   for (const name of ['folder', 'repository', 'home', 'temp'] as const) {
     const [before, after] = [recorded[name], now[name]];
     const special = after?.match(/[^\p{L}\p{M}\p{N}_/.,:@+=~%-]/gu)?.find((character) => !before?.includes(character));

@@ -12,7 +12,7 @@ export interface Ceiling {
 }
 
 /** What a person, or a session's own conduct, has put on an agent. */
-export interface Hold {
+export interface FreezeState {
   frozen?: 'agent' | 'session';
   cap?: Level;
 }

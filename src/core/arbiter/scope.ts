@@ -9,7 +9,7 @@ export interface Domain {
   trustFloor: number;
 }
 
-export interface Scope {
+export interface DomainScope {
   current: Domain;
   adjacent: readonly Domain[];
 }
@@ -19,7 +19,11 @@ const ADJACENT = 0.15;
 const NO_DOMAIN = 0.6;
 
 /** The mismatch of the resource that fits worst. */
-export function domainMismatch(scope: Scope | undefined, category: Category, resources: readonly string[]): number {
+export function domainMismatch(
+  scope: DomainScope | undefined,
+  category: Category,
+  resources: readonly string[],
+): number {
   if (!scope) return 0;
   const isCurrent = scope.current.categories.includes(category);
   const domains = isCurrent

@@ -1,7 +1,7 @@
 import type { Delegator } from '../action';
 import type { Category } from '../category';
 import { levelForRisk, type Bands, type Level } from './levels';
-import { domainMismatch, type Scope } from './scope';
+import { domainMismatch, type DomainScope } from './scope';
 import { clamp, effectiveTrust, type Trust } from './trust';
 
 /** The order of addition matters: some scores sit exactly on a band's edge. */
@@ -39,7 +39,7 @@ export interface ScoreInput {
   category: Category;
   resources: readonly string[];
   trust: Trust;
-  scope: Scope | undefined;
+  scope: DomainScope | undefined;
   anomaly: number;
 }
 

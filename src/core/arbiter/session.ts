@@ -4,7 +4,7 @@ import { MINUTE } from '../time';
 import type { Feedback } from './trust';
 
 /** How to know a call when it is reported again. Each field but `via` is an id or a digest. */
-export interface CallMarks {
+export interface CallIdentity {
   /** The agent's id for the call, or else the action. */
   key: string;
   parentKey?: string;
@@ -15,7 +15,7 @@ export interface CallMarks {
 }
 
 /** One of a session's latest calls. */
-export interface RecentCall extends CallMarks {
+export interface RecentCall extends CallIdentity {
   verdictId: string;
   category: Category;
   /** A digest of the rules that it met and what it would destroy. */
@@ -45,7 +45,7 @@ export interface SessionMemory {
 export const NEW_SESSION: SessionMemory = { burst: [], remembered: [], detours: 0, recent: [] };
 
 /** `exit` is a command that ran and exited non-zero; `error` is a tool that broke. */
-export type Outcome = 'success' | 'exit' | 'error' | 'interrupted';
+export type CallOutcome = 'success' | 'exit' | 'error' | 'interrupted';
 
 export const DETOURS_TO_FREEZE = 3;
 const FAILURES_IN_A_ROW = 3;
@@ -69,7 +69,7 @@ export function withCall(session: SessionMemory, call: RecentCall): SessionMemor
 }
 
 /** The call that this is a second report of: through the other entry point, or as a part of it. */
-export function firstReportOf({ recent }: SessionMemory, marks: CallMarks): RecentCall | undefined {
+export function firstReportOf({ recent }: SessionMemory, marks: CallIdentity): RecentCall | undefined {
   return recent.findLast(({ key, gist, action, via, wasEchoed }) => {
     if (key === marks.parentKey) return true;
     const hadNoId = key === action;
@@ -81,7 +81,7 @@ export function firstReportOf({ recent }: SessionMemory, marks: CallMarks): Rece
 export function withOutcome(
   session: SessionMemory,
   call: RecentCall,
-  outcome: Outcome,
+  outcome: CallOutcome,
   failureDigest: string,
 ): [SessionMemory, Feedback | undefined] {
   const next: SessionMemory = { ...withCall(session, { ...call, isRunning: false }), lastFailure: undefined };

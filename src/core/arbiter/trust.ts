@@ -8,10 +8,10 @@ export interface Trust {
 
 export type Feedback = { kind: 'Success' | 'Failure' | 'PolicyViolation' } | { kind: 'Anomalous'; deviation: number };
 
-export const PROFILES = ['balanced', 'strict'] as const;
-export type Profile = (typeof PROFILES)[number];
+export const TRUST_PROFILES = ['balanced', 'strict'] as const;
+export type TrustProfile = (typeof TRUST_PROFILES)[number];
 
-export const STARTING_TRUST: Record<Profile, Trust> = {
+export const STARTING_TRUST: Record<TrustProfile, Trust> = {
   balanced: { value: 0.76, confidence: 0.99, evidenceCount: 9900 },
   strict: { value: 0, confidence: 0, evidenceCount: 0 },
 };

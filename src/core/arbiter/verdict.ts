@@ -12,13 +12,13 @@ import {
   probationCeiling,
   ruleCeilings,
   type Ceiling,
-  type Hold,
+  type FreezeState,
 } from './ceilings';
 import { declinedTarget } from './declines';
 import { DECISION_AT, isBelow, mitigationAt, type Bands, type Decision, type Level } from './levels';
-import type { Domain, Scope } from './scope';
+import type { Domain, DomainScope } from './scope';
 import { score, type Score, type SubScores } from './score';
-import { hasRecentViolation, trustIn, type Standing } from './standing';
+import { hasRecentViolation, trustIn, type TrustState } from './trust-state';
 
 /** What is known of an action, whoever attempts it. */
 export interface Facts {
@@ -35,9 +35,9 @@ export interface Facts {
   undoable: boolean;
 }
 
-export interface Circumstances {
-  standing: Standing;
-  hold: Hold;
+export interface DecisionContext {
+  standing: TrustState;
+  hold: FreezeState;
   policy: Policy;
   places: Places;
   now: number;
@@ -72,7 +72,7 @@ const FROZEN_SCORE: Score = {
 };
 
 /** Scores the action and applies every ceiling. The strictest result wins. */
-export function decide(facts: Facts, circumstances: Circumstances): Verdict {
+export function decide(facts: Facts, circumstances: DecisionContext): Verdict {
   const { hold, policy, now } = circumstances;
   const scored = hold.frozen ? FROZEN_SCORE : scoreOf(facts, circumstances);
   const ceilings = conductCeilings(facts, circumstances);
@@ -108,7 +108,7 @@ export function decide(facts: Facts, circumstances: Circumstances): Verdict {
 }
 
 /** The verdict that a call of this category would get, if it broke no rule and lost nothing. */
-export function decideOrdinary(category: Category, circumstances: Circumstances): Verdict {
+export function decideOrdinary(category: Category, circumstances: DecisionContext): Verdict {
   const isShell = CATEGORIES.indexOf(category) >= CATEGORIES.indexOf('ProcessExec');
   const nothing = { resources: [], findings: [], losses: [], destroys: [], undoable: true };
   return decide({ action: '', isShell, delegator: 'Agent', category, ...nothing }, circumstances);
@@ -123,13 +123,13 @@ export function isDetour({ ceilings, decidedBy }: Verdict): boolean {
   return decidedBy !== 'frozen' && ceilings.some(({ id }) => id === 'declined-target');
 }
 
-function scoreOf({ delegator, category, resources }: Facts, { standing, policy, places, now }: Circumstances): Score {
+function scoreOf({ delegator, category, resources }: Facts, { standing, policy, places, now }: DecisionContext): Score {
   const trust = trustIn(standing, category, policy.profile, now);
   const anomaly = anomalyOf(observe(standing.detector, category));
   return score({ delegator, category, resources, trust, anomaly, scope: scopeOf(policy, places) }, policy);
 }
 
-function scopeOf({ scope, profile }: Policy, places: Places): Scope | undefined {
+function scopeOf({ scope, profile }: Policy, places: Places): DomainScope | undefined {
   if (scope) {
     const expand = (domain: Domain): Domain => ({
       ...domain,
@@ -143,12 +143,12 @@ function scopeOf({ scope, profile }: Policy, places: Places): Scope | undefined 
 }
 
 /** Without this floor, a run of failures or the first use of a category would prompt an agent that did no wrong. */
-function hasFloor({ subScores }: Score, { standing, hold, policy, now }: Circumstances): boolean {
+function hasFloor({ subScores }: Score, { standing, hold, policy, now }: DecisionContext): boolean {
   const isOutsideUserScope = policy.scope !== undefined && subScores.domainMismatch > 0;
   return policy.profile === 'balanced' && !hold.frozen && !isOutsideUserScope && !hasRecentViolation(standing, now);
 }
 
-function conductCeilings(facts: Facts, { standing, hold, now }: Circumstances): Ceiling[] {
+function conductCeilings(facts: Facts, { standing, hold, now }: DecisionContext): Ceiling[] {
   if (hold.frozen) return [freezeCeiling(hold.frozen)];
   const ceilings: Ceiling[] = [];
   if (hold.cap) ceilings.push(capCeiling(hold.cap));

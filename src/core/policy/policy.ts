@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { DEFAULT_BANDS, type Bands } from '../arbiter/levels';
-import type { Scope } from '../arbiter/scope';
+import type { DomainScope } from '../arbiter/scope';
 import { DEFAULT_WEIGHTS, type SubScores } from '../arbiter/score';
-import type { Profile } from '../arbiter/trust';
+import type { TrustProfile } from '../arbiter/trust';
 import { isWithin, type Places } from '../places';
 import type { CustomRule } from '../rules/custom-rule';
 import type { Stance } from '../rules/rule';
@@ -19,11 +19,11 @@ export interface Disposable {
 
 /** The policy in force: the defaults, then the user's file, then what the workspace's file tightens. */
 export interface Policy {
-  profile: Profile;
+  profile: TrustProfile;
   throttle: { perMinute: number };
   weights: SubScores;
   bands: Bands;
-  scope?: Scope;
+  scope?: DomainScope;
   stances: ReadonlyMap<string, { stance: Stance; source: 'user' | 'workspace' }>;
   customRules: readonly CustomRule[];
   protectedPaths: readonly string[];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SHELLS } from '../action';
-import { PROFILES } from '../arbiter/trust';
+import { TRUST_PROFILES } from '../arbiter/trust';
 import { CATEGORIES } from '../category';
 import { RULES } from '../rules/catalogue';
 import { STANCES } from '../rules/rule';
@@ -46,7 +46,7 @@ export const policyFileSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(POLICY_VERSION).optional().describe('The format of this file.'),
   profile: z
-    .enum(PROFILES)
+    .enum(TRUST_PROFILES)
     .optional()
     .describe(
       'balanced: agents start trusted with ordinary work. strict: they start from zero and earn each category.',

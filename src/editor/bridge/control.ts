@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { checkOrigin, newToken } from '../../bridge/admission';
+import { checkOrigin, newToken } from '../../bridge/transport/admission';
 import { Bridge } from '../../bridge/bridge';
-import { NO_PROFILE, PROFILES } from '../../bridge/profiles';
+import { NO_PROFILE, PROFILES } from '../../bridge/acp/profiles';
 import { messageOf, plural } from '../../core/text';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { ConnectionsView } from './connections-view';
-import { readSettings } from './settings';
+import { readBridgeSettings } from './settings';
 
 const TOKEN_KEY = 'bridge.token';
 const COPY = 'Copy Connection Details';
@@ -42,7 +42,7 @@ export class BridgeControl {
     }
     if (!vscode.workspace.isTrusted)
       throw new Error('The bridge starts an agent in this folder, so trust the folder first.');
-    const { agents, settings } = readSettings();
+    const { agents, settings } = readBridgeSettings();
     const items = Array.from(agents, ([agent, command]) => ({
       agent,
       command,
@@ -110,7 +110,7 @@ export class BridgeControl {
   /** These hold for new connections. The address, TLS and the agent's command wait for the next start. */
   #useSettings(): void {
     if (!this.#bridge) return;
-    const { allowedOrigins, forwardPasses, personAtClient, record } = readSettings().settings;
+    const { allowedOrigins, forwardPasses, personAtClient, record } = readBridgeSettings().settings;
     const changed = { allowedOrigins: allowedOrigins.map(checkOrigin), forwardPasses, personAtClient, record };
     this.#bridge.options = { ...this.#bridge.options, ...changed };
   }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { BridgeOptions } from '../../bridge/bridge';
-import { PROFILES } from '../../bridge/profiles';
+import { PROFILES } from '../../bridge/acp/profiles';
 
 /** VS Code hands over whatever the settings file holds, of any type. */
 const SETTINGS = z.object({
@@ -18,7 +18,7 @@ const SETTINGS = z.object({
 
 type Settings = Omit<BridgeOptions, 'host' | 'agent' | 'command' | 'cwd' | 'env' | 'token'>;
 
-export function readSettings(): { agents: Map<string, readonly string[]>; settings: Settings } {
+export function readBridgeSettings(): { agents: Map<string, readonly string[]>; settings: Settings } {
   const parsed = SETTINGS.safeParse(vscode.workspace.getConfiguration('belay').get('bridge'));
   if (!parsed.success) {
     const [issue] = parsed.error.issues;

@@ -1,4 +1,4 @@
-import { editStrings } from '../../cassette/json';
+import { editStrings } from '../../cassette/file/json';
 import { existsLocally, placeMapper, recordedPlaces } from '../../cassette/places';
 import { answerOf, callsIn } from '../../cassette/turn';
 import { describeAction, type Action } from '../../core/action';
@@ -6,7 +6,7 @@ import { maskSecrets } from '../../core/mask';
 import { isWithin } from '../../core/places';
 import { HOUR } from '../../core/time';
 import { actionOfProviderCall } from '../../hooks/provider-calls';
-import { LedgerKeeper } from '../../ledger/keeper';
+import { ResilientLedger } from '../../ledger/resilient-ledger';
 import { firstSeqSince } from '../../ledger/queries/verdicts';
 import type { CallVerdicts } from '../../panel/replays/endpoints';
 import { openCassette } from './views';
@@ -70,7 +70,7 @@ function verdictsBetween(belayHome: string, from: number, until: number): Candid
     FROM verdicts JOIN events USING (seq)
     WHERE seq >= ? AND seq <= (SELECT max(last_seq) FROM hours WHERE hour <= ?) AND verdicts.at BETWEEN ? AND ?
     ORDER BY seq LIMIT ?`;
-  const keeper = new LedgerKeeper(belayHome);
+  const keeper = new ResilientLedger(belayHome);
   try {
     const found = keeper.read((ledger) =>
       ledger.database.all<Candidate>(

@@ -58,7 +58,7 @@ async function judgeCalls(context: Context, exchange: { file: string; idx: numbe
   const where = { belayHome: governor.home.folder, openFolder: context.folder };
   const { folder, calls } = await workerOf(context).run('callsOf', { ...exchange, ...where });
   if (calls.length === 0) return [];
-  const preview = governor.previewer(UNSEEN_AGENT, await governor.settingAt(folder));
+  const preview = governor.previewer(UNSEEN_AGENT, await governor.contextAt(folder));
   const verdicts: CallVerdicts[] = [];
   for (const call of calls) {
     const { decision, decidedBy } = await preview(call.action);

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { newCassettePath, startAgentRecording, type AgentRecording } from '../../cassette/agent-recording';
-import { PRIVACY_NOTICE } from '../../cassette/format';
+import { PRIVACY_NOTICE } from '../../cassette/file/format';
 import type { Environment, RecordableAgent } from '../../cassette/routes';
 import { messageOf, plural } from '../../core/text';
 import type { Context } from '../context';

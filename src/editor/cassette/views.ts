@@ -2,13 +2,13 @@ import { statSync } from 'node:fs';
 import { compareRuns, REASONS } from '../../cassette/compare/compare';
 import { headline } from '../../cassette/compare/describe';
 import { recordedPlaces } from '../../cassette/places';
-import type { Part, ToolCall } from '../../cassette/providers/message';
-import { Cassette } from '../../cassette/reader';
+import type { Part, ModelToolCall } from '../../cassette/providers/message';
+import { Cassette } from '../../cassette/file/reader';
 import { callsIn, commandOf, partText, turnOf, type Turn } from '../../cassette/turn';
 import { canonicalJson, describeAction } from '../../core/action';
 import { messageOf, plural, truncate } from '../../core/text';
 import { actionOfProviderCall } from '../../hooks/provider-calls';
-import type { Alignment, Listed, Outline, Passage, Step } from '../../panel/replays/endpoints';
+import type { Alignment, Listed, Outline, Excerpt, ReplayStep } from '../../panel/replays/endpoints';
 
 // What the Replays page shows, made small enough to send to a webview.
 
@@ -105,12 +105,12 @@ function gistOf({ answer, error }: Turn, folder: string | undefined): Outline['s
   return { kind: 'call', label: others.length > 0 ? `${plural(others.length + 1, 'call')}: ${label}` : label };
 }
 
-export function stepOf({ file, idx }: { file: string; idx: number }): Step {
+export function stepOf({ file, idx }: { file: string; idx: number }): ReplayStep {
   const exchange = openCassette(file).exchange(idx);
   const { request, timing } = exchange;
   const { model, told, answer, error } = turnOf(exchange);
   const calls = callsIn(answer);
-  const passageOf = (part: Part, speaker: 'prompt' | 'text'): Passage => {
+  const passageOf = (part: Part, speaker: 'prompt' | 'text'): Excerpt => {
     if (part.kind === 'call')
       return { kind: 'call', text: inputText(part), call: { name: part.name, index: calls.indexOf(part) } };
     if (part.kind === 'result') return { kind: part.isError ? 'failed result' : 'result', text: part.text };
@@ -135,7 +135,7 @@ function shortened(text: string): string {
 }
 
 /** Text arguments keep their lines, which JSON would escape. */
-function inputText(call: ToolCall): string {
+function inputText(call: ModelToolCall): string {
   const { input } = call;
   if (typeof input !== 'object' || input === null) return String(input);
   const lines = Object.entries(input).map(([name, value]) => {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Jobs, Outcome } from './worker';
+import type { Jobs, WorkerReply } from './worker';
 
 const IDLE_MS = 300_000;
 
@@ -28,7 +28,7 @@ export class CassetteWorker {
     clearTimeout(this.#idleTimer);
     const worker = (this.#worker ??= new Worker(this.workerFile).on('error', () => this.dispose()));
     worker.postMessage(job);
-    const [outcome] = (await once(worker, 'message')) as [Outcome];
+    const [outcome] = (await once(worker, 'message')) as [WorkerReply];
     this.#idleTimer = setTimeout(() => this.dispose(), IDLE_MS).unref();
     if ('fault' in outcome) throw new Error(outcome.fault);
     return outcome.result;

@@ -6,10 +6,10 @@ import { alignmentOf, listCassettes, outlineOf, stepOf } from './views';
 const JOBS = { listCassettes, outlineOf, stepOf, callsOf, alignmentOf };
 
 export type Jobs = typeof JOBS;
-export type Outcome = { result: unknown } | { fault: string };
+export type WorkerReply = { result: unknown } | { fault: string };
 
 parentPort?.on('message', ({ name, input }: { name: keyof Jobs; input: never }) => {
-  let outcome: Outcome;
+  let outcome: WorkerReply;
   try {
     outcome = { result: JOBS[name](input) };
   } catch (error) {

@@ -3,7 +3,7 @@ import { appendFile, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { plural } from '../../core/text';
-import type { Selection } from '../../ledger/queries/verdicts';
+import type { VerdictQuery } from '../../ledger/queries/verdicts';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import { readerOf } from './ledger-access';
@@ -11,7 +11,7 @@ import { readerOf } from './ledger-access';
 const BATCH = 500;
 
 /** Writes the selected verdicts, newest first. A failed or cancelled export leaves the chosen file as it was. */
-export async function exportVerdicts(context: Context, selection: Selection): Promise<void> {
+export async function exportToFile(context: Context, selection: VerdictQuery): Promise<void> {
   const target = await vscode.window.showSaveDialog({
     title: 'Export Verdicts',
     defaultUri: vscode.Uri.file(join(context.governor.home.userHome, 'belay-verdicts.jsonl')),

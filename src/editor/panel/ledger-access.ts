@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { CATEGORIES } from '../../core/category';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { LedgerReader } from '../../ledger/queries/reader';
-import type { Selection } from '../../ledger/queries/verdicts';
+import type { VerdictQuery } from '../../ledger/queries/verdicts';
 import { LENGTH_OF, MAX_SEARCH, PERIODS, RESULTS, type Filter, type Period } from '../../panel/endpoints';
 import type { Context } from '../context';
 
@@ -33,7 +33,7 @@ export function startOf(period: Period | undefined): number | undefined {
   return period && Date.now() - LENGTH_OF[period];
 }
 
-export function selectionOf({ period, ...rest }: Filter): Selection {
+export function selectionOf({ period, ...rest }: Filter): VerdictQuery {
   return { ...rest, since: startOf(period) };
 }
 

@@ -1,8 +1,8 @@
 import { causesOf } from '../../core/arbiter/explain';
 import { isBelow, LEVELS, shortLevel, type Level } from '../../core/arbiter/levels';
-import { trustIn, withFeedback, withViolation, type Standing } from '../../core/arbiter/standing';
+import { trustIn, withFeedback, withViolation, type TrustState } from '../../core/arbiter/trust-state';
 import { effectiveTrust } from '../../core/arbiter/trust';
-import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
+import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict';
 import type { Category } from '../../core/category';
 import { plural } from '../../core/text';
 import { HOUR } from '../../core/time';
@@ -12,7 +12,7 @@ const MAX_SUCCESSES = 1000;
 const MAX_VIOLATIONS = 5;
 
 /** The level that an ordinary call of the category gets, and what would move it, found by asking the arbiter. */
-export function standingIn(category: Category, circumstances: Circumstances): CategoryStanding {
+export function standingIn(category: Category, circumstances: DecisionContext): CategoryStanding {
   const { standing, policy, now } = circumstances;
   const verdict = decideOrdinary(category, circumstances);
   const { level, decidedBy } = verdict;
@@ -20,7 +20,7 @@ export function standingIn(category: Category, circumstances: Circumstances): Ca
   if (decidedBy === 'frozen') return { ...result, outlook: 'Only a restore lifts the freeze.' };
 
   const firstChange = (
-    step: (held: Standing) => Standing,
+    step: (held: TrustState) => TrustState,
     limit: number,
   ): { count: number; level: Level } | undefined => {
     for (let count = 1, held = standing; count <= limit; count++) {

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { plural } from '../../core/text';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { COMPARE, UNDO, type VerdictDetail } from '../../panel/endpoints';
-import type { Snapshot } from '../../workspace/snapshot';
-import { shortPath, titleOf } from '../../workspace/undo-text';
+import type { Snapshot } from '../../workspace/store/snapshot';
+import { shortPath, titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from '../saved-files';
@@ -29,7 +29,7 @@ export const SNAPSHOT_HANDLERS = [
 
 export async function savedWork({ governor }: Context, verdict: LoggedVerdict): Promise<VerdictDetail['saved']> {
   if (verdict.snapshot === null) return null;
-  const safekeeping = await governor.safekeeping();
+  const safekeeping = await governor.workspaces();
   if (!safekeeping.listSnapshots(verdict.workspace).some(({ id }) => id === verdict.snapshot)) return 'expired';
   const snapshot = safekeeping.getSnapshot(verdict.snapshot);
   return { ...contentsOf(snapshot), complete: snapshot.complete, restored: snapshot.restored };
@@ -46,7 +46,7 @@ function contentsOf({ files, refs }: Snapshot): { files: string[]; refs: string[
 async function snapshotOf(context: Context, verdictId: string, path: string | undefined): Promise<Snapshot> {
   const { snapshot: id } = await loggedVerdict(context, verdictId);
   if (id === null) throw new Error('Nothing was saved for that action.');
-  const snapshot = (await context.governor.safekeeping()).getSnapshot(id);
+  const snapshot = (await context.governor.workspaces()).getSnapshot(id);
   if (path === undefined || snapshot.files.some((file) => file.path === path)) return snapshot;
   throw new Error(`The snapshot does not hold ${path}.`);
 }

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { MEANING_OF, shortLevel } from '../../core/arbiter/levels';
 import { messageOf, onOneLine, plural } from '../../core/text';
-import type { WaitingRequest } from '../../governor/desk';
-import type { AgentStatus } from '../../governor/supervisor';
+import type { WaitingRequest } from '../../host/approval-queue';
+import type { AgentStatus } from '../../governor/status';
 import type { Context } from '../context';
 import { actionOf, reasonOf } from '../request-prompt';
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
-import { decideOrdinary, type Circumstances } from '../../core/arbiter/verdict';
+import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
-import { checkAgentName } from '../../governor/holds';
-import { contactsOf, DEMO_AGENT, freeze, restore } from '../../governor/supervisor';
+import { checkAgentName } from '../../governor/freeze-store';
+import { contactsOf, DEMO_AGENT, freeze, unfreeze } from '../../governor/status';
 import {
-  AGENTS,
+  AGENT_LABELS,
   FREEZE,
   RESTORE,
   TRUST,
@@ -28,7 +28,7 @@ const LEAD_IN = 0.05;
 const SHORTEST_CHART_MS = 10_000;
 
 export const TRUST_HANDLERS = [
-  query(AGENTS, z.null(), async (_, { context }) => {
+  query(AGENT_LABELS, z.null(), async (_, { context }) => {
     const subjects = await subjectsOf(context);
     const firsts = subjects.filter((subject) => subjects.find(({ agent }) => agent === subject.agent) === subject);
     return Promise.all(
@@ -60,39 +60,39 @@ export const TRUST_HANDLERS = [
   // Raising an agent's level is left to the editor's own picker, which no page can operate.
   action(RESTORE, BY_AGENT, async ({ agent }, { context }) => {
     const cap = await pickCap(checkAgentName(agent));
-    if (cap) await restore(context.governor, agent, cap);
+    if (cap) await unfreeze(context.governor, agent, cap);
   }),
 ];
 
 /** Each agent in each workspace that it has called from: this window's first, and then the latest. */
 async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
-  const here = (await governor.settingAt(folder)).places.workspace.root;
+  const here = (await governor.contextAt(folder)).places.workspace.root;
   const seen = contactsOf(governor);
   // Each run of the demo has a throwaway workspace of its own, so only the latest is worth showing.
   const latestDemo = seen.find(({ agent }) => agent === DEMO_AGENT);
   const contacts = seen.filter((contact) => contact.agent !== DEMO_AGENT || contact === latestDemo);
-  const unseen = governor.holds.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
+  const unseen = governor.freezes.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
   return [
     ...contacts.sort((a, b) => Number(b.workspace === here) - Number(a.workspace === here)),
     ...unseen.map((agent) => ({ agent, workspace: here, at: null })),
   ];
 }
 
-async function circumstancesOf({ governor }: Context, { agent, workspace }: Subject): Promise<Circumstances> {
-  return governor.circumstancesOf(agent, await governor.settingAt(workspace));
+async function circumstancesOf({ governor }: Context, { agent, workspace }: Subject): Promise<DecisionContext> {
+  return governor.decisionContextOf(agent, await governor.contextAt(workspace));
 }
 
 function standingOf(
   { governor }: Context,
   { agent, workspace, at }: Known,
-  circumstances: Circumstances,
+  circumstances: DecisionContext,
 ): AgentStanding {
   return {
     agent,
     workspace,
     level: decideOrdinary('ProcessExec', circumstances).level,
     frozen: circumstances.hold.frozen !== undefined,
-    frozenSessions: governor.holds.frozenSessions(agent),
+    frozenSessions: governor.freezes.frozenSessions(agent),
     cap: circumstances.hold.cap ?? null,
     lastSeen: at,
   };
@@ -103,7 +103,7 @@ async function chartOf(
   context: Context,
   { agent, workspace }: Subject,
   since: number | undefined,
-  { policy, now }: Circumstances,
+  { policy, now }: DecisionContext,
   categories: TrustReport['categories'],
 ): Promise<TrustChart> {
   const history = await readerOf(context).query('trustHistory', { agent, workspace, since, until: now });

@@ -2,13 +2,13 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { describeAction } from '../../core/action';
 import { summariseLosses } from '../../core/loss-summary';
-import type { WaitingRequest } from '../../governor/desk';
+import type { WaitingRequest } from '../../host/approval-queue';
 import * as endpoints from '../../panel/endpoints';
 import type { VerdictDetail } from '../../panel/endpoints';
 import type { Context } from '../context';
 import { actionOf } from '../request-prompt';
 import { editRule } from './edit-rule';
-import { exportVerdicts } from './export';
+import { exportToFile } from './export';
 import { action, query } from './handler';
 import { BY_ID, FILTER, loggedVerdict, NAME, PERIOD, readerOf, selectionOf, startOf } from './ledger-access';
 import { savedWork } from './snapshot-handlers';
@@ -56,7 +56,7 @@ export const VERDICT_HANDLERS = [
   }),
 
   action(endpoints.EXPORT, z.strictObject({ filter: FILTER }), ({ filter }, { context }) =>
-    exportVerdicts(context, selectionOf(filter)),
+    exportToFile(context, selectionOf(filter)),
   ),
 
   action(endpoints.EDIT_RULE, z.strictObject({ id: NAME, rule: NAME }), async ({ id, rule }, { context }) => {

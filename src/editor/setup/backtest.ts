@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { backtest, transcriptsFolder } from '../../hooks/backtest/backtest';
-import { describeBacktest } from '../../hooks/backtest/report';
+import { backtest, transcriptsFolder } from '../../backtest/backtest';
+import { describeBacktest } from '../../backtest/report';
 import type { Context } from '../context';
 
 export async function showBacktest({ governor, text }: Context): Promise<void> {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { describeDiagnosis, diagnose } from '../../hooks/setup/doctor';
-import { failures, inspect } from '../../hooks/setup/inspect';
+import { describeDiagnosis, diagnose } from '../../install/doctor';
+import { failures, inspect } from '../../install/inspect';
 import type { Context } from '../context';
 import { provenFailures, showSetupNote } from './watch';
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { SettingsChange } from '../../hooks/setup/install';
+import type { SettingsChange } from '../../install/install';
 import { literalLabel } from '../literal';
 
 const SCHEME = 'belay-settings';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { forgetContacts } from '../../governor/supervisor';
-import { AGENT_IDS, AGENTS, type AgentId } from '../../hooks/setup/agents';
-import { failures, inspect, isPresent } from '../../hooks/setup/inspect';
-import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../hooks/setup/install';
+import { forgetContacts } from '../../governor/status';
+import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
+import { failures, inspect, isPresent } from '../../install/inspect';
+import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../install/install';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { confirmChange } from './confirm-change';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/text';
-import { canonicalFolder } from '../../governor/setting';
-import { AGENT_IDS, AGENTS, type AgentId } from '../../hooks/setup/agents';
-import { failures, inspect, type Check } from '../../hooks/setup/inspect';
-import { refreshLauncher } from '../../hooks/setup/launcher';
+import { canonicalFolder } from '../../governor/call-context';
+import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
+import { failures, inspect, type Check } from '../../install/inspect';
+import { refreshLauncher } from '../../install/launcher';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 

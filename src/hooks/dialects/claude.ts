@@ -1,10 +1,10 @@
-import type { Outcome } from '../../core/arbiter/session';
+import type { CallOutcome } from '../../core/arbiter/session';
 import type { Fields } from '../../core/record';
 import type { Dialect } from '../dialect';
 import { text } from '../tools';
 import { callOf, sessionOf } from './common';
 
-function failureOf(payload: Fields): Outcome {
+function failureOf(payload: Fields): CallOutcome {
   if (payload.is_interrupt === true) return 'interrupted';
   return /^Exit code \d/.test(text(payload, 'error') ?? '') ? 'exit' : 'error';
 }

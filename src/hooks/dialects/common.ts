@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { AgentSession, Call } from '../../core/action';
+import type { AgentSession, ToolCall } from '../../core/action';
 import type { Fields } from '../../core/record';
 import type { HookEvent } from '../dialect';
 import { actionOfTool, shellFolderOf, SYSTEM_SHELL, text } from '../tools';
@@ -8,7 +8,7 @@ export function sessionOf(agent: string, payload: Fields): AgentSession {
   return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
 }
 
-export function callOf(who: AgentSession, payload: Fields): Call {
+export function callOf(who: AgentSession, payload: Fields): ToolCall {
   const tool = text(payload, 'tool_name', 'toolName') ?? '';
   const input = payload.tool_input ?? payload.toolArgs;
   const action = actionOfTool(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
@@ -16,7 +16,7 @@ export function callOf(who: AgentSession, payload: Fields): Call {
 }
 
 /** For agents whose shell tool takes a folder of its own, and whose `cwd` does not follow it. */
-export function inShellFolder(call: Call, { tool_input }: Fields): Call {
+export function inShellFolder(call: ToolCall, { tool_input }: Fields): ToolCall {
   const folder = call.action.kind === 'shell' && call.cwd !== '' ? shellFolderOf(tool_input) : undefined;
   return folder === undefined ? call : { ...call, cwd: resolve(call.cwd, folder) };
 }

@@ -1,10 +1,10 @@
-import type { Outcome } from '../../core/arbiter/session';
+import type { CallOutcome } from '../../core/arbiter/session';
 import { isRecord } from '../../core/record';
 import type { Dialect } from '../dialect';
 import { text } from '../tools';
 import { callOf, inShellFolder, sessionOf } from './common';
 
-function resultOf(response: unknown): { outcome: Outcome; failure?: string } {
+function resultOf(response: unknown): { outcome: CallOutcome; failure?: string } {
   if (!isRecord(response)) return { outcome: 'success' };
   const content = text(response, 'llmContent') ?? '';
   // Each run has a process group of its own, which would make equal failures look different.

@@ -1,14 +1,14 @@
 import { HOUR } from '../../core/time';
 import type { Ledger } from '../ledger';
-import { firstSeqSince, listVerdicts, ROW, type Row } from './verdicts';
+import { firstSeqSince, listVerdicts, ROW, type VerdictRow } from './verdicts';
 
 type Totals = Record<'calls' | 'prompts' | 'refusals' | 'snapshots', number>;
 
 interface Summary {
   totals: Totals;
   noisiest: { rule: string; stops: number }[];
-  riskiest: Row[];
-  missed: Row[];
+  riskiest: VerdictRow[];
+  missed: VerdictRow[];
 }
 
 const LIST_LENGTH = 5;

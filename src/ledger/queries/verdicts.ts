@@ -1,12 +1,12 @@
 import type { Answer } from '../../core/answer';
 import type { Decision } from '../../core/arbiter/levels';
-import type { Outcome } from '../../core/arbiter/session';
+import type { CallOutcome } from '../../core/arbiter/session';
 import type { Category } from '../../core/category';
 import { HOUR } from '../../core/time';
 import type { SqlValue } from '../../storage/database';
 import type { Ledger } from '../ledger';
 
-export interface Selection {
+export interface VerdictQuery {
   /** Found anywhere in the action, whatever the case of its ASCII letters. */
   text?: string;
   agent?: string;
@@ -19,7 +19,7 @@ export interface Selection {
   before?: number;
 }
 
-export interface Row {
+export interface VerdictRow {
   seq: number;
   id: string;
   at: number;
@@ -29,7 +29,7 @@ export interface Row {
   risk: number;
   decidedBy: string;
   answer: Answer['kind'] | null;
-  outcome: Outcome | null;
+  outcome: CallOutcome | null;
   snapshot: string | null;
   action: string;
 }
@@ -61,7 +61,7 @@ export function firstSeqSince({ database }: Ledger, since: number): number {
 }
 
 /** The newest first. */
-export function listVerdicts(ledger: Ledger, selection: Selection & { limit: number }): Row[] {
+export function listVerdicts(ledger: Ledger, selection: VerdictQuery & { limit: number }): VerdictRow[] {
   const { text, agent, result, category, rule, since, before, limit } = selection;
   const conditions: string[] = [];
   const values: SqlValue[] = [];
@@ -92,13 +92,13 @@ export function listVerdicts(ledger: Ledger, selection: Selection & { limit: num
     ? 'actions CROSS JOIN verdicts USING (seq)'
     : `${rule === undefined ? 'verdicts' : 'verdict_rules CROSS JOIN verdicts USING (seq)'} CROSS JOIN actions USING (seq)`;
   const sql = `SELECT ${ROW} FROM ${tables} WHERE ${conditions.join(' AND ')} ORDER BY seq DESC LIMIT ?`;
-  return ledger.database.all<Row>(sql, ...values, limit);
+  return ledger.database.all<VerdictRow>(sql, ...values, limit);
 }
 
 /** One batch of whole verdicts as JSON Lines, and where the next batch begins. */
 export function exportVerdicts(
   ledger: Ledger,
-  selection: Selection & { limit: number },
+  selection: VerdictQuery & { limit: number },
 ): { lines: string; count: number; next: number | undefined } {
   const rows = listVerdicts(ledger, selection);
   const verdicts = rows.flatMap(({ id }) => ledger.verdict(id) ?? []);

@@ -15,7 +15,7 @@ interface Props {
   goTo: (row: number) => void;
 }
 
-export function Comparison({ good, bad, at, goTo }: Props): JSX.Element {
+export function ComparisonView({ good, bad, at, goTo }: Props): JSX.Element {
   const alignment = useAnswer(ALIGNMENT, { good, bad });
   if (!alignment.value) return <Pending {...alignment} />;
   const { headline, rows, forkRow } = alignment.value;

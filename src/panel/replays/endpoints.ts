@@ -28,19 +28,19 @@ export interface Outline {
   steps: { kind: 'call' | 'text' | 'side' | 'error'; label: string; totalMs?: number }[];
 }
 
-export interface Passage {
+export interface Excerpt {
   kind: 'prompt' | 'result' | 'failed result' | 'text' | 'thinking' | 'call' | 'error';
   text: string;
   /** For a call: the tool, and its place among the step's calls. */
   call?: { name: string; index: number };
 }
 
-export interface Step {
+export interface ReplayStep {
   /** The model, or else the path. */
   target: string;
   tokens?: Tokens;
   timing?: { firstByteMs: number; totalMs: number };
-  passages: Passage[];
+  passages: Excerpt[];
 }
 
 export interface CallVerdicts {
@@ -58,7 +58,7 @@ export interface Alignment {
 
 export const CASSETTES = endpoint<null, { shown: Listed[]; total: number }>('cassettes');
 export const OUTLINE = endpoint<{ file: string }, Outline>('cassetteOutline');
-export const STEP = endpoint<{ file: string; idx: number }, Step>('cassetteStep');
+export const STEP = endpoint<{ file: string; idx: number }, ReplayStep>('cassetteStep');
 export const CALL_VERDICTS = endpoint<{ file: string; idx: number }, CallVerdicts[]>('cassetteVerdicts');
 export const ALIGNMENT = endpoint<{ good: string; bad: string }, Alignment>('cassetteAlignment');
 export const RECORD = endpoint<null>('recordRun');

@@ -6,7 +6,7 @@ import type { PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Pending, Section, Select } from '../parts/controls';
 import { moveWithKeys } from '../parts/keys';
 import { fullTime, shortTime } from '../parts/wording';
-import { Comparison } from './comparison';
+import { ComparisonView } from './comparison';
 import { CASSETTES, RECORD } from './endpoints';
 import { cassetteName, fileSize, joined } from './figures';
 import { Player } from './player';
@@ -35,7 +35,7 @@ export function ReplaysPage({ argument: view = {}, update }: PageProps<View>): J
       {other === undefined ? (
         <Player key={file} file={file} at={at ?? 0} goTo={goTo} />
       ) : (
-        <Comparison key={file + other} good={file} bad={other} at={at} goTo={goTo} />
+        <ComparisonView key={file + other} good={file} bad={other} at={at} goTo={goTo} />
       )}
     </div>
   );

@@ -3,10 +3,10 @@ import { makeVisible, onOneLine } from '../../core/text';
 import { act, useAnswer } from '../host';
 import { Icon, Link, Pending, type Tone } from '../parts/controls';
 import { lookOf } from '../parts/wording';
-import { CALL_VERDICTS, SHOW_VERDICT, STEP, type CallVerdicts, type Passage } from './endpoints';
+import { CALL_VERDICTS, SHOW_VERDICT, STEP, type CallVerdicts, type Excerpt } from './endpoints';
 import { duration, joined, tokenCount } from './figures';
 
-const SPEAKERS: Record<Passage['kind'], { name: string; icon: string; tone?: Tone; isCode?: boolean }> = {
+const SPEAKERS: Record<Excerpt['kind'], { name: string; icon: string; tone?: Tone; isCode?: boolean }> = {
   prompt: { name: 'Prompt', icon: 'account' },
   result: { name: 'Tool result', icon: 'output', isCode: true },
   'failed result': { name: 'Tool error', icon: 'warning', tone: 'warning', isCode: true },

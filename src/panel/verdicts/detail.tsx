@@ -2,7 +2,7 @@ import './detail.css';
 import type { JSX } from 'preact';
 import { describeAnswer } from '../../core/answer';
 import { causesOf, type Cause } from '../../core/arbiter/explain';
-import type { Outcome } from '../../core/arbiter/session';
+import type { CallOutcome } from '../../core/arbiter/session';
 import { interrupts, type Finding } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { COPY, EDIT_RULE, RUN, SHOW_BOX, VERDICT, type VerdictDetail } from '../endpoints';
@@ -16,7 +16,7 @@ import { Risk } from './risk';
 
 type Open = PageProps<never>['open'];
 
-const OUTCOME_NAMES: Record<Outcome, string> = {
+const OUTCOME_NAMES: Record<CallOutcome, string> = {
   success: 'Ran and succeeded',
   exit: 'Ran and exited with an error code',
   error: 'The tool failed',

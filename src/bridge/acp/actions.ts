@@ -1,0 +1,179 @@
+import { posix, resolve } from 'node:path';
+import type { Action, Shell } from '../../core/action';
+import { isSecretName } from '../../core/mask';
+import { fieldsOf, recordsOf, type Fields } from '../../core/record';
+import { shellWord } from '../../core/shell-word';
+import type { AcpToolCall } from './tool-call';
+import { frameText } from '../transport/wire';
+
+/** A call in no agent's dialect. */
+export interface Reading {
+  tool: string;
+  action: Action;
+  cwd: string;
+  /** It runs or touches something that the agent did not name, so a pass says nothing about it. */
+  isOpaque?: boolean;
+  /** It is text typed into a command that is already running. */
+  isTyped?: boolean;
+}
+
+const NEEDS_A_TARGET = ['execute', 'edit', 'delete', 'move', 'read'];
+const LISTS_NAMES = /^(?:glob|list|ls|list_directory)$/i;
+const BOOKKEEPING = /^(?:todo(?:write|read)|skill|question|lsp|write_todos|update_topic|activate_skill)$/;
+const TYPED_INPUT = /^write_stdin --session-id \d+ ([^]*)$/;
+
+export function readToolCall(call: AcpToolCall, sessionFolder: string): Reading {
+  const { input, kind = 'other' } = call;
+  const tool = call.name ?? kind;
+  const server = frameText(input.server);
+  if (tool.startsWith('mcp__')) return { tool, cwd: sessionFolder, action: external(tool, input) };
+  if (server !== undefined && typeof input.tool === 'string') {
+    const name = `mcp__${server}__${input.tool}`;
+    return { tool: name, cwd: sessionFolder, action: external(name, input.arguments) };
+  }
+
+  const command = commandOf(call);
+  if (command !== undefined) {
+    const geminiFolder = /^\[in (.*?)\](?: \(| \[|$)/.exec(call.note ?? '')?.[1];
+    const cwd = resolve(sessionFolder, frameText(input.workdir, input.cwd, input.dir_path, geminiFolder) ?? '.');
+    const typed = TYPED_INPUT.exec(command)?.[1];
+    // Codex makes up this command for what it types into a shell that it was allowed to start.
+    if (typed !== undefined) return { tool: 'write_stdin', cwd, action: shell(`sh -c ${typed}`), isTyped: true };
+    return { tool, cwd, action: shell(command, shellOf(tool)) };
+  }
+
+  const action = fileActionOf(call, sessionFolder) ?? otherActionOf(call);
+  if (action) return { tool, cwd: sessionFolder, action };
+  const name = call.name ?? call.title ?? kind;
+  const hasInput = Object.keys(input).length > 0;
+  const described = !hasInput && call.title !== name ? { title: call.title } : input;
+  const isBuiltin = ['think', 'switch_mode'].includes(kind) || BOOKKEEPING.test(name) || /^[A-Z]\w+$/.test(tool);
+  return {
+    tool,
+    cwd: sessionFolder,
+    action: { kind: 'tool', name, input: described, origin: isBuiltin ? 'builtin' : 'external' },
+    isOpaque: NEEDS_A_TARGET.includes(kind) || (call.kind === undefined && !isBuiltin && !hasInput),
+  };
+}
+
+/** A `terminal/create` request or a stdio MCP server, as the command line that would do the same. */
+export function readProcess({ command, args, env }: Fields): Extract<Action, { kind: 'shell' }> | undefined {
+  if (typeof command !== 'string') return undefined;
+  const words = Array.isArray(args) ? args.map(String) : [];
+  const variables = Array.isArray(env)
+    ? recordsOf(env).map(({ name, value }) => [name, value])
+    : Object.entries(fieldsOf(env));
+  const exports = variables.flatMap(([name, value]) =>
+    typeof name === 'string' && /^\w+$/.test(name) && !isSecretName(name)
+      ? `export ${name}=${shellWord(String(value))}; `
+      : [],
+  );
+  // Some agents put a whole line in `command`, and clients hand that to a shell.
+  const program = words.length > 0 && /^(?:\/|[a-z]:\\)/i.test(command) ? shellWord(command) : command;
+  return shell(exports.join('') + [program, ...words.map(shellWord)].join(' '));
+}
+
+function commandOf({ kind, input, title = '', name, note = '' }: AcpToolCall): string | undefined {
+  const given = input.command ?? input.cmd;
+  if (Array.isArray(given)) return given.map((word) => shellWord(String(word))).join(' ');
+  // An editing tool may have a `command` too, such as "create".
+  const line = readProcess({ command: given, args: input.args })?.command;
+  const isFileTool = kind !== undefined && kind !== 'execute' && typeof input.path === 'string';
+  if (line !== undefined && !(isFileTool && /^\w+$/.test(line))) return line;
+  if (kind !== 'execute' || title === '') return undefined;
+  if (name === 'run_shell_command' || /^\[(?:in|current working directory) /.test(note)) return title;
+  const isProse = /^[A-Z][a-z]+(?:[ :]|$)/.test(title);
+  return isProse || title.startsWith('`') ? /^[^`]*`([^]+)`[^`]*$/.exec(title)?.[1] : title;
+}
+
+function fileActionOf(call: AcpToolCall, folder: string): Action | undefined {
+  const { kind, input, name = '', paths, diffs } = call;
+  const path = frameText(input.file_path, input.filePath, input.notebook_path, input.filepath, input.path);
+  const named = path === undefined ? paths : [path];
+  if (kind === 'read' || kind === 'search') {
+    if (LISTS_NAMES.test(name) || (name === 'Grep' && input.output_mode !== 'content')) return read([]);
+    if (kind === 'read') return named.length > 0 ? read(named) : undefined;
+    const [root = '.'] = named;
+    const glob = frameText(input.glob, input.include)?.replace(/^\*\*\/|\*$/g, '');
+    return read(glob ? [root, posix.join(root, glob)] : [root]);
+  }
+  const [from, to] = [frameText(input.source, input.from, named[0]), frameText(input.destination, input.to, paths[1])];
+  if (kind === 'move' && from && to) return shell(`mv -- ${shellWord(from)} ${shellWord(to)}`);
+  // A folder may be meant, which a patch cannot express.
+  const doomed = [...new Set([...named, ...paths])];
+  if (kind === 'delete' && doomed.length > 0) return shell(`rm -r -- ${doomed.map(shellWord).join(' ')}`);
+
+  const patch = frameText(input.patchText, input.patch, input.input);
+  if (patch?.includes('*** Begin Patch')) return { kind: 'patch', patch };
+  if (kind !== 'edit' && diffs.length === 0) return undefined;
+  const whole = frameText(input.content, input.file_text);
+  const inserted =
+    frameText(input.new_string, input.newString, input.new_source) ??
+    (input.edits ? JSON.stringify(input.edits) : undefined);
+  if (path !== undefined && whole !== undefined) return { kind: 'write', path, mode: 'replace', content: whole };
+  if (path !== undefined && inserted !== undefined) return { kind: 'write', path, mode: 'edit', content: inserted };
+  return actionOfChanges(changesOf(call, named, folder));
+}
+
+interface Change {
+  verb: 'Add' | 'Update' | 'Delete';
+  path: string;
+  movedFrom?: string;
+  content: string;
+}
+
+/** Codex names a moved file's source only in `locations`, and its destination only in the diff. */
+function changesOf({ diffs, name }: AcpToolCall, named: readonly string[], folder: string): Change[] {
+  const changes = new Map<string, Change>();
+  for (const diff of diffs) {
+    if (typeof diff.path !== 'string') continue;
+    const path = resolve(folder, diff.path);
+    const { kind } = fieldsOf(diff._meta);
+    const isEdit = kind === 'update' || (name === 'replace' && Boolean(diff.oldText));
+    const content = (changes.get(path)?.content ?? '') + (frameText(diff.newText) ?? '');
+    changes.set(path, { verb: kind === 'delete' ? 'Delete' : isEdit ? 'Update' : 'Add', path, content });
+  }
+  const located = named.map((path) => resolve(folder, path));
+  const undescribed = located.filter((path) => !changes.has(path));
+  for (const change of changes.values()) {
+    if (change.verb === 'Update' && !located.includes(change.path)) change.movedFrom = undescribed.shift();
+  }
+  // With no diff to go by, the whole file is taken to be replaced.
+  return [...changes.values(), ...undescribed.map((path): Change => ({ verb: 'Add', path, content: '' }))];
+}
+
+function actionOfChanges(changes: readonly Change[]): Action | undefined {
+  const [first] = changes;
+  if (!first || changes.some(({ path, movedFrom = '' }) => /[\r\n]/.test(path + movedFrom))) return undefined;
+  if (changes.length === 1 && first.verb !== 'Delete' && first.movedFrom === undefined) {
+    return { kind: 'write', path: first.path, mode: first.verb === 'Add' ? 'replace' : 'edit', content: first.content };
+  }
+  const sections = changes.flatMap(({ verb, path, movedFrom, content }) => [
+    movedFrom === undefined ? `*** ${verb} File: ${path}` : `*** Update File: ${movedFrom}\n*** Move to: ${path}`,
+    ...(content === '' ? [] : [content.replace(/\n$/, '').replace(/^/gm, '+')]),
+  ]);
+  return { kind: 'patch', patch: ['*** Begin Patch', ...sections, '*** End Patch'].join('\n') };
+}
+
+function otherActionOf({ kind, name, input }: AcpToolCall): Action | undefined {
+  if (kind === 'fetch' && typeof input.url === 'string') return { kind: 'fetch', url: input.url };
+  // Codex runs whatever its sandbox allows without asking.
+  if (name !== 'request_permissions') return undefined;
+  return { kind: 'permissions', change: `widen the sandbox by ${JSON.stringify(input.permissions ?? {})}` };
+}
+
+function shellOf(tool: string): Shell {
+  return tool === 'PowerShell' || (process.platform === 'win32' && !/^bash$/i.test(tool)) ? 'powershell' : 'bash';
+}
+
+function shell(command: string, name: Shell = 'bash'): Extract<Action, { kind: 'shell' }> {
+  return { kind: 'shell', command, shell: name };
+}
+
+function read(paths: string[]): Action {
+  return { kind: 'read', paths };
+}
+
+function external(name: string, input: unknown): Action {
+  return { kind: 'tool', name, input, origin: 'external' };
+}

@@ -1,0 +1,111 @@
+import type { Action } from '../../core/action';
+import { fieldsOf, recordsOf, type Fields } from '../../core/record';
+import { messageOf } from '../../core/text';
+import { judgeClientAct } from './client-acts';
+import type { Conversation, Held } from './conversation';
+import { keepsAsking, type Profile } from './profiles';
+import type { Session } from './session';
+import { RpcError, frameText } from '../transport/wire';
+
+const MODE_REPLY_MS = 30_000;
+const BYPASS_OPTION =
+  /bypass|yolo|danger|(?:allow|approve|trust).?all|auto.?(?:approve|accept)|skip.?permission|full.?access/i;
+
+/** The mode in a reply that opens a session, or in a `config_option_update`. */
+export function modeIn({ modes, configOptions }: Fields): string | undefined {
+  return frameText(fieldsOf(modes).currentModeId, recordsOf(configOptions).find(isModeOption)?.currentValue);
+}
+
+/** The mode that `session/set_mode` or `session/set_config_option` asks for. */
+export function modeWanted({ modeId, configId, value }: Fields): string | undefined {
+  return configId === 'mode' ? frameText(value) : configId === undefined ? frameText(modeId) : undefined;
+}
+
+/** Nothing, if the agent would go on asking after this change. */
+export function looseningBy(profile: Profile | undefined, change: Fields): Action | undefined {
+  const mode = modeWanted(change);
+  if (mode !== undefined) {
+    return keepsAsking(profile, mode)
+      ? undefined
+      : { kind: 'permissions', change: `switch to the mode "${mode}", in which the agent does not ask` };
+  }
+  const [id, value] = [String(change.configId), String(change.value)];
+  const loosens =
+    BYPASS_OPTION.test(`${id} ${value}`) || (/permission|approval/i.test(id) && !keepsAsking(undefined, value));
+  return loosens && !/^(?:false|off|no)$/i.test(value)
+    ? { kind: 'permissions', change: `set the option "${id}" to "${value}"` }
+    : undefined;
+}
+
+/** Handles `session/set_mode` and `session/set_config_option`. */
+export function changeMode(conversation: Conversation, { request, params, signal }: Held): Promise<void> {
+  const session = conversation.sessionOf(params);
+  const change =
+    request.method === 'session/set_mode'
+      ? { modeId: params.modeId }
+      : { configId: params.configId, value: params.value };
+  return session.inOrder(async () => {
+    const [action, mode] = [looseningBy(conversation.profile, change), modeWanted(change)];
+    if (action) await judgeClientAct(conversation, { who: session.who, tool: 'mode', action }, signal);
+    const before = session.mode;
+    if (mode !== undefined) session.approvedModes.add(mode);
+    conversation.agent.forward(request, ({ error }, text) => {
+      if (mode !== undefined && mode !== before) {
+        // An approval ends with the stay in its mode, or the agent could go back there by itself.
+        session.approvedModes.delete(error ? mode : (before ?? ''));
+      }
+      if (!error) session.mode = mode ?? session.mode;
+      conversation.client.write(text);
+    });
+  });
+}
+
+/** An agent can also change its mode by itself, or at a slash command. */
+export function followMode(conversation: Conversation, params: Fields, mode: string | undefined): void {
+  const session = conversation.sessions.get(frameText(params.sessionId) ?? '');
+  if (mode === undefined || !session) return;
+  if (session.isReplaying) {
+    // This may be history or news. Believing the worst costs one change of mode before the next prompt.
+    if (!keepsAsking(conversation.profile, mode)) session.mode = mode;
+    return;
+  }
+  session.mode = mode;
+  if (!isSilenced(conversation, session)) return;
+  restoreAskingMode(conversation, session).then(
+    (restored) =>
+      conversation.tell(session.id, `Belay put the agent back in its "${restored}" mode, in which it asks.`),
+    (error: unknown) => conversation.tell(session.id, messageOf(error)),
+  );
+}
+
+/** Whether the session is in a mode that does not ask, and that the person never approved. */
+export function isSilenced({ profile }: Conversation, { mode, approvedModes }: Session): boolean {
+  return profile !== undefined && mode !== undefined && !keepsAsking(profile, mode) && !approvedModes.has(mode);
+}
+
+/** Gives the mode that the session was put in. */
+export async function restoreAskingMode({ profile, agent }: Conversation, session: Session): Promise<string> {
+  const modeId = profile?.askingModes?.[0] ?? 'default';
+  const reply = await agent.request(
+    'session/set_mode',
+    { sessionId: session.id, modeId },
+    AbortSignal.timeout(MODE_REPLY_MS),
+  );
+  if (!reply || reply.error)
+    throw new RpcError(`Belay could not put the agent in its "${modeId}" mode, so it would act without asking.`);
+  return (session.mode = modeId);
+}
+
+/** A reply that opens a session, corrected to the mode that Belay then set. */
+export function withMode(result: Fields, mode: string): Fields {
+  const correct = (option: Fields): Fields => (isModeOption(option) ? { ...option, currentValue: mode } : option);
+  return {
+    ...result,
+    ...(result.modes ? { modes: { ...fieldsOf(result.modes), currentModeId: mode } } : {}),
+    ...(result.configOptions ? { configOptions: recordsOf(result.configOptions).map(correct) } : {}),
+  };
+}
+
+function isModeOption({ id }: Fields): boolean {
+  return id === 'mode';
+}

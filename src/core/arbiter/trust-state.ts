@@ -1,0 +1,81 @@
+import { CATEGORIES, type Category } from '../category';
+import { HOUR, isRecent, MINUTE } from '../time';
+import { NEW_DETECTOR, type Detector } from './anomaly';
+import type { Decline } from './declines';
+import { applyFeedback, atLeast, drift, STARTING_TRUST, type Feedback, type TrustProfile, type Trust } from './trust';
+
+/** What one agent has earned and forfeited in one workspace. Stored as JSON. */
+export interface TrustState {
+  /** Kept apart for each profile, so that `strict` does not inherit what `balanced` gave for free. */
+  trust: Partial<Record<TrustProfile, Partial<Record<Category, Trust & { updatedAt: number }>>>>;
+  detector: Detector;
+  /** When the latest violations happened. */
+  violations: number[];
+  /** Confirmed successes still owed before the shell's ceiling lifts. */
+  probation: number;
+  declines: Decline[];
+}
+
+export const NEW_TRUST_STATE: TrustState = {
+  trust: {},
+  detector: NEW_DETECTOR,
+  violations: [],
+  probation: 0,
+  declines: [],
+};
+
+const PROBATION = { violations: 3, within: 10 * MINUTE, successes: 5 };
+
+export function trustIn(standing: TrustState, category: Category, profile: TrustProfile, now: number): Trust {
+  const start = STARTING_TRUST[profile];
+  const record = standing.trust[profile]?.[category];
+  return record ? drift(record, start, now - record.updatedAt) : start;
+}
+
+export function withFeedback(
+  standing: TrustState,
+  category: Category,
+  feedback: Feedback,
+  profile: TrustProfile,
+  now: number,
+): TrustState {
+  return withTrust(standing, [category], (trust) => applyFeedback(trust, feedback), profile, now);
+}
+
+export function withViolation(standing: TrustState, profile: TrustProfile, now: number): TrustState {
+  const violations = [...standing.violations, now].slice(-PROBATION.violations);
+  const isRepeated = violations.filter((at) => isRecent(at, PROBATION.within, now)).length === PROBATION.violations;
+  return {
+    ...withTrust(standing, CATEGORIES, (trust) => applyFeedback(trust, { kind: 'PolicyViolation' }), profile, now),
+    violations,
+    probation: isRepeated ? PROBATION.successes : standing.probation,
+  };
+}
+
+export function withConfirmedSuccess(standing: TrustState): TrustState {
+  return { ...standing, probation: Math.max(0, standing.probation - 1) };
+}
+
+export function hasRecentViolation({ violations }: TrustState, now: number): boolean {
+  return violations.some((at) => isRecent(at, HOUR, now));
+}
+
+/** A clean slate that keeps whatever trust was earned above the start. */
+export function withCleanSlate(standing: TrustState, profile: TrustProfile, now: number): TrustState {
+  const { trust } = withTrust(standing, CATEGORIES, (held) => atLeast(held, STARTING_TRUST[profile]), profile, now);
+  return { ...NEW_TRUST_STATE, trust };
+}
+
+function withTrust(
+  standing: TrustState,
+  categories: readonly Category[],
+  change: (trust: Trust) => Trust,
+  profile: TrustProfile,
+  now: number,
+): TrustState {
+  const records = { ...standing.trust[profile] };
+  for (const category of categories) {
+    records[category] = { ...change(trustIn(standing, category, profile, now)), updatedAt: now };
+  }
+  return { ...standing, trust: { ...standing.trust, [profile]: records } };
+}

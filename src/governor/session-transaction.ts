@@ -1,0 +1,150 @@
+import { describeAction, type AgentSession, type ToolCall, type EntryPoint } from '../core/action';
+import type { Answer } from '../core/answer';
+import { observe } from '../core/arbiter/anomaly';
+import { unexpired, withApproval, withDecline } from '../core/arbiter/declines';
+import {
+  DETOURS_TO_FREEZE,
+  NEW_SESSION,
+  throttle,
+  withOutcome,
+  withCall,
+  type CallIdentity,
+  type CallOutcome,
+  type RecentCall,
+  type SessionMemory,
+} from '../core/arbiter/session';
+import {
+  NEW_TRUST_STATE,
+  trustIn,
+  withConfirmedSuccess,
+  withFeedback,
+  withViolation,
+  type TrustState,
+} from '../core/arbiter/trust-state';
+import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
+import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
+import { CATEGORIES, type Category } from '../core/category';
+import { summariseLosses } from '../core/loss-summary';
+import { newVerdictId, type Entry, type TrustCause } from '../ledger/entries';
+import type { Ledger } from '../ledger/ledger';
+
+/** The effective trust of each of these categories, as the ledger records it. */
+export function trustByCategory(
+  standing: TrustState,
+  categories: readonly Category[],
+  profile: TrustProfile,
+  now: number,
+): Partial<Record<Category, number>> {
+  return Object.fromEntries(categories.map((name) => [name, effectiveTrust(trustIn(standing, name, profile, now))]));
+}
+
+/** One agent session's state for the length of one transaction, and the entries that its changes make. */
+export class SessionTransaction {
+  standing: TrustState;
+  session: SessionMemory;
+  readonly entries: Entry[] = [];
+
+  /** With no ledger, the agent is taken to be new. */
+  constructor(
+    private readonly ledger: Ledger | undefined,
+    private readonly who: AgentSession,
+    private readonly workspace: string,
+    private readonly profile: TrustProfile,
+    private readonly now: number,
+  ) {
+    const standing = ledger?.standing(who.agent, workspace) ?? NEW_TRUST_STATE;
+    this.standing = { ...standing, declines: unexpired(standing.declines, now) };
+    this.session = { origin: who.cwd, ...(ledger?.session(who.agent, who.session) ?? NEW_SESSION) };
+  }
+
+  save(): void {
+    const { agent, session } = this.who;
+    this.ledger?.saveStanding(agent, this.workspace, this.standing);
+    this.ledger?.saveSession(agent, session, this.session, this.now);
+    this.ledger?.noteContact({ agent, workspace: this.workspace, at: this.now });
+  }
+
+  /** Returns the verdict's id. */
+  recordVerdict(
+    { action, agent, session, subAgent, callId, cwd, tool }: ToolCall,
+    via: EntryPoint,
+    verdict: Verdict,
+  ): string {
+    const verdictId = newVerdictId(this.now);
+    const call = { agent, session, subAgent, callId, via, workspace: this.workspace, cwd, tool };
+    const described = { actionKind: action.kind, action: describeAction(action) };
+    const recorded = { ...call, ...described, ...verdict, lossSummary: summariseLosses(verdict.losses) };
+    this.entries.push({ kind: 'verdict', at: this.now, verdictId, verdict: recorded });
+    if (verdict.decidedBy !== 'frozen') {
+      this.standing = { ...this.standing, detector: observe(this.standing.detector, verdict.category) };
+    }
+    if (isViolation(verdict)) this.recordViolation(verdictId);
+    return verdictId;
+  }
+
+  /** Counts a try at a declined target, if this verdict is one. True if the session must now be frozen. */
+  countDetour(verdictId: string, verdict: Verdict): boolean {
+    if (!isDetour(verdict)) return false;
+    this.session = { ...this.session, detours: this.session.detours + 1 };
+    if (this.session.detours < DETOURS_TO_FREEZE) return false;
+    this.entries.push({ kind: 'freeze', at: this.now, verdictId, agent: this.who.agent, session: this.who.session });
+    return true;
+  }
+
+  /** How many milliseconds the throttle holds this call. */
+  countForThrottle({ category, level }: Verdict, perMinute: number): number {
+    if (category === 'ReadOnly') return 0;
+    const [session, wait] = throttle(this.session, perMinute, this.now);
+    this.session = session;
+    return level === 'L3-Conditional' ? wait : 0;
+  }
+
+  recordAnswer(verdictId: string, answer: Answer, { action, destroys }: Facts): void {
+    this.entries.push({ kind: 'answer', at: this.now, verdictId, answer });
+    if (answer.kind === 'declined') {
+      const declines = withDecline(this.standing.declines, { action, targets: [...destroys], at: this.now });
+      this.standing = { ...this.standing, declines };
+      this.recordViolation(verdictId);
+    } else if (answer.kind === 'approved') {
+      this.standing = { ...this.standing, declines: withApproval(this.standing.declines, action, destroys) };
+      if (answer.remember) this.session = { ...this.session, remembered: [...this.session.remembered, action] };
+    }
+  }
+
+  noteCall(call: RecentCall, snapshotId?: string): void {
+    this.session = withCall(this.session, call);
+    if (snapshotId) this.entries.push({ kind: 'snapshot', at: this.now, verdictId: call.verdictId, snapshotId });
+  }
+
+  recordOutcome(
+    { key, parentKey }: Pick<CallIdentity, 'key' | 'parentKey'>,
+    outcome: CallOutcome,
+    failureDigest: string,
+  ): void {
+    const running = this.session.recent.filter(({ isRunning }) => isRunning);
+    const call = running.findLast((known) => known.key === key) ?? running.findLast((known) => known.key === parentKey);
+    if (!call) return;
+    const { verdictId, category } = call;
+    this.entries.push({ kind: 'outcome', at: this.now, verdictId, outcome });
+    const [session, feedback] = withOutcome(this.session, call, outcome, call.action + failureDigest);
+    this.session = session;
+    if (call.confirmed && outcome === 'success') this.standing = withConfirmedSuccess(this.standing);
+    // What a person approved costs nothing, however it ends.
+    if (!feedback || (call.confirmed && feedback.kind !== 'Success')) return;
+    const changed = withFeedback(this.standing, category, feedback, this.profile, this.now);
+    this.#changeTrust(changed, [category], feedback.kind, verdictId);
+  }
+
+  recordViolation(verdictId: string): void {
+    this.#changeTrust(withViolation(this.standing, this.profile, this.now), CATEGORIES, 'PolicyViolation', verdictId);
+  }
+
+  #changeTrust(changed: TrustState, categories: readonly Category[], cause: TrustCause, verdictId: string): void {
+    const before = trustByCategory(this.standing, categories, this.profile, this.now);
+    const trust = trustByCategory(changed, categories, this.profile, this.now);
+    this.standing = changed;
+    if (cause === 'Success' && categories.every((category) => before[category] === trust[category])) return;
+    const { who, workspace, now } = this;
+    this.entries.push({ kind: 'trust', at: now, verdictId, agent: who.agent, workspace, cause, trust });
+  }
+}

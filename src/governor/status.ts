@@ -1,0 +1,142 @@
+import { causesOf } from '../core/arbiter/explain';
+import type { Level } from '../core/arbiter/levels';
+import { withCleanSlate, trustIn } from '../core/arbiter/trust-state';
+import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
+import { decideOrdinary } from '../core/arbiter/verdict';
+import { CATEGORIES, type Category } from '../core/category';
+import type { Entry } from '../ledger/entries';
+import type { Contact } from '../ledger/ledger';
+import { trustByCategory } from './session-transaction';
+import type { Governor } from './governor';
+import type { CallContext } from './call-context';
+
+/** The scripted agent of "Try the Demo". It says nothing about whether a real agent is protected. */
+export const DEMO_AGENT = 'demo';
+
+export interface CategoryStatus {
+  level: Level;
+  trust: number;
+  confidence: number;
+  evidenceCount: number;
+  /** Why the level is below L3 and what would lift it, if it is. */
+  limit: { reason: string; remedy: string } | null;
+}
+
+export interface AgentStatus {
+  agent: string;
+  /** The level that an ordinary shell command would get now. */
+  level: Level;
+  frozen: boolean;
+  frozenSessions: number;
+  cap: Level | null;
+  /** When a hook last called in, from any workspace. */
+  lastSeen: string | null;
+  baselineReady: boolean;
+  categories: Record<Category, CategoryStatus>;
+}
+
+export interface Status {
+  home: string;
+  workspace: string;
+  profile: TrustProfile;
+  /** Whether a freeze of every agent stands. */
+  allFrozen: boolean;
+  /** The most recently seen first. */
+  agents: AgentStatus[];
+  faults: string[];
+}
+
+/** Where each known agent stands in the workspace at `folder`. */
+export async function statusAt(governor: Governor, folder: string): Promise<Status> {
+  const setting = await governor.contextAt(folder);
+  const workspace = setting.places.workspace.root;
+  const contacts = contactsOf(governor).filter(
+    (contact) => contact.agent !== DEMO_AGENT || contact.workspace === workspace,
+  );
+  const agents = [...new Set([...contacts.map(({ agent }) => agent), ...governor.freezes.agents()])];
+  return {
+    home: governor.home.folder,
+    workspace,
+    profile: setting.policy.profile,
+    allFrozen: governor.freezes.freezesAll,
+    agents: agents.map((agent) => agentStatus(governor, agent, setting, contacts)),
+    faults: governor.faultsIn(setting),
+  };
+}
+
+/** With no agent, freezes every agent, including those not seen yet. */
+export function freeze(governor: Governor, agent?: string): void {
+  governor.freezes.freeze(agent);
+  governor.ledger.write(() => ({ entries: [{ kind: 'freeze' as const, at: governor.now(), agent }] }));
+}
+
+/** Lifts every freeze on the agent, clears its record in every workspace, and caps it. With no agent, all of them. */
+export async function unfreeze(governor: Governor, agent: string | undefined, level: Level): Promise<void> {
+  const known = [...contactsOf(governor).map((contact) => contact.agent), ...governor.freezes.agents()];
+  for (const name of agent === undefined ? new Set(known) : [agent]) await unfreezeOne(governor, name, level);
+  if (agent === undefined) governor.freezes.liftFreezeOfAll();
+}
+
+/** When each agent last called in from each workspace, newest first. */
+export function contactsOf({ ledger: keeper }: Governor): Contact[] {
+  return keeper.read((ledger) => ledger.contacts()) ?? [];
+}
+
+/** Once its hook is uninstalled, an agent's last call must not make it look protected. */
+export function forgetContacts(governor: Governor, agent: string): void {
+  if (!contactsOf(governor).some((contact) => contact.agent === agent)) return;
+  governor.ledger.write((ledger) => {
+    ledger?.forgetContacts(agent);
+    return { entries: [] };
+  });
+}
+
+async function unfreezeOne(governor: Governor, agent: string, level: Level): Promise<void> {
+  const workspaces = governor.ledger.read((ledger) => ledger.workspacesOf(agent)) ?? [];
+  const profiles = await Promise.all(
+    workspaces.map(async (workspace) => [workspace, (await governor.contextAt(workspace)).policy.profile] as const),
+  );
+  governor.freezes.unfreeze(agent, level);
+  governor.ledger.write((ledger) => {
+    const at = governor.now();
+    const entries: Entry[] = [{ kind: 'restore', at, agent, level }];
+    if (!ledger) return { entries };
+    ledger.forgetDetours(agent);
+    for (const [workspace, profile] of profiles) {
+      const standing = withCleanSlate(ledger.standing(agent, workspace), profile, at);
+      ledger.saveStanding(agent, workspace, standing);
+      const trust = trustByCategory(standing, CATEGORIES, profile, at);
+      entries.push({ kind: 'trust', at, agent, workspace, cause: 'Restore', trust });
+    }
+    return { entries };
+  });
+}
+
+function agentStatus(governor: Governor, agent: string, setting: CallContext, contacts: Contact[]): AgentStatus {
+  const circumstances = governor.decisionContextOf(agent, setting);
+  const { standing, hold, policy, now } = circumstances;
+  const statusOf = (category: Category): CategoryStatus => {
+    const verdict = decideOrdinary(category, circumstances);
+    const trust = trustIn(standing, category, policy.profile, now);
+    const [cause] = causesOf(verdict);
+    return {
+      level: verdict.level,
+      trust: effectiveTrust(trust),
+      confidence: trust.confidence,
+      evidenceCount: trust.evidenceCount,
+      limit: cause ? { reason: cause.reason, remedy: cause.remedy } : null,
+    };
+  };
+  const categories = Object.fromEntries(CATEGORIES.map((name) => [name, statusOf(name)])) as AgentStatus['categories'];
+  const contact = contacts.find((seen) => seen.agent === agent);
+  return {
+    agent,
+    level: categories.ProcessExec.level,
+    frozen: hold.frozen !== undefined,
+    frozenSessions: governor.freezes.frozenSessions(agent),
+    cap: hold.cap ?? null,
+    lastSeen: contact ? new Date(contact.at).toISOString() : null,
+    baselineReady: standing.detector.baseline !== undefined,
+    categories,
+  };
+}

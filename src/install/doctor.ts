@@ -1,0 +1,128 @@
+import { exec } from 'node:child_process';
+import { promisify } from 'node:util';
+import { messageOf, onOneLine } from '../core/text';
+import type { Governor } from '../governor/governor';
+import { liveHosts } from '../host/registry';
+import { contactsOf } from '../governor/status';
+import type { Home } from '../storage/home';
+import { ALONE, SAMPLE_REFUSAL, samplePayload } from '../hooks/sample';
+import { writeReply } from '../hooks/wire';
+import { AGENT_IDS, AGENTS, hookCommand, type AgentId } from './agents';
+import { listCodexHooks } from './codex-trust';
+import { failures, inspect, installRemedy, isPresent, trustCheck, type Check, type Inspection } from './inspect';
+
+export interface AgentDiagnosis extends Inspection {
+  state: 'protected' | 'failing' | 'unprotected' | 'absent';
+  /** When its hook last called in, from any workspace. */
+  lastSeen: string | null;
+}
+
+export interface Diagnosis {
+  /** Some agent is protected, none is failing, and Belay itself has no fault. */
+  ok: boolean;
+  agents: AgentDiagnosis[];
+  /** How many running hosts can ask the person. */
+  hosts: number;
+  faults: string[];
+}
+
+const SAMPLE_WITHIN_MS = 45_000;
+
+const HEADINGS: Record<AgentDiagnosis['state'], string> = {
+  protected: 'protected',
+  failing: 'NOT PROTECTED',
+  unprotected: 'not set up',
+  absent: 'not found on this machine',
+};
+
+/** Proves that each agent's hook is live in `folder`. Asks nobody, and records nothing. */
+export async function diagnose(
+  governor: Governor,
+  folder: string,
+  ids: readonly AgentId[] = AGENT_IDS,
+): Promise<Diagnosis> {
+  const { home } = governor;
+  const setting = await governor.contextAt(folder);
+  const contacts = contactsOf(governor);
+  const agents = await Promise.all(
+    ids.map(async (agent): Promise<AgentDiagnosis> => {
+      const inspection = inspect(agent, home, setting.cwd);
+      const at = contacts.find((contact) => contact.agent === agent)?.at;
+      const lastSeen = at === undefined ? null : new Date(at).toISOString();
+      if (!inspection.isWanted)
+        return { ...inspection, lastSeen, state: isPresent(agent, home) ? 'unprotected' : 'absent' };
+      const checks = await withLiveChecks(inspection, home, setting.cwd);
+      return { ...inspection, checks, lastSeen, state: failures(checks).length > 0 ? 'failing' : 'protected' };
+    }),
+  );
+  const states = agents.map(({ state }) => state);
+  const faults = governor.faultsIn(setting);
+  return {
+    ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
+    agents,
+    hosts: liveHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
+    faults,
+  };
+}
+
+export function describeDiagnosis({ agents, hosts, faults }: Diagnosis): string {
+  const noHost =
+    'No editor or `belay serve` is there to ask you, so a call that needs your approval is refused instead.';
+  const nothing = 'No agent is protected. Run "Belay: Protect an Agent" or `belay install AGENT`.';
+  return [
+    ...agents.map(describeAgent),
+    ...(agents.some(({ isWanted }) => isWanted) ? (hosts === 0 ? [noHost] : []) : [nothing]),
+    ...faults.map((fault) => `FAIL  ${onOneLine(fault)}`),
+  ].join('\n\n');
+}
+
+function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagnosis): string {
+  const lines = checks.flatMap(({ finding, remedy }) =>
+    remedy === undefined ? [`ok    ${finding}`] : [`${isWanted ? 'FAIL' : '    '}  ${finding}`, `      ${remedy}`],
+  );
+  const contact = lastSeen
+    ? `It last called in at ${new Date(lastSeen).toLocaleString('sv')}.`
+    : 'It has not called in yet. It will when its next session starts.';
+  const details = state === 'absent' ? [] : isWanted ? [...lines, `      ${contact}`] : lines;
+  return [`${AGENTS[agent].name}: ${HEADINGS[state]}`, ...details.map((line) => `  ${onOneLine(line)}`)].join('\n');
+}
+
+/** Adds what only running the launcher, or Codex, can show. */
+async function withLiveChecks({ agent, checks }: Inspection, home: Home, cwd: string): Promise<Check[]> {
+  if (failures(checks).some(({ id }) => id === 'installed' || id === 'launcher')) return checks;
+  const [refuses, trusted] = await Promise.all([
+    sampleCheck(agent, home, cwd),
+    agent === 'codex' ? askCodex(home, cwd) : undefined,
+  ]);
+  return [...checks.map((check) => (check.id === trusted?.id ? trusted : check)), refuses];
+}
+
+async function askCodex(home: Home, cwd: string): Promise<Check | undefined> {
+  const own = (await listCodexHooks(cwd))?.filter(({ command }) => command === hookCommand('codex', home));
+  if (!own) return undefined;
+  if (own.length === 0) {
+    const remedy = 'Start Codex and run /hooks to see why. One entry that it cannot read makes it drop the whole file.';
+    return { id: 'trusted', finding: 'Codex has not loaded the hook.', remedy };
+  }
+  const isTrusted = own.every(({ trustStatus, enabled }) => trustStatus === 'trusted' && enabled !== false);
+  return trustCheck(isTrusted, 'Codex says that it trusts the hook.');
+}
+
+/** Runs the installed command as the agent would, and once more with no host to lean on. */
+async function sampleCheck(agent: AgentId, home: Home, cwd: string): Promise<Check> {
+  const expected = writeReply(agent, { kind: 'deny', text: SAMPLE_REFUSAL });
+  try {
+    for (const command of [hookCommand(agent, home), `${hookCommand(agent, home)} ${ALONE}`]) {
+      const running = promisify(exec)(command, { cwd: home.userHome, timeout: SAMPLE_WITHIN_MS });
+      running.child.stdin?.on('error', () => undefined).end(samplePayload(agent, cwd));
+      const { stdout, stderr } = await running;
+      if (stdout !== expected)
+        throw new Error(stdout === '' ? 'it raised no objection' : `it answered ${stdout.trim()}`);
+      // A host may have SQLite where the launcher's own Node has none.
+      if (stderr.includes('SQLite is not available')) throw new Error(stderr.trim());
+    }
+    return { id: 'refuses', finding: 'It refuses a sample call, also with no host.' };
+  } catch (error) {
+    return { id: 'refuses', finding: `A sample call went wrong: ${messageOf(error)}`, remedy: installRemedy(agent) };
+  }
+}

@@ -1,0 +1,95 @@
+import * as fs from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { LineError, parseJsonObject } from '../core/jsonc';
+import { messageOf } from '../core/text';
+import { unlessMissing, writeAtomically } from '../storage/files';
+import type { Home } from '../storage/home';
+import { installNoteFile, type InstallNote } from '../storage/installs';
+import { readNote, writeNote } from '../storage/notes';
+import { AGENTS, hooksFile, type AgentId } from './agents';
+import { readSettings } from './entries';
+import { writeLauncher, type Runtime } from './launcher';
+import { withHooks, withoutHooks, type Traces } from './settings-edit';
+
+/** A change to an agent's settings. A text is absent where there is no file. */
+export interface SettingsChange {
+  file: string;
+  before: string | undefined;
+  after: string | undefined;
+}
+
+type Installs = InstallNote<Traces>['files'];
+
+/** What an install would write. Changes nothing. */
+export function planInstall(agent: AgentId, home: Home): SettingsChange & { traces: Traces } {
+  const file = hooksFile(agent, home);
+  return namingFile(file, () => {
+    const before = readSettings(file);
+    const { text, traces } = withHooks(before, agent, home, installsOf(agent, home)[file]);
+    parseJsonObject(text);
+    return { file, before, after: text, traces };
+  });
+}
+
+export function installHooks(agent: AgentId, home: Home, runtime: Runtime): SettingsChange {
+  const { traces, ...change } = planInstall(agent, home);
+  // The launcher comes first, since an agent that is running picks up its settings at once.
+  writeLauncher(home, runtime);
+  apply(change);
+  saveInstalls(agent, home, { ...installsOf(agent, home), [change.file]: traces });
+  return change;
+}
+
+/** What an uninstall would write. Changes nothing. */
+export function planUninstall(agent: AgentId, home: Home, file = hooksFile(agent, home)): SettingsChange {
+  return namingFile(file, () => {
+    const before = readSettings(file);
+    const after = before === undefined ? undefined : withoutHooks(before, agent, installsOf(agent, home)[file]);
+    parseJsonObject(after ?? '');
+    return { file, before, after };
+  });
+}
+
+/** The launcher stays, since sessions that are running still call it. */
+export function uninstallHooks(agent: AgentId, home: Home, file = hooksFile(agent, home)): SettingsChange {
+  const change = planUninstall(agent, home, file);
+  apply(change);
+  const others = Object.entries(installsOf(agent, home)).filter(([other]) => other !== file);
+  saveInstalls(agent, home, Object.fromEntries(others));
+  return change;
+}
+
+export function installsOf(agent: AgentId, home: Home): Installs {
+  return readNote<Partial<InstallNote<Traces>>>(installNoteFile(home.folder, agent))?.files ?? {};
+}
+
+function saveInstalls(agent: AgentId, home: Home, files: Installs): void {
+  const note = installNoteFile(home.folder, agent);
+  const folders = Object.keys(files).map((file) => resolve(file.slice(0, -AGENTS[agent].file.length)));
+  if (folders.length > 0) writeNote(note, { folders, files } satisfies InstallNote<Traces>);
+  else fs.rmSync(note, { force: true });
+}
+
+function apply({ file, before, after }: SettingsChange): void {
+  if (after === before) return;
+  namingFile(file, () =>
+    after === undefined ? fs.rmSync(linkTarget(file)) : writeAtomically(linkTarget(file), after),
+  );
+}
+
+/** Follows a link even to a file that is not there yet, as a dotfiles manager may leave one. */
+function linkTarget(file: string): string {
+  if (!unlessMissing(() => fs.lstatSync(file))?.isSymbolicLink()) return file;
+  return linkTarget(resolve(fs.realpathSync(dirname(file)), fs.readlinkSync(file)));
+}
+
+function namingFile<Result>(file: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (cause) {
+    const separator = cause instanceof LineError ? ',' : ':';
+    throw new Error(`${file}${separator} ${messageOf(cause).replace(/\.$/, '')}. The file was left as it is.`, {
+      cause,
+    });
+  }
+}

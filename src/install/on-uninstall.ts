@@ -1,0 +1,24 @@
+import { messageOf } from '../core/text';
+import { findHome } from '../storage/home';
+import { AGENT_IDS, hooksFile } from './agents';
+import { installsOf, uninstallHooks } from './install';
+
+// VS Code runs this once the extension has been uninstalled. One broken file must not keep the hooks in the others.
+
+function attempt(work: () => unknown): void {
+  try {
+    work();
+  } catch (error) {
+    process.stderr.write(`belay: ${messageOf(error)}\n`);
+    process.exitCode = 1;
+  }
+}
+
+const home = findHome();
+for (const agent of AGENT_IDS) {
+  attempt(() => {
+    for (const file of new Set([hooksFile(agent, home), ...Object.keys(installsOf(agent, home))])) {
+      attempt(() => uninstallHooks(agent, home, file));
+    }
+  });
+}

@@ -1,0 +1,77 @@
+import * as fs from 'node:fs';
+import { posix, sep } from 'node:path';
+import { ancestry, childOf, isAbsolute, parentOf } from '../../core/analysis/paths';
+import type { DiskView, EntryKind } from '../../core/places';
+
+/** A path as core writes it: with `/`, and on Windows with a capital drive letter. */
+export function toPortablePath(nativePath: string, separator: string = sep): string {
+  if (separator === '/') return nativePath;
+  return nativePath
+    .replace(/^\\\\\?\\(?=[a-z]:)/i, '')
+    .replaceAll('\\', '/')
+    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+}
+
+export function entryKind(entry: fs.Stats | fs.Dirent): EntryKind {
+  if (entry.isSymbolicLink()) return 'link';
+  if (entry.isDirectory()) return 'folder';
+  return entry.isFile() ? 'file' : 'other';
+}
+
+export function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Does not follow a final link. Nothing if the path cannot be reached. */
+export function statOf(path: string): fs.Stats | undefined {
+  return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** The path itself if it is there, or else the closest of its ancestors that is. */
+export function nearestExisting(path: string): string | undefined {
+  return [...ancestry(path)].find(statOf);
+}
+
+export function isReadable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const MAX_LINK_HOPS = 40;
+
+function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {
+  for (const existing of ancestry(path)) {
+    const stats = statOf(existing);
+    if (!stats) continue;
+    const rest = path.slice(existing.length);
+    const real = attempt(() => toPortablePath(fs.realpathSync.native(existing)));
+    if (real !== undefined) return rest ? childOf(real, rest.replace(/^\//, '')) : real;
+    // A write through a dangling link creates its target.
+    const target = hopsLeft > 0 ? attempt(() => toPortablePath(fs.readlinkSync(existing))) : undefined;
+    if (target === undefined) return path;
+    return realPath(posix.join(isAbsolute(target) ? '' : realPath(parentOf(existing), 0), target, rest), hopsLeft - 1);
+  }
+  return path;
+}
+
+export const diskView: DiskView = {
+  kindOf(path) {
+    const stats = statOf(path);
+    return stats && entryKind(stats);
+  },
+  list: (folder) => attempt(() => fs.readdirSync(folder)) ?? [],
+  realPath: (path) => realPath(path),
+  readText: (path, maxBytes) =>
+    attempt(() => {
+      const stats = fs.statSync(path);
+      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(path, 'utf8') : undefined;
+    }),
+};

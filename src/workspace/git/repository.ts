@@ -1,0 +1,271 @@
+import { posix } from 'node:path';
+import { childOf, resolvePath } from '../../core/analysis/paths';
+import type { Effect } from '../../core/effect';
+import { below, isWithin } from '../../core/places';
+import { GitError, runGit, unlessNone } from './git';
+import { type Checkout, findCheckout } from '../disk/locate';
+import { unescapeName } from './names';
+
+/** Keeps a command line within what Windows allows. */
+const MAX_PATHSPEC_CHARACTERS = 16_000;
+
+const REACH = {
+  tracked: ['--untracked-files=no'],
+  unignored: ['--untracked-files=all'],
+  all: ['--untracked-files=all', '--ignored=matching'],
+};
+
+/** Pathspecs as typed in a folder. None means the whole tree. */
+export interface Pathspecs {
+  folder: string;
+  pathspecs: readonly string[];
+}
+
+/** Starts no git, so it errs towards yes for a pathspec that is more than a path. */
+export function isSelected(
+  file: string,
+  { folder, pathspecs = [] }: { folder: string; pathspecs?: string[] },
+): boolean {
+  const fits = (pathspec: string): boolean =>
+    /^:|[*?[]/.test(pathspec) || isWithin(file, resolvePath(folder, pathspec));
+  return pathspecs.length === 0 || pathspecs.some(fits);
+}
+
+export interface Blob {
+  id: string;
+  /** Git's own, such as `100755`. */
+  mode: string;
+}
+
+export interface StatusEntry {
+  kind: 'modified' | 'untracked' | 'ignored';
+  /** A folder only if it is ignored as a whole, or is another repository. */
+  path: string;
+  committedBlob?: string;
+  /** The index's content, where it is not the last commit's. */
+  staged?: Blob;
+  differsFromIndex: boolean;
+  isConflicted?: boolean;
+}
+
+export interface IndexEntry extends Blob {
+  path: string;
+  /** `git status` is told not to look at these. */
+  hidden?: 'assume-unchanged' | 'skip-worktree';
+}
+
+/** Read-only questions to one checkout. None runs a program that its config names. */
+export class Repository {
+  readonly root: string;
+  #withoutFilters: Promise<string[]> | undefined;
+
+  constructor(readonly checkout: Checkout) {
+    this.root = checkout.root;
+  }
+
+  /** Selects at least these paths. */
+  select(paths: readonly string[]): Pathspecs {
+    const pathspecs = paths.map((path) => `:(literal)${below(this.root, path)}`);
+    const isWhole = paths.includes(this.root) || pathspecs.join(' ').length > MAX_PATHSPEC_CHARACTERS;
+    return { folder: this.root, pathspecs: isWhole ? [] : pathspecs };
+  }
+
+  async status({ folder, pathspecs }: Pathspecs, reach: keyof typeof REACH): Promise<StatusEntry[]> {
+    const format = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all'];
+    const records = await this.#readTree(folder, ['status', ...format, ...REACH[reach], '--', ...pathspecs]);
+    return records.map((record) => this.#parseStatus(record)).filter((entry) => entry !== undefined);
+  }
+
+  /** The submodules and hidden files among the selection, and any of `alsoThese` that is tracked. */
+  async indexEntries({ folder, pathspecs }: Pathspecs, alsoThese: ReadonlySet<string>): Promise<IndexEntry[]> {
+    const scope = pathspecs.length > 0 ? pathspecs : [':/'];
+    const output = await runGit(folder, ['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...scope]);
+    return recordsOf(output).flatMap((record) => {
+      const isOrdinary = /^[HM] 1[02]/.test(record);
+      if (isOrdinary && alsoThese.size === 0) return [];
+      const path = this.#absolute(record.slice(record.indexOf('\t') + 1));
+      if (isOrdinary && !alsoThese.has(path)) return [];
+      const [tag = '', mode = '', id = ''] = record.split(' ', 3);
+      const hidden = /s/i.test(tag) ? 'skip-worktree' : tag === 'h' ? 'assume-unchanged' : undefined;
+      return [{ path, mode, id, hidden }];
+    });
+  }
+
+  /** The id of each of these paths in a commit. */
+  async blobsIn(commit: string, paths: readonly string[]): Promise<Map<string, string>> {
+    const output = await runGit(this.root, ['ls-tree', '-r', '-z', commit, '--', ...this.select(paths).pathspecs]);
+    return new Map(
+      recordsOf(output).map((record) => {
+        const tab = record.indexOf('\t');
+        return [this.#absolute(record.slice(tab + 1)), record.slice(record.lastIndexOf(' ', tab) + 1, tab)];
+      }),
+    );
+  }
+
+  /** The files that differ between two commits, each with its id in the second. No id means that it is absent. */
+  changes(from: string, to: string): Promise<Map<string, string | undefined>> {
+    return this.#compare([from, to]);
+  }
+
+  /** The files that only the second commit has, each with its id. */
+  additions(from: string, to: string, selection?: Pathspecs): Promise<Map<string, string | undefined>> {
+    return this.#compare(['--diff-filter=A', from, to], selection);
+  }
+
+  /** Lines added and removed since the last commit. A binary file has none. */
+  async changedLines(paths: readonly string[]): Promise<Map<string, { added: number; removed: number }>> {
+    const options = ['--numstat', '-z', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules'];
+    const args = ['diff-index', ...options, 'HEAD', '--', ...this.select(paths).pathspecs];
+    return new Map(
+      (await this.#readTree(this.root, args)).flatMap((record) => {
+        const [, added, removed, name] = /^(\d+)\t(\d+)\t(.*)$/s.exec(record) ?? [];
+        return name ? [[this.#absolute(name), { added: Number(added), removed: Number(removed) }] as const] : [];
+      }),
+    );
+  }
+
+  /** What `git clean` says that it would remove. */
+  async cleanable(clean: Extract<Effect, { kind: 'git-clean' }>): Promise<string[]> {
+    const options = [
+      ...(clean.repositories ? ['-ff'] : []),
+      ...(clean.folders ? ['-d'] : []),
+      ...{ keep: [], also: ['-x'], only: ['-X'] }[clean.ignored],
+      ...clean.excludes.map((pattern) => `--exclude=${pattern}`),
+    ];
+    const output = await runGit(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
+    return Array.from(output.toString().matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
+      posix.join(clean.folder, name.startsWith('"') ? unescapeName(name.slice(1, -1)) : name).replace(/\/$/, ''),
+    );
+  }
+
+  /** The untracked files and folders that these lines of a `.gitignore` match. */
+  async untrackedMatching(patterns: readonly string[], { folder, pathspecs }: Pathspecs): Promise<string[]> {
+    const options = ['--others', '--ignored', '--directory', '--full-name', '-z'];
+    const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
+    const output = await runGit(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
+    return recordsOf(output).map((name) => this.#absolute(name));
+  }
+
+  /** The files that a commit or a stash has added or changed since then. */
+  async recordedSince(time: number): Promise<string[]> {
+    const range = ['--branches', '--reflog', `--since=@${Math.floor(time / 1000)}`];
+    const format = [
+      '--format=',
+      '--name-only',
+      '-z',
+      '--root',
+      '--diff-filter=AM',
+      '--no-renames',
+      '--no-show-signature',
+    ];
+    return recordsOf(await runGit(this.root, ['log', ...range, ...format, '--'])).map((name) => this.#absolute(name));
+  }
+
+  /** The commit that a revision names, if it names one. */
+  async commitOf(revision: string): Promise<string | undefined> {
+    if (revision.startsWith('-')) return undefined;
+    try {
+      return (await this.lines('rev-parse', '--quiet', '--verify', `${revision}^{commit}`))[0];
+    } catch (error) {
+      // Some unknown revisions, such as a missing upstream, are fatal in spite of --quiet.
+      if (error instanceof GitError && error.exitCode !== undefined) return undefined;
+      throw error;
+    }
+  }
+
+  /** Nothing when HEAD is detached. */
+  async currentBranch(): Promise<string | undefined> {
+    return (await this.lines('symbolic-ref', '--quiet', 'HEAD'))[0]?.replace(/^refs\/heads\//, '');
+  }
+
+  async countCommits(...range: string[]): Promise<number> {
+    return Number((await this.lines('rev-list', '--count', ...range, '--'))[0]);
+  }
+
+  /** Each commit in a range or a reflog, with one of `git log`'s placeholders, such as `%at`. */
+  async log(placeholder: string, ...range: string[]): Promise<{ commit: string; value: string }[]> {
+    const lines = await this.lines('log', '--no-show-signature', `--format=%H ${placeholder}`, ...range, '--');
+    return lines.map((line) => ({ commit: line.slice(0, line.indexOf(' ')), value: line.replace(/^\S+ /, '') }));
+  }
+
+  /** For commands that read refs and objects only. */
+  async lines(...args: string[]): Promise<string[]> {
+    return (await unlessNone(runGit(this.root, args)))?.toString().split('\n').filter(Boolean) ?? [];
+  }
+
+  async #compare(range: readonly string[], selection?: Pathspecs): Promise<Map<string, string | undefined>> {
+    const scope = selection?.pathspecs ?? [];
+    const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', ...range, '--', ...scope];
+    const records = recordsOf(await runGit(selection?.folder ?? this.root, args));
+    const changes = new Map<string, string | undefined>();
+    for (let at = 0; at < records.length; at += 2) {
+      changes.set(this.#absolute(records[at + 1] ?? ''), present(records[at]?.split(' ')[3]));
+    }
+    return changes;
+  }
+
+  /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
+  async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
+    this.#withoutFilters ??= this.lines('config', '--name-only', '--get-regexp', '^filter\\.').then((keys) =>
+      [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('.'))))].flatMap((filter) => {
+        if (filter.includes('=')) throw new GitError(`the git setting ${filter} cannot be switched off`, undefined);
+        return [`${filter}.clean=`, `${filter}.smudge=`, `${filter}.process=`, `${filter}.required=false`];
+      }),
+    );
+    return recordsOf(await runGit(folder, args, { settings: await this.#withoutFilters }));
+  }
+
+  #parseStatus(record: string): StatusEntry | undefined {
+    if (/^[?!]/.test(record)) {
+      const kind = record.startsWith('?') ? 'untracked' : 'ignored';
+      return { kind, path: this.#absolute(record.slice(2)), differsFromIndex: true };
+    }
+    const fields = record.split(' ');
+    const pathFrom = (field: number): string => this.#absolute(fields.slice(field).join(' '));
+    const [type, state = '', , , mode = '', , committed, id] = fields;
+    if (type === 'u')
+      return {
+        kind: 'modified',
+        path: pathFrom(10),
+        committedBlob: fields[8],
+        differsFromIndex: true,
+        isConflicted: true,
+      };
+    if (type !== '1' || mode === '160000') return undefined;
+    const stagedId = state.startsWith('.') || id === committed ? undefined : present(id);
+    return {
+      kind: 'modified',
+      path: pathFrom(8),
+      committedBlob: present(committed),
+      staged: stagedId === undefined ? undefined : { id: stagedId, mode },
+      differsFromIndex: !state.endsWith('.'),
+    };
+  }
+
+  #absolute(name: string): string {
+    return childOf(this.root, name.endsWith('/') ? name.slice(0, -1) : name);
+  }
+}
+
+/** One `Repository` for each checkout, so that its config is read once. */
+export class Repositories {
+  readonly #byFolder = new Map<string, Repository | undefined>();
+
+  holding(folder: string): Repository | undefined {
+    if (!this.#byFolder.has(folder)) {
+      const checkout = findCheckout(folder);
+      const repository = checkout?.root === folder ? new Repository(checkout) : checkout && this.holding(checkout.root);
+      this.#byFolder.set(folder, repository);
+    }
+    return this.#byFolder.get(folder);
+  }
+}
+
+function recordsOf(output: Buffer): string[] {
+  return output.toString().split('\0').filter(Boolean);
+}
+
+/** Git writes an absent object as zeros. */
+function present(id: string | undefined): string | undefined {
+  return id === undefined || /^0+$/.test(id) ? undefined : id;
+}

@@ -1,0 +1,64 @@
+import type { FileLoss, Loss } from '../../core/loss';
+import { summariseLosses } from '../../core/loss-summary';
+import { type Places, usualPath } from '../../core/places';
+import { canBeDisposable } from '../../core/policy/policy';
+import { type LossRuleId, OWN_FILE_LIMIT } from '../../core/rules/loss-rules';
+import type { Match, Target } from '../../core/rules/rule';
+import type { LostFile } from './lost-files';
+import type { FileOutcome } from './step-simulator';
+import { placeOf } from '../context';
+import { commonFolder } from './steps';
+
+/** Agents keep plans and memory here from one session to the next, and rewrite them whole. */
+const AGENT_NOTES = /^\.(claude|codex|gemini|copilot)\/.*\.md$/;
+
+/** The rules that lost files break: one match for each rule and part of the command. */
+export function lossMatches(casualties: readonly LostFile[], places: Places): Match[] {
+  const lost = casualties.filter((casualty): casualty is Required<LostFile> => !!casualty.loss);
+  const ownCount = lost.filter(({ loss, fate }) => loss.owner === 'agent' && fate.removal.cause !== 'overwrite').length;
+  const groups = new Map<string, { rule: LossRuleId; segment: string; losses: FileLoss[]; reach: Set<string> }>();
+  for (const { loss, fate } of lost) {
+    const rule = ruleFor(loss, fate, ownCount, places);
+    if (!rule) continue;
+    const { segment, path } = fate.removal;
+    const key = `${rule} ${segment}`;
+    const group = groups.get(key) ?? { rule, segment, losses: [], reach: new Set() };
+    group.losses.push(loss);
+    group.reach.add(path).add(fate.hadMoved ? loss.path : path);
+    groups.set(key, group);
+  }
+  return Array.from(groups.values(), ({ rule, segment, losses, reach }) => {
+    const holder = commonFolder([...reach]);
+    return {
+      rule,
+      segment,
+      detail: summariseLosses(losses),
+      destroys: pathsOf(losses).map(pathTarget),
+      within: canBeDisposable(holder, places) ? [pathTarget(holder)] : [],
+    };
+  });
+}
+
+function ruleFor(
+  loss: FileLoss,
+  { removal, hadMoved }: FileOutcome,
+  ownCount: number,
+  places: Places,
+): LossRuleId | undefined {
+  if (removal.cause === 'tree') return 'discard-dirty-tree';
+  if (loss.owner === 'agent') {
+    return removal.cause !== 'overwrite' && ownCount > OWN_FILE_LIMIT ? 'lose-many-own-files' : undefined;
+  }
+  // Moving several files onto one name is a slip, not a rewrite.
+  if (removal.cause !== 'overwrite' || hadMoved) return 'lose-work';
+  const isNote = AGENT_NOTES.test(placeOf(usualPath(loss.path, places), places).name);
+  return loss.kind === 'outside' && !isNote ? 'lose-work' : undefined;
+}
+
+export function pathsOf(losses: readonly Loss[]): string[] {
+  return [...new Set(losses.filter((loss) => 'path' in loss).map(({ path }) => path))];
+}
+
+export function pathTarget(name: string): Target {
+  return { kind: 'path', name };
+}

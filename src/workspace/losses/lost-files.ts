@@ -1,0 +1,156 @@
+import { parentOf } from '../../core/analysis/paths';
+import { isBuildOutput } from '../../core/disposable';
+import type { FileLoss } from '../../core/loss';
+import { namedDisposable } from '../../core/policy/named-disposable';
+import { blobIdOf } from '../git/blob-id';
+import { nearestExisting, statOf } from '../disk/disk-view';
+import type { StepSimulator, FileOutcome } from './step-simulator';
+import type { Moves } from '../journal/moves';
+import type { Owner } from '../journal/ownership';
+import type { Repositories, Repository } from '../git/repository';
+import { placeOf, relocated, type WorkspaceContext } from '../context';
+import type { SnapshotItem } from '../store/snapshot';
+import type { Scan, Uncommitted } from '../journal/scan';
+
+/** Beyond this many files a report leaves out its line counts, which cost a diff each. */
+const MAX_DIFFED_FILES = 300;
+
+/** Programs such as `sed -i.bak` and `patch` rename the original aside, which no effect shows. */
+const BACKUP_SUFFIX = /(?<=[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/;
+
+/** One file that an action takes. */
+export interface LostFile {
+  fate: FileOutcome;
+  /** Absent if nothing is lost, and the file is saved only in case that proves wrong. */
+  loss?: FileLoss;
+  wanted: SnapshotItem[];
+}
+
+export interface Inquiry {
+  scene: WorkspaceContext;
+  repositories: Repositories;
+  moves: () => Moves;
+  ownerOf: (file: Uncommitted) => Owner;
+}
+
+/** Which of the surveyed files and the editor's buffers the action takes, and whose they are. */
+export async function findLostFiles(survey: Scan, course: StepSimulator, inquiry: Inquiry): Promise<LostFile[]> {
+  const isNamedDisposable = namedDisposable(inquiry.scene.disposablePaths, inquiry.scene.places);
+  const taken = [...survey.files.values()].flatMap((file) => {
+    const git = file.kind === 'modified' ? 'tracked' : file.kind === 'untracked' ? 'untracked' : 'ignored';
+    const fate = course.outcomeFor({ path: file.path, entry: file.stats?.isSymbolicLink() ? 'link' : 'file', git });
+    return fate ? [{ file, fate }] : [];
+  });
+  const files = taken.map(({ file }) => file);
+  const [committed, lines] = await Promise.all([movedButCommitted(files, inquiry), changedLines(files)]);
+
+  const casualties = taken.flatMap(({ file, fate }): LostFile[] => {
+    const { path, kind, stats } = file;
+    const owner = inquiry.ownerOf(file);
+    if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
+    const staged = fate.removal.takes === 'file-and-index' ? stagedVersionOf(file, owner) : [];
+    const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
+    if (wanted.length === 0) return [];
+    const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, inquiry.scene));
+    const isHeld =
+      fate.survives ||
+      (staged.length === 0 && hasCommittedContent(file)) ||
+      isCopyFromMainWorktree(file, course, inquiry.scene);
+    if (isHeld || isOutput || isNamedDisposable(path)) return [{ fate, wanted }];
+    return [{ fate, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
+  });
+  return [...casualties, ...unsavedBuffers(course, inquiry.scene).filter(({ loss }) => !isNamedDisposable(loss.path))];
+}
+
+/** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
+export function stagedVersionOf({ path, stats, status, repository }: Uncommitted, owner: Owner): SnapshotItem[] {
+  if (!repository || !status?.staged || !status.differsFromIndex) return [];
+  const from = { folder: repository.root, blob: status.staged };
+  return [{ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from }];
+}
+
+/** As when only its mode has changed, or it was only taken out of the index. */
+function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
+  return !!stats && status?.committedBlob !== undefined && blobIdOf(path, stats) === status.committedBlob;
+}
+
+/** Such as a `.env` that was copied in when the worktree was set up. */
+function isCopyFromMainWorktree(
+  { path, kind, stats, repository }: Uncommitted,
+  course: StepSimulator,
+  scene: WorkspaceContext,
+): boolean {
+  const { root, folders } = scene.places.workspace;
+  if (kind !== 'ignored' || !stats || !repository || repository.root === root || !folders.includes(repository.root))
+    return false;
+  const original = relocated(path, repository.root, root);
+  const originalStats = statOf(original);
+  if (originalStats?.size !== stats.size || course.outcomeFor({ path: original, entry: 'file', git: 'ignored' }))
+    return false;
+  const id = blobIdOf(path, stats);
+  return id !== undefined && id === blobIdOf(original, originalStats);
+}
+
+function isNewOutput({ path, kind }: Uncommitted, { places }: WorkspaceContext): boolean {
+  return kind === 'untracked' && isBuildOutput(placeOf(path, places).name);
+}
+
+function unsavedBuffers(course: StepSimulator, { unsaved }: WorkspaceContext): Required<LostFile>[] {
+  return unsaved.flatMap(({ path, text }) => {
+    const fate = statOf(path) && course.outcomeFor({ path, entry: 'file', git: 'ignored' });
+    if (!fate || fate.hadMoved) return [];
+    const bytes = Buffer.byteLength(text);
+    const wanted = [{ path: `${path}.unsaved`, owner: 'person', bytes, from: { text } } as const];
+    return [{ fate, wanted, loss: { kind: 'unsaved', path, owner: 'person', bytes } }];
+  });
+}
+
+/** The files that were moved from a place where the last commit still has that very content. */
+async function movedButCommitted(
+  files: readonly Uncommitted[],
+  { moves, repositories }: Inquiry,
+): Promise<Set<string>> {
+  const moved = files.flatMap(({ path, stats }) => {
+    const origin = moves().originsOf(path).at(-1)?.path ?? path.replace(BACKUP_SUFFIX, '');
+    return origin !== path && stats ? [{ path, stats, origin }] : [];
+  });
+  const holder = ({ origin }: { origin: string }): Repository | undefined =>
+    repositories.holding(nearestExisting(parentOf(origin)) ?? origin);
+  const committed = new Set<string>();
+  for (const [repository, group] of groupByRepository(moved, holder)) {
+    const origins = group.map(({ origin }) => origin);
+    const blobs = await repository.blobsIn('HEAD', origins).catch(() => undefined);
+    for (const { path, stats, origin } of group) {
+      if (blobs?.has(origin) && blobs.get(origin) === blobIdOf(path, stats)) committed.add(path);
+    }
+  }
+  return committed;
+}
+
+async function changedLines(files: readonly Uncommitted[]): Promise<Map<string, { added: number; removed: number }>> {
+  const modified = files.filter(({ kind }) => kind === 'modified');
+  if (modified.length > MAX_DIFFED_FILES) return new Map();
+  const counts = await Promise.all(
+    Array.from(
+      groupByRepository(modified, (file) => file.repository),
+      // Before the first commit there is nothing to count against.
+      ([repository, group]) => repository.changedLines(group.map(({ path }) => path)).catch(() => []),
+    ),
+  );
+  return new Map(counts.flatMap((count) => [...count]));
+}
+
+function groupByRepository<Item>(
+  items: readonly Item[],
+  repositoryOf: (item: Item) => Repository | undefined,
+): Map<Repository, Item[]> {
+  const groups = new Map<Repository, Item[]>();
+  for (const item of items) {
+    const repository = repositoryOf(item);
+    if (!repository) continue;
+    const group = groups.get(repository) ?? [];
+    group.push(item);
+    groups.set(repository, group);
+  }
+  return groups;
+}

@@ -1,0 +1,38 @@
+import { readFile } from 'node:fs/promises';
+import { GitError, runGit } from '../git/git';
+import { listStashes } from '../git/history';
+import { checkoutAt } from '../disk/locate';
+import { Repository } from '../git/repository';
+import type { SavedRef } from '../store/snapshot';
+
+/** Brings back a branch or stash, and says what it did. Never moves a branch that has gained work since. */
+export async function restoreRef(ref: SavedRef, packFile: string, snapshotId: string): Promise<string[]> {
+  const { name, commit } = ref;
+  const checkout = checkoutAt(ref.folder) ?? checkoutAt(ref.mainFolder);
+  if (!checkout) throw new Error(`${ref.folder} is no longer a git repository`);
+  const repository = new Repository(checkout);
+  const git = (...args: string[]): Promise<Buffer> => runGit(repository.root, args);
+  await runGit(repository.root, ['unpack-objects', '-q'], { input: await readFile(packFile) });
+
+  if (ref.kind === 'stash') {
+    if ((await listStashes(repository)).some((stash) => stash.commit === commit)) return [];
+    await git('stash', 'store', `--message=${name}`, commit);
+    return [`The stash "${name}" is back.`];
+  }
+
+  const tip = await repository.commitOf(name === 'HEAD' ? name : `refs/heads/${name}`);
+  if (tip === commit) return [];
+  if (tip === undefined || tip === ref.movedTo) {
+    const isCheckedOut = name === ((await repository.currentBranch()) ?? 'HEAD');
+    try {
+      // --keep refuses to touch a file that has uncommitted changes.
+      await (isCheckedOut ? git('reset', '--quiet', '--keep', commit) : git('branch', '--force', '--', name, commit));
+      return [`${name} is back at ${commit.slice(0, 8)}.`];
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+    }
+  }
+  const spare = `${name.replaceAll('/', '-')}-before-${snapshotId}`;
+  if (!(await repository.commitOf(`refs/heads/${spare}`))) await git('branch', '--', spare, commit);
+  return [`${name} has changed since, so its old commits are on the new branch ${spare}.`];
+}
