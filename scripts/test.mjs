@@ -8,6 +8,8 @@ import { desktopDownloads, installCodeServer } from './lib/tool-cache.mjs';
 import { packageExtension } from './lib/vsix.mjs';
 
 const HOST_SUITE = 'test/editor/host-suite.test.mjs';
+/** As in `npm run lint:cycles`. It follows type imports and dynamic imports too. */
+const CYCLE_CHECK = ['--no-tree', '--no-warning', '--no-progress', '--exit-code', 'circular:1', 'src/**/*.{ts,tsx}'];
 
 const args = process.argv.slice(2);
 const prefix = offlinePrefix();
@@ -59,6 +61,7 @@ await main(async () => {
   }
   await run.check('format', [...dependencyCommand('prettier'), '--check', '--log-level', 'warn', '.']);
   await run.check('lint', [...dependencyCommand('eslint'), '.']);
+  await run.check('import cycles', [...dependencyCommand('dpdm'), ...CYCLE_CHECK]);
   await run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']);
   await run.vitest('unit', { prefix });
   await testEditor();
