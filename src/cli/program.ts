@@ -2,20 +2,20 @@ import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { makeVisible, messageOf } from '../core/text';
 import { errorCode } from '../storage/files';
-import { addBacktest } from './backtest';
-import { addCheck } from './check';
-import { addConnect } from './connect';
-import { addDiff } from './diff';
-import { addDoctor } from './doctor';
-import { addFreeze } from './freeze';
-import { addInstall, addUninstall } from './install';
-import { addLog } from './log';
-import { addRecord } from './record';
-import { addReplay } from './replay';
-import { addRestore } from './restore';
-import { addServe } from './serve';
-import { addStatus } from './status';
-import { addUndo } from './undo';
+import { addBacktest } from './setup/backtest';
+import { addCheck } from './inspect/check';
+import { addConnect } from './bridge/connect';
+import { addDiff } from './cassette/diff';
+import { addDoctor } from './setup/doctor';
+import { addFreeze } from './permissions/freeze';
+import { addInstall, addUninstall } from './setup/install';
+import { addLog } from './inspect/log';
+import { addRecord } from './cassette/record';
+import { addReplay } from './cassette/replay';
+import { addRestore } from './permissions/restore';
+import { addServe } from './bridge/serve';
+import { addStatus } from './inspect/status';
+import { addUndo } from './undo/undo';
 
 const COMMANDS: ((program: Command) => void)[] = [
   addCheck,

@@ -7,7 +7,7 @@ import { statusAt, type Status } from '../governor/status';
 import type { Runtime } from '../install/launcher';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
-import { RequestPrompt } from './request-prompt';
+import { RequestPrompt } from './requests/request-prompt';
 import { TextView } from './text-view';
 
 /** What a feature adds to the status item. */

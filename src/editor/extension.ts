@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
-import { freezeAgent, restoreAgent } from './agent-commands';
+import { freezeAgent, restoreAgent } from './commands/agents';
 import { bridgeFeature } from './bridge/feature';
 import { cassetteFeature } from './cassette/feature';
 import { Context } from './context';
 import type { Feature } from './feature';
-import { tryDemo } from './demo';
+import { tryDemo } from './commands/demo';
 import { literalMessage } from './literal';
-import { offerDisposableTargets } from './offer-disposable';
+import { offerDisposableTargets } from './requests/offer-disposable';
 import { panelFeature } from './panel/feature';
-import { checkCommand, openPolicy, reviewRequests, showLog } from './review-commands';
+import { checkCommand, openPolicy, reviewRequests, showLog } from './commands/review';
 import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
-import { watchForThePerson, welcomeBack } from './welcome-back';
+import { watchForThePerson, welcomeBack } from './requests/welcome-back';
 
 const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
 
@@ -20,7 +20,7 @@ const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
 const COMMANDS: Feature['commands'] = {
   'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
-  'belay.undo': async (context) => (await import('./undo')).undoAction(context),
+  'belay.undo': async (context) => (await import('./undo/undo')).undoAction(context),
   'belay.freeze': freezeAgent,
   'belay.restore': restoreAgent,
   'belay.openPolicy': openPolicy,

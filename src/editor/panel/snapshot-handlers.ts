@@ -7,7 +7,7 @@ import type { Snapshot } from '../../workspace/store/snapshot';
 import { shortPath, titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
-import { compareWithSaved, restoreSaved } from '../saved-files';
+import { compareWithSaved, restoreSaved } from '../undo/saved-files';
 import { action } from './handler';
 import { loggedVerdict, NAME, PATH } from './ledger-access';
 

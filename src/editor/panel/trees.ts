@@ -4,7 +4,7 @@ import { messageOf, onOneLine, plural } from '../../core/text';
 import type { WaitingRequest } from '../../host/approval-queue';
 import type { AgentStatus } from '../../governor/status';
 import type { Context } from '../context';
-import { actionOf, reasonOf } from '../request-prompt';
+import { actionOf, reasonOf } from '../requests/request-prompt';
 
 export function showRequestsTree({ desk }: Context): vscode.Disposable {
   const requestsChanged = new vscode.EventEmitter<void>();

@@ -14,7 +14,7 @@ import {
   type TrustChart,
   type TrustReport,
 } from '../../panel/endpoints';
-import { pickCap } from '../agent-commands';
+import { pickCap } from '../commands/agents';
 import type { Context } from '../context';
 import { action, query } from './handler';
 import { NAME, PATH, PERIOD, readerOf, startOf } from './ledger-access';

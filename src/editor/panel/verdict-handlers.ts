@@ -6,7 +6,7 @@ import type { WaitingRequest } from '../../host/approval-queue';
 import * as endpoints from '../../panel/endpoints';
 import type { VerdictDetail } from '../../panel/endpoints';
 import type { Context } from '../context';
-import { actionOf } from '../request-prompt';
+import { actionOf } from '../requests/request-prompt';
 import { editRule } from './edit-rule';
 import { exportToFile } from './export';
 import { action, query } from './handler';

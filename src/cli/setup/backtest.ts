@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { backtest, transcriptsFolder } from '../backtest/backtest';
-import { describeBacktest } from '../backtest/report';
-import { report, withGovernor, type JsonOption } from './common';
+import { backtest, transcriptsFolder } from '../../backtest/backtest';
+import { describeBacktest } from '../../backtest/report';
+import { report, withGovernor, type JsonOption } from '../common';
 
 const CLEAR_LINE = '\r\x1b[K';
 

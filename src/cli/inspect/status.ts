@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { shortLevel } from '../core/arbiter/levels';
-import { CATEGORIES } from '../core/category';
-import { plural } from '../core/text';
-import { liveHosts, type HostCard } from '../host/registry';
-import { statusAt, type AgentStatus, type Status } from '../governor/status';
-import { existingFolder, report, withGovernor, type JsonOption } from './common';
+import { shortLevel } from '../../core/arbiter/levels';
+import { CATEGORIES } from '../../core/category';
+import { plural } from '../../core/text';
+import { liveHosts, type HostCard } from '../../host/registry';
+import { statusAt, type AgentStatus, type Status } from '../../governor/status';
+import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 
 export function addStatus(program: Command): void {
   program

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { plural } from '../core/text';
-import { findCheckout } from '../workspace/disk/locate';
-import { toPortablePath } from '../workspace/disk/disk-view';
-import { Repository } from '../workspace/git/repository';
-import { report, warn, wholeNumber, type JsonOption } from './common';
+import { plural } from '../../core/text';
+import { findCheckout } from '../../workspace/disk/locate';
+import { toPortablePath } from '../../workspace/disk/disk-view';
+import { Repository } from '../../workspace/git/repository';
+import { report, warn, wholeNumber, type JsonOption } from '../common';
 import { orUsageError, type RouteOptions } from './record';
 
 interface ReplayOptions extends RouteOptions, JsonOption {
@@ -35,10 +35,10 @@ async function replay(file: string, words: string[], options: ReplayOptions, com
     command.error('error: --out and --upstream go with --until');
   if (until !== undefined && out === undefined) command.error('error: --until needs --out, for the new cassette');
   const [{ AgentCommand }, { Cassette, tornNotice }, { startReplay }, { PRIVACY_NOTICE }] = await Promise.all([
-    import('../cassette/agent-command'),
-    import('../cassette/file/reader'),
-    import('../cassette/replay/replayer'),
-    import('../cassette/file/format'),
+    import('../../cassette/agent-command'),
+    import('../../cassette/file/reader'),
+    import('../../cassette/replay/replayer'),
+    import('../../cassette/file/format'),
   ]);
   const cassette = await orUsageError(command, () => new Cassette(file));
   const agent = await orUsageError(command, () => new AgentCommand(words, options));

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { freeze } from '../governor/status';
-import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
+import { freeze } from '../../governor/status';
+import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from '../common';
 
 export function addFreeze(program: Command): void {
   program

@@ -1,14 +1,14 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { childOf } from '../core/analysis/paths';
-import { plural } from '../core/text';
-import { canonicalFolder } from '../governor/call-context';
-import type { UndoChoice } from '../workspace/undo/default-undo';
-import type { Restoration } from '../workspace/undo/restore';
-import type { WorkspaceService } from '../workspace/service';
-import type { Snapshot, SnapshotSummary } from '../workspace/store/snapshot';
-import { ageOf, factsOf, describeRestoration, shortPath, titleOf } from '../workspace/undo/undo-text';
-import { report, withGovernor, type JsonOption } from './common';
+import { childOf } from '../../core/analysis/paths';
+import { plural } from '../../core/text';
+import { canonicalFolder } from '../../governor/call-context';
+import type { UndoChoice } from '../../workspace/undo/default-undo';
+import type { Restoration } from '../../workspace/undo/restore';
+import type { WorkspaceService } from '../../workspace/service';
+import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
+import { ageOf, factsOf, describeRestoration, shortPath, titleOf } from '../../workspace/undo/undo-text';
+import { report, withGovernor, type JsonOption } from '../common';
 
 interface UndoOptions extends JsonOption {
   path?: string;

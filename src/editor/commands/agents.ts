@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { LEVELS, MEANING_OF, shortLevel, type Level } from '../core/arbiter/levels';
-import { freeze, unfreeze, type AgentStatus } from '../governor/status';
-import type { Context } from './context';
+import { LEVELS, MEANING_OF, shortLevel, type Level } from '../../core/arbiter/levels';
+import { freeze, unfreeze, type AgentStatus } from '../../governor/status';
+import type { Context } from '../context';
 
 export async function freezeAgent(context: Context): Promise<void> {
   const { agents } = await context.status();

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { plural } from '../core/text';
-import type { UndoChoice } from '../workspace/undo/default-undo';
-import { statOf } from '../workspace/disk/disk-view';
-import type { Snapshot, SnapshotSummary } from '../workspace/store/snapshot';
-import { ageOf, factsOf, shortPath, titleOf } from '../workspace/undo/undo-text';
-import type { Context } from './context';
-import { editorState } from './editor-state';
-import { literalLabel, literalMessage } from './literal';
+import { plural } from '../../core/text';
+import type { UndoChoice } from '../../workspace/undo/default-undo';
+import { statOf } from '../../workspace/disk/disk-view';
+import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
+import { ageOf, factsOf, shortPath, titleOf } from '../../workspace/undo/undo-text';
+import type { Context } from '../context';
+import { editorState } from '../editor-state';
+import { literalLabel, literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from './saved-files';
 
 const TITLE = 'Belay: Undo an Agent Action';

@@ -1,13 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Argument, type Command } from 'commander';
-import { canonicalFolder } from '../governor/call-context';
-import { forgetContacts } from '../governor/status';
-import { AGENT_IDS, AGENTS, type AgentId } from '../install/agents';
-import { failures, inspect } from '../install/inspect';
-import { installHooks, uninstallHooks } from '../install/install';
-import { findHome } from '../storage/home';
-import { report, withGovernor, type JsonOption } from './common';
+import { canonicalFolder } from '../../governor/call-context';
+import { forgetContacts } from '../../governor/status';
+import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
+import { failures, inspect } from '../../install/inspect';
+import { installHooks, uninstallHooks } from '../../install/install';
+import { findHome } from '../../storage/home';
+import { report, withGovernor, type JsonOption } from '../common';
 
 export function addInstall(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { parseLevel, type Level } from '../core/arbiter/levels';
-import { unfreeze } from '../governor/status';
-import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from './common';
+import { parseLevel, type Level } from '../../core/arbiter/levels';
+import { unfreeze } from '../../governor/status';
+import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOption } from '../common';
 
 export function addRestore(program: Command): void {
   program

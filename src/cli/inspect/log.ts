@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { plural } from '../core/text';
-import { logLine } from '../governor/person-text';
-import type { ChainCheck } from '../ledger/chain';
-import type { ResilientLedger } from '../ledger/resilient-ledger';
-import { drained, report, wholeNumber, withGovernor, type JsonOption } from './common';
+import { plural } from '../../core/text';
+import { logLine } from '../../governor/person-text';
+import type { ChainCheck } from '../../ledger/chain';
+import type { ResilientLedger } from '../../ledger/resilient-ledger';
+import { drained, report, wholeNumber, withGovernor, type JsonOption } from '../common';
 
 interface LogOptions extends JsonOption {
   limit?: number;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { messageOf, plural } from '../core/text';
-import type { Context } from './context';
-import { openPanel } from './panel/open';
+import { messageOf, plural } from '../../core/text';
+import type { Context } from '../context';
+import { openPanel } from '../panel/open';
 
 /** Ends the person's absence at their first sign, and shows them what was refused meanwhile. */
 export function watchForThePerson(context: Context): vscode.Disposable {

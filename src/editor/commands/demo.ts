@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Context } from './context';
+import type { Context } from '../context';
 
 /** Runs the scripted agent in a terminal. It makes its own throwaway repository, and removes it when it ends. */
 export function tryDemo({ extension, governor, runtime }: Context): Promise<void> {

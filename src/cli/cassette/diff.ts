@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { report, warn, type JsonOption } from './common';
+import { report, warn, type JsonOption } from '../common';
 import { orUsageError } from './record';
 
 export function addDiff(program: Command): void {
@@ -11,9 +11,9 @@ export function addDiff(program: Command): void {
     .option('--json', 'write {"comparable", "fork"} as JSON')
     .action(async (goodFile: string, badFile: string, options: JsonOption, command: Command) => {
       const [{ Cassette, tornNotice }, { compareRuns }, { describeComparison }] = await Promise.all([
-        import('../cassette/file/reader'),
-        import('../cassette/compare/compare'),
-        import('../cassette/compare/describe'),
+        import('../../cassette/file/reader'),
+        import('../../cassette/compare/compare'),
+        import('../../cassette/compare/describe'),
       ]);
       const [good, bad] = await orUsageError(command, () => [new Cassette(goodFile), new Cassette(badFile)] as const);
       const comparison = await orUsageError(command, () => compareRuns(good, bad));

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { onOneLine } from '../core/text';
-import { statOf } from '../workspace/disk/disk-view';
-import type { Snapshot } from '../workspace/store/snapshot';
-import { describeRestoration } from '../workspace/undo/undo-text';
-import type { Context } from './context';
-import { literalMessage } from './literal';
+import { onOneLine } from '../../core/text';
+import { statOf } from '../../workspace/disk/disk-view';
+import type { Snapshot } from '../../workspace/store/snapshot';
+import { describeRestoration } from '../../workspace/undo/undo-text';
+import type { Context } from '../context';
+import { literalMessage } from '../literal';
 
 const SCHEME = 'belay-saved';
 

@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Bridge } from '../bridge/bridge';
-import { messageOf } from '../core/text';
-import { Host } from '../host/host';
-import { handleHook } from '../hooks/handle';
-import { agentName, warn, wholeNumber, withGovernor } from './common';
-import { openControllingTerminal, TerminalPrompt, type Terminal } from './terminal-prompt';
+import type { Bridge } from '../../bridge/bridge';
+import { messageOf } from '../../core/text';
+import { Host } from '../../host/host';
+import { handleHook } from '../../hooks/handle';
+import { agentName, warn, wholeNumber, withGovernor } from '../common';
+import { openControllingTerminal, TerminalPrompt, type Terminal } from '../terminal-prompt';
 
 interface ServeOptions {
   bridge?: boolean;
@@ -78,9 +78,9 @@ function serve(agentCommand: string[], options: ServeOptions, command: Command):
 
 async function makeBridge(host: Host, words: string[], options: ServeOptions, command: Command): Promise<Bridge> {
   const [{ Bridge }, { agentNameOf, PROFILES }, { newToken }] = await Promise.all([
-    import('../bridge/bridge'),
-    import('../bridge/acp/profiles'),
-    import('../bridge/transport/admission'),
+    import('../../bridge/bridge'),
+    import('../../bridge/acp/profiles'),
+    import('../../bridge/transport/admission'),
   ]);
   const {
     agent = agentNameOf(words),
@@ -112,7 +112,7 @@ async function openBridge(bridge: Bridge, terminal: Terminal | undefined): Promi
   process.stdout.write(`${bridge.url}\n`);
   if (allowedOrigins.length === 0) warn(['No web page may connect until you name it with --allow-origin.']);
   if (process.env.BELAY_BRIDGE_TOKEN) return undefined;
-  const { saveToken } = await import('../bridge/transport/token-file');
+  const { saveToken } = await import('../../bridge/transport/token-file');
   const file = saveToken(host.governor.home.folder, bridge.url, token);
   terminal?.output.write(`Token: ${token}\n`);
   warn([`The token is in ${file}, where \`belay connect\` finds it.`]);

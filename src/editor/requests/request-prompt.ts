@@ -1,11 +1,11 @@
 import { basename, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { describeAction } from '../core/action';
-import { causesOf, describeStakes } from '../core/arbiter/explain';
-import { isWithin } from '../core/places';
-import { onOneLine, plural, truncate } from '../core/text';
-import type { ApprovalQueue, WaitingRequest } from '../host/approval-queue';
-import { literalLabel, literalPrompt } from './literal';
+import { describeAction } from '../../core/action';
+import { causesOf, describeStakes } from '../../core/arbiter/explain';
+import { isWithin } from '../../core/places';
+import { onOneLine, plural, truncate } from '../../core/text';
+import type { ApprovalQueue, WaitingRequest } from '../../host/approval-queue';
+import { literalLabel, literalPrompt } from '../literal';
 
 const DECLINE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
 const DETAILS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('info'), tooltip: 'Show Details' };

@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { AGENT_IDS, type AgentId } from '../install/agents';
-import { describeDiagnosis, diagnose } from '../install/doctor';
-import { existingFolder, report, withGovernor, type JsonOption } from './common';
+import { AGENT_IDS, type AgentId } from '../../install/agents';
+import { describeDiagnosis, diagnose } from '../../install/doctor';
+import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 
 export function addDoctor(program: Command): void {
   program

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { Target } from '../core/rules/rule';
-import { messageOf } from '../core/text';
-import type { WaitingRequest } from '../host/approval-queue';
-import type { Context } from './context';
-import { literalMessage } from './literal';
+import type { Target } from '../../core/rules/rule';
+import { messageOf } from '../../core/text';
+import type { WaitingRequest } from '../../host/approval-queue';
+import type { Context } from '../context';
+import { literalMessage } from '../literal';
 
 const NOUNS: Record<Target['kind'], string> = {
   path: 'path',
@@ -27,7 +27,7 @@ export function offerDisposableTargets(context: Context): void {
 }
 
 async function offer({ governor }: Context, { verdict, places }: WaitingRequest, offered: Set<string>): Promise<void> {
-  const { disposableCandidates } = await import('../core/rules/findings');
+  const { disposableCandidates } = await import('../../core/rules/findings');
   const { root } = places.workspace;
   const [target] = disposableCandidates(verdict, places);
   const key = JSON.stringify([root, target]);
@@ -42,7 +42,7 @@ async function offer({ governor }: Context, { verdict, places }: WaitingRequest,
     "Don't Offer Again",
   );
   if (choice === 'Mark as Disposable') {
-    const { addDisposable } = await import('../governor/policy-edit');
+    const { addDisposable } = await import('../../governor/policy-edit');
     addDisposable(governor.home.folder, root, target);
   } else if (choice) {
     await vscode.workspace.getConfiguration('belay').update(SETTING, false, vscode.ConfigurationTarget.Global);

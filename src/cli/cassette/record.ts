@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { makeVisible, messageOf, plural } from '../core/text';
-import { report, warn, type JsonOption } from './common';
+import { makeVisible, messageOf, plural } from '../../core/text';
+import { report, warn, type JsonOption } from '../common';
 
 export interface RouteOptions {
   upstream?: string;
@@ -19,9 +19,9 @@ export function addRecord(program: Command): void {
     .option('--json', "write a summary as JSON, and the agent's output to stderr")
     .action(async (words: string[], options: RouteOptions & JsonOption & { out: string }, command: Command) => {
       const [{ AgentCommand }, { startRecording }, { PRIVACY_NOTICE }] = await Promise.all([
-        import('../cassette/agent-command'),
-        import('../cassette/record/recorder'),
-        import('../cassette/file/format'),
+        import('../../cassette/agent-command'),
+        import('../../cassette/record/recorder'),
+        import('../../cassette/file/format'),
       ]);
       const { out, json } = options;
       const agent = await orUsageError(command, () => new AgentCommand(words, options).withUpstream());

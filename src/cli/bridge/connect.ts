@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { findHome } from '../storage/home';
+import { findHome } from '../../storage/home';
 
 export function addConnect(program: Command): void {
   program
@@ -12,9 +12,9 @@ export function addConnect(program: Command): void {
     )
     .action(async (url: URL, _options: unknown, command: Command) => {
       const [{ joinBridge }, { savedToken }, { isLoopback }] = await Promise.all([
-        import('../bridge/transport/stdio-client'),
-        import('../bridge/transport/token-file'),
-        import('../bridge/transport/admission'),
+        import('../../bridge/transport/stdio-client'),
+        import('../../bridge/transport/token-file'),
+        import('../../bridge/transport/admission'),
       ]);
       const isLocal = isLoopback(url.hostname);
       if (url.protocol === 'ws:' && !isLocal)

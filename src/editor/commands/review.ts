@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { makeVisible } from '../core/text';
-import { explainVerdict, logLine } from '../governor/person-text';
-import type { Context } from './context';
-import { literalLabel } from './literal';
-import { actionOf, reasonOf } from './request-prompt';
+import { makeVisible } from '../../core/text';
+import { explainVerdict, logLine } from '../../governor/person-text';
+import type { Context } from '../context';
+import { literalLabel } from '../literal';
+import { actionOf, reasonOf } from '../requests/request-prompt';
 
 const LOG_LINES = 500;
 
@@ -35,7 +35,7 @@ export async function checkCommand(context: Context): Promise<void> {
 }
 
 export async function openPolicy({ governor }: Context): Promise<void> {
-  const { ensurePolicyFile } = await import('../governor/policy-edit');
+  const { ensurePolicyFile } = await import('../../governor/policy-edit');
   const document = await vscode.workspace.openTextDocument(ensurePolicyFile(governor.home.folder));
   await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'));
 }

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
-import { SHELLS, type Action, type Shell } from '../core/action';
-import type { Verdict } from '../core/arbiter/verdict';
-import { isRecord } from '../core/record';
-import { shellWord } from '../core/shell-word';
-import { messageOf, onOneLine } from '../core/text';
-import { explainVerdict } from '../governor/person-text';
-import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from './common';
+import { SHELLS, type Action, type Shell } from '../../core/action';
+import type { Verdict } from '../../core/arbiter/verdict';
+import { isRecord } from '../../core/record';
+import { shellWord } from '../../core/shell-word';
+import { messageOf, onOneLine } from '../../core/text';
+import { explainVerdict } from '../../governor/person-text';
+import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from '../common';
 
 interface CheckOptions extends JsonOption {
   cwd?: string;
