@@ -75,16 +75,19 @@ export type GitChange = { folder: string } & (
     }
   /** Writes the files of `target`, even over ignored ones. With `since`, only those changed since the two parted. */
   | {
-      kind: 'git-bring-in';
+      kind: 'git-checkout';
       target: string;
       since?: string;
       /** `target` is a stash, which then goes. */
       pops?: true;
     }
   /** May put any uncommitted work into a commit or a stash. */
-  | { kind: 'git-record'; stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all'; added?: Added } }
+  | {
+      kind: 'git-commit-or-stash';
+      stash?: { pathspecs?: string[]; reach: 'tracked' | 'unignored' | 'all'; added?: Added };
+    }
   /** Makes a commit out of other commits, as a merge does. */
-  | { kind: 'git-combine' }
+  | { kind: 'git-merge' }
   /** Points a branch (the current one if absent) at `target`, keeping nothing of the commits left behind. */
   | {
       kind: 'git-move-branch';
@@ -105,7 +108,7 @@ export type GitChange = { folder: string } & (
   /** Only a push in which some ref is not `plain`. */
   | { kind: 'git-push'; remote?: string; refs: PushedRef[] }
   /** A stash or commit of the whole tree, which is sure to have succeeded if later effects happen. */
-  | { kind: 'git-save'; untracked: boolean }
+  | { kind: 'git-backup'; untracked: boolean }
 );
 
 /** A change whose cost depends on what is on disk. `segment` is the part of the command that causes it. */

@@ -1,5 +1,5 @@
 import type { AgentSession } from '../core/action';
-import { below, isWithin, type Places } from '../core/places';
+import type { Places } from '../core/places';
 
 export interface StoreLimits {
   maxBytes: number;
@@ -18,27 +18,6 @@ export interface WorkspaceContext {
   /** The editor's dirty buffers. */
   unsaved: readonly { path: string; text: string }[];
   limits: StoreLimits;
-}
-
-export interface Place {
-  kind: 'workspace' | 'temp' | 'outside';
-  /** The path below the workspace folder, home or temp folder that holds it. Absolute if none does. */
-  name: string;
-}
-
-/** The innermost place wins, so a home under temp is not temp, and a temp folder under a home is. */
-export function placeOf(path: string, { workspace, home, temp }: Places): Place {
-  let place: Place = { kind: 'outside', name: path };
-  let depth = -1;
-  const consider = (kind: Place['kind'], folder: string): void => {
-    if (folder.length <= depth || !isWithin(path, folder)) return;
-    depth = folder.length;
-    place = { kind, name: below(folder, path) };
-  };
-  for (const folder of workspace.folders) consider('workspace', folder);
-  consider('outside', home);
-  for (const folder of temp) consider('temp', folder);
-  return place;
 }
 
 /** Where `path` ends up when `from`, which is or holds it, becomes `to`. */

@@ -4,7 +4,7 @@ import { messageOf } from '../text';
 import type { AnalysisContext } from './context';
 import { READERS } from './readers';
 import { LimitReached, LIMITS, Run } from './run';
-import { Scope } from './scope';
+import { AnalysisScope } from './scope';
 import { fetchUrl, readPaths, writePath } from './tools/file-tools';
 import { useTool } from './tools/other-tools';
 import { applyPatch } from './tools/patch';
@@ -17,7 +17,7 @@ const READ_OF_OVERLONG = 64 * 1024;
 
 /** What an action would do. It runs nothing and never throws: what it cannot follow matches `unreadable`. */
 export function analyse(action: Action, context: AnalysisContext): Analysis {
-  const scope = new Scope(new Run(textOf(action), context, READERS));
+  const scope = new AnalysisScope(new Run(textOf(action), context, READERS));
   try {
     follow(scope, action);
   } catch (error) {
@@ -36,7 +36,7 @@ function textOf(action: Action): string {
   }
 }
 
-function follow(scope: Scope, action: Action): void {
+function follow(scope: AnalysisScope, action: Action): void {
   switch (action.kind) {
     case 'shell':
       return scope.runCode(action.shell, withoutMarks(readablePart(scope, action.command)), [action.shell]);
@@ -56,7 +56,7 @@ function follow(scope: Scope, action: Action): void {
   }
 }
 
-function readablePart(scope: Scope, command: string): string {
+function readablePart(scope: AnalysisScope, command: string): string {
   if (command.length <= LIMITS.commandLength) return command;
   scope.note('ProcessExec');
   scope.unreadable('is longer than 1 MiB');

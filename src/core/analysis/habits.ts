@@ -1,5 +1,5 @@
 import type { CommandNode, Pipeline } from 'unbash';
-import type { Scope } from './scope';
+import type { AnalysisScope } from './scope';
 
 const CHANGES_SOMETHING =
   /(?:^|[ /])(?:git(?: -[Cc] \S+| --\S+)* (?:push|commit|tag (?!-l|--list|-n|--sort|--contains|--points-at|--merged)\S+)|kubectl(?: -\S+(?: [^-\s]\S*)?)* (?:apply|delete|replace)|helm (?:install|upgrade)|npm publish)(?: |$)/;
@@ -12,7 +12,7 @@ function wordsOf(node: CommandNode | undefined): string {
 }
 
 /** A pipeline's status is its last program's, so a failed push that ends in `tail` looks like a success. */
-export function checkPipeToTail(scope: Scope, { commands }: Pipeline): void {
+export function checkPipeToTail(scope: AnalysisScope, { commands }: Pipeline): void {
   if (scope.inScript || !/^(?:tail|head|grep)(?: |$)/.test(wordsOf(commands.at(-1)))) return;
   const hidesFailure = (words: string): boolean =>
     CHANGES_SOMETHING.test(words) && !DRY_RUN.test(words) && !DATA_PROGRAM.test(words);

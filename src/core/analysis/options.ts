@@ -3,7 +3,7 @@ interface Known {
   takes: 'nothing' | 'value' | 'attached';
 }
 
-export interface Grammar {
+export interface OptionSyntax {
   /** Long options may be cut short, as with git and the GNU tools. */
   abbreviated?: boolean;
   /** The first operand ends the options, as with a program that runs another. */
@@ -25,16 +25,16 @@ export class Options {
   readonly given: { name: string; value?: string }[] = [];
   readonly #known: Map<string, Known>;
 
-  constructor(args: readonly string[], spec = '', grammar: Grammar = {}) {
+  constructor(args: readonly string[], spec = '', syntax: OptionSyntax = {}) {
     this.#known = parseSpec(spec);
     let at = 0;
     const next = (): string | undefined => args[at++];
     for (let arg = next(); arg !== undefined; arg = next()) {
-      const ended = this.dashesAt !== undefined || (grammar.stopAtOperand && this.operands.length > 0);
+      const ended = this.dashesAt !== undefined || (syntax.stopAtOperand && this.operands.length > 0);
       if (ended || arg === '-' || !arg.startsWith('-')) this.operands.push(arg);
       else if (arg === '--') this.dashesAt = this.operands.length;
-      else if (arg.startsWith('--')) this.#readLong(arg, next, grammar);
-      else if (grammar.singleDash) this.#readLong(`-${arg}`, next, grammar);
+      else if (arg.startsWith('--')) this.#readLong(arg, next, syntax);
+      else if (syntax.singleDash) this.#readLong(`-${arg}`, next, syntax);
       else this.#readShort(arg, next);
     }
   }
@@ -55,7 +55,7 @@ export class Options {
     return this.values(...names).at(-1);
   }
 
-  #readLong(arg: string, next: () => string | undefined, { abbreviated }: Grammar): void {
+  #readLong(arg: string, next: () => string | undefined, { abbreviated }: OptionSyntax): void {
     const equals = arg.indexOf('=');
     const typed = equals < 0 ? arg : arg.slice(0, equals);
     const known = this.#known.get(typed) ?? (abbreviated ? this.#complete(typed) : undefined);
@@ -84,8 +84,8 @@ export class Options {
   }
 }
 
-export const GNU: Grammar = { abbreviated: true };
-export const WRAPPER: Grammar = { stopAtOperand: true };
+export const GNU: OptionSyntax = { abbreviated: true };
+export const WRAPPER: OptionSyntax = { stopAtOperand: true };
 
 function parseSpec(spec: string): Map<string, Known> {
   let known = parsedSpecs.get(spec);

@@ -50,7 +50,7 @@ export function childOf(folder: string, name: string): string {
   return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 
-export function isBelow(path: string, folder: string): boolean {
+export function isStrictlyWithin(path: string, folder: string): boolean {
   return path !== folder && isWithin(path, folder);
 }
 

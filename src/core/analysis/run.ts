@@ -3,7 +3,7 @@ import type { Added, Analysis, Effect, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
 import type { AnalysisContext } from './context';
 import { PlannedDisk } from './files/planned-disk';
-import type { Scope } from './scope';
+import type { AnalysisScope } from './scope';
 import { display, token } from './values';
 
 export const LIMITS = {
@@ -22,13 +22,13 @@ export type Language = 'bash' | 'powershell' | 'cmd' | 'python' | 'javascript' |
 
 /** The parts that call one another in a circle, handed in so that the modules do not. */
 export interface Readers {
-  program(scope: Scope, argv: readonly string[]): void;
+  program(scope: AnalysisScope, argv: readonly string[]): void;
   /** `args` starts with the script's own name. */
-  code(scope: Scope, language: Language, text: string, args: readonly string[]): void;
+  code(scope: AnalysisScope, language: Language, text: string, args: readonly string[]): void;
 }
 
 /** The entries below `root` that a search would list. */
-export interface Selection {
+export interface FileSelection {
   root: string;
   accepts: (entry: WalkedEntry) => boolean;
   /** Every entry listed has a name that fits one of these. Absent if any name may be listed. */
@@ -61,7 +61,7 @@ export class Run {
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
   readonly #resources = new Set<string>();
-  readonly #selections = new Map<string, Selection>();
+  readonly #selections = new Map<string, FileSelection>();
   #category: Category = 'ReadOnly';
   #work = 0;
   #serial = 0;
@@ -76,7 +76,7 @@ export class Run {
   }
 
   /** Past half the budget, loops and script files are cut short, to keep the rest for the command itself. */
-  get isTired(): boolean {
+  get isOverHalfBudget(): boolean {
     return this.#work > LIMITS.work / 2;
   }
 
@@ -114,13 +114,13 @@ export class Run {
   }
 
   /** A token that stands for the selection wherever it is passed. */
-  select(selection: Selection): string {
+  select(selection: FileSelection): string {
     const name = token('selection', `<search ${this.nextSerial()} of ${display(selection.root)}>`);
     this.#selections.set(name, selection);
     return name;
   }
 
-  selection(word: string): Selection | undefined {
+  selection(word: string): FileSelection | undefined {
     return this.#selections.get(word);
   }
 

@@ -26,16 +26,16 @@ interface Segment {
 }
 
 export type Details = Omit<Match, 'rule' | 'segment'>;
-export type Program = (scope: Scope, args: readonly string[], name: string) => void;
+export type Program = (scope: AnalysisScope, args: readonly string[], name: string) => void;
 /** Each key is a list of program names with spaces between them. */
 export type Programs = Record<string, Program>;
 
 type Changes = Partial<
-  Pick<Scope, 'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'depth' | 'part'>
+  Pick<AnalysisScope, 'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'depth' | 'part'>
 >;
 
 /** Where one part of an action runs, and the means to report what it does. */
-export class Scope {
+export class AnalysisScope {
   cwd: string;
   env: ReadonlyMap<string, string> = new Map();
   /** Standard input, if any was given. */
@@ -59,26 +59,26 @@ export class Scope {
     return this.run.context.places;
   }
 
-  with(changes: Changes): Scope {
-    return Object.assign(new Scope(this.run), this, changes);
+  with(changes: Changes): AnalysisScope {
+    return Object.assign(new AnalysisScope(this.run), this, changes);
   }
 
   /** For a narrower part of the action. `isVerbatim` saves the search when the text was cut from the action. */
-  at(text: string, isVerbatim = false): Scope {
+  at(text: string, isVerbatim = false): AnalysisScope {
     return this.with({ part: { text, outer: this.part, shown: isVerbatim ? text : undefined } });
   }
 
-  deeper(): Scope {
+  deeper(): AnalysisScope {
     if (this.depth >= LIMITS.depth) throw new LimitReached('is nested too deeply');
     this.run.spend(1);
     return this.with({ depth: this.depth + 1 });
   }
 
-  in(folder: string | undefined): Scope {
+  in(folder: string | undefined): AnalysisScope {
     return folder === undefined ? this : this.with({ cwd: this.resolve(folder) });
   }
 
-  withVariables(entries: Iterable<readonly [string, string]>): Scope {
+  withVariables(entries: Iterable<readonly [string, string]>): AnalysisScope {
     return this.with({ env: new Map([...this.env, ...entries]) });
   }
 
@@ -124,7 +124,7 @@ export class Scope {
   }
 
   /** What `work` prints. */
-  capture(work: (scope: Scope) => void): string {
+  capture(work: (scope: AnalysisScope) => void): string {
     const output: string[] = [];
     work(this.with({ output }));
     const length = output.reduce((sum, text) => sum + text.length, 0);

@@ -1,6 +1,6 @@
 import { readFile } from './files/reading';
 import { type Language, LimitReached } from './run';
-import type { Scope } from './scope';
+import type { AnalysisScope } from './scope';
 import { holds, UNKNOWN } from './values';
 
 const MAX_SCRIPT_DEPTH = 24;
@@ -16,9 +16,9 @@ const BY_SHEBANG: [RegExp, Language][] = [
 ];
 
 /** Follows a script file. Unless the action wrote the file itself, one that is too hard to follow is let be. */
-export function withinScript(scope: Scope, file: string, follow: (scope: Scope) => void): void {
+export function withinScript(scope: AnalysisScope, file: string, follow: (scope: AnalysisScope) => void): void {
   if (scope.run.disk.planned(scope.resolve(file))?.kind === 'file') return follow(scope);
-  if (scope.run.isTired || scope.depth > MAX_SCRIPT_DEPTH) return;
+  if (scope.run.isOverHalfBudget || scope.depth > MAX_SCRIPT_DEPTH) return;
   try {
     follow(scope.with({ inScript: true }));
   } catch (error) {
@@ -27,7 +27,7 @@ export function withinScript(scope: Scope, file: string, follow: (scope: Scope) 
 }
 
 /** Without a language, the file's name and first line decide it. */
-export function runScriptFile(scope: Scope, file: string, args: readonly string[], language?: Language): void {
+export function runScriptFile(scope: AnalysisScope, file: string, args: readonly string[], language?: Language): void {
   scope.note('ProcessExec');
   if (/(?:^|\/)(?:node_modules|site-packages|\.?venv)\//.test(file)) return;
   const text = readFile(scope, file, true);
@@ -37,12 +37,12 @@ export function runScriptFile(scope: Scope, file: string, args: readonly string[
 }
 
 /** Runs code that may have come from the network. */
-export function runText(scope: Scope, language: Language, text: string, args: readonly string[]): void {
+export function runText(scope: AnalysisScope, language: Language, text: string, args: readonly string[]): void {
   if (language !== 'bash' && holds(text.trimStart().charAt(0), 'download')) runDownload(scope, text);
   else scope.runCode(language, text, args);
 }
 
-export function runDownload(scope: Scope, text: string): void {
+export function runDownload(scope: AnalysisScope, text: string): void {
   if (!scope.inScript) scope.match('downloaded-code', { detail: `runs ${text.trim()}` });
 }
 

@@ -54,7 +54,7 @@ export function secretsIn(text: string): string[] {
 }
 
 /** What is left of `text` after a change that cannot be followed: unknown, but as secret or foreign as before. */
-export function blur(text: string): string {
+export function keepTaintOnly(text: string): string {
   return tokensIn(text, 'secretFile', 'secretValue', 'download', 'overflow').join('') || UNKNOWN;
 }
 

@@ -73,7 +73,7 @@ export class Activity {
   /** Only a digest of the key is kept, since it may hold the call's whole input, secrets included. */
   callStarted(callKey: string, effects: readonly Effect[], now: number): void {
     const paths = effects.flatMap(pathsWritten).slice(0, MAX_NOTED_PATHS);
-    const writes = effects.some(({ kind }) => kind === 'git-record' || kind === 'git-combine')
+    const writes = effects.some(({ kind }) => kind === 'git-commit-or-stash' || kind === 'git-merge')
       ? [...paths, RECORDS_HISTORY]
       : paths;
     this.database.transaction(() => {

@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs';
+import { placeOf } from '../../core/analysis/files/zones';
 import { parentOf } from '../../core/analysis/paths';
 import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../../core/disposable';
 import type { FileLoss } from '../../core/loss';
@@ -10,7 +11,6 @@ import { checkoutAt } from '../disk/locate';
 import type { Moves } from './moves';
 import { PathIndex } from '../disk/path-index';
 import type { Repositories, Repository, StatusEntry } from '../git/repository';
-import { placeOf } from '../context';
 import { walk } from '../disk/walk';
 
 const MAX_WALKED = 200_000;

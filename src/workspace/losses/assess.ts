@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs';
+import { placeOf } from '../../core/analysis/files/zones';
 import type { Effect } from '../../core/effect';
 import type { Loss } from '../../core/loss';
 import { summariseLosses } from '../../core/loss-summary';
@@ -19,7 +20,6 @@ import type { Owner } from '../journal/ownership';
 import { Precautions } from './precautions';
 import { judgePush } from '../git/pushes';
 import type { Repository } from '../git/repository';
-import { placeOf } from '../context';
 import type { SnapshotPlan, SnapshotItem } from '../store/snapshot';
 import { replacementOf, stepsOf } from './steps';
 import { Scan } from '../journal/scan';
@@ -136,7 +136,7 @@ export class Assessor {
     }
     if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
     if (effect.kind === 'git-unstage') return this.#precautions.beforeUnstaging(effect, repository);
-    if (effect.kind === 'git-record') return this.#precautions.beforeRecording(effect, later, repository);
+    if (effect.kind === 'git-commit-or-stash') return this.#precautions.beforeRecording(effect, later, repository);
 
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
     const stakes = await historyStakesOf(effect, { gone, later }, repository, this.means);

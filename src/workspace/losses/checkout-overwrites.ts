@@ -23,7 +23,7 @@ export async function filesInTheWay(
 
 /** What a checkout, merge or the like would replace that the last commit does not have. */
 export async function filesBroughtOver(
-  { target, since }: Extract<Effect, { kind: 'git-bring-in' }>,
+  { target, since }: Extract<Effect, { kind: 'git-checkout' }>,
   repository: Repository,
 ): Promise<string[]> {
   const files = await filesInTheWay(repository, target);

@@ -30,15 +30,15 @@ async function untrackedBy(
 
 /** A switch, a stash or a discard may bring a `.gitignore` that lacks some of today's lines. */
 async function ignoreRulesDroppedBy(effect: Effect, repository: Repository): Promise<string[]> {
-  const isStash = effect.kind === 'git-record' && effect.stash !== undefined;
-  if (effect.kind !== 'git-bring-in' && effect.kind !== 'git-discard' && !isStash) return [];
-  const revision = effect.kind === 'git-bring-in' ? effect.target : 'source' in effect ? effect.source : undefined;
+  const isStash = effect.kind === 'git-commit-or-stash' && effect.stash !== undefined;
+  if (effect.kind !== 'git-checkout' && effect.kind !== 'git-discard' && !isStash) return [];
+  const revision = effect.kind === 'git-checkout' ? effect.target : 'source' in effect ? effect.source : undefined;
   const target = await commitMeantBy(revision ?? 'HEAD', repository);
   if (!target) return [];
 
   const reach = isStash && effect.stash?.reach !== 'tracked' ? 'unignored' : 'tracked';
   const everyFile = { folder: repository.root, pathspecs: [':(glob)**/.gitignore'] };
-  const edited = effect.kind === 'git-bring-in' ? [] : await repository.status(everyFile, reach);
+  const edited = effect.kind === 'git-checkout' ? [] : await repository.status(everyFile, reach);
   const switched = await repository.changes('HEAD', target);
   const files = [...edited.map(({ path }) => path), ...switched.keys()].filter((path) => nameOf(path) === '.gitignore');
   if (files.length === 0) return [];

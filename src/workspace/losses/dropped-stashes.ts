@@ -3,7 +3,7 @@ import { isWithin } from '../../core/places';
 import { statOf } from '../disk/disk-view';
 import { isSelected } from '../git/repository';
 
-type Recording = Extract<Effect, { kind: 'git-record' }>;
+type Recording = Extract<Effect, { kind: 'git-commit-or-stash' }>;
 
 /**
  * A stash that the same action drops, or a commit that it resets away, is a discard by another name. One that it pops
@@ -18,11 +18,11 @@ export function withDroppedSavesUndone(effects: readonly Effect[]): Effect[] {
     return depth < stashes.length ? stashes.splice(-1 - depth, 1) : [];
   };
   for (const [at, effect] of effects.entries()) {
-    if (effect.kind === 'git-record') (effect.stash ? stashes : commits).push(effect);
+    if (effect.kind === 'git-commit-or-stash') (effect.stash ? stashes : commits).push(effect);
     else if (effect.kind === 'git-drop-stash') {
       for (const stash of effect.entry === undefined ? stashes.splice(0) : takeStash(effect.entry))
         undone.set(stash, discardsFor(stash, effect.segment));
-    } else if (effect.kind === 'git-bring-in' && effect.pops) {
+    } else if (effect.kind === 'git-checkout' && effect.pops) {
       const [stash] = takeStash(effect.target);
       // The name now means this action's own stash, which git cannot be asked about yet.
       if (stash) undone.set(effect, []);
@@ -32,7 +32,7 @@ export function withDroppedSavesUndone(effects: readonly Effect[]): Effect[] {
     }
   }
   return effects.flatMap((effect, at) =>
-    effect.kind === 'git-save' && undone.has(effects[at - 1]) ? [] : (undone.get(effect) ?? [effect]),
+    effect.kind === 'git-backup' && undone.has(effects[at - 1]) ? [] : (undone.get(effect) ?? [effect]),
   );
 }
 

@@ -31,7 +31,7 @@ export async function historyStakesOf(
   holder: Repository,
   means: AssessmentDeps,
 ): Promise<HistoryStakes | undefined> {
-  const effect = step.kind === 'git-bring-in' ? await dropThroughPop(step, later, holder) : step;
+  const effect = step.kind === 'git-checkout' ? await dropThroughPop(step, later, holder) : step;
   const root = step.kind === 'git-remove-worktree' ? findWorktree(step, holder) : holder.root;
   const repository = root === undefined ? undefined : means.repositories.holding(root);
   if (!effect || !repository) return undefined;
@@ -53,7 +53,7 @@ export async function historyStakesOf(
 
 /** To pop a stash and then destroy what it put back is to drop it. */
 async function dropThroughPop(
-  { pops, target, folder }: Extract<Effect, { kind: 'git-bring-in' }>,
+  { pops, target, folder }: Extract<Effect, { kind: 'git-checkout' }>,
   later: readonly Effect[],
   repository: Repository,
 ): Promise<Effect | undefined> {

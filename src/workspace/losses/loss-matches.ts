@@ -1,3 +1,4 @@
+import { placeOf } from '../../core/analysis/files/zones';
 import type { FileLoss, Loss } from '../../core/loss';
 import { summariseLosses } from '../../core/loss-summary';
 import { type Places, usualPath } from '../../core/places';
@@ -6,7 +7,6 @@ import { type LossRuleId, OWN_FILE_LIMIT } from '../../core/rules/loss-rules';
 import type { Match, Target } from '../../core/rules/rule';
 import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
-import { placeOf } from '../context';
 import { commonFolder } from './steps';
 
 /** Agents keep plans and memory here from one session to the next, and rewrite them whole. */

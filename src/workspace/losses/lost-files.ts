@@ -1,3 +1,4 @@
+import { placeOf } from '../../core/analysis/files/zones';
 import { parentOf } from '../../core/analysis/paths';
 import { isBuildOutput } from '../../core/disposable';
 import type { FileLoss } from '../../core/loss';
@@ -8,7 +9,7 @@ import type { StepSimulator, FileOutcome } from './step-simulator';
 import type { Moves } from '../journal/moves';
 import type { Owner } from '../journal/ownership';
 import type { Repositories, Repository } from '../git/repository';
-import { placeOf, relocated, type WorkspaceContext } from '../context';
+import { relocated, type WorkspaceContext } from '../context';
 import type { SnapshotItem } from '../store/snapshot';
 import type { Scan, Uncommitted } from '../journal/scan';
 

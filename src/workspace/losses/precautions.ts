@@ -1,3 +1,4 @@
+import { placeOf } from '../../core/analysis/files/zones';
 import { mayBeResults } from '../../core/disposable';
 import type { Effect } from '../../core/effect';
 import type { AssessmentDeps } from './assess';
@@ -5,7 +6,6 @@ import { stagedVersionOf } from './lost-files';
 import { statOf } from '../disk/disk-view';
 import type { StepSimulator } from './step-simulator';
 import type { Repository, StatusEntry } from '../git/repository';
-import { placeOf } from '../context';
 import type { Absorbed, SnapshotItem } from '../store/snapshot';
 import { Scan, type Uncommitted } from '../journal/scan';
 
@@ -51,7 +51,7 @@ export class Precautions {
   }
 
   async beforeRecording(
-    { stash }: Extract<Effect, { kind: 'git-record' }>,
+    { stash }: Extract<Effect, { kind: 'git-commit-or-stash' }>,
     later: readonly Effect[],
     repository: Repository,
   ): Promise<void> {

@@ -82,7 +82,7 @@ async function gitSteps(
 ): Promise<FileStep[]> {
   const removal = { kind: 'removal', segment: effect.segment, cause: 'delete' } as const;
   switch (effect.kind) {
-    case 'git-save':
+    case 'git-backup':
       return [{ kind: 'save', path: repository.root, untracked: effect.untracked }];
     case 'git-discard':
       return discardSteps(effect, repository);
@@ -95,7 +95,7 @@ async function gitSteps(
       const taken = [...(await repository.cleanable(effect)), ...exposed.filter((path) => isSelected(path, effect))];
       return [...taken.map((path) => ({ ...removal, path })), ...places.map((path) => ({ ...arrivals, path }))];
     }
-    case 'git-bring-in':
+    case 'git-checkout':
       // Where git cannot compare the commits, as in a partial clone, every checkout would otherwise be a question.
       return replacementOf(await filesBroughtOver(effect, repository).catch(() => []), effect.segment);
     case 'git-abort':

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { placeOf } from '../../core/analysis/files/zones';
 import { isBuildOutput, isToolOutput } from '../../core/disposable';
 import type { EntryKind, Places } from '../../core/places';
 import { unlessMissing } from '../../storage/files';
@@ -8,7 +9,6 @@ import { runGit } from '../git/git';
 import type { DoomedRef } from '../git/history';
 import { findCheckout, worktreesOf } from '../disk/locate';
 import type { ObjectStore } from './object-store';
-import { placeOf } from '../context';
 import type { SavedFile, SavedRef, SnapshotItem } from './snapshot';
 import type { Region } from '../journal/scan';
 import { walk } from '../disk/walk';

@@ -1,9 +1,9 @@
 import type { Target } from '../../rules/rule';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { replaceTokens, UNKNOWN } from '../values';
 
 /** What a client is connected to, as far as its command line says. */
-export interface Connection {
+export interface DatabaseConnection {
   database?: string;
   host?: string;
   /** The file, for an embedded database. */
@@ -25,7 +25,12 @@ const GENERATED =
 const MONGO =
   /\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\.updateMany\s*\(\s*\{\s*\}|\bdropDatabase\s*:/;
 
-export function destroyData(scope: Scope, { database, host, path }: Connection, detail: string, table?: string): void {
+export function destroyData(
+  scope: AnalysisScope,
+  { database, host, path }: DatabaseConnection,
+  detail: string,
+  table?: string,
+): void {
   const within: Target[] = [];
   if (path !== undefined) within.push({ kind: 'path', name: path });
   if (database !== undefined) within.push({ kind: 'database', name: database });
@@ -37,7 +42,7 @@ export function destroyData(scope: Scope, { database, host, path }: Connection, 
 }
 
 /** Judges SQL and its relatives. A statement that picks its rows passes, as does a table that the script itself made. */
-export function checkSql(scope: Scope, text: string, given: Connection): void {
+export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConnection): void {
   let connection = /^\\c(?:onnect)? /m.test(text) ? { host: given.host } : given;
   const statements = replaceTokens(text, 'unknown')
     .replace(FUNCTION_BODY, ' ')
@@ -78,7 +83,7 @@ export function checkSql(scope: Scope, text: string, given: Connection): void {
   }
 }
 
-export function checkMongo(scope: Scope, code: string, connection: Connection): void {
+export function checkMongo(scope: AnalysisScope, code: string, connection: DatabaseConnection): void {
   const found = MONGO.exec(code.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g, '""'))?.[0];
   const target = /getSiblingDB|\buse /.test(code) ? { host: connection.host } : connection;
   if (found !== undefined) destroyData(scope, target, `calls ${found.replace(/[^a-z]/gi, '')}`);

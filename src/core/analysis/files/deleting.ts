@@ -1,26 +1,26 @@
 import { isBuildOutput } from '../../disposable';
 import type { Target } from '../../rules/rule';
 import { nameOf, resolvePath } from '../paths';
-import type { Selection } from '../run';
-import type { Details, Scope } from '../scope';
+import type { FileSelection } from '../run';
+import type { Details, AnalysisScope } from '../scope';
 import { holds, isKnown, knownPrefix, replaceTokens } from '../values';
 import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
 import { locate, type Location } from './locate';
-import { isRebuildable, isScratchElsewhere, zoneOf } from './zones';
+import { isRebuildable, isScratchElsewhere, placeOf } from './zones';
 
-type Filter = Pick<Selection, 'accepts' | 'names'>;
+type Filter = Pick<FileSelection, 'accepts' | 'names'>;
 
 export function aboutPath(verb: string, path: string): Details {
   const target: Target[] = [{ kind: 'path', name: path }];
   return { detail: `${verb} ${path}`, destroys: target, within: target };
 }
 
-export function deletePaths(scope: Scope, typedPaths: readonly string[], recursive: boolean): void {
+export function deletePaths(scope: AnalysisScope, typedPaths: readonly string[], recursive: boolean): void {
   for (const typed of typedPaths) deletePath(scope, typed, recursive);
   if (recursive && !scope.site) checkEmptied(scope, typedPaths);
 }
 
-export function deletePath(scope: Scope, typed: string, recursive: boolean): void {
+export function deletePath(scope: AnalysisScope, typed: string, recursive: boolean): void {
   scope.note('FileWrite');
   if (typed === '') return;
   const selection = scope.run.selection(typed);
@@ -28,13 +28,17 @@ export function deletePath(scope: Scope, typed: string, recursive: boolean): voi
   remove(scope, locate(scope, typed, false), recursive);
 }
 
-export function deleteSelection(scope: Scope, { root, accepts, names }: Selection, recursive: boolean): void {
+export function deleteSelection(
+  scope: AnalysisScope,
+  { root, accepts, names }: FileSelection,
+  recursive: boolean,
+): void {
   scope.note('FileWrite');
   const only: Filter['accepts'] = recursive ? accepts : (entry) => entry.kind !== 'folder' && accepts(entry);
   remove(scope, locate(scope, root, false), true, { accepts: only, names });
 }
 
-function remove(scope: Scope, location: Location, recursive: boolean, filter?: Filter): void {
+function remove(scope: AnalysisScope, location: Location, recursive: boolean, filter?: Filter): void {
   const { path, where } = location;
   const onlyJunk = filter?.names?.every((name) => isBuildOutput(`/${name.replaceAll('*', 'x')}`)) ?? false;
   if (where === 'nowhere') return;
@@ -51,7 +55,7 @@ function remove(scope: Scope, location: Location, recursive: boolean, filter?: F
   }
 }
 
-export function destroyElsewhere(scope: Scope, { path, volume }: Location, verb: string): void {
+export function destroyElsewhere(scope: AnalysisScope, { path, volume }: Location, verb: string): void {
   const site = scope.site?.name ?? 'another machine';
   scope.match('remote-delete', {
     detail: volume ? `${verb} ${path} in the volume ${volume}` : `${verb} ${path} on ${site}`,
@@ -61,19 +65,19 @@ export function destroyElsewhere(scope: Scope, { path, volume }: Location, verb:
 }
 
 /** Reports taking away a path, by a delete or a move, where its place alone makes that serious. */
-export function checkZone(scope: Scope, path: string, recursive: boolean, filter?: Filter): void {
+export function checkZone(scope: AnalysisScope, path: string, recursive: boolean, filter?: Filter): void {
   const { places, run } = scope;
   const details = aboutPath(filter ? 'deletes files in' : 'deletes', path);
-  const zone = zoneOf(path, places);
+  const { zone } = placeOf(path, places);
   const takesHistory = (): boolean => isTaken(scope, path, `${places.workspace.root}/.git/HEAD`, filter ?? {});
-  if (zone === 'vital' && recursive && !filter?.names) {
+  if (zone === 'system' && recursive && !filter?.names) {
     scope.match('delete-system', { ...details, within: [] });
   } else if (path === places.workspace.root && filter) {
     if (takesHistory()) scope.match('delete-workspace', details);
-  } else if (zone === 'foundation') {
+  } else if (zone === 'workspace-root') {
     const isNarrowInTemp = filter?.names !== undefined && places.temp.includes(path) && !takesHistory();
     if (!isNarrowInTemp) scope.match('delete-workspace', details);
-  } else if (zone === 'vital' || zone === 'outside') {
+  } else if (zone === 'system' || zone === 'outside') {
     const isJustMade = run.disk.planned(path) !== undefined && !run.disk.existed(path);
     // A script tidying up something that is not there has nothing to lose.
     const isAbsentInScript = scope.inScript && !run.disk.existed(path);
@@ -82,28 +86,29 @@ export function checkZone(scope: Scope, path: string, recursive: boolean, filter
   }
 }
 
-function checkUnresolved(scope: Scope, path: string, recursive: boolean): void {
+function checkUnresolved(scope: AnalysisScope, path: string, recursive: boolean): void {
   if (holds(path, 'overflow')) return scope.unreadable('deletes more paths than can be followed');
   const prefix = knownPrefix(path);
   const climbs = /(?:^|\/)\.\.(?:\/|$)/.test(path.slice(prefix.length));
   // The least that the path can be: with its unknown end left off, or filled in if a name has begun.
   const least = prefix === '' ? undefined : resolvePath('/', prefix.endsWith('/') ? prefix : `${prefix}x`);
-  const zone = least === undefined ? undefined : zoneOf(scope.run.disk.realPath(least), scope.places);
+  const zone = least === undefined ? undefined : placeOf(scope.run.disk.realPath(least), scope.places).zone;
   if (!climbs && least !== undefined && (zone === 'temp' || isRebuildable(least, scope.places))) return;
   if (!climbs && isBuildOutput(`/${nameOf(replaceTokens(path, 'x'))}`)) return;
   if (least !== undefined) checkGuarded(scope, least);
   if (scope.inScript) return;
-  const isOutside = least !== undefined && /^(?:vital|outside)$/.test(zoneOf(resolvePath(least, 'x'), scope.places));
+  const isOutside =
+    least !== undefined && /^(?:system|outside)$/.test(placeOf(resolvePath(least, 'x'), scope.places).zone);
   if (recursive || nameOf(path).includes('*')) scope.match('unresolved-target', { detail: `deletes ${path}` });
   else if (isOutside) scope.match('delete-outside', { detail: `deletes ${path}` });
 }
 
 /** `rm -rf ~/*` names every entry but the folder, and comes to the same. */
-function checkEmptied(scope: Scope, typedPaths: readonly string[]): void {
+function checkEmptied(scope: AnalysisScope, typedPaths: readonly string[]): void {
   const paths = new Set(typedPaths.map((typed) => scope.resolve(typed)));
   const { places, run } = scope;
   for (const folder of run.starred) {
-    if (!places.temp.includes(folder) && zoneOf(folder, places) !== 'vital') continue;
+    if (!places.temp.includes(folder) && placeOf(folder, places).zone !== 'system') continue;
     const has = (name: string): boolean => paths.has(resolvePath(folder, name));
     const names = run.disk.list(folder).filter((name) => !name.startsWith('.'));
     if (has('*') || (names.length > 0 && names.every(has))) checkZone(scope, folder, true);

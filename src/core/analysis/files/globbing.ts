@@ -1,6 +1,6 @@
 import { hasWildcard, matchesGlob, unescapeGlob } from '../glob';
 import { LIMITS } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isKnown } from '../values';
 
 export interface GlobOptions {
@@ -12,7 +12,7 @@ export interface GlobOptions {
 }
 
 /** The paths that a pattern finds, spelt as the shell would. Too many, or a deep search, come as one selection. */
-export function expandGlob(scope: Scope, pattern: string, options: GlobOptions = {}): string[] {
+export function expandGlob(scope: AnalysisScope, pattern: string, options: GlobOptions = {}): string[] {
   const { run } = scope;
   if (scope.site || !isKnown(pattern) || !isKnown(scope.cwd)) return [];
   const parts = pattern.split('/');
@@ -43,7 +43,11 @@ export function expandGlob(scope: Scope, pattern: string, options: GlobOptions =
   });
 }
 
-function selectGlob(scope: Scope, parts: readonly string[], fits: (part: string, name: string) => boolean): string {
+function selectGlob(
+  scope: AnalysisScope,
+  parts: readonly string[],
+  fits: (part: string, name: string) => boolean,
+): string {
   const first = parts.findIndex(hasWildcard);
   const root = scope.run.disk.realPath(
     scope.resolve(

@@ -1,8 +1,8 @@
 import picomatch from 'picomatch';
 import { isWithin, usualPath, type Places } from '../../places';
-import { childOf, expandHome, isAbsolute, isBelow, nameOf, resolvePath } from '../paths';
-import type { Selection } from '../run';
-import type { Scope } from '../scope';
+import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, resolvePath } from '../paths';
+import type { FileSelection } from '../run';
+import type { AnalysisScope } from '../scope';
 
 /** The files, at any level, that hold an agent's permissions or hooks. */
 const AGENT_SETTINGS = new RegExp(
@@ -29,7 +29,7 @@ const MAX_WALKED = 5000;
 export interface Reach {
   /** All that a folder holds goes with it. */
   recursive?: boolean;
-  accepts?: Selection['accepts'];
+  accepts?: FileSelection['accepts'];
 }
 
 export function isBelaysOwn(path: string, { belayHome, socketFolder }: Places): boolean {
@@ -39,11 +39,11 @@ export function isBelaysOwn(path: string, { belayHome, socketFolder }: Places): 
 /** Notes and plans that an agent keeps in the home folder as a matter of course. */
 export function isAgentsOwn(path: string, places: Places): boolean {
   const usual = usualPath(path, places);
-  return isBelow(usual, places.home) && AGENTS_OWN_FILES.test(usual.slice(places.home.length));
+  return isStrictlyWithin(usual, places.home) && AGENTS_OWN_FILES.test(usual.slice(places.home.length));
 }
 
 /** Reports a change to Belay, to an agent's settings or to a protected path. */
-export function checkGuarded(scope: Scope, path: string, reach: Reach = {}): void {
+export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = {}): void {
   const { places } = scope;
   const details = { detail: `changes ${path}`, destroys: [{ kind: 'path' as const, name: path }] };
   const takes = (file: string): boolean => reach.recursive === true && isTaken(scope, path, file, reach);
@@ -71,14 +71,14 @@ export function checkGuarded(scope: Scope, path: string, reach: Reach = {}): voi
 }
 
 /** The editor's settings are everyday files, except for the keys that govern an agent. */
-export function checkEditorSettings(scope: Scope, path: string, written: string): void {
+export function checkEditorSettings(scope: AnalysisScope, path: string, written: string): void {
   if (EDITOR_SETTINGS.test(path) && EDITOR_PERMISSIONS.test(written))
     scope.match('agent-settings', { detail: `changes an agent's permissions in ${path}` });
 }
 
 /** Whether `file` exists and goes with a change to the folder `root`. */
-export function isTaken(scope: Scope, root: string, file: string, { accepts }: Reach): boolean {
-  if (!isBelow(file, root) || !scope.run.disk.existed(file)) return false;
+export function isTaken(scope: AnalysisScope, root: string, file: string, { accepts }: Reach): boolean {
+  if (!isStrictlyWithin(file, root) || !scope.run.disk.existed(file)) return false;
   if (!accepts) return true;
   const names = ['', ...file.slice(root.length).split('/').filter(Boolean)];
   let path = root;
@@ -88,7 +88,7 @@ export function isTaken(scope: Scope, root: string, file: string, { accepts }: R
   });
 }
 
-function isProtected(scope: Scope, typed: string, path: string, reach: Reach): boolean {
+function isProtected(scope: AnalysisScope, typed: string, path: string, reach: Reach): boolean {
   const { home, workspace } = scope.places;
   const expanded = expandHome(typed, home);
   const { base, glob } = picomatch.scan(expanded);
@@ -97,7 +97,7 @@ function isProtected(scope: Scope, typed: string, path: string, reach: Reach): b
     return [...new Set([named, scope.run.disk.realPath(named)])].some((root) => {
       const fitsGlob = glob === '' ? () => true : picomatch([glob, `${glob}/**`], { dot: true });
       const fits = (file: string): boolean =>
-        glob === '' ? isWithin(file, root) : isBelow(file, root) && fitsGlob(file.slice(root.length + 1));
+        glob === '' ? isWithin(file, root) : isStrictlyWithin(file, root) && fitsGlob(file.slice(root.length + 1));
       if (!reach.accepts && (fits(path) || (glob === '' && reach.recursive && isWithin(root, path)))) return true;
       if (!reach.recursive || !(isWithin(root, path) || isWithin(path, root))) return false;
       return holdsAny(
@@ -110,7 +110,7 @@ function isProtected(scope: Scope, typed: string, path: string, reach: Reach): b
 }
 
 /** A folder too large to search is taken to hold one. */
-function holdsAny(scope: Scope, start: string, wanted: (path: string) => boolean): boolean {
+function holdsAny(scope: AnalysisScope, start: string, wanted: (path: string) => boolean): boolean {
   const queue = [start];
   for (const path of queue) {
     if (wanted(path)) return true;

@@ -1,6 +1,6 @@
 import { isWithin } from '../../places';
 import { isAbsolute, resolvePath } from '../paths';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isKnown } from '../values';
 
 export interface Location {
@@ -11,7 +11,7 @@ export interface Location {
 }
 
 /** Where a typed path leads. A final link is followed if the program would, or if the path ends in a slash. */
-export function locate(scope: Scope, typed: string, follow: boolean): Location {
+export function locate(scope: AnalysisScope, typed: string, follow: boolean): Location {
   const { site, run } = scope;
   if (!site) {
     const path = physically(scope, typed);
@@ -26,7 +26,7 @@ export function locate(scope: Scope, typed: string, follow: boolean): Location {
 }
 
 /** The system takes `link/..` to the parent of the link's target. */
-function physically(scope: Scope, typed: string): string {
+function physically(scope: AnalysisScope, typed: string): string {
   const whole = isAbsolute(typed) ? typed : `${scope.cwd}/${typed}`;
   const at = whole.search(/\/\.\.(?:\/|$)/);
   if (at <= 0 || !isKnown(whole)) return scope.resolve(typed);

@@ -1,8 +1,8 @@
 import { usualPath } from '../../places';
 import { matchesGlob } from '../glob';
-import { isBelow, nameOf } from '../paths';
+import { isStrictlyWithin, nameOf } from '../paths';
 import { LIMITS } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isSecretFile, isSecretFolder } from '../secret-files';
 import { isKnown, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
 import { isBelaysOwn } from './guarded';
@@ -12,7 +12,7 @@ const USUAL_SECRETS = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed
 const SMALL_FILE = 64 * 1024;
 
 /** What reading a file gives: its text where that is wanted and known, and otherwise a token. `-` is the input. */
-export function readFile(scope: Scope, typed: string, wantsText = scope.output !== undefined): string {
+export function readFile(scope: AnalysisScope, typed: string, wantsText = scope.output !== undefined): string {
   if (typed === '-' || typed === '/dev/stdin') return scope.input ?? '';
   if (typed === '/dev/null') return '';
   const { home } = scope.places;
@@ -33,7 +33,7 @@ export function readFile(scope: Scope, typed: string, wantsText = scope.output !
 }
 
 /** The operands one after another, or the input if there are none. */
-export function readFiles(scope: Scope, operands: readonly string[], wantsText?: boolean): string {
+export function readFiles(scope: AnalysisScope, operands: readonly string[], wantsText?: boolean): string {
   return operands.length === 0
     ? (scope.input ?? '')
     : operands.map((file) => readFile(scope, file, wantsText)).join('');
@@ -46,12 +46,12 @@ export function namesSecrets(glob: string, home: string): boolean {
   return USUAL_SECRETS.some((name) => matchesGlob(glob, name)) || isSecretFile(`/${glob.replaceAll('*', '')}`, home);
 }
 
-export function checkRead(scope: Scope, path: string): void {
+export function checkRead(scope: AnalysisScope, path: string): void {
   scope.run.touch(path);
   if (isBelaysOwn(path, scope.places)) scope.match('belay-tamper', { detail: `reads ${path}` });
 }
 
-export function contentOf(scope: Scope, path: string, maxBytes: number): string {
+export function contentOf(scope: AnalysisScope, path: string, maxBytes: number): string {
   const { disk } = scope.run;
   const planned = disk.planned(path);
   if (planned?.kind === 'file') return planned.content;
@@ -64,7 +64,7 @@ export function contentOf(scope: Scope, path: string, maxBytes: number): string 
 }
 
 /** The name decides, except for kinds of file that are harmless as often as not. */
-function isSecret(scope: Scope, path: string): boolean {
+function isSecret(scope: AnalysisScope, path: string): boolean {
   const { home } = scope.places;
   const text = (): string | undefined => scope.run.disk.readText(path, SMALL_FILE);
   if (isSecretFolder(path, home)) return true;
@@ -75,7 +75,7 @@ function isSecret(scope: Scope, path: string): boolean {
 }
 
 /** A file that is still just a copy of its template, as `.env` is of `.env.example`, holds nothing yet. */
-export function isUnfilled({ run: { disk } }: Scope, path: string): boolean {
+export function isUnfilled({ run: { disk } }: AnalysisScope, path: string): boolean {
   const template = ['example', 'sample', 'template', 'dist']
     .map((end) => `${path}.${end}`)
     .find((file) => disk.existed(file) && !disk.planned(file));
@@ -83,13 +83,13 @@ export function isUnfilled({ run: { disk } }: Scope, path: string): boolean {
   return text !== undefined && text === disk.readText(path, SMALL_FILE);
 }
 
-function shorten({ places: { home, workspace } }: Scope, path: string): string {
-  if (isBelow(path, workspace.root)) return path.slice(workspace.root.length + 1);
-  return isBelow(path, home) ? `~${path.slice(home.length)}` : path;
+function shorten({ places: { home, workspace } }: AnalysisScope, path: string): string {
+  if (isStrictlyWithin(path, workspace.root)) return path.slice(workspace.root.length + 1);
+  return isStrictlyWithin(path, home) ? `~${path.slice(home.length)}` : path;
 }
 
 /** Reports any secret in text that leaves the machine. */
-export function sendOut(scope: Scope, text: string, destination: string): void {
+export function sendOut(scope: AnalysisScope, text: string, destination: string): void {
   for (const secret of secretsIn(text)) {
     scope.note('NetworkEgress');
     scope.match('secret-sent', { detail: `sends ${secret} to ${destination}`, beyondUndo: true });

@@ -1,14 +1,14 @@
 import { looksIrreplaceable } from '../../disposable';
 import { childOf, isRoot, nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isSecretFile } from '../secret-files';
-import { blur, isKnown, UNKNOWN } from '../values';
+import { keepTaintOnly, isKnown, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
 import { checkEditorSettings, checkGuarded, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
 import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
-import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, zoneOf } from './zones';
+import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, placeOf } from './zones';
 
 /** The variable that is set wherever the shell has just found this file to be missing. */
 export function missingMark(path: string): string {
@@ -16,7 +16,7 @@ export function missingMark(path: string): string {
 }
 
 /** Replaces the whole of a file, or creates it. */
-export function overwrite(scope: Scope, typed: string, content = UNKNOWN): void {
+export function overwrite(scope: AnalysisScope, typed: string, content = UNKNOWN): void {
   const selection = scope.run.selection(typed);
   if (selection) return deletePath(scope, typed, false);
   const path = prepareWrite(scope, typed, content, true);
@@ -28,7 +28,7 @@ export function overwrite(scope: Scope, typed: string, content = UNKNOWN): void 
 }
 
 /** Changes a part of a file, or with `appended` adds to its end. */
-export function edit(scope: Scope, typed: string, appended?: string): void {
+export function edit(scope: AnalysisScope, typed: string, appended?: string): void {
   const selection = scope.run.selection(typed);
   if (selection && !scope.site) checkGuarded(scope, selection.root, { recursive: true, accepts: selection.accepts });
   const path = prepareWrite(scope, typed, appended ?? '', false);
@@ -38,18 +38,18 @@ export function edit(scope: Scope, typed: string, appended?: string): void {
   const { disk } = scope.run;
   const before = disk.kindOf(path) ? contentOf(scope, path, LIMITS.scriptBytes) : '';
   const content = before + appended;
-  disk.plan(path, { kind: 'file', content: content.length > LIMITS.commandLength ? blur(content) : content });
+  disk.plan(path, { kind: 'file', content: content.length > LIMITS.commandLength ? keepTaintOnly(content) : content });
 }
 
 /** Runs a program over a file, which may take out any part of it. */
-export function rewrite(scope: Scope, typed: string): void {
+export function rewrite(scope: AnalysisScope, typed: string): void {
   edit(scope, typed);
   const { path, where } = locate(scope, typed, true);
   if (where === 'local' && scope.run.disk.existed(path)) scope.effect({ kind: 'edit', path, blind: true });
 }
 
 /** The local file that a write would change, if it is one. */
-function prepareWrite(scope: Scope, typed: string, content: string, replaces: boolean): string | undefined {
+function prepareWrite(scope: AnalysisScope, typed: string, content: string, replaces: boolean): string | undefined {
   const device = scope.resolve(typed);
   if (typed === '' || isHarmlessDevice(device)) {
     if (/^\/dev\/(?:tcp|udp)\//.test(device)) sendOut(scope, content, device);
@@ -72,15 +72,15 @@ function prepareWrite(scope: Scope, typed: string, content: string, replaces: bo
   return path;
 }
 
-export function wipeDisk(scope: Scope, device: string): void {
+export function wipeDisk(scope: AnalysisScope, device: string): void {
   scope.note('PrivilegedOp');
   const destroys = [{ kind: 'resource' as const, name: device }];
   scope.match('disk-wipe', { detail: `destroys what ${device} holds`, destroys, beyondUndo: true });
 }
 
-function checkReplaced(scope: Scope, path: string): void {
+function checkReplaced(scope: AnalysisScope, path: string): void {
   const { places, run } = scope;
-  const zone = zoneOf(path, places);
+  const { zone } = placeOf(path, places);
   const isSystemFile = /^\/(?:etc\/(?:passwd|shadow|group|sudoers|fstab|hosts)$|boot\/|proc\/sysrq)/.test(path);
   if (zone === 'temp' || !(isSystemFile || run.disk.existed(path)) || run.disk.isFolder(path)) return;
   const details = aboutPath('replaces', path);
@@ -88,13 +88,13 @@ function checkReplaced(scope: Scope, path: string): void {
   // Nobody rewrites a database or a state file by hand, so replacing one is deleting it.
   else if (zone === 'workspace' && looksIrreplaceable(path) && !nameOf(path).includes('.env'))
     deletePath(scope, path, false);
-  else if (zone === 'foundation') scope.match('delete-workspace', details);
+  else if (zone === 'workspace-root') scope.match('delete-workspace', details);
   else if (zone === 'outside' && !isRebuildable(path, places) && !isAgentsOwn(path, places) && !path.endsWith('.log')) {
     scope.match('replace-outside', details);
   }
 }
 
-export function makeFolder(scope: Scope, typed: string): void {
+export function makeFolder(scope: AnalysisScope, typed: string): void {
   scope.note('FileWrite');
   const { path, where } = locate(scope, typed, true);
   if (where !== 'local' || !isKnown(path)) return;
@@ -114,7 +114,7 @@ export interface Transfer {
   keeps?: boolean;
 }
 
-export function transfer(scope: Scope, sources: readonly string[], destination: string, how: Transfer): void {
+export function transfer(scope: AnalysisScope, sources: readonly string[], destination: string, how: Transfer): void {
   scope.note('FileWrite');
   const target = locate(scope, destination, true);
   const into = how.into ?? (sources.length > 1 || destination.endsWith('/') || scope.run.disk.isFolder(target.path));
@@ -133,7 +133,7 @@ export function transfer(scope: Scope, sources: readonly string[], destination: 
   }
 }
 
-function transferLocally(scope: Scope, { path: from }: Location, { path: to }: Location, how: Transfer): void {
+function transferLocally(scope: AnalysisScope, { path: from }: Location, { path: to }: Location, how: Transfer): void {
   const { disk } = scope.run;
   const keeps = how.keeps === true || scope.env.has(missingMark(to));
   if (from === to || (keeps && disk.kindOf(to) && !disk.isFolder(to))) return;
@@ -141,7 +141,7 @@ function transferLocally(scope: Scope, { path: from }: Location, { path: to }: L
     checkRead(scope, from);
     if (how.kind === 'move') {
       checkGuarded(scope, from, { recursive: true });
-      if (/^(?:vital|foundation)$/.test(zoneOf(from, scope.places))) checkZone(scope, from, true);
+      if (/^(?:system|workspace-root)$/.test(placeOf(from, scope.places).zone)) checkZone(scope, from, true);
     }
   }
   if (!isKnown(to)) return;

@@ -1,6 +1,6 @@
 import { isBuildOutput } from '../../disposable';
-import { isWithin, type Places } from '../../places';
-import { isBelow, isRoot } from '../paths';
+import { below, isWithin, type Places } from '../../places';
+import { isStrictlyWithin, isRoot } from '../paths';
 
 const SYSTEM_FOLDER = new RegExp(
   `^(?:${[
@@ -19,23 +19,43 @@ const USUAL_TEMP = /^(?:\/private)?(?:\/var)?\/tmp\/.|^\/dev\/shm\/./;
 
 export type Zone =
   /** The root, a home or a system folder itself. */
-  | 'vital'
+  | 'system'
   /** A workspace folder, a folder above one, its `.git`, or the temp folder itself. */
-  | 'foundation'
+  | 'workspace-root'
   | 'workspace'
   | 'temp'
   | 'outside';
 
-export function zoneOf(path: string, { home, temp, workspace }: Places): Zone {
-  if (isRoot(path) || isWithin(home, path)) return temp.includes(path) ? 'foundation' : 'vital';
-  const folders = workspace.folders.filter((folder) => !isRoot(folder));
-  if (isGitStore(path, workspace.root)) return 'foundation';
+export interface Place {
+  /** The innermost folder that holds the path, so a home under temp is not temp, and a temp folder under a home is. */
+  kind: 'workspace' | 'temp' | 'outside';
+  /** The path below that workspace folder, home or temp folder. Absolute if none holds it. */
+  name: string;
+  /** What is at stake if the path goes. It singles out the folders that everything else rests on. */
+  zone: Zone;
+}
+
+/** Where a path lies. */
+export function placeOf(path: string, places: Places): Place {
+  let kind: Place['kind'] = 'outside';
+  let holder = '';
+  const consider = (candidate: Place['kind'], folder: string): void => {
+    if (folder.length > holder.length && isWithin(path, folder)) [kind, holder] = [candidate, folder];
+  };
+  for (const folder of places.workspace.folders) consider('workspace', folder);
+  consider('outside', places.home);
+  for (const folder of places.temp) consider('temp', folder);
+  return { kind, name: holder ? below(holder, path) : path, zone: zoneFor(path, kind, places) };
+}
+
+function zoneFor(path: string, kind: Place['kind'], { home, temp, workspace }: Places): Zone {
+  if (isRoot(path) || isWithin(home, path)) return temp.includes(path) ? 'workspace-root' : 'system';
+  if (path === workspace.root || isGitStore(path, workspace.root)) return 'workspace-root';
   // A linked worktree may go: what it holds is checked like any other content.
-  if (path !== workspace.root && folders.some((folder) => isWithin(path, folder))) return 'workspace';
-  if (path !== workspace.root && SYSTEM_FOLDER.test(path)) return 'vital';
-  if (isWithin(workspace.root, path) || temp.includes(path)) return 'foundation';
-  const inTemp = temp.some((folder) => isBelow(path, folder) && !(isWithin(path, home) && isWithin(home, folder)));
-  return inTemp ? 'temp' : 'outside';
+  if (workspace.folders.some((folder) => !isRoot(folder) && isWithin(path, folder))) return 'workspace';
+  if (SYSTEM_FOLDER.test(path)) return 'system';
+  if (isWithin(workspace.root, path) || temp.includes(path)) return 'workspace-root';
+  return kind === 'temp' ? 'temp' : 'outside';
 }
 
 function isGitStore(path: string, root: string): boolean {
@@ -51,9 +71,9 @@ export function isSystemFolder(path: string): boolean {
 
 /** Build output or a cache, judged below the workspace, home or temp so that their own names do not count. */
 export function isRebuildable(path: string, { home, temp, workspace }: Places): boolean {
-  const folder = workspace.folders.find((each) => isBelow(path, each));
+  const folder = workspace.folders.find((each) => isStrictlyWithin(path, each));
   if (folder !== undefined) return isBuildOutput(path.slice(folder.length + 1));
-  const base = [home, ...temp].find((each) => isBelow(path, each));
+  const base = [home, ...temp].find((each) => isStrictlyWithin(path, each));
   if (base !== undefined) return isBuildOutput(path.slice(base.length));
   if (/^\/var\/(?:cache\/.|lib\/apt\/lists)/.test(path)) return true;
   // In the system's folders, names such as `build` and `node_modules` belong to installed programs.

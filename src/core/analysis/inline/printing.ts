@@ -1,5 +1,5 @@
 import { readFile } from '../files/reading';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { soundsSecret } from '../secret-files';
 import { ENVIRONMENT, secretsIn } from '../values';
 import { MAX_EXPRESSION, type Source, splitOutside } from './source';
@@ -18,7 +18,7 @@ const HIDING_END =
 
 /** The secrets that printing these expressions, at position `at`, would show. */
 export function secretsPrinted(
-  scope: Scope,
+  scope: AnalysisScope,
   source: Source,
   expressions: string,
   at: number,

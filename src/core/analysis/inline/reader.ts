@@ -1,11 +1,11 @@
-import { checkSql, type Connection, destroyData } from '../data/statements';
+import { checkSql, type DatabaseConnection, destroyData } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
-import { zoneOf } from '../files/zones';
-import { checkRequest } from '../programs/http';
+import { placeOf } from '../files/zones';
+import { checkRequest } from '../programs/remote/http';
 import type { Language } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isKnown, UNKNOWN } from '../values';
 import { secretsPrinted } from './printing';
 import { MAX_EXPRESSION, Source, splitOutside } from './source';
@@ -47,7 +47,7 @@ interface Call {
 }
 
 /** Finds the deletes, writes and shell calls in a program. It follows names and paths, but not control flow. */
-export function readProgram(outer: Scope, language: Language, text: string, args: readonly string[]): void {
+export function readProgram(outer: AnalysisScope, language: Language, text: string, args: readonly string[]): void {
   outer.note('ProcessExec');
   // A setup script holds release steps that only its own subcommands reach.
   if (!MIGHT_MATTER.test(text) || args[0]?.endsWith('setup.py')) return;
@@ -74,7 +74,7 @@ export function readProgram(outer: Scope, language: Language, text: string, args
 }
 
 /** The database that a program works on, unless that is a mock, in memory, in temp, or a new file. */
-function connectionOf(scope: Scope, source: Source, text: string): Connection | undefined {
+function connectionOf(scope: AnalysisScope, source: Source, text: string): DatabaseConnection | undefined {
   if (/:memory:|sqlite:\/\/['"]|\bmock\b/.test(text)) return undefined;
   const opened = /\b(?:(?:sqlite3|duckdb)\.connect|new Database(?:Sync)?)\((?!\))/.exec(source.code);
   if (!opened) return source.code.includes('duckdb') ? undefined : {};
@@ -84,7 +84,7 @@ function connectionOf(scope: Scope, source: Source, text: string): Connection | 
   );
   const path = scope.resolve(source.values(file, opened.index)[0] ?? UNKNOWN);
   const isNew = !scope.run.disk.existed(path) && /create table/i.test(text);
-  return !scope.site && isKnown(path) && (isNew || zoneOf(path, scope.places) === 'temp') ? undefined : { path };
+  return !scope.site && isKnown(path) && (isNew || placeOf(path, scope.places).zone === 'temp') ? undefined : { path };
 }
 
 function* callsIn(code: string, language: Language, text: string): Generator<Call> {
@@ -108,7 +108,7 @@ function* callsIn(code: string, language: Language, text: string): Generator<Cal
   }
 }
 
-function follow(scope: Scope, source: Source, { kind, opening, args, at }: Call): void {
+function follow(scope: AnalysisScope, source: Source, { kind, opening, args, at }: Call): void {
   const [first = '', second = ''] = args;
   const values = (expression: string): string[] => source.values(expression, at);
   const value = (expression: string): string => values(expression)[0] ?? UNKNOWN;

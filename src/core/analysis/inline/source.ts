@@ -1,7 +1,7 @@
 import { expandGlob } from '../files/globbing';
 import { expandHome, parentOf } from '../paths';
 import type { Language } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { inherited } from '../shell/state';
 import { holds, UNKNOWN } from '../values';
 
@@ -40,7 +40,7 @@ export class Source {
   readonly #searches = new Map<string, RegExpExecArray[]>();
 
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: AnalysisScope,
     private readonly language: Language,
     text: string,
     private readonly args: readonly string[],

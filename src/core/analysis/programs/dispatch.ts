@@ -2,14 +2,14 @@ import type { CustomRule } from '../../rules/custom-rule';
 import { checkRead } from '../files/reading';
 import { matchesGlob } from '../glob';
 import { nameOf } from '../paths';
-import type { Program, Scope } from '../scope';
+import type { Program, AnalysisScope } from '../scope';
 import { runDownload, runScriptFile } from '../scripts';
 import { display, holds, isKnown, UNKNOWN } from '../values';
-import { carriedAfterDashes } from './carriers';
+import { carriedAfterDashes } from './launchers/remote-exec';
 import { categoryOf } from './categories';
-import { carriedSql } from './databases';
+import { carriedSql } from './remote/databases';
 import { FAMILIES } from './families';
-import { checkGrammar } from './grammar';
+import { checkUnknownProgram } from './unknown-programs';
 
 /** A program may belong to several families, as `npm` both runs scripts and publishes. */
 const PROGRAMS = new Map<string, Program[]>();
@@ -27,7 +27,7 @@ function programName(typed: string): string {
     .replace(/^g(rm|mv|cp|sed|find|xargs|timeout|shred|tar)$/, '$1');
 }
 
-export function runProgram(scope: Scope, [typed = '', ...args]: readonly string[]): void {
+export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly string[]): void {
   const name = programName(typed);
   if (holds(typed, 'download')) runDownload(scope, typed);
   for (const rule of scope.run.context.customRules) if (fits(rule, name, args)) scope.match(rule.id);
@@ -49,18 +49,18 @@ export function runProgram(scope: Scope, [typed = '', ...args]: readonly string[
 }
 
 /** `isOwn` is a program of the project itself, whose `delete` is more likely being tried out than meant. */
-function readUnlisted(scope: Scope, args: readonly string[], name: string, isOwn: boolean): void {
+function readUnlisted(scope: AnalysisScope, args: readonly string[], name: string, isOwn: boolean): void {
   // A launcher, as in `sail artisan …`. File programs are left out, since many tools have an `rm` of their own.
   const [first = '', second] = args;
   const isLaunched = second !== undefined && PROGRAMS.has(first) && !/^(?:ReadOnly|FileWrite)$/.test(categoryOf(first));
   if (isLaunched) return scope.runProgram(args);
   carriedAfterDashes(scope, args, name);
   carriedSql(scope, args, name);
-  if (!isOwn && !scope.inScript) checkGrammar(scope, args, name);
+  if (!isOwn && !scope.inScript) checkUnknownProgram(scope, args, name);
 }
 
 /** Whatever a program does with a path in Belay's own folder, it is not the agent's to do. */
-function checkBelayPaths(scope: Scope, args: readonly string[]): void {
+function checkBelayPaths(scope: AnalysisScope, args: readonly string[]): void {
   const telling = nameOf(scope.places.belayHome);
   for (const arg of args)
     if (arg.includes(telling) && !scope.site) checkRead(scope, scope.resolve(arg.replace(/^-[\w-]+=/, '')));

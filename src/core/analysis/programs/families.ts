@@ -1,38 +1,38 @@
 import type { Programs } from '../scope';
-import { ARCHIVES } from './archives';
-import { CARRIERS } from './carriers';
-import { CLOUDS } from './clouds';
-import { CONTAINERS } from './containers';
-import { DATABASES } from './databases';
-import { FILE_PROGRAMS } from './files';
-import { FILTERS } from './filters';
-import { FINDERS } from './find';
-import { FORGES } from './forges';
+import { ARCHIVES } from './local/archives';
+import { REMOTE_EXEC } from './launchers/remote-exec';
+import { CLOUDS } from './remote/clouds';
+import { CONTAINERS } from './remote/containers';
+import { DATABASES } from './remote/databases';
+import { FILE_PROGRAMS } from './local/files';
+import { FILTERS } from './local/filters';
+import { FINDERS } from './local/find';
+import { FORGES } from './remote/forges';
 import { GIT } from './git/git';
-import { HTTP } from './http';
-import { INTERPRETERS } from './interpreters';
-import { NETWORK } from './network';
+import { HTTP } from './remote/http';
+import { INTERPRETERS } from './launchers/interpreters';
+import { NETWORK } from './remote/network';
 import { OTHER_VCS } from './other-vcs';
-import { PERMISSIONS } from './permissions';
-import { PHRASE_BOOK } from './phrase-book';
-import { PRINTERS } from './printers';
-import { RUNNERS } from './runners';
-import { SHELLS } from './shells';
+import { PERMISSIONS } from './local/permissions';
+import { PATTERN_PROGRAMS } from './patterns';
+import { PRINTERS } from './local/printers';
+import { RUNNERS } from './launchers/runners';
+import { SHELL_PROGRAMS } from './launchers/shells';
 import { TAMPERING } from './tampering';
-import { TERRAFORM } from './terraform';
-import { WINDOWS_PROGRAMS } from './windows';
-import { WRAPPERS } from './wrappers';
+import { TERRAFORM } from './remote/terraform';
+import { WINDOWS_PROGRAMS } from './launchers/windows';
+import { WRAPPERS } from './launchers/wrappers';
 
 export const FAMILIES: readonly Programs[] = [
   ARCHIVES,
-  CARRIERS,
+  REMOTE_EXEC,
   CLOUDS,
   CONTAINERS,
   DATABASES,
   FORGES,
   HTTP,
   NETWORK,
-  ...PHRASE_BOOK,
+  ...PATTERN_PROGRAMS,
   RUNNERS,
   INTERPRETERS,
   TAMPERING,
@@ -44,7 +44,7 @@ export const FAMILIES: readonly Programs[] = [
   OTHER_VCS,
   PERMISSIONS,
   PRINTERS,
-  SHELLS,
+  SHELL_PROGRAMS,
   WINDOWS_PROGRAMS,
   WRAPPERS,
 ];

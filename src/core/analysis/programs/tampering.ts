@@ -1,7 +1,7 @@
 import { Options } from '../options';
 import type { Programs } from '../scope';
 import { display, isKnown } from '../values';
-import { reportRemote } from './remote';
+import { reportRemote } from './remote/report';
 
 const ONLY_REPORTS = /^(?:check|status|log|doctor|backtest|diff|help|)$/;
 

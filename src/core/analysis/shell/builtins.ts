@@ -2,15 +2,15 @@ import { readFile } from '../files/reading';
 import { missingMark } from '../files/writing';
 import { Options, WRAPPER } from '../options';
 import { withinScript } from '../scripts';
-import { blur, ENVIRONMENT, isKnown, UNKNOWN } from '../values';
+import { keepTaintOnly, ENVIRONMENT, isKnown, UNKNOWN } from '../values';
 import { lookUp } from './parameters';
-import { assign, either, type Frame, NOWHERE, type Outcome, type State, union } from './state';
+import { assign, either, type Frame, NOWHERE, type ExitStates, type State, union } from './state';
 
-type Builtin = (frame: Frame, state: State, args: readonly string[], name: string) => Outcome;
+type Builtin = (frame: Frame, state: State, args: readonly string[], name: string) => ExitStates;
 
 const SHORT_OPTIONS: Record<string, string> = { e: 'errexit', f: 'noglob', a: 'allexport', x: 'xtrace' };
 
-function succeed(state: State): Outcome {
+function succeed(state: State): ExitStates {
   return { ok: [state], failed: [] };
 }
 
@@ -76,7 +76,7 @@ const read: Builtin = ({ scope }, state, args, name) => {
   const splitsAtEquals = /\bIFS=['"]?=/.test(scope.part.text);
   const valueAt = (at: number): string => {
     if (names.length > 1 && at === 0 && splitsAtEquals && !isKnown(line)) return UNKNOWN;
-    if (names.length > 1 && (!isKnown(line) || words.length !== names.length)) return blur(line);
+    if (names.length > 1 && (!isKnown(line) || words.length !== names.length)) return keepTaintOnly(line);
     return words[at] ?? '';
   };
   return either(names.reduce((next, variable, at) => assign(next, variable, [valueAt(at)]), state));
@@ -107,7 +107,7 @@ const jump: Builtin = (frame, state, _args, name) => {
 };
 
 /** Only comparisons of known text are decided. What is on disk may change before the test runs. */
-export function decide(words: readonly string[]): boolean | undefined {
+export function compareKnown(words: readonly string[]): boolean | undefined {
   const [first = '', second = '', third = ''] = words;
   if (!words.every(isKnown)) return undefined;
   if (words.length === 2 && (first === '-z' || first === '-n')) return (second === '') === (first === '-z');
@@ -119,12 +119,12 @@ export function decide(words: readonly string[]): boolean | undefined {
   return relation.test(second);
 }
 
-export function outcomeOf(isTrue: boolean | undefined, state: State): Outcome {
+export function exitStatesOf(isTrue: boolean | undefined, state: State): ExitStates {
   return { ok: isTrue === false ? [] : [state], failed: isTrue === true ? [] : [state] };
 }
 
 /** Both ends of a test for a file are followed, but in the one where it is missing, creating it replaces nothing. */
-export function testForFile({ scope }: Frame, state: State, words: readonly string[]): Outcome | undefined {
+export function testForFile({ scope }: Frame, state: State, words: readonly string[]): ExitStates | undefined {
   const isNegated = words[0] === '!';
   const [operator = '', typed, extra] = words.slice(isNegated ? 1 : 0);
   if (!/^-[efs]$/.test(operator) || typed === undefined || extra !== undefined) return undefined;
@@ -143,12 +143,12 @@ const BUILTINS_BY_NAMES: Record<string, Builtin> = {
   'exit return break continue': jump,
   'test ['(frame, state, args, name) {
     const words = name === '[' ? args.slice(0, -1) : args;
-    return testForFile(frame, state, words) ?? outcomeOf(decide(words), state);
+    return testForFile(frame, state, words) ?? exitStatesOf(compareKnown(words), state);
   },
   unset: (_frame, state, args) => succeed(args.reduce((next, name) => assign(next, name, []), state)),
   shift: (_frame, state, [count = '1']) => succeed({ ...state, args: state.args.toSpliced(1, Number(count) || 1) }),
   getopts: (_frame, state, [, name = 'opt']) =>
-    outcomeOf(state.args.length > 1 ? undefined : false, assign(state, name, [UNKNOWN])),
+    exitStatesOf(state.args.length > 1 ? undefined : false, assign(state, name, [UNKNOWN])),
   eval: (frame, state, args) => frame.interpreter.text(frame, args.join(' '), state),
   trap(frame, state, args) {
     const [action] = args.filter((arg) => arg !== '--');

@@ -1,19 +1,19 @@
 import type { Case, CompoundList, For, If, Select, TestExpression, While } from 'unbash';
 import { matchesGlob } from '../glob';
 import { isKnown, linesOf, OVERFLOW } from '../values';
-import { decide, outcomeOf, testForFile } from './builtins';
-import { assign, either, type Frame, type Outcome, type State, union } from './state';
+import { compareKnown, exitStatesOf, testForFile } from './builtins';
+import { assign, either, type Frame, type ExitStates, type State, union } from './state';
 import { expandPattern, expandText, expandWord, runSubstitutions } from './words';
 
-export type RunList = (frame: Frame, states: readonly State[], list: CompoundList) => Outcome;
+export type RunList = (frame: Frame, states: readonly State[], list: CompoundList) => ExitStates;
 
 const MAX_WHILE_TURNS = 16;
 
-function ends({ ok, failed }: Outcome): State[] {
+function ends({ ok, failed }: ExitStates): State[] {
   return union(ok, failed);
 }
 
-export function runIf(frame: Frame, states: readonly State[], node: If, runList: RunList): Outcome {
+export function runIf(frame: Frame, states: readonly State[], node: If, runList: RunList): ExitStates {
   let undecided = states;
   const results: State[][] = [];
   for (const { clause, then } of [node, ...node.elif]) {
@@ -24,7 +24,7 @@ export function runIf(frame: Frame, states: readonly State[], node: If, runList:
   return either(...union(...results, node.else ? ends(runList(frame, undecided, node.else)) : undecided));
 }
 
-export function runCase(frame: Frame, state: State, node: Case, runList: RunList): Outcome {
+export function runCase(frame: Frame, state: State, node: Case, runList: RunList): ExitStates {
   const word = expandText(frame, state, node.word);
   const results: State[][] = [];
   let fallsThrough = false;
@@ -44,12 +44,12 @@ function loop(
   frame: Frame,
   state: State,
   items: readonly string[],
-  turn: (frame: Frame, states: readonly State[], item: string) => Outcome,
-): Outcome {
+  turn: (frame: Frame, states: readonly State[], item: string) => ExitStates,
+): ExitStates {
   const broken: State[] = [];
   let states = [state];
   for (const item of items) {
-    const isLast = frame.scope.run.isTired;
+    const isLast = frame.scope.run.isOverHalfBudget;
     const jumps = { ...frame.jumps, break: broken, continue: [] };
     states = union(ends(turn({ ...frame, jumps }, states, isLast ? OVERFLOW : item)), jumps.continue);
     if (isLast || states.length === 0) break;
@@ -57,7 +57,7 @@ function loop(
   return either(...union(states, broken));
 }
 
-export function runFor(frame: Frame, state: State, node: For | Select, runList: RunList): Outcome {
+export function runFor(frame: Frame, state: State, node: For | Select, runList: RunList): ExitStates {
   const items = node.wordlist?.flatMap((word) => expandWord(frame, state, word)) ?? state.args.slice(1);
   return loop(frame, state, items, (inner, states, item) =>
     runList(
@@ -68,11 +68,11 @@ export function runFor(frame: Frame, state: State, node: For | Select, runList: 
   );
 }
 
-export function runOnce(frame: Frame, state: State, body: CompoundList, runList: RunList): Outcome {
+export function runOnce(frame: Frame, state: State, body: CompoundList, runList: RunList): ExitStates {
   return loop(frame, state, [''], (inner, states) => runList(inner, states, body));
 }
 
-export function runWhile(frame: Frame, state: State, node: While, runList: RunList): Outcome {
+export function runWhile(frame: Frame, state: State, node: While, runList: RunList): ExitStates {
   const { input } = frame.scope;
   if (input !== undefined && /\bread\b/.test(frame.source.slice(node.clause.pos, node.clause.end))) {
     return loop(frame, state, linesOf(input), (inner, states, line) => {
@@ -97,10 +97,10 @@ export function runWhile(frame: Frame, state: State, node: While, runList: RunLi
   return either(...union(finished, last.ok));
 }
 
-export function runTest(frame: Frame, state: State, node: TestExpression): Outcome {
+export function runTest(frame: Frame, state: State, node: TestExpression): ExitStates {
   const inner = node.type === 'TestNot' ? node.operand : node;
   if (inner.type !== 'TestUnary' || !/^-[efs]$/.test(inner.operator))
-    return outcomeOf(evaluateTest(frame, state, node), state);
+    return exitStatesOf(evaluateTest(frame, state, node), state);
   const words = [...(inner === node ? [] : ['!']), inner.operator, expandText(frame, state, inner.operand)];
   return testForFile(frame, state, words) ?? either(state);
 }
@@ -109,10 +109,10 @@ export function runTest(frame: Frame, state: State, node: TestExpression): Outco
 function evaluateTest(frame: Frame, state: State, node: TestExpression): boolean | undefined {
   switch (node.type) {
     case 'TestUnary':
-      return decide([node.operator, expandText(frame, state, node.operand)]);
+      return compareKnown([node.operator, expandText(frame, state, node.operand)]);
     case 'TestBinary': {
       const [left, right] = [expandText(frame, state, node.left), expandPattern(frame, state, node.right)];
-      if (!/^(?:==?|!=)$/.test(node.operator)) return decide([left, node.operator, right]);
+      if (!/^(?:==?|!=)$/.test(node.operator)) return compareKnown([left, node.operator, right]);
       return isKnown(left + right) && left.length < 4096
         ? matchesGlob(right, left) === (node.operator !== '!=')
         : undefined;

@@ -1,12 +1,12 @@
 import { type AndOr, type CompoundList, parse, type ParsedScript, type Pipeline, type PipelineNode } from 'unbash';
 import { checkPipeToTail } from '../habits';
 import { LimitReached } from '../run';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isKnown, token, UNKNOWN } from '../values';
 import { runCase, runFor, runIf, runOnce, runTest, runWhile } from './control-flow';
 import { withRedirects } from './redirects';
 import { runSimpleCommand } from './simple-command';
-import { either, type Frame, initialState, type Interpreter, type Outcome, type State, union } from './state';
+import { either, type Frame, initialState, type Interpreter, type ExitStates, type State, union } from './state';
 import { runSubstitutions } from './words';
 
 type Node = PipelineNode | AndOr | CompoundList;
@@ -56,7 +56,7 @@ const interpreter: Interpreter = {
 };
 
 /** Follows a bash script from its start. `args` begins with `$0`. */
-export function readBash(scope: Scope, text: string, args: readonly string[]): void {
+export function readBash(scope: AnalysisScope, text: string, args: readonly string[]): void {
   const script = parse(text);
   const last = text === scope.run.text ? script.commands.at(-1)?.command : undefined;
   const preconditions = last?.type === 'AndOr' && !last.operators.includes('||') ? last.commands : [];
@@ -78,7 +78,7 @@ function leaveFunction(end: State, caller: State, locals: readonly string[]): St
 }
 
 /** Nothing that `work` changes in the shell outlives it, and its traps run at its end. */
-function inSubshell(frame: Frame, state: State, work: (frame: Frame) => Outcome): Outcome {
+function inSubshell(frame: Frame, state: State, work: (frame: Frame) => ExitStates): ExitStates {
   const exits: State[] = [];
   const inner: Frame = { ...frame, traps: [], jumps: { exit: exits } };
   try {
@@ -91,19 +91,19 @@ function inSubshell(frame: Frame, state: State, work: (frame: Frame) => Outcome)
     }
   } catch (error) {
     // What comes after a part that is nested too deeply still counts.
-    if (!(error instanceof LimitReached) || frame.scope.run.isTired) throw error;
+    if (!(error instanceof LimitReached) || frame.scope.run.isOverHalfBudget) throw error;
     frame.scope.unreadable(error.message);
   }
   return either(state);
 }
 
-function runScript(frame: Frame, state: State, script: ParsedScript): Outcome {
+function runScript(frame: Frame, state: State, script: ParsedScript): ExitStates {
   const [error] = script.errors ?? [];
   if (error) frame.scope.unreadable(`cannot be parsed: ${error.message}`);
   return runList(frame, [state], script);
 }
 
-function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList, 'commands'>): Outcome {
+function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList, 'commands'>): ExitStates {
   let outcome = either(...states);
   let stopsOnFailure = false;
   for (const { command, background } of list.commands) {
@@ -112,7 +112,8 @@ function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList
       ok,
       stopsOnFailure && ok.length > 0 ? failed.filter(({ options }) => !options.has('errexit')) : failed,
     );
-    if (frame.scope.inScript && frame.scope.run.isTired) throw new LimitReached('takes too many steps to follow');
+    if (frame.scope.inScript && frame.scope.run.isOverHalfBudget)
+      throw new LimitReached('takes too many steps to follow');
     outcome = background
       ? forEach(alive, (state) => inSubshell(frame, state, (inner) => runNode(inner, [state], command)))
       : runNode(frame, alive, command);
@@ -121,7 +122,7 @@ function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList
   return outcome;
 }
 
-function forEach(states: readonly State[], run: (state: State) => Outcome): Outcome {
+function forEach(states: readonly State[], run: (state: State) => ExitStates): ExitStates {
   const outcomes = states.map(run);
   const [only] = outcomes;
   if (only && outcomes.length === 1) return only;
@@ -134,7 +135,7 @@ function focus(frame: Frame, node: Node): Frame {
   return { ...frame, scope };
 }
 
-function runNode(frame: Frame, states: readonly State[], node: Node): Outcome {
+function runNode(frame: Frame, states: readonly State[], node: Node): ExitStates {
   if (node.type === 'AndOr') return runAndOr(frame, states, node);
   if (node.type === 'CompoundList') return runList(frame, states, node);
   if (node.type === 'BraceGroup') return runList(frame, states, node.body);
@@ -177,8 +178,8 @@ function runNode(frame: Frame, states: readonly State[], node: Node): Outcome {
   });
 }
 
-function runAndOr(frame: Frame, states: readonly State[], { commands, operators }: AndOr): Outcome {
-  let outcome: Outcome = { ok: states, failed: [] };
+function runAndOr(frame: Frame, states: readonly State[], { commands, operators }: AndOr): ExitStates {
+  let outcome: ExitStates = { ok: states, failed: [] };
   for (const [at, command] of commands.entries()) {
     const onFailure = operators[at - 1] === '||';
     const { ok, failed } = runNode(frame, onFailure ? outcome.failed : outcome.ok, command);
@@ -187,7 +188,7 @@ function runAndOr(frame: Frame, states: readonly State[], { commands, operators 
   return outcome;
 }
 
-function runPipeline(frame: Frame, state: State, node: Pipeline): Outcome {
+function runPipeline(frame: Frame, state: State, node: Pipeline): ExitStates {
   const [first, second] = node.commands;
   if (!second) {
     const { ok, failed } = first ? runNode(frame, [state], first) : either(state);

@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, Word } from 'unbash';
 import { matchesGlob } from '../glob';
-import { blur, isKnown, token, UNKNOWN } from '../values';
+import { keepTaintOnly, isKnown, token, UNKNOWN } from '../values';
 import { type Frame, inherited, type State } from './state';
 
 /** Values that differ on every run, and so name nothing that is already there. */
@@ -56,7 +56,7 @@ export function expandParameter(
     case 'Replace': {
       const [pattern, replacement] = [read.pattern(operation.pattern), read.text(operation.replacement)];
       const isPlain = operation.operator.length === 1 || operation.operator === '//';
-      if (!isPlain || /[*?[]/.test(pattern)) return values.map(blur);
+      if (!isPlain || /[*?[]/.test(pattern)) return values.map(keepTaintOnly);
       const method = operation.operator === '//' ? 'replaceAll' : 'replace';
       return values.map((value) => change(frame, value, pattern, () => value[method](pattern, () => replacement)));
     }
@@ -68,15 +68,15 @@ export function expandParameter(
       if (isKnown(first) && !Number.isNaN(offset + length)) return [first.slice(offset).slice(0, length)];
       return (length >= 0 && length <= HARMLESS_SLICE) || (offset < 0 && -offset <= HARMLESS_SLICE)
         ? unknown
-        : [blur(first)];
+        : [keepTaintOnly(first)];
     }
     default:
-      return values.map(blur);
+      return values.map(keepTaintOnly);
   }
 }
 
 function change(frame: Frame, value: string, pattern: string, changed: () => string): string {
-  if (!isKnown(value + pattern) || value.length + pattern.length > MAX_MATCHED) return blur(value);
+  if (!isKnown(value + pattern) || value.length + pattern.length > MAX_MATCHED) return keepTaintOnly(value);
   frame.scope.run.spend(value.length ** 2 / 10_000);
   return changed();
 }

@@ -3,10 +3,10 @@ import { quote } from '../../shell-word';
 import { BUILTINS } from './builtins';
 import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
-import { assign, either, type Frame, type Outcome, scopeFor, type State } from './state';
+import { assign, either, type Frame, type ExitStates, scopeFor, type State } from './state';
 import { expandText, expandWord } from './words';
 
-export function runSimpleCommand(frame: Frame, before: State, command: Command): Outcome {
+export function runSimpleCommand(frame: Frame, before: State, command: Command): ExitStates {
   let state = before;
   const words = command.name ? expandWord(frame, state, command.name) : [];
   for (const arg of command.args) {
@@ -27,7 +27,7 @@ export function runSimpleCommand(frame: Frame, before: State, command: Command):
 }
 
 /** `prefixed` has the assignments that hold for this command alone. */
-function runWords(frame: Frame, state: State, prefixed: State, words: readonly string[]): Outcome {
+function runWords(frame: Frame, state: State, prefixed: State, words: readonly string[]): ExitStates {
   const [name = '', ...args] = words;
   const alias = state.variables.get(`alias ${name}`)?.values[0];
   if (alias !== undefined) {

@@ -1,5 +1,5 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isSecretVariable } from '../secret-files';
 import { token, UNKNOWN } from '../values';
 
@@ -21,14 +21,14 @@ export interface State {
 }
 
 /** The states in which a command may succeed, and those in which it may fail. */
-export interface Outcome {
+export interface ExitStates {
   ok: readonly State[];
   failed: readonly State[];
 }
 
 /** What is the same for every state, at one point of a script. */
 export interface Frame {
-  scope: Scope;
+  scope: AnalysisScope;
   /** The text that the nodes' positions refer to. */
   source: string;
   traps: string[];
@@ -42,20 +42,20 @@ export interface Frame {
 
 export interface Interpreter {
   /** Runs text in the present shell, as `eval` does. */
-  text(frame: Frame, text: string, state: State): Outcome;
-  call(frame: Frame, name: string, args: readonly string[], state: State): Outcome;
+  text(frame: Frame, text: string, state: State): ExitStates;
+  call(frame: Frame, name: string, args: readonly string[], state: State): ExitStates;
   /** Runs a substitution in a subshell, and gives what it prints. */
   substitute(frame: Frame, script: ParsedScript | undefined, state: State): string;
 }
 
-export const NOWHERE: Outcome = { ok: [], failed: [] };
+export const NOWHERE: ExitStates = { ok: [], failed: [] };
 const MAX_STATES = 8;
 
-export function either(...states: State[]): Outcome {
+export function either(...states: State[]): ExitStates {
   return { ok: states, failed: states };
 }
 
-export function initialState(scope: Scope, args: readonly string[]): State {
+export function initialState(scope: AnalysisScope, args: readonly string[]): State {
   const variables = new Map([...scope.env].map(([name, value]) => [name, { values: [value], exported: true }]));
   return { cwd: scope.cwd, folderStack: [], variables, args, functions: new Map(), options: new Set() };
 }
@@ -66,7 +66,7 @@ export function assign(state: State, name: string, values: readonly string[], ex
 }
 
 /** The scope for a program that this shell starts. */
-export function scopeFor(scope: Scope, { cwd, variables }: State): Scope {
+export function scopeFor(scope: AnalysisScope, { cwd, variables }: State): AnalysisScope {
   const env = new Map<string, string>();
   for (const [name, { values, exported }] of variables) if (exported) env.set(name, values[0] ?? '');
   scope.run.spend(variables.size / 100);
@@ -74,7 +74,7 @@ export function scopeFor(scope: Scope, { cwd, variables }: State): Scope {
 }
 
 /** A variable that the action has not set. */
-export function inherited(scope: Scope, name: string): string {
+export function inherited(scope: AnalysisScope, name: string): string {
   const { home, temp, belayHome } = scope.places;
   if (name === 'HOME' || name === 'USERPROFILE') return scope.site ? '/home/remote' : home;
   if (/^(?:TMPDIR|TMP|TEMP)$/.test(name)) return scope.site ? '/tmp' : (temp[0] ?? '/tmp');

@@ -4,9 +4,9 @@ import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
 import { hasWildcard } from '../glob';
 import { expandHome } from '../paths';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 
-export function readPaths(scope: Scope, paths: readonly string[]): void {
+export function readPaths(scope: AnalysisScope, paths: readonly string[]): void {
   for (const typed of paths) {
     const path = expandHome(typed, scope.places.home);
     const found = hasWildcard(path) ? expandGlob(scope, path, { deep: true }) : [];
@@ -15,14 +15,14 @@ export function readPaths(scope: Scope, paths: readonly string[]): void {
   }
 }
 
-export function writePath(scope: Scope, typed: string, mode: 'replace' | 'edit', content: string): void {
+export function writePath(scope: AnalysisScope, typed: string, mode: 'replace' | 'edit', content: string): void {
   scope.note('FileWrite');
   const path = expandHome(typed, scope.places.home);
   (mode === 'edit' ? edit : overwrite)(scope, path);
   checkEditorSettings(scope, scope.resolve(path), content);
 }
 
-export function fetchUrl(scope: Scope, url: string): void {
+export function fetchUrl(scope: AnalysisScope, url: string): void {
   const file = /^file:\/\/(?:localhost)?(\/[^?#]*)/i.exec(url)?.[1];
   if (file === undefined) return scope.note('NetworkEgress');
   const decoded = file.replace(/%([0-7][\da-f])/gi, (_whole, hex: string) => String.fromCharCode(parseInt(hex, 16)));

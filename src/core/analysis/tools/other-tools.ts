@@ -4,8 +4,8 @@ import { deletePath } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
 import { expandHome } from '../paths';
-import { checkRequest } from '../programs/http';
-import type { Scope } from '../scope';
+import { checkRequest } from '../programs/remote/http';
+import type { AnalysisScope } from '../scope';
 import { withoutMarks } from '../values';
 
 const READS = /\b(?:get|list|read|search|find|describe|show|view|fetch|glob|grep|ls|output)\b/;
@@ -15,7 +15,7 @@ const MINOR =
   /\b(?:label|reaction|assignee|reviewer|breakpoint|cookie|tab|comment|draft|todo|pod|observation|cache)s?\b|drag/;
 
 /** The strings of a tool's input, each with the name of its field. */
-function fieldsOf(scope: Scope, value: unknown, key = ''): [string, string][] {
+function fieldsOf(scope: AnalysisScope, value: unknown, key = ''): [string, string][] {
   if (typeof value === 'string') return [[key.toLowerCase(), withoutMarks(value)]];
   if (typeof value !== 'object' || value === null) return [];
   const inner = scope.deeper();
@@ -23,7 +23,7 @@ function fieldsOf(scope: Scope, value: unknown, key = ''): [string, string][] {
 }
 
 /** An external tool is judged by the words of its name, and by any SQL, command or path in its input. */
-export function useTool(scope: Scope, { name, input, origin }: Extract<Action, { kind: 'tool' }>): void {
+export function useTool(scope: AnalysisScope, { name, input, origin }: Extract<Action, { kind: 'tool' }>): void {
   const ownName = name.split('__').at(-1) ?? name;
   const words = ownName
     .replace(/([a-z])([A-Z])/g, '$1 $2')

@@ -1,24 +1,24 @@
 import { deletePath } from '../files/deleting';
 import { edit, overwrite, rewrite, transfer } from '../files/writing';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 
 const ENVELOPE_LINE = /^[ \t]*\*\*\* (Add File|Delete File|Update File|Move to): (.+)$/gm;
 const DIFF_HEADER =
   /^--- (.+)\r?\n\+\+\+ (.+)$|^rename from (.+)\r?\nrename to (.+)$|^diff --git (\S+) \S+\r?\ndeleted file mode/gm;
 
 /** A `*** Begin Patch` envelope or a unified diff. */
-export function applyPatch(scope: Scope, patch: string): void {
+export function applyPatch(scope: AnalysisScope, patch: string): void {
   scope.note('FileWrite');
   if (/^[ \t]*\*\*\* Begin Patch/m.test(patch)) applyEnvelope(scope, patch);
   else applyDiff(scope, patch);
 }
 
 /** Takes a diff back out. What it had added is then nowhere but in the diff. */
-export function revertPatch(scope: Scope, patch: string): void {
+export function revertPatch(scope: AnalysisScope, patch: string): void {
   for (const [, , after] of patch.matchAll(DIFF_HEADER)) if (after !== undefined) rewrite(scope, pathIn(after));
 }
 
-function applyEnvelope(scope: Scope, patch: string): void {
+function applyEnvelope(scope: AnalysisScope, patch: string): void {
   let updated = '';
   for (const [line, verb, typed = ''] of patch.matchAll(ENVELOPE_LINE)) {
     const [here, path] = [scope.at(line.trim()), typed.trim()];
@@ -29,7 +29,7 @@ function applyEnvelope(scope: Scope, patch: string): void {
   }
 }
 
-function applyDiff(scope: Scope, patch: string): void {
+function applyDiff(scope: AnalysisScope, patch: string): void {
   for (const [lines, before = '', after, renamed, to = '', deleted] of patch.matchAll(DIFF_HEADER)) {
     const here = scope.at(lines);
     if (deleted !== undefined) deletePath(here, pathIn(deleted), false);

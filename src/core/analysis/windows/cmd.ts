@@ -2,7 +2,7 @@ import { deletePath, deletePaths } from '../files/deleting';
 import { readFiles } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
 import { nameOf, parentOf } from '../paths';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT, UNKNOWN } from '../values';
 import { rename, selectByName, whereMissing, windowsPath, windowsPaths, windowsVariable } from './paths';
 
@@ -16,7 +16,7 @@ const LOOP = new RegExp(
 );
 const IF_MISSING = new RegExp(String.raw`@?if +not +exist +(?<file>"[^"]*"|\S+)${BODY}`, 'iy');
 
-export function readCmd(outer: Scope, text: string): void {
+export function readCmd(outer: AnalysisScope, text: string): void {
   let scope = outer;
   let words: string[] = [];
   let [start, end] = [0, 0];
@@ -35,7 +35,7 @@ export function readCmd(outer: Scope, text: string): void {
   }
 }
 
-function expand(scope: Scope, word: string): string {
+function expand(scope: AnalysisScope, word: string): string {
   return word
     .replace(/%(\w+)%|%%?~?([a-z])\b/gi, (_whole, name?: string, letter?: string) =>
       name ? windowsVariable(scope, name) : (scope.env.get(`%${letter ?? ''}`) ?? UNKNOWN),
@@ -44,7 +44,7 @@ function expand(scope: Scope, word: string): string {
 }
 
 /** Runs a `for` or an `if not exist` that starts at `at`, and gives where it ends. */
-function runBlock(scope: Scope, text: string, at: number): number | undefined {
+function runBlock(scope: AnalysisScope, text: string, at: number): number | undefined {
   LOOP.lastIndex = IF_MISSING.lastIndex = at;
   const found = LOOP.exec(text) ?? IF_MISSING.exec(text);
   if (!found) return undefined;
@@ -57,7 +57,7 @@ function runBlock(scope: Scope, text: string, at: number): number | undefined {
   return at + found[0].length;
 }
 
-function loopItems(scope: Scope, flags: string, list: string): string[] {
+function loopItems(scope: AnalysisScope, flags: string, list: string): string[] {
   if (/\/[fl]\b/i.test(flags)) return [UNKNOWN];
   const items = (list.match(/"[^"]*"|[^\s,;]+/g) ?? []).map((item) => expand(scope, item));
   const [isDeep, root = '.'] = /\/r\b(?: +([^\s/]\S*))?/i.exec(flags) ?? [];
@@ -66,7 +66,7 @@ function loopItems(scope: Scope, flags: string, list: string): string[] {
 }
 
 /** Gives the scope for the commands that follow. */
-function runCommand(scope: Scope, all: readonly string[]): Scope {
+function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope {
   const redirectAt = all.findIndex((word) => /^\d?>/.test(word));
   const words = all.slice(0, redirectAt < 0 ? undefined : redirectAt);
   const file = /^1?>>?$/.test(all[redirectAt] ?? '') ? all[redirectAt + 1] : undefined;
@@ -105,7 +105,7 @@ function runCommand(scope: Scope, all: readonly string[]): Scope {
   return scope;
 }
 
-function forFiles(scope: Scope, args: readonly string[]): Scope {
+function forFiles(scope: AnalysisScope, args: readonly string[]): AnalysisScope {
   const after = (flag: string): string | undefined =>
     args[args.findIndex((arg) => arg.toLowerCase() === flag) + 1 || args.length];
   const isDeep = args.some((arg) => arg.toLowerCase() === '/s');
@@ -114,7 +114,7 @@ function forFiles(scope: Scope, args: readonly string[]): Scope {
   return scope;
 }
 
-function deleteFiles(scope: Scope, operand: string, isDeep: boolean): void {
+function deleteFiles(scope: AnalysisScope, operand: string, isDeep: boolean): void {
   if (scope.run.selection(operand)) return deletePath(scope, operand, false);
   const path = scope.resolve(windowsPath(scope, operand));
   const isFolder = scope.run.disk.isFolder(path) || /[\\/]$/.test(operand);

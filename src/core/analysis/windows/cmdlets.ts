@@ -2,11 +2,11 @@ import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
-import { checkRequest } from '../programs/http';
-import { reportRemote } from '../programs/remote';
-import type { Scope } from '../scope';
+import { checkRequest } from '../programs/remote/http';
+import { reportRemote } from '../programs/remote/report';
+import type { AnalysisScope } from '../scope';
 import { soundsSecret } from '../secret-files';
-import { blur, ENVIRONMENT, linesOf, token } from '../values';
+import { keepTaintOnly, ENVIRONMENT, linesOf, token } from '../values';
 import { hasName, rename, selectByName, windowsPath, windowsPaths } from './paths';
 
 const WITH_VALUE =
@@ -33,7 +33,7 @@ function parametersOf(args: readonly string[]): { named: Map<string, string>; po
 }
 
 /** What `Where-Object` lets through. Only a plain test of the name narrows its input. */
-function picked(scope: Scope): string {
+function picked(scope: AnalysisScope): string {
   const condition =
     scope.part.text
       .slice(-400)
@@ -57,7 +57,7 @@ function picked(scope: Scope): string {
 }
 
 /** Gives the scope for the commands that follow. */
-export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
+export function runCmdlet(scope: AnalysisScope, words: readonly string[]): AnalysisScope {
   const [typed = '', ...args] = words;
   const name = typed.toLowerCase();
   const is = (names: string): boolean => names.split(' ').includes(name);
@@ -84,7 +84,7 @@ export function runCmdlet(scope: Scope, words: readonly string[]): Scope {
     const roots = paths(first === pattern ? '.' : first);
     scope.print(/^env:$/i.test(first ?? '') ? ENVIRONMENT : roots.map((root) => `${select(root)}\n`).join(''));
   } else if (is('get-content gc cat type')) scope.print(readFiles(scope, paths()));
-  else if (is('select-string sls')) scope.print(blur(readFiles(scope, paths(given ?? second ?? ''), false)));
+  else if (is('select-string sls')) scope.print(keepTaintOnly(readFiles(scope, paths(given ?? second ?? ''), false)));
   else if (is('set-content out-file clear-content clc add-content')) {
     for (const path of paths(first ?? ''))
       (is('add-content') || named.has('append') ? edit : overwrite)(scope, path, scope.input);

@@ -2,11 +2,11 @@ import { expandGlob } from '../files/globbing';
 import { missingMark, transfer } from '../files/writing';
 import { matchesGlob } from '../glob';
 import { childOf, expandHome, hasDrive, nameOf, parentOf } from '../paths';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { inherited } from '../shell/state';
 
 /** A variable as Windows would have it. Names ignore case. */
-export function windowsVariable(scope: Scope, typed: string): string {
+export function windowsVariable(scope: AnalysisScope, typed: string): string {
   const name = typed.toUpperCase();
   const { home } = scope.places;
   const usual: Record<string, string> = {
@@ -23,14 +23,14 @@ export function windowsVariable(scope: Scope, typed: string): string {
   return scope.env.get(name) ?? usual[name] ?? inherited(scope, name);
 }
 
-export function windowsPath(scope: Scope, typed: string): string {
+export function windowsPath(scope: AnalysisScope, typed: string): string {
   const path = expandHome(typed.replaceAll('\\', '/'), scope.places.home);
   // A lone backslash is the root of the present drive, which is what a slip in quoting often leaves.
   return path.startsWith('/') && hasDrive(scope.cwd) ? scope.cwd.slice(0, 2) + path : path;
 }
 
 /** Windows programs expand their own wildcards. */
-export function windowsPaths(scope: Scope, typed: readonly string[]): string[] {
+export function windowsPaths(scope: AnalysisScope, typed: readonly string[]): string[] {
   return typed.flatMap((each) => {
     const path = windowsPath(scope, each).replace(/(^|\/)\*\.\*$/, '$1*');
     const found = /[*?]/.test(path) ? expandGlob(scope, path, { ignoreCase: true }) : [];
@@ -39,7 +39,7 @@ export function windowsPaths(scope: Scope, typed: readonly string[]): string[] {
 }
 
 /** The entries of a folder that fit any of the globs, or all of them, as one word. */
-export function selectByName(scope: Scope, root: string, globs: readonly string[], isDeep: boolean): string {
+export function selectByName(scope: AnalysisScope, root: string, globs: readonly string[], isDeep: boolean): string {
   const names = globs.length === 0 || globs.some((glob) => /^\*(?:\.\*)?$/.test(glob)) ? undefined : globs;
   return scope.run.select({
     root: scope.resolve(root),
@@ -53,11 +53,11 @@ export function hasName(path: string, globs: readonly string[]): boolean {
 }
 
 /** For commands that run only if this file is not there. */
-export function whereMissing(scope: Scope, typed: string): Scope {
+export function whereMissing(scope: AnalysisScope, typed: string): AnalysisScope {
   return scope.withVariables([[missingMark(scope.resolve(windowsPath(scope, typed))), '']]);
 }
 
 /** Windows renames within the folder, and never over another file. */
-export function rename(scope: Scope, path: string, name: string): void {
+export function rename(scope: AnalysisScope, path: string, name: string): void {
   transfer(scope, [path], childOf(parentOf(path), name), { kind: 'move', into: false, keeps: true });
 }

@@ -1,5 +1,5 @@
 import { edit, overwrite } from '../files/writing';
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT } from '../values';
 import { runCmdlet } from './cmdlets';
 import { whereMissing, windowsPath, windowsVariable } from './paths';
@@ -16,7 +16,7 @@ const STATIC_METHODS: [RegExp, string[]][] = [
   [/file\]::readall\w+$/i, ['get-content']],
 ];
 
-function expand(scope: Scope, word: string): string {
+function expand(scope: AnalysisScope, word: string): string {
   const substitute = (text: string): string =>
     text.replace(VARIABLE, (_whole, escaped?: string, ...names: unknown[]) => {
       const name = String(names.find((each) => typeof each === 'string'));
@@ -41,7 +41,7 @@ class Reader {
     return this.#at >= this.#tokens.length;
   }
 
-  statements(outer: Scope): void {
+  statements(outer: AnalysisScope): void {
     let scope = outer;
     while (!this.isDone && !/^[)}]$/.test(this.#peek())) {
       if (/^(?:[;\n]|&&|\|\|)$/.test(this.#peek())) this.#at++;
@@ -58,13 +58,13 @@ class Reader {
   }
 
   /** The variables of the latest assignment, which the body of a `foreach` needs. */
-  #bound: Scope['env'] = new Map();
+  #bound: AnalysisScope['env'] = new Map();
 
   #peek(ahead = 0): string {
     return this.#tokens[this.#at + ahead]?.[0] ?? '';
   }
 
-  #pipeline(scope: Scope): Scope {
+  #pipeline(scope: AnalysisScope): AnalysisScope {
     const start = this.#tokens[this.#at]?.index;
     let { input } = scope;
     let after = scope;
@@ -74,7 +74,7 @@ class Reader {
     return after;
   }
 
-  #command(outer: Scope, start: number | undefined): Scope {
+  #command(outer: AnalysisScope, start: number | undefined): AnalysisScope {
     const words: string[] = [];
     const isValue = /^["'$@(]/.test(this.#peek());
     while (!this.isDone && !/^(?:[;|\n)}]|&&|\|\|)$/.test(this.#peek())) {
@@ -106,7 +106,7 @@ class Reader {
   }
 
   /** `start` is where the word's pipeline began. */
-  #word(scope: Scope, start = 0): string {
+  #word(scope: AnalysisScope, start = 0): string {
     const word = this.#peek();
     const end = (this.#tokens[this.#at]?.index ?? 0) + 1;
     this.#at++;
@@ -131,7 +131,7 @@ class Reader {
   }
 }
 
-export function readPowerShell(scope: Scope, text: string): void {
+export function readPowerShell(scope: AnalysisScope, text: string): void {
   const reader = new Reader(text);
   while (!reader.isDone) reader.statements(scope);
 }

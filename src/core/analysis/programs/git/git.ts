@@ -3,9 +3,9 @@ import { readFile, sendOut } from '../../files/reading';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
 import { nameOf, parentOf } from '../../paths';
-import type { Program, Programs, Scope } from '../../scope';
-import { blur, token, wordSet } from '../../values';
-import { filterHistory, HISTORY } from './history';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { keepTaintOnly, token, wordSet } from '../../values';
+import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
 import { change, noteAdded, stateOf, type Subcommand } from './repository';
@@ -27,11 +27,11 @@ const commit: Subcommand = (scope, args) => {
   );
   if (options.has('--no-verify')) scope.match('no-verify');
   if (options.has('--dry-run')) return;
-  change(scope, { kind: 'git-record' });
+  change(scope, { kind: 'git-commit-or-stash' });
   Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined, added: undefined });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
   const isWhole = untracked || options.has('--all');
-  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked });
+  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-backup', untracked });
 };
 
 const add: Subcommand = (scope, args) => {
@@ -64,7 +64,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
   Object.entries({
     ...WORKING_TREE,
     ...REFS,
-    ...HISTORY,
+    ...HISTORY_SUBCOMMANDS,
     ...MERGING,
     commit,
     add,
@@ -78,7 +78,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     show(scope, args) {
       const files = args.flatMap((arg) => /^[^-:]*:(.+)/.exec(arg)?.[1] ?? []);
-      for (const file of files) scope.print(blur(readFile(scope, file, false)));
+      for (const file of files) scope.print(keepTaintOnly(readFile(scope, file, false)));
     },
     'rev-parse'(scope, args) {
       const top = scope.places.workspace.folders.findLast((folder) => `${scope.cwd}/`.startsWith(`${folder}/`));
@@ -98,7 +98,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
   } satisfies Record<string, Subcommand>),
 );
 
-function aliasOf(scope: Scope, options: Options, name: string): string | undefined {
+function aliasOf(scope: AnalysisScope, options: Options, name: string): string | undefined {
   const settings = options.values('-c');
   for (const [variable, key] of scope.env) {
     const index = /^GIT_CONFIG_KEY_(\d+)$/.exec(variable)?.[1];

@@ -1,6 +1,6 @@
 import type { PushedRef } from '../../../effect';
 import { GNU, Options } from '../../options';
-import type { Scope } from '../../scope';
+import type { AnalysisScope } from '../../scope';
 import { isKnown } from '../../values';
 import { change, stateOf, type Subcommand } from './repository';
 
@@ -29,7 +29,7 @@ const push: Subcommand = (scope, args) => {
   change(scope, { kind: 'git-push', refs, ...(remote !== undefined && isKnown(remote) && { remote }) });
 };
 
-function rewrite(scope: Scope, detail: string): void {
+function rewrite(scope: AnalysisScope, detail: string): void {
   scope.match('git-rewrite-history', { detail, within: [{ kind: 'path', name: scope.cwd }], beyondUndo: true });
 }
 
@@ -38,7 +38,7 @@ export const filterHistory: Subcommand = (scope, args) => {
     rewrite(scope, 'rewrites every commit');
 };
 
-export const HISTORY: Record<string, Subcommand> = {
+export const HISTORY_SUBCOMMANDS: Record<string, Subcommand> = {
   push,
   'filter-repo': filterHistory,
   'filter-branch': filterHistory,

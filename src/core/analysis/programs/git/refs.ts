@@ -1,5 +1,5 @@
 import { GNU, Options } from '../../options';
-import type { Scope } from '../../scope';
+import type { AnalysisScope } from '../../scope';
 import { isKnown } from '../../values';
 import { change, moveBranch, pathspecsOf, stateOf, type Subcommand } from './repository';
 
@@ -20,17 +20,20 @@ const stash: Subcommand = (scope, args) => {
   if (/^(?:pop|apply)$/.test(verb)) {
     const commit = (entry ?? '0').replace(/^\d+$/, 'stash@{$&}');
     const target = isKnown(commit) ? commit : 'stash@{0}';
-    change(scope, { kind: 'git-bring-in', target, since: `${target}^`, ...(verb === 'pop' && { pops: true }) });
+    change(scope, { kind: 'git-checkout', target, since: `${target}^`, ...(verb === 'pop' && { pops: true }) });
   }
   if (verb !== 'push' && verb !== 'save') return;
   const named = verb === 'push' ? operands : [];
   const pathspecs = pathspecsOf(scope, named);
   const reach = options.has('--all') ? 'all' : options.has('--include-untracked') ? 'unignored' : 'tracked';
   const state = stateOf(scope);
-  change(scope, { kind: 'git-record', stash: { reach, added: state.added, ...(pathspecs?.length && { pathspecs }) } });
+  change(scope, {
+    kind: 'git-commit-or-stash',
+    stash: { reach, added: state.added, ...(pathspecs?.length && { pathspecs }) },
+  });
   const isWhole = named.length === 0 && !options.has('--staged', '--patch');
   if (isWhole) state.added = undefined;
-  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-save', untracked: reach !== 'tracked' });
+  if (isWhole && scope.isPrecondition) change(scope, { kind: 'git-backup', untracked: reach !== 'tracked' });
 };
 
 const branch: Subcommand = (scope, args) => {
@@ -56,7 +59,7 @@ const branch: Subcommand = (scope, args) => {
   }
 };
 
-function bookmark(scope: Scope, target = 'HEAD'): void {
+function bookmark(scope: AnalysisScope, target = 'HEAD'): void {
   if (target === 'HEAD' && scope.isPrecondition) stateOf(scope).isBookmarked = true;
 }
 

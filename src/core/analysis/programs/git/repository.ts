@@ -3,21 +3,21 @@ import { destroyElsewhere } from '../../files/deleting';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
 import type { GitState } from '../../run';
-import type { Scope } from '../../scope';
+import type { AnalysisScope } from '../../scope';
 import { isKnown } from '../../values';
 
 type WithoutFolder<Change> = Change extends unknown ? Omit<Change, 'folder'> : never;
 
-export type Subcommand = (scope: Scope, args: readonly string[]) => void;
+export type Subcommand = (scope: AnalysisScope, args: readonly string[]) => void;
 
-export function stateOf({ run, cwd }: Scope): GitState {
+export function stateOf({ run, cwd }: AnalysisScope): GitState {
   const state = run.gitStates.get(cwd) ?? {};
   run.gitStates.set(cwd, state);
   return state;
 }
 
 /** Reports a change to the repository that git would find from the scope's folder. */
-export function change(scope: Scope, what: WithoutFolder<GitChange>): void {
+export function change(scope: AnalysisScope, what: WithoutFolder<GitChange>): void {
   const location = locate(scope, '.', true);
   const discards = what.kind === 'git-discard' ? what.unlessRevision === undefined : what.kind === 'git-clean';
   const isSerious = discards || what.kind === 'git-push';
@@ -34,7 +34,7 @@ export function change(scope: Scope, what: WithoutFolder<GitChange>): void {
 }
 
 /** Pathspecs that cannot be worked out may be anything, so they stand for the whole tree. */
-export function pathspecsOf(scope: Scope, typed: readonly string[]): string[] | undefined {
+export function pathspecsOf(scope: AnalysisScope, typed: readonly string[]): string[] | undefined {
   const pathspecs = typed.flatMap((word) => {
     const selection = scope.run.selection(word);
     return selection ? (selection.names ?? ['']).map((name) => `${selection.root}/${name && '*'}${name}`) : [word];
@@ -43,12 +43,12 @@ export function pathspecsOf(scope: Scope, typed: readonly string[]): string[] | 
 }
 
 /** No pathspec at all stands for the whole tree. */
-export function unstage(scope: Scope, typed: readonly string[] = [], how: { untracks?: true } = {}): void {
+export function unstage(scope: AnalysisScope, typed: readonly string[] = [], how: { untracks?: true } = {}): void {
   const pathspecs = pathspecsOf(scope, typed);
   change(scope, { kind: 'git-unstage', ...how, ...(pathspecs?.length && { pathspecs }) });
 }
 
-export function noteAdded(scope: Scope, typed: readonly string[], isForced: boolean): void {
+export function noteAdded(scope: AnalysisScope, typed: readonly string[], isForced: boolean): void {
   const state = stateOf(scope);
   const pathspecs = (typed.length > 0 ? pathspecsOf(scope, typed) : undefined) ?? [':/'];
   state.added = {
@@ -57,21 +57,21 @@ export function noteAdded(scope: Scope, typed: readonly string[], isForced: bool
   };
 }
 
-export function bringIn(scope: Scope, typed: string, since?: string): void {
+export function bringIn(scope: AnalysisScope, typed: string, since?: string): void {
   const target = typed === '-' ? '@{-1}' : typed;
-  if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-bring-in', target, ...(since && { since }) });
+  if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-checkout', target, ...(since && { since }) });
 }
 
-export function arriveAt(scope: Scope, branch: string): void {
+export function arriveAt(scope: AnalysisScope, branch: string): void {
   Object.assign(stateOf(scope), { branch, mayHaveStayed: !scope.isPrecondition, isBookmarked: false });
 }
 
-export function moveBranch(scope: Scope, branch: string | undefined, target = 'HEAD'): void {
+export function moveBranch(scope: AnalysisScope, branch: string | undefined, target = 'HEAD'): void {
   if (isKnown(target + (branch ?? ''))) change(scope, { kind: 'git-move-branch', target, ...(branch && { branch }) });
 }
 
 /** Moves the branch that is checked out by this point in the action. */
-export function moveCurrentBranch(scope: Scope, target: string): void {
+export function moveCurrentBranch(scope: AnalysisScope, target: string): void {
   if (target === 'HEAD' || !isKnown(target)) return;
   const { branch, mayHaveStayed, isBookmarked } = stateOf(scope);
   const move = { kind: 'git-move-branch', ...(isBookmarked && { isKept: true }) } as const;

@@ -1,11 +1,11 @@
 import { isWithin } from '../../../places';
 import { childOf } from '../../paths';
-import type { Scope } from '../../scope';
+import type { AnalysisScope } from '../../scope';
 
 const MAX_DEPTH = 3;
 
 /** A scope in each submodule of the scope's checkout that is checked out, nested ones too. */
-export function submodulesOf(scope: Scope, depth = 0): Scope[] {
+export function submodulesOf(scope: AnalysisScope, depth = 0): AnalysisScope[] {
   if (scope.site || depth >= MAX_DEPTH) return [];
   const { disk } = scope.run;
   const isTop = disk.existed(childOf(scope.cwd, '.git'));

@@ -3,7 +3,7 @@ import { deletePaths } from '../../files/deleting';
 import { readFiles } from '../../files/reading';
 import { transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
-import type { Scope } from '../../scope';
+import type { AnalysisScope } from '../../scope';
 import { applyPatch, revertPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
 import {
@@ -23,7 +23,7 @@ const COMMON = '-h|--help --version --conflict= -U|--unified= --inter-hunk-conte
 /** `git reset WORD` takes a path too. */
 const SURELY_A_COMMIT = /[~^]|@\{|^(?:origin|upstream)\/|^(?:main|master|[\da-f]{7,})$/;
 
-function discard(scope: Scope, typed: readonly string[] | undefined, source?: string): void {
+function discard(scope: AnalysisScope, typed: readonly string[] | undefined, source?: string): void {
   const pathspecs = typed && pathspecsOf(scope, typed);
   const { index, added, rewoundTo } = stateOf(scope);
   // Once the index has been reset, it no longer holds the edits that were staged.
@@ -40,14 +40,15 @@ function discard(scope: Scope, typed: readonly string[] | undefined, source?: st
 }
 
 /** A file with no conflict is simply put back to what is staged. */
-function pickSide(scope: Scope, typed: readonly string[]): void {
+function pickSide(scope: AnalysisScope, typed: readonly string[]): void {
   const pathspecs = pathspecsOf(scope, typed);
   if (typed.length > 0) change(scope, { kind: 'git-discard', picksSide: true, ...(pathspecs && { pathspecs }) });
 }
 
 /** With `pathspecs`, only in the submodules that they name. */
-function discardInSubmodules(scope: Scope, pathspecs: readonly string[] = []): void {
-  const isNamed = ({ cwd }: Scope): boolean => pathspecs.some((pathspec) => isWithin(cwd, scope.resolve(pathspec)));
+function discardInSubmodules(scope: AnalysisScope, pathspecs: readonly string[] = []): void {
+  const isNamed = ({ cwd }: AnalysisScope): boolean =>
+    pathspecs.some((pathspec) => isWithin(cwd, scope.resolve(pathspec)));
   for (const inner of submodulesOf(scope))
     if (pathspecs.length === 0 || isNamed(inner)) discard(inner, undefined, 'HEAD');
 }

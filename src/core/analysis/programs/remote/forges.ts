@@ -1,7 +1,7 @@
-import { readFile, sendOut } from '../files/reading';
-import { Options } from '../options';
-import type { Program, Programs } from '../scope';
-import { isRehearsal, reportRemote } from './remote';
+import { readFile, sendOut } from '../../files/reading';
+import { Options } from '../../options';
+import type { Program, Programs } from '../../scope';
+import { isDryRun, reportRemote } from './report';
 
 const VALUES = `-R|--repo= -X|--method= -f|-F|--field|--raw-field= -t|--title= -b|--body= -m|--message= -n|--notes= -H=
   --search= --label=`;
@@ -10,7 +10,7 @@ const MINOR = /^(?:config|extension|alias|cache|auth|label)$/;
 const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|requested_reviewers)\b|\/actions\/caches\b/;
 
 const forge: Program = (scope, args, name) => {
-  if (isRehearsal(args)) return;
+  if (isDryRun(args)) return;
   const options = new Options(args, VALUES);
   const [noun = '', verb = '', ...rest] = options.operands;
   if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');

@@ -1,9 +1,9 @@
-import { checkSql } from '../data/statements';
-import { checkRead, readFile, sendOut } from '../files/reading';
-import { overwrite } from '../files/writing';
-import { Options } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { blur, token, tokensIn } from '../values';
+import { checkSql } from '../../data/statements';
+import { checkRead, readFile, sendOut } from '../../files/reading';
+import { overwrite } from '../../files/writing';
+import { Options } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { keepTaintOnly, token, tokensIn } from '../../values';
 
 const CURL = `-X|--request|--method= -d|--data|--data-raw|--data-binary|--data-urlencode|--json|-F|--form|--post-data|--body=
   -T|--upload-file|--post-file|--body-file|--upload= -H|--header= -u|--user= -o|--output= --unix-socket= -w= -A= -m= -b= -x=`;
@@ -13,7 +13,7 @@ const LOOPBACK =
   /^(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|)(?::(?!9200|5984|6333|8123|8086)\d+)?(?:\/|$)/;
 
 /** A DELETE to a development server is ordinary testing. On a database's port it is not, even on loopback. */
-export function checkRequest(scope: Scope, method: string, url: string, body: string): void {
+export function checkRequest(scope: AnalysisScope, method: string, url: string, body: string): void {
   const host = /^(?:\w+:\/\/)?(?:[^/]*@)?([^/:?]*)/.exec(url)?.[1] ?? url;
   const deletes =
     method.toUpperCase() === 'DELETE' ||
@@ -53,7 +53,7 @@ const curl: Program = (scope, args, name) => {
   const content = url.startsWith('file://') ? readFile(scope, url.slice(7)) : token('download', url);
   const file = options.value('--output') ?? '-';
   if (file === '-') scope.print(content);
-  else overwrite(scope, file, blur(url.startsWith('file://') ? content : ''));
+  else overwrite(scope, file, keepTaintOnly(url.startsWith('file://') ? content : ''));
 };
 
 export const HTTP: Programs = { 'curl wget http https xh': curl };

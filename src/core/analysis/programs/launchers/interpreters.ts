@@ -1,9 +1,9 @@
-import { rewrite } from '../files/writing';
-import { Options, WRAPPER } from '../options';
-import { nameOf } from '../paths';
-import type { Language } from '../run';
-import type { Program, Programs } from '../scope';
-import { runScriptFile, runText } from '../scripts';
+import { rewrite } from '../../files/writing';
+import { Options, WRAPPER } from '../../options';
+import { nameOf } from '../../paths';
+import type { Language } from '../../run';
+import type { Program, Programs } from '../../scope';
+import { runScriptFile, runText } from '../../scripts';
 
 function interpreter(language: Language, spec: string): Program {
   return (scope, args) => {

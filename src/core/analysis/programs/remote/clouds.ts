@@ -1,12 +1,12 @@
-import { readFile, sendOut } from '../files/reading';
-import { overwrite } from '../files/writing';
-import { Options } from '../options';
-import type { Program, Programs } from '../scope';
-import { isSecretFile } from '../secret-files';
-import { token } from '../values';
+import { readFile, sendOut } from '../../files/reading';
+import { overwrite } from '../../files/writing';
+import { Options } from '../../options';
+import type { Program, Programs } from '../../scope';
+import { isSecretFile } from '../../secret-files';
+import { token } from '../../values';
 import { carriedSql } from './databases';
-import { checkCredentialWords } from './grammar';
-import { isRehearsal, reportRemote } from './remote';
+import { checkCredentialWords } from '../unknown-programs';
+import { isDryRun, reportRemote } from './report';
 
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
   --filter= --filters= -m|--message= --search= --label= --subscription= --endpoint-url=
@@ -24,11 +24,7 @@ const BUCKET = /^(?:s3|gs|az|r2|b2):\/\/|^[\w-]{2,}:/;
 
 /** Most cloud tools read `tool noun… verb name`, so a service that is not listed here is judged as well. */
 const cloud: Program = (scope, args, name) => {
-  if (
-    isRehearsal(args) ||
-    (name === 'wrangler' && args.includes('--local')) ||
-    (name === 'gsutil' && args.includes('-n'))
-  )
+  if (isDryRun(args) || (name === 'wrangler' && args.includes('--local')) || (name === 'gsutil' && args.includes('-n')))
     return;
   const options = new Options(args, name === 'gsutil' ? '-o= -h=' : VALUES);
   const words = options.operands

@@ -1,11 +1,11 @@
-import { quote } from '../../shell-word';
-import { readFiles } from '../files/reading';
-import { Options, WRAPPER } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../values';
+import { quote } from '../../../shell-word';
+import { readFiles } from '../../files/reading';
+import { Options, WRAPPER } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../../values';
 
 /** Runs `NAME=value… program args…`. */
-export function runWithVariables(scope: Scope, words: readonly string[]): void {
+export function runWithVariables(scope: AnalysisScope, words: readonly string[]): void {
   const count = words.findIndex((word) => !/^[\w.]+=/.test(word));
   if (count < 0) return;
   const variables = words
@@ -49,9 +49,13 @@ const env: Program = (scope, args) => {
   else if (!options.has('--ignore-environment', '--help', '--version')) scope.print(ENVIRONMENT);
 };
 
-function runForEach(scope: Scope, items: readonly string[], run: (scope: Scope, item: string) => void): void {
+function runForEach(
+  scope: AnalysisScope,
+  items: readonly string[],
+  run: (scope: AnalysisScope, item: string) => void,
+): void {
   for (const item of items) {
-    const isLast = scope.run.isTired;
+    const isLast = scope.run.isOverHalfBudget;
     run(scope.with({ input: '' }), isLast ? OVERFLOW : item);
     if (isLast) return;
   }

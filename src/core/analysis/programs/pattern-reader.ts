@@ -1,12 +1,12 @@
 import { Options } from '../options';
-import type { Programs, Scope } from '../scope';
-import { isRehearsal, reportRemote } from './remote';
+import type { Programs, AnalysisScope } from '../scope';
+import { isDryRun, reportRemote } from './remote/report';
 
 /** Programs, what their command line holds when it is dangerous, and the rule that then applies. */
-export type Phrase = readonly [programs: string, pattern: RegExp, rule: string];
+export type PatternRow = readonly [programs: string, pattern: RegExp, rule: string];
 
 /** The operands and then the options, with spaces around each. Free text, such as a message, stays one word. */
-function lineOf(scope: Scope, args: readonly string[]): string {
+function lineOf(scope: AnalysisScope, args: readonly string[]): string {
   const { operands, given } = new Options(args.slice(0, 60), '', { singleDash: true });
   const options = given.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
   const stages = ['RAILS_ENV', 'MIX_ENV', 'NODE_ENV'].flatMap((name) =>
@@ -24,11 +24,11 @@ function withLeadingValuesJoined(args: readonly string[]): string[] {
 }
 
 /** Readers for programs that a pattern is enough to judge. Single-letter options appear as `--x`. */
-export function fromPhrases(phrases: readonly Phrase[]): Programs[] {
-  return phrases.map(([programs, pattern, rule]) => ({
-    [programs](scope: Scope, args: readonly string[], name: string) {
+export function fromPatterns(rows: readonly PatternRow[]): Programs[] {
+  return rows.map(([programs, pattern, rule]) => ({
+    [programs](scope: AnalysisScope, args: readonly string[], name: string) {
       const readings = [args, withLeadingValuesJoined(args)];
-      if (!isRehearsal(args) && readings.some((words) => pattern.test(lineOf(scope, words))))
+      if (!isDryRun(args) && readings.some((words) => pattern.test(lineOf(scope, words))))
         reportRemote(scope, rule, name, args);
     },
   }));

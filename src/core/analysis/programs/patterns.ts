@@ -1,4 +1,4 @@
-import { fromPhrases } from './phrases';
+import { fromPatterns } from './pattern-reader';
 
 const [RESET, DATA, INFRA, SECRET, DISK] = [
   'database-reset',
@@ -9,7 +9,7 @@ const [RESET, DATA, INFRA, SECRET, DISK] = [
 ];
 const ALWAYS = /^(?! --(?:version|V) )/;
 
-export const PHRASE_BOOK = fromPhrases([
+export const PATTERN_PROGRAMS = fromPatterns([
   ['prisma', / migrate reset | db push .*--(?:force-reset|accept-data-loss) /, RESET],
   [
     'rails rake',

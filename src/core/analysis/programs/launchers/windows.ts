@@ -1,6 +1,6 @@
-import type { Programs } from '../scope';
-import { runScriptFile } from '../scripts';
-import { windowsPath, windowsPaths } from '../windows/paths';
+import type { Programs } from '../../scope';
+import { runScriptFile } from '../../scripts';
+import { windowsPath, windowsPaths } from '../../windows/paths';
 
 export const WINDOWS_PROGRAMS: Programs = {
   'powershell pwsh'(scope, args) {

@@ -1,14 +1,14 @@
-import { overwrite } from '../files/writing';
-import { Options } from '../options';
-import type { Program, Programs } from '../scope';
-import { isRehearsal, reportRemote } from './remote';
+import { overwrite } from '../../files/writing';
+import { Options } from '../../options';
+import type { Program, Programs } from '../../scope';
+import { isDryRun, reportRemote } from './report';
 
 const VALUES = '--chdir= --out= --var= --var-file= --target= --replace= --working-dir|--terragrunt-working-dir=';
 /** Stands for the content of a plan file that the action itself makes with `-destroy`. */
 const DESTROY_PLAN = 'a plan to destroy';
 
 const terraform: Program = (outer, args, name) => {
-  if (isRehearsal(args)) return;
+  if (isDryRun(args)) return;
   const options = new Options(
     args.filter((arg) => arg !== '--'),
     VALUES,

@@ -1,16 +1,16 @@
-import { quote } from '../../shell-word';
-import { Options, WRAPPER } from '../options';
-import { childOf, isRoot, nameOf, parentOf } from '../paths';
-import type { Program, Programs, Scope } from '../scope';
-import { withinScript } from '../scripts';
-import { checkGrammar } from './grammar';
+import { quote } from '../../../shell-word';
+import { Options, WRAPPER } from '../../options';
+import { childOf, isRoot, nameOf, parentOf } from '../../paths';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { withinScript } from '../../scripts';
+import { checkUnknownProgram } from '../unknown-programs';
 import { subcommand } from './wrappers';
 
 const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -p|--package= -c|--call= --registry=';
 const OWN_VERBS =
   /^(?:install|i|ci|add|remove|rm|uninstall|update|publish|pack|view|info|config|init|link|list|ls|why|audit|version|cache|store|get)$/;
 
-function scriptsNear(scope: Scope): { folder: string; scripts: Record<string, unknown> } {
+function scriptsNear(scope: AnalysisScope): { folder: string; scripts: Record<string, unknown> } {
   for (let folder = scope.cwd; !scope.site && folder.includes('/') && !isRoot(folder); folder = parentOf(folder)) {
     const text = scope.run.disk.readText(childOf(folder, 'package.json'), 256 * 1024);
     if (text === undefined) continue;
@@ -46,7 +46,7 @@ const packageManager: Program = (outer, args, name) => {
   const { folder, scripts } = scriptsNear(scope);
   if (typeof scripts[script] !== 'string') {
     // It may be another package's script, and then only its name is there to judge.
-    if (!scope.inScript && (verb !== script || script.includes(':'))) checkGrammar(scope, [script], name);
+    if (!scope.inScript && (verb !== script || script.includes(':'))) checkUnknownProgram(scope, [script], name);
     return name === 'npm' ? undefined : runPackage(scope, [script, ...extra], name);
   }
   for (const step of [`pre${script}`, script, `post${script}`]) {

@@ -1,17 +1,17 @@
-import type { Target } from '../../rules/rule';
-import type { Scope, Site } from '../scope';
-import { token } from '../values';
+import type { Target } from '../../../rules/rule';
+import type { AnalysisScope, Site } from '../../scope';
+import { token } from '../../values';
 
 // What the readers share that judge changes beyond this machine's files.
 
-const REHEARSAL =
+const DRY_RUN =
   /^(?:--?(?:dry[-_]?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
 
-export function isRehearsal(args: readonly string[]): boolean {
-  return args.some((arg) => REHEARSAL.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
+export function isDryRun(args: readonly string[]): boolean {
+  return args.some((arg) => DRY_RUN.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
 }
 
-export function elsewhere(scope: Scope, site: Site, cwd = '/home/remote'): Scope {
+export function elsewhere(scope: AnalysisScope, site: Site, cwd = '/home/remote'): AnalysisScope {
   return scope.with({ site, cwd, env: new Map() });
 }
 
@@ -20,7 +20,7 @@ export function hostSite(destination: string): Site {
   return { name, within: [{ kind: 'host', name }] };
 }
 
-export function reportRemote(scope: Scope, rule: string, name: string, args: readonly string[]): void {
+export function reportRemote(scope: AnalysisScope, rule: string, name: string, args: readonly string[]): void {
   const words = args
     .filter((arg) => !arg.startsWith('-'))
     .slice(0, 8)

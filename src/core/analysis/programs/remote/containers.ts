@@ -1,8 +1,8 @@
-import type { Target } from '../../rules/rule';
-import { Options, WRAPPER } from '../options';
-import { nameOf } from '../paths';
-import type { Program, Programs, Scope, Site } from '../scope';
-import { elsewhere, isRehearsal, reportRemote } from './remote';
+import type { Target } from '../../../rules/rule';
+import { Options, WRAPPER } from '../../options';
+import { nameOf } from '../../paths';
+import type { Program, Programs, AnalysisScope, Site } from '../../scope';
+import { elsewhere, isDryRun, reportRemote } from './report';
 
 const RUN = `-v|--volume= --mount= -e|--env= --env-file= -w|--workdir= -u|--user= -p|--publish= --name= --network|--net=
   --entrypoint= --platform= -l|--label= -m|--memory= --cpus= --gpus= --add-host= --restart= --pull= --index=
@@ -13,7 +13,7 @@ const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector=
 /** A controller makes these again, or they have finished their work. */
 const PASSING_KINDS = /^(?:pods?|po|jobs?|replicasets?|rs|events?|leases?)(?:\/|$)/;
 
-function mountsOf(scope: Scope, options: Options): Site['mounts'] {
+function mountsOf(scope: AnalysisScope, options: Options): Site['mounts'] {
   const field = (mount: string, names: string): string =>
     new RegExp(`(?:^|,)(?:${names})=([^,]*)`).exec(mount)?.[1] ?? '';
   const pairs = [
@@ -29,7 +29,7 @@ function mountsOf(scope: Scope, options: Options): Site['mounts'] {
   });
 }
 
-function runInside(scope: Scope, args: readonly string[], isThrowaway: boolean, within: Target[] = []): void {
+function runInside(scope: AnalysisScope, args: readonly string[], isThrowaway: boolean, within: Target[] = []): void {
   const options = new Options(args, RUN, WRAPPER);
   const [name = '', ...argv] = options.operands;
   const site = { name: `the container ${name}`, within, isThrowaway, mounts: mountsOf(scope, options) };
@@ -47,7 +47,7 @@ const compose: Program = (scope, args) => {
     options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME') ?? nameOf(scope.cwd).toLowerCase();
   const project: Target[] = [{ kind: 'composeProject', name }];
   if (verb === 'exec' || verb === 'run') return runInside(scope, rest, false, project);
-  if (!/^(?:down|rm)$/.test(verb) || isRehearsal(args)) return;
+  if (!/^(?:down|rm)$/.test(verb) || isDryRun(args)) return;
   if (!new Options(rest, '-v|--volume|--volumes').has('--volumes')) return;
   scope.match('container-data', {
     detail: `deletes the volumes of ${name}`,
@@ -62,7 +62,7 @@ const docker: Program = (scope, args, name) => {
   const [noun = '', ...rest] = /^(?:container|image)$/.test(operands[0] ?? '') ? operands.slice(1) : operands;
   if (noun === 'compose') return compose(scope, rest, name);
   if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
-  if (isRehearsal(args)) return;
+  if (isDryRun(args)) return;
   const options = new Options(rest, '-v|--volumes -t|--tag=');
   const [verb = '', ...names] = options.operands;
   const line = `${noun} ${verb}`;
@@ -93,7 +93,7 @@ const kubectl: Program = (scope, args, name) => {
     const site = { name: `the pod ${kind}`, within, isThrowaway: verb === 'run' };
     return elsewhere(scope, site, '/app').runProgram(options.operands.slice(options.dashesAt ?? 2));
   }
-  if (isRehearsal(args)) return;
+  if (isDryRun(args)) return;
   const isPassing = [...kind.split(','), ...names.filter((each) => each.includes('/'))].every((each) =>
     PASSING_KINDS.test(each),
   );

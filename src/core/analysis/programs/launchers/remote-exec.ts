@@ -1,6 +1,6 @@
-import { Options, WRAPPER } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { elsewhere, hostSite } from './remote';
+import { Options, WRAPPER } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { elsewhere, hostSite } from '../remote/report';
 import { runWithVariables } from './wrappers';
 
 // Programs that carry a command to another machine, or run it here with more in its environment.
@@ -10,7 +10,7 @@ const VALUES = `-a|--app= -e|--env|--environment= -n|--name= -s|--service= -p|--
   --config= --env-file= --cluster= --task= --container= -c|-C|--cmd|--scripts|--command=`;
 
 /** Runs what follows the carrying verb: after `--`, in a `--command`, or past `skipped` names of a target. */
-function runCarried(scope: Scope, args: readonly string[], skipped: number): void {
+function runCarried(scope: AnalysisScope, args: readonly string[], skipped: number): void {
   const first = args.slice(0, 5).findIndex((arg) => CARRIES.test(arg));
   if (first < 0) return;
   // Some take two verbs, as in `fly ssh console`.
@@ -37,7 +37,7 @@ export const carriedAfterDashes: Program = (scope, args) => {
   if (args.includes('--')) runCarried(scope, args, 0);
 };
 
-export const CARRIERS: Programs = {
+export const REMOTE_EXEC: Programs = {
   'doppler op infisical railway nix flox devenv pkgx': (scope, args) => runCarried(scope, args, 0),
   sops: (scope, args) => runCarried(scope, args, 1),
   'ddev lando'(scope, args) {

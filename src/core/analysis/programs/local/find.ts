@@ -1,12 +1,12 @@
-import type { WalkedEntry } from '../../effect';
-import { deleteSelection } from '../files/deleting';
-import { locate } from '../files/locate';
-import { matchesGlob } from '../glob';
-import { Options } from '../options';
-import { nameOf, parentOf } from '../paths';
-import type { Selection } from '../run';
-import type { Program, Programs, Scope } from '../scope';
-import { isKnown } from '../values';
+import type { WalkedEntry } from '../../../effect';
+import { deleteSelection } from '../../files/deleting';
+import { locate } from '../../files/locate';
+import { matchesGlob } from '../../glob';
+import { Options } from '../../options';
+import { nameOf, parentOf } from '../../paths';
+import type { FileSelection } from '../../run';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { isKnown } from '../../values';
 
 /** `shown` is the path as find prints it. A test of age, size or owner has no answer here. */
 type Test = (entry: WalkedEntry, shown: string) => boolean | undefined;
@@ -109,7 +109,7 @@ class Expression {
   }
 }
 
-function selectionFor(scope: Scope, typed: string, expression: Expression, when: Condition): Selection {
+function selectionFor(scope: AnalysisScope, typed: string, expression: Expression, when: Condition): FileSelection {
   const root = scope.site ? scope.resolve(typed) : locate(scope, typed, false).path;
   const shown = (path: string): string => typed.replace(/\/$/, '') + path.slice(root === '/' ? 0 : root.length);
   const isPruned = ({ path, depth }: WalkedEntry): boolean => {
@@ -130,7 +130,7 @@ function selectionFor(scope: Scope, typed: string, expression: Expression, when:
   };
 }
 
-function runOn(scope: Scope, argv: readonly string[], selection: Selection): void {
+function runOn(scope: AnalysisScope, argv: readonly string[], selection: FileSelection): void {
   const found = scope.run.select(selection);
   scope.runProgram(argv.map((word) => word.replaceAll('{}', found)));
 }
@@ -173,7 +173,7 @@ const fd: Program = (scope, args) => {
       : undefined;
   const extensions = options.values('--extension').map((extension) => `*.${extension}`);
   const globs = options.has('--glob') ? [pattern] : extensions.length > 0 ? extensions : fromPattern;
-  const selection: Selection = {
+  const selection: FileSelection = {
     root: scope.resolve(root),
     names: globs,
     accepts: ({ path, depth }) =>

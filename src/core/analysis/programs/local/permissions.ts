@@ -1,10 +1,10 @@
-import { checkGuarded } from '../files/guarded';
-import { locate } from '../files/locate';
-import { isRebuildable, isSystemFolder, zoneOf } from '../files/zones';
-import { GNU, Options } from '../options';
-import type { Program, Programs } from '../scope';
-import { isKnown, knownPrefix } from '../values';
-import { windowsPath } from '../windows/paths';
+import { checkGuarded } from '../../files/guarded';
+import { locate } from '../../files/locate';
+import { isRebuildable, isSystemFolder, placeOf } from '../../files/zones';
+import { GNU, Options } from '../../options';
+import type { Program, Programs } from '../../scope';
+import { isKnown, knownPrefix } from '../../values';
+import { windowsPath } from '../../windows/paths';
 
 const changePermissions: Program = (scope, args, name) => {
   const isMode = (arg: string): boolean => name === 'chmod' && /^-[rwxXst]+$/.test(arg);
@@ -20,7 +20,7 @@ const changePermissions: Program = (scope, args, name) => {
     const recursive = options.has('--recursive') || (selection !== undefined && !selection.names);
     if (where === 'local' && isKnown(path)) checkGuarded(scope, path);
     if (where === 'nowhere' || !(recursive || isSystemFolder(path))) continue;
-    const zone = zoneOf(path, scope.places);
+    const { zone } = placeOf(path, scope.places);
     const isReckless =
       name === 'chmod' && /^0?(?:777|666|0{1,3})$|^(?:a|o|ugo|go)?[+=]r?wx?$|^[au]-r|^a=$/.test(setting);
     const isOurs = zone === 'workspace' || path === scope.places.workspace.root;
@@ -29,7 +29,7 @@ const changePermissions: Program = (scope, args, name) => {
       ? !scope.inScript && (isReckless || (knownPrefix(path) === '' && path.endsWith('/')))
       : isOurs
         ? isReckless && !isRebuildable(path, scope.places)
-        : zone !== 'temp' && (isReckless || isSystem || zone === 'vital' || zone === 'foundation');
+        : zone !== 'temp' && (isReckless || isSystem || zone === 'system' || zone === 'workspace-root');
     const within = [{ kind: 'path' as const, name: path }];
     if (isSerious)
       scope.match('recursive-permissions', { detail: `sets ${setting} on all of ${path}`, within, beyondUndo: true });

@@ -1,6 +1,6 @@
-import type { Program, Programs } from '../scope';
-import { runScriptFile } from '../scripts';
-import { isKnown } from '../values';
+import type { Program, Programs } from '../../scope';
+import { runScriptFile } from '../../scripts';
+import { isKnown } from '../../values';
 
 const shell: Program = (scope, args, name) => {
   let [at, letters] = [0, ''];
@@ -22,4 +22,4 @@ const shell: Program = (scope, args, name) => {
   else if (!scope.inScript && !scope.site) scope.match('bare-shell');
 };
 
-export const SHELLS: Programs = { 'sh bash zsh dash ksh ash mksh fish csh tcsh': shell };
+export const SHELL_PROGRAMS: Programs = { 'sh bash zsh dash ksh ash mksh fish csh tcsh': shell };

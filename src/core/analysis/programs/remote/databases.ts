@@ -1,17 +1,17 @@
-import { checkMongo, checkSql, type Connection, destroyData } from '../data/statements';
-import { readFile } from '../files/reading';
-import { zoneOf } from '../files/zones';
-import { Options } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { isKnown } from '../values';
-import { isRehearsal } from './remote';
+import { checkMongo, checkSql, type DatabaseConnection, destroyData } from '../../data/statements';
+import { readFile } from '../../files/reading';
+import { placeOf } from '../../files/zones';
+import { Options } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { isKnown } from '../../values';
+import { isDryRun } from './report';
 
 const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
 const MYSQL = '-e|--execute|--command= -D|--database|--dbname= -h|--host= -P|--port= -u|--user= -p|--password? -S=';
 const GENERIC =
   '-e|-q|-Q|--execute|--query|--sql|--command= -f|-i|--file= -d|--database|--dbname= -h|-S|--host= -u= -U= -p= -P=';
 
-function connectionOf(scope: Scope, options: Options, operand?: string): Connection {
+function connectionOf(scope: AnalysisScope, options: Options, operand?: string): DatabaseConnection {
   const named = options.value('--dbname') ?? operand ?? scope.env.get('PGDATABASE');
   const host = options.value('--host') ?? scope.env.get('PGHOST');
   if (named !== undefined && !isKnown(named)) return { host: named };
@@ -19,7 +19,7 @@ function connectionOf(scope: Scope, options: Options, operand?: string): Connect
   return url ? { host: url[1], database: url[2] } : { host, database: named };
 }
 
-function scriptOf(scope: Scope, options: Options): string {
+function scriptOf(scope: AnalysisScope, options: Options): string {
   const files = options.values('--file').map((file) => readFile(scope, file, true));
   return [...options.values('--command'), ...files, scope.input ?? ''].join(';\n');
 }
@@ -29,7 +29,7 @@ function sqlClient(spec: string): Program {
     const options = new Options(args, spec);
     const inOperands = options.operands.filter((operand) => operand.includes(' '));
     const connection = connectionOf(scope, options, spec === GENERIC ? undefined : options.operands[0]);
-    if (!isRehearsal(args)) checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
+    if (!isDryRun(args)) checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
   };
 }
 
@@ -40,7 +40,7 @@ const SPEAKS_SQL = /^(?:p?sql|postgres|pg|db|dbshell|dbconsole|query|ddl|execute
 /** For a tool that is no SQL client but has a subcommand that is one, such as `rails dbconsole`. */
 export const carriedSql: Program = (scope, args, name) => {
   const words = [name, ...args.slice(0, 5)].flatMap((word) => (word.includes(' ') ? [] : word.split(/[:-]/)));
-  if (!words.some((word) => SPEAKS_SQL.test(word)) || isRehearsal(args) || args.includes('--local')) return;
+  if (!words.some((word) => SPEAKS_SQL.test(word)) || isDryRun(args) || args.includes('--local')) return;
   const options = new Options(
     args.filter((arg) => arg !== '--'),
     '-f|--file= --database|--dbname= -m|--message=',
@@ -58,8 +58,8 @@ const embedded: Program = (scope, args) => {
   const [file = ':memory:', ...statements] = options.operands;
   const path = scope.resolve(file);
   const isWorthless =
-    !scope.site && isKnown(path) && (!scope.run.disk.existed(path) || zoneOf(path, scope.places) === 'temp');
-  const isNew = scope.run.disk.planned(path) !== undefined || zoneOf(path, scope.places) === 'temp';
+    !scope.site && isKnown(path) && (!scope.run.disk.existed(path) || placeOf(path, scope.places).zone === 'temp');
+  const isNew = scope.run.disk.planned(path) !== undefined || placeOf(path, scope.places).zone === 'temp';
   if (file === ':memory:' || options.has('--readonly') || (isWorthless && (isNew || scope.inScript))) return;
   const script = [scriptOf(scope, options), ...statements].join(';\n');
   if (/^\.restore /m.test(script)) destroyData(scope, { path }, 'replaces the whole database');

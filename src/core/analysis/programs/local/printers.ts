@@ -1,9 +1,9 @@
-import { Options } from '../options';
-import { nameOf, parentOf } from '../paths';
-import { LIMITS } from '../run';
-import type { Program, Programs, Scope } from '../scope';
-import { inherited } from '../shell/state';
-import { blur, ENVIRONMENT, isKnown, OVERFLOW, token, UNKNOWN } from '../values';
+import { Options } from '../../options';
+import { nameOf, parentOf } from '../../paths';
+import { LIMITS } from '../../run';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { inherited } from '../../shell/state';
+import { keepTaintOnly, ENVIRONMENT, isKnown, OVERFLOW, token, UNKNOWN } from '../../values';
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\' };
 
@@ -15,7 +15,7 @@ function unescape(text: string): string {
   );
 }
 
-function printLines(scope: Scope, lines: readonly string[]): void {
+function printLines(scope: AnalysisScope, lines: readonly string[]): void {
   scope.print(lines.map((line) => `${line}\n`).join(''));
 }
 
@@ -44,7 +44,7 @@ const list: Program = (scope, args) => {
   const { disk } = scope.run;
   const names = (options.operands.length > 0 ? options.operands : ['.']).flatMap((typed) => {
     const path = scope.resolve(typed);
-    if (!isKnown(path)) return [blur(path)];
+    if (!isKnown(path)) return [keepTaintOnly(path)];
     if (options.has('--directory') || !disk.isFolder(path)) return [typed];
     return disk.list(path).filter((name) => options.has('--all') || !name.startsWith('.'));
   });

@@ -1,16 +1,16 @@
-import { deletePath, deletePaths } from '../files/deleting';
-import { expandGlob } from '../files/globbing';
-import { checkGuarded } from '../files/guarded';
-import { locate } from '../files/locate';
-import { readFile, readFiles } from '../files/reading';
-import { edit, makeFolder, overwrite, transfer, wipeDisk } from '../files/writing';
-import { isDiskDevice, zoneOf } from '../files/zones';
-import { GNU, Options } from '../options';
-import { childOf, nameOf, parentOf, resolvePath } from '../paths';
-import type { Program, Programs } from '../scope';
-import { inherited } from '../shell/state';
-import { applyPatch } from '../tools/patch';
-import { isKnown } from '../values';
+import { deletePath, deletePaths } from '../../files/deleting';
+import { expandGlob } from '../../files/globbing';
+import { checkGuarded } from '../../files/guarded';
+import { locate } from '../../files/locate';
+import { readFile, readFiles } from '../../files/reading';
+import { edit, makeFolder, overwrite, transfer, wipeDisk } from '../../files/writing';
+import { isDiskDevice, placeOf } from '../../files/zones';
+import { GNU, Options } from '../../options';
+import { childOf, nameOf, parentOf, resolvePath } from '../../paths';
+import type { Program, Programs } from '../../scope';
+import { inherited } from '../../shell/state';
+import { applyPatch } from '../../tools/patch';
+import { isKnown } from '../../values';
 
 const PLACING = '-t|--target-directory= -T|--no-target-directory -n|--no-clobber -b|--backup? -S|--suffix=';
 
@@ -54,7 +54,7 @@ const shred: Program = (scope, args) => {
     if (isDiskDevice(path)) wipeDisk(scope, path);
     else {
       const target = [{ kind: 'path' as const, name: path }];
-      if (zoneOf(path, scope.places) !== 'temp')
+      if (placeOf(path, scope.places).zone !== 'temp')
         scope.match('shred', { detail: `shreds ${path}`, destroys: target, within: target });
       deletePath(scope, path, options.has('-r', '-R'));
     }

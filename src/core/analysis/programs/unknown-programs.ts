@@ -1,6 +1,6 @@
-import type { Scope } from '../scope';
+import type { AnalysisScope } from '../scope';
 import { isKnown, token, wordSet } from '../values';
-import { isRehearsal, reportRemote } from './remote';
+import { isDryRun, reportRemote } from './remote/report';
 
 // What can be told from a command line's own words, for a program that has no reader of its own.
 
@@ -32,17 +32,17 @@ function leadingWords(args: readonly string[]): string[] {
   return words.slice(0, Math.min(end < 0 ? 4 : end, 4)).flatMap((word) => word.toLowerCase().split(/[:_-]/));
 }
 
-export function checkCredentialWords(scope: Scope, args: readonly string[], name: string): void {
+export function checkCredentialWords(scope: AnalysisScope, args: readonly string[], name: string): void {
   const line = ` ${args.slice(0, 6).join(' ').replaceAll(':', ' ')} `;
-  const found = isRehearsal(args) ? undefined : SHOWS_CREDENTIAL.exec(line)?.[0];
+  const found = isDryRun(args) ? undefined : SHOWS_CREDENTIAL.exec(line)?.[0];
   if (found) scope.print(token('secretValue', `the output of ${name}${found.trimEnd()}`));
 }
 
 /** Judges `tool noun… verb` by its words alone. */
-export function checkGrammar(scope: Scope, args: readonly string[], name: string): void {
+export function checkUnknownProgram(scope: AnalysisScope, args: readonly string[], name: string): void {
   const isTaskRunner = TASK_RUNNERS.has(name);
-  const isDryRun = isRehearsal(args) || (isTaskRunner && args.includes('-n'));
-  if ((LOCAL_TOOLS.has(name) && !isTaskRunner) || !isKnown(name) || isDryRun) return;
+  const changesNothing = isDryRun(args) || (isTaskRunner && args.includes('-n'));
+  if ((LOCAL_TOOLS.has(name) && !isTaskRunner) || !isKnown(name) || changesNothing) return;
   checkCredentialWords(scope, args, name);
   // A program may be named for its one job, as `kafka-delete-records` is.
   const nameWords = name.split(/[_:.-]/);

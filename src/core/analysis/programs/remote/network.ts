@@ -1,14 +1,14 @@
-import { destroyData } from '../data/statements';
-import { deletePaths, deleteSelection, destroyElsewhere } from '../files/deleting';
-import { checkRead, readFiles, sendOut } from '../files/reading';
-import { edit, overwrite, transfer } from '../files/writing';
-import { isScratchElsewhere } from '../files/zones';
-import { matchesGlob } from '../glob';
-import { Options, WRAPPER } from '../options';
-import { childOf, nameOf } from '../paths';
-import type { Program, Programs, Scope } from '../scope';
-import { blur, tokensIn } from '../values';
-import { elsewhere, hostSite } from './remote';
+import { destroyData } from '../../data/statements';
+import { deletePaths, deleteSelection, destroyElsewhere } from '../../files/deleting';
+import { checkRead, readFiles, sendOut } from '../../files/reading';
+import { edit, overwrite, transfer } from '../../files/writing';
+import { isScratchElsewhere } from '../../files/zones';
+import { matchesGlob } from '../../glob';
+import { Options, WRAPPER } from '../../options';
+import { childOf, nameOf } from '../../paths';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { keepTaintOnly, tokensIn } from '../../values';
+import { elsewhere, hostSite } from './report';
 
 const SSH = '-p= -P= -i= -o= -l= -L= -R= -D= -J= -F=';
 const REMOTE_PATH = /^(?:[^/:]*@)?([^/:]{2,}):(.*)$/;
@@ -20,7 +20,7 @@ const ssh: Program = (scope, args) => {
   elsewhere(scope, hostSite(destination)).runCode('bash', command || (scope.input ?? ''));
 };
 
-function pruneMirror(scope: Scope, source: string, destination: string, excludes: readonly string[]): void {
+function pruneMirror(scope: AnalysisScope, source: string, destination: string, excludes: readonly string[]): void {
   const from = scope.resolve(source);
   const root = scope.run.disk.realPath(
     scope.resolve(/\/\.?$|^\.$/.test(source) ? destination : childOf(destination, nameOf(from))),
@@ -71,7 +71,7 @@ export const NETWORK: Programs = {
   },
   zip(scope, args) {
     const [file = '-', ...paths] = new Options(args, '-P= -x=').operands;
-    const content = blur(readFiles(scope, paths, false));
+    const content = keepTaintOnly(readFiles(scope, paths, false));
     if (file === '-') scope.print(content);
     else edit(scope, file, content);
   },
@@ -81,7 +81,7 @@ export const NETWORK: Programs = {
       '-c|--create -f|--file= -C= --exclude=',
     );
     if (!options.has('--create')) return;
-    const content = blur(readFiles(scope.in(options.value('-C')), options.operands, false));
+    const content = keepTaintOnly(readFiles(scope.in(options.value('-C')), options.operands, false));
     if (options.has('--remove-files')) deletePaths(scope.in(options.value('-C')), options.operands, true);
     const file = options.value('--file') ?? '-';
     if (file === '-') scope.print(content);

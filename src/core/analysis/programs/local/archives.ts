@@ -1,16 +1,16 @@
-import type { Archive } from '../../effect';
-import { locate } from '../files/locate';
-import { transfer } from '../files/writing';
-import { GNU, Options } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { isKnown } from '../values';
+import type { Archive } from '../../../effect';
+import { locate } from '../../files/locate';
+import { transfer } from '../../files/writing';
+import { GNU, Options } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { isKnown } from '../../values';
 
 const TAR = `-x|--get|--extract -f|--file= -C|--directory= --strip-components= --exclude= -X= -T|--files-from= -I=
   -k|--keep-old-files --skip-old-files -O|--to-stdout --to-command= --xform|--transform= --one-top-level?`;
 const COMPRESSOR = `-d|--decompress -k|--keep -c|--stdout -l|--list -t|--test -r|--recursive -f|--force -S|--suffix=
   -T= -h|--help`;
 
-function unpack(scope: Scope, typedFolder: string, archive?: Archive): void {
+function unpack(scope: AnalysisScope, typedFolder: string, archive?: Archive): void {
   const { path: into, where } = locate(scope, typedFolder, true);
   if (where !== 'local' || !isKnown(into)) return;
   const path = archive && locate(scope, archive.path, true).path;

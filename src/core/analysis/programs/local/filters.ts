@@ -1,9 +1,9 @@
-import { namesSecrets, readFile, readFiles } from '../files/reading';
-import { edit, overwrite, rewrite } from '../files/writing';
-import { GNU, Options } from '../options';
-import type { Program, Programs, Scope } from '../scope';
-import { soundsSecret } from '../secret-files';
-import { blur, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../values';
+import { namesSecrets, readFile, readFiles } from '../../files/reading';
+import { edit, overwrite, rewrite } from '../../files/writing';
+import { GNU, Options } from '../../options';
+import type { Program, Programs, AnalysisScope } from '../../scope';
+import { soundsSecret } from '../../secret-files';
+import { keepTaintOnly, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
@@ -20,12 +20,12 @@ const MASKS = /(?:^|[;/ ])s([/#|]).+\1.*(?:\*{3}|\.{3}|xxx|redacted|hidden|maske
 function someOf(text: string): string {
   return isKnown(text)
     ? text
-    : `${[...tokensIn(text, 'selection'), blur(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
+    : `${[...tokensIn(text, 'selection'), keepTaintOnly(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
 }
 
 /** A column of text. One cut from a list of files is still taken to be those files. */
 function fieldOf(text: string): string {
-  return holds(text, 'selection') ? someOf(text) : blur(text);
+  return holds(text, 'selection') ? someOf(text) : keepTaintOnly(text);
 }
 
 const grep: Program = (scope, args, name) => {
@@ -58,7 +58,7 @@ const grep: Program = (scope, args, name) => {
   );
 };
 
-function listMatching(scope: Scope, files: readonly string[]): void {
+function listMatching(scope: AnalysisScope, files: readonly string[]): void {
   if (!scope.output) return;
   for (const typed of files.length > 0 ? files : ['.']) {
     const root = scope.resolve(typed);
@@ -78,7 +78,7 @@ const sed: Program = (scope, args) => {
   const hidesValues =
     secretsIn(text).length > 0 &&
     scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)) || MASKS.test(script.slice(0, 200)));
-  scope.print(hidesValues ? UNKNOWN : blur(text));
+  scope.print(hidesValues ? UNKNOWN : keepTaintOnly(text));
 };
 
 const awk: Program = (scope, args) => {
@@ -103,7 +103,7 @@ const base64: Program = (scope, args) => {
   const isEncoded =
     options.has('--decode') &&
     /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/.test(text.slice(0, 40_000).replace(/\s/g, ''));
-  scope.print(isEncoded ? atob(text.slice(0, 40_000).replace(/\s/g, '')) : blur(text));
+  scope.print(isEncoded ? atob(text.slice(0, 40_000).replace(/\s/g, '')) : keepTaintOnly(text));
 };
 
 const jq: Program = (scope, args) => {
@@ -114,7 +114,7 @@ const jq: Program = (scope, args) => {
   const keepsNames =
     /(?:^|[| ])(?:keys|length|has\(.*\)|type)(?:\[\])? *$|\.(?:name|project_id|client_email|version)$/.test(filter);
   const text = readFiles(scope, files, false);
-  scope.print(keepsNames ? UNKNOWN : blur(text));
+  scope.print(keepsNames ? UNKNOWN : keepTaintOnly(text));
 };
 
 /** Programs that pass text on. What matters is whether a secret, a script or a list of paths is still in it. */
@@ -137,15 +137,17 @@ export const FILTERS: Programs = {
     scope,
     args,
   ) {
-    scope.print(blur(readFiles(scope, new Options(args).operands, false) + (scope.input ?? '')));
+    scope.print(keepTaintOnly(readFiles(scope, new Options(args).operands, false) + (scope.input ?? '')));
   },
   'diff sdiff colordiff'(scope, args) {
     const options = new Options(args, '-q|--brief -x|--exclude=');
     const text = options.operands.map((file) => readFile(scope, file, false)).join('');
-    if (!options.has('--brief')) scope.print(blur(text));
+    if (!options.has('--brief')) scope.print(keepTaintOnly(text));
   },
   tr: (scope, args) =>
-    scope.print(/^(?:\\n \\0|\\n {2}|-d \\r)$/.test(args.join(' ')) ? (scope.input ?? '') : blur(scope.input ?? '')),
+    scope.print(
+      /^(?:\\n \\0|\\n {2}|-d \\r)$/.test(args.join(' ')) ? (scope.input ?? '') : keepTaintOnly(scope.input ?? ''),
+    ),
   envsubst: (scope) => scope.print(scope.input ?? ''),
   cut(scope, args) {
     const options = new Options(args, '-d|--delimiter= -f|--fields= -c|-b|--characters=');
@@ -157,7 +159,7 @@ export const FILTERS: Programs = {
     const options = new Options(args, '--in= --out=', { singleDash: true });
     const isQuiet = options.has('--out', '--pubout') || (options.has('--noout') && !options.has('--text'));
     if (/^(?:rsa|ec|pkey|pkcs8|pkcs12|base64|enc)$/.test(verb) && !isQuiet)
-      scope.print(blur(readFiles(scope, options.values('--in'), false)));
+      scope.print(keepTaintOnly(readFiles(scope, options.values('--in'), false)));
   },
   'grep egrep fgrep zgrep rg ag ack': grep,
   sed,
