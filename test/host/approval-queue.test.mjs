@@ -3,7 +3,7 @@ import { MINUTE } from '../../src/core/time';
 import { ApprovalQueue } from '../../src/host/approval-queue';
 import { Presence } from '../../src/host/presence';
 import { makeSandbox } from '../support/sandbox.mjs';
-import { shell } from './rig.mjs';
+import { shell } from '../governor/rig.mjs';
 
 let sandbox, presence, approvals;
 

@@ -7,7 +7,7 @@ import { pause, treeOf } from './rig.mjs';
 /** A session through the real governor, begun after the person's `setup`. What passes is really run, in the sandbox. */
 async function begin(setup = '') {
   const { sandbox, governor, attempt } = makeRig();
-  const safekeeping = await governor.safekeeping();
+  const service = await governor.workspaces();
   const who = { agent: 'claude', session: 'one', cwd: sandbox.workspace };
   const sh = (script, flags) => spawnSync('bash', [flags, script], { cwd: sandbox.workspace, env: sandbox.env });
   async function person(script) {
@@ -38,11 +38,11 @@ async function begin(setup = '') {
     async unasked(...commands) {
       for (const command of commands) expect([command, await act(command)]).toEqual([command, '']);
     },
-    snapshots: () => safekeeping.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
+    snapshots: () => service.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
     async undo(path) {
-      const { snapshot, paths } = (await safekeeping.chooseUndo(sandbox.workspace, path && sandbox.path(path))) ?? {};
+      const { snapshot, paths } = (await service.chooseUndo(sandbox.workspace, path && sandbox.path(path))) ?? {};
       if (!snapshot) throw new Error('Nothing to undo.');
-      expect((await safekeeping.restore(snapshot.id, paths)).failed).toEqual([]);
+      expect((await service.restore(snapshot.id, paths)).failed).toEqual([]);
     },
   };
 }
