@@ -27,14 +27,15 @@ const MAY_IMPORT = {
   editor: [...HOST_SIDE, 'demo', 'panel'],
 };
 
-function boundary(folder, allowed) {
+function boundary(folder, allowed, { within = folder, also = [] } = {}) {
   const forbidden = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !allowed.includes(other));
   const patterns = [
     { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: `src/${folder} may import: ${allowed.join(', ')}.` },
+    ...also,
   ];
   if (folder !== 'editor') patterns.push({ regex: '^vscode$', message: 'Only src/editor imports vscode.' });
   if (folder === 'core') patterns.push({ regex: '^node:(?!path$)', message: 'src/core does no I/O.' });
-  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  return { files: [`src/${within}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
 export default defineConfig(
@@ -60,6 +61,10 @@ export default defineConfig(
     },
   },
   ...Object.entries(MAY_IMPORT).map(([folder, allowed]) => boundary(folder, allowed)),
+  boundary('bridge', MAY_IMPORT.bridge, {
+    within: 'bridge/transport',
+    also: [{ regex: '/acp/', message: 'The transport knows nothing of ACP. Pass in what it needs.' }],
+  }),
   {
     files: ['src/core/**'],
     rules: {

@@ -16,7 +16,7 @@ import { errorCode } from '../storage/files';
 import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './transport/admission';
 import { withoutToken } from './transport/agent-process';
 import { Connection, GOING_AWAY, type Prepared } from './transport/connection';
-import type { ConversationOptions } from './acp/conversation';
+import { Conversation, type ConversationOptions } from './acp/conversation';
 import { NO_PROFILE, PROFILES } from './acp/profiles';
 import { MAX_FRAME_BYTES, SUBPROTOCOL } from './transport/wire';
 
@@ -62,7 +62,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
     handleProtocols: (offered) =>
       offered.has(SUBPROTOCOL) ? SUBPROTOCOL : ([...offered].find((name) => name.startsWith('bearer.')) ?? false),
   });
-  readonly #connections = new Map<Connection, { origin: string | undefined }>();
+  readonly #connections = new Map<Connection<Conversation>, { origin: string | undefined }>();
   /** One for all connections, so that a code shown to one client is hidden from every agent. */
   readonly #gate = new Gate(randomInt);
 
@@ -96,7 +96,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   }
 
   get connections(): ConnectionSummary[] {
-    return Array.from(this.#connections, ([{ conversation, pid, since }, { origin }]) => {
+    return Array.from(this.#connections, ([{ relay: conversation, pid, since }, { origin }]) => {
       const folders = [...new Set(Array.from(conversation.sessions.values(), ({ folder }) => folder))];
       return { id: conversation.id, client: conversation.names.client, origin, folders, pid, since };
     });
@@ -145,9 +145,14 @@ export class Bridge extends EventEmitter<BridgeEvents> {
       const log = (line: string): void => void this.emit('log', `Connection ${id.slice(0, 8)}: ${line}`);
       const changed = (): void => void this.emit('change');
       const { keepAliveMs = KEEP_ALIVE_MS } = this.options;
-      const own = { id, gate: this.#gate, keepAliveMs, prepare: () => this.#prepare(log), log, changed };
       log('Opened.');
-      const connection = new Connection(socket, stream, { ...this.options, ...own });
+      const connection = new Connection(socket, stream, {
+        openRelay: (outlet) => new Conversation(id, this.options, this.#gate, outlet),
+        prepare: () => this.#prepare(log),
+        keepAliveMs,
+        log,
+        changed,
+      });
       this.#connections.set(connection, { origin: request.headers.origin });
       void connection.closed.then((why) => {
         this.#connections.delete(connection);

@@ -2,7 +2,7 @@ import type { ToolCall } from '../../core/action';
 import { fieldsOf, type Fields } from '../../core/record';
 import { readToolCall } from './actions';
 import { observedNotice } from './client-text';
-import type { Conversation } from './conversation';
+import type { HandlerContext } from './handler';
 import { followMode, modeIn } from './modes';
 import { subjectsOf, type OpenCall, type Session } from './session';
 import { hasEnded, mergeToolCall, callOutcomeOf } from './tool-call';
@@ -11,7 +11,7 @@ import { frameText } from '../transport/wire';
 const GEMINI_MODE = /^\[MODE_UPDATE\] (\w+)$/;
 
 /** Reads a `session/update` that has already gone to the client. */
-export function followUpdate(conversation: Conversation, params: Fields): void {
+export function followUpdate(conversation: HandlerContext, params: Fields): void {
   const update = fieldsOf(params.update);
   switch (update.sessionUpdate) {
     case 'tool_call':
@@ -38,7 +38,7 @@ export function noteToolCall(session: Session, update: Fields): OpenCall {
   return known ? Object.assign(known, { reported }) : session.open(reported);
 }
 
-function followToolCall(conversation: Conversation, session: Session, update: Fields): void {
+function followToolCall(conversation: HandlerContext, session: Session, update: Fields): void {
   const open = noteToolCall(session, update);
   open.onUpdate?.();
   if (!hasEnded(update.status)) return;
@@ -53,7 +53,7 @@ function followToolCall(conversation: Conversation, session: Session, update: Fi
 }
 
 /** Only its end shows that a call ran unasked: two agents mark a call as in progress before they ask. */
-function observe(conversation: Conversation, session: Session, { reported }: OpenCall, update: Fields): void {
+function observe(conversation: HandlerContext, session: Session, { reported }: OpenCall, update: Fields): void {
   const { tool, action, cwd } = readToolCall(reported, session.folder);
   const { outcome, failure } = callOutcomeOf(update, action.kind === 'shell');
   const hasRun = outcome === 'success' || outcome === 'exit';

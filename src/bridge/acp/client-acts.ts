@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { canonicalJson, type Action, type AgentSession } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { readProcess } from './actions';
-import type { Conversation } from './conversation';
+import type { HandlerContext } from './handler';
 import { RpcError } from '../transport/wire';
 
 /** Options of Claude's that skip its questions, or run a program of the client's choosing. */
@@ -35,7 +35,7 @@ const LOOSENING_PERMISSIONS = ['allow', 'defaultMode'];
 
 /** Judges something that the client itself does. Throws if it may not, with the reason for the person. */
 export async function judgeClientAct(
-  conversation: Conversation,
+  conversation: HandlerContext,
   act: { who: AgentSession; tool: string; action: Action },
   signal: AbortSignal,
 ): Promise<void> {

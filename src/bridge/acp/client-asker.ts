@@ -1,15 +1,28 @@
 import { randomUUID } from 'node:crypto';
+import type { PermissionOption, ToolCallContent } from '@agentclientprotocol/sdk';
 import type { Answer } from '../../core/answer';
 import { CODE_LIFETIME_MS } from '../../core/gate';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { NOBODY, type Asker, type Question } from '../../governor/question';
+import type { Host } from '../../host/host';
+import type { Peer } from '../transport/peer';
 import { details, dialogTitle, waitingNotice } from './client-text';
-import type { Conversation } from './conversation';
+import type { PromptCodes } from './prompt-codes';
+import type { Session } from './session';
 import type { RpcMessage } from '../transport/wire';
 
 export type Choice = 'allow' | 'reject' | 'none';
 
-const OWN_OPTIONS = [
+/** What the asker may use of its conversation. */
+interface AskerContext {
+  readonly client: Peer;
+  readonly codes: PromptCodes;
+  readonly options: { host: Host; personAtClient: boolean };
+  readonly sessions: ReadonlyMap<string, Session>;
+  tell(sessionId: string, text: string): void;
+}
+
+const OWN_OPTIONS: PermissionOption[] = [
   { optionId: 'allow', name: 'Allow once', kind: 'allow_once' },
   { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
 ];
@@ -35,7 +48,7 @@ export class ClientAsker {
   #isAway = false;
   #lastDialog: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly conversation: Conversation) {}
+  constructor(private readonly conversation: AskerContext) {}
 
   /** `request` is the agent's own permission request, if there is one. */
   about(request?: Fields): Asker {
@@ -72,7 +85,7 @@ export class ClientAsker {
 
   async #confirm(question: Question, request: Fields | undefined, signal: AbortSignal): Promise<Answer> {
     if (this.#isAway) return { kind: 'away' };
-    const text = { type: 'content', content: { type: 'text', text: details(question) } };
+    const text: ToolCallContent = { type: 'content', content: { type: 'text', text: details(question) } };
     const given = request ? fieldsOf(request.toolCall) : { toolCallId: `belay-${randomUUID()}`, content: [text] };
     const offered = request?.options ?? OWN_OPTIONS;
     const toolCall = { ...given, title: dialogTitle(question) };

@@ -1,9 +1,10 @@
 import { isAbsolute } from 'node:path';
+import type { AgentRequestMethod, ContentBlock, StopReason } from '@agentclientprotocol/sdk';
 import { describeAction } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { plural, truncate } from '../../core/text';
 import { actsInSessionParams, judgeClientAct } from './client-acts';
-import type { Conversation, RpcHandler, Held } from './conversation';
+import type { HandlerContext, RpcHandler, Held } from './handler';
 import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
@@ -13,7 +14,7 @@ import { INVALID_PARAMS, isRequest, RpcError, frameText, type RpcMessage } from 
 const PROTOCOL_VERSION = 1;
 const MAX_APPROVED_ACTION = 2000;
 
-const CLIENT_REQUESTS = new Map<string, RpcHandler>([
+const CLIENT_REQUESTS: ReadonlyMap<string, RpcHandler> = new Map<AgentRequestMethod | 'session/fork', RpcHandler>([
   ['initialize', initialize],
   ['session/new', openSession],
   ['session/load', openSession],
@@ -25,7 +26,7 @@ const CLIENT_REQUESTS = new Map<string, RpcHandler>([
 ]);
 
 /** Nothing, for a message that goes straight to the agent. */
-export function handlerOfClient({ sessions }: Conversation, message: RpcMessage): RpcHandler | undefined {
+export function handlerOfClient({ sessions }: HandlerContext, message: RpcMessage): RpcHandler | undefined {
   const handler = CLIENT_REQUESTS.get(message.method ?? '');
   if (handler || !isRequest(message) || message.method === 'session/close') return handler;
   // A change of model, say, must not overtake the prompt or the load that was sent before it.
@@ -35,7 +36,7 @@ export function handlerOfClient({ sessions }: Conversation, message: RpcMessage)
     session.inOrder(() => agent.forward(request, (_response, reply) => client.write(reply), text));
 }
 
-function initialize({ agent, client, names, outlet }: Conversation, { request, params }: Held): void {
+function initialize({ agent, client, names, outlet }: HandlerContext, { request, params }: Held): void {
   names.client = frameText(fieldsOf(params.clientInfo).name, fieldsOf(params.info).name);
   agent.forward({ ...request, params: { ...params, protocolVersion: PROTOCOL_VERSION } }, ({ result }, text) => {
     const { protocolVersion, agentInfo } = fieldsOf(result);
@@ -48,7 +49,7 @@ function initialize({ agent, client, names, outlet }: Conversation, { request, p
   });
 }
 
-function openSession(conversation: Conversation, held: Held): Promise<void> {
+function openSession(conversation: HandlerContext, held: Held): Promise<void> {
   const { request, params } = held;
   const { cwd } = params;
   if (typeof cwd !== 'string' || !isAbsolute(cwd))
@@ -59,7 +60,7 @@ function openSession(conversation: Conversation, held: Held): Promise<void> {
 }
 
 async function open(
-  conversation: Conversation,
+  conversation: HandlerContext,
   { request, params, signal }: Held,
   cwd: string,
   known?: Session,
@@ -93,7 +94,7 @@ async function open(
   });
 }
 
-async function begin(conversation: Conversation, session: Session, response: RpcMessage): Promise<void> {
+async function begin(conversation: HandlerContext, session: Session, response: RpcMessage): Promise<void> {
   const result = fieldsOf(response.result);
   session.mode = modeIn(result) ?? session.mode;
   conversation.record(session, () => conversation.governor.beginTurn(session.who));
@@ -106,10 +107,10 @@ async function begin(conversation: Conversation, session: Session, response: Rpc
   }
 }
 
-function prompt(conversation: Conversation, { request, params, signal }: Held): Promise<void> {
+function prompt(conversation: HandlerContext, { request, params, signal }: Held): Promise<void> {
   const { agent, client, governor, codes } = conversation;
   const session = conversation.sessionOf(params);
-  const stop = (stopReason: string): void => client.send({ id: request.id, result: { stopReason } });
+  const stop = (stopReason: StopReason): void => client.send({ id: request.id, result: { stopReason } });
   conversation.asker.personIsBack();
   return session.inOrder(async (): Promise<void> => {
     const { forAgent, notice } = readCode(codes, session.id, params);
@@ -145,7 +146,7 @@ function readCode(codes: PromptCodes, session: string, params: Fields): { forAge
         return { notice: 'approved. Make the same change again, and it goes through once.' };
       const action = truncate(describeAction(attempt.call.action), MAX_APPROVED_ACTION);
       const text = `The person approved the call that Belay stopped. A retry of exactly the same call will run once: ${JSON.stringify(action)}`;
-      return { forAgent: { ...params, prompt: [{ type: 'text', text }] } };
+      return { forAgent: { ...params, prompt: [{ type: 'text', text } satisfies ContentBlock] } };
     }
     case 'wrong':
       return { notice: `that is not the code. ${plural(attempt.triesLeft, 'try', 'tries')} left.` };

@@ -1,3 +1,4 @@
+import type { ClientRequestMethod, RequestId, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Gate } from '../../core/gate';
@@ -7,12 +8,14 @@ import { messageOf, onOneLine, truncate } from '../../core/text';
 import type { Governor, Ruling } from '../../governor/governor';
 import type { Host } from '../../host/host';
 import type { Asker } from '../../governor/question';
+import { Peer } from '../transport/peer';
+import type { Outlet, Relay } from '../transport/relay';
 import { followUpdate } from './agent-updates';
 import { ClientAsker } from './client-asker';
 import { handlerOfClient } from './client-requests';
 import { codeNotice, refusalNotice } from './client-text';
 import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
-import { Peer } from '../transport/peer';
+import type { HandlerContext, RpcHandler } from './handler';
 import { answerPermission } from './permissions';
 import { PROFILES, type Profile } from './profiles';
 import { PromptCodes } from './prompt-codes';
@@ -24,9 +27,7 @@ import {
   parseMessage,
   RpcError,
   frameText,
-  type Id,
   type RpcMessage,
-  type Request,
 } from '../transport/wire';
 
 export interface ConversationOptions {
@@ -39,36 +40,14 @@ export interface ConversationOptions {
   personAtClient: boolean;
 }
 
-/** What a conversation needs of its connection. */
-export interface Outlet {
-  toClient(text: string): void;
-  toAgent(text: string): void;
-  log(line: string): void;
-  /** A name or a folder has become known. */
-  changed(): void;
-  end(why: string): void;
-}
-
-/** A request that Belay holds while it judges. The signal aborts once its sender no longer waits. */
-export interface Held {
-  request: Request;
-  params: Fields;
-  /** The request as it came. */
-  text: string;
-  signal: AbortSignal;
-}
-
-/** It answers or forwards the request. If it throws, the sender gets the error. */
-export type RpcHandler = (conversation: Conversation, held: Held) => Promise<void> | void;
-
 interface Wait {
   sender: Peer;
-  id: Id;
+  id: RequestId;
   params: Fields;
   controller: AbortController;
 }
 
-const AGENT_REQUESTS = new Map<string, RpcHandler>([
+const AGENT_REQUESTS: ReadonlyMap<string, RpcHandler> = new Map<ClientRequestMethod, RpcHandler>([
   ['session/request_permission', answerPermission],
   ...FILE_AND_TERMINAL_REQUESTS,
 ]);
@@ -77,15 +56,14 @@ const MAX_EXCERPT = 200;
 const BINARY_FIELDS = ['data', 'blob'];
 
 /** Relays between one client and its agent. What Belay has no business with goes through as it came. */
-export class Conversation {
+export class Conversation implements Relay, HandlerContext {
   readonly client: Peer;
   readonly agent: Peer;
   readonly profile: Profile | undefined;
   readonly governor: Governor;
   readonly codes: PromptCodes;
-  readonly asker = new ClientAsker(this);
+  readonly asker: ClientAsker = new ClientAsker(this);
   readonly sessions = new Map<string, Session>();
-  /** As each side named itself. */
   readonly names: { client?: string; agent?: string } = {};
   readonly #waits = new Map<Wait, Promise<void>>();
   #heldLength = 0;
@@ -137,7 +115,10 @@ export class Conversation {
     }
   }
 
-  /** An agent may speak of a session that the client did not open, such as a sub-agent's. */
+  agentEnded(why: string): void {
+    this.agent.abandon(why);
+  }
+
   sessionOf({ sessionId }: Fields, folder?: string): Session {
     const id = frameText(sessionId) ?? this.id;
     let session = this.sessions.get(id);
@@ -152,7 +133,6 @@ export class Conversation {
     return session;
   }
 
-  /** Takes a call down the one path. If it is stopped, `notice` says why for the person, and may hold a code. */
   async govern(
     call: ToolCall,
     signal: AbortSignal,
@@ -176,7 +156,6 @@ export class Conversation {
     return { ...ruling, notice };
   }
 
-  /** Bookkeeping, which holds up no message but is done before the session's next verdict. */
   record(session: Session, work: () => Promise<unknown>): void {
     session.recorded = session.recorded.then(work).then(
       () => undefined,
@@ -188,7 +167,6 @@ export class Conversation {
     this.record(session, () => this.governor.finish(call, outcome, failure));
   }
 
-  /** What has not reported an outcome by the end of its turn is no longer at work. */
   endTurn(session: Session): void {
     const started = [...session.calls.values()].flatMap(({ allowed }) => allowed.splice(0));
     for (const call of [...started, ...session.terminals.values()]) if (call) this.finish(session, call, 'interrupted');
@@ -196,9 +174,11 @@ export class Conversation {
     session.judgedAtClient.clear();
   }
 
-  /** Shows text in the client's conversation. The agent never sees it. */
   tell(sessionId: string, text: string): void {
-    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: `\n\n${text}\n\n` } };
+    const update: SessionUpdate = {
+      sessionUpdate: 'agent_message_chunk',
+      content: { type: 'text', text: `\n\n${text}\n\n` },
+    };
     this.client.notify('session/update', { sessionId, update });
   }
 
@@ -249,11 +229,11 @@ export class Conversation {
     this.withdraw((wait) => wait.params.sessionId === sessionId);
   }
 
-  /** Nothing reaches the agent with a live code in it, whichever client or desk the code was shown at. */
+  /** Nothing reaches the agent with a live code in it, whichever client, editor or terminal showed the code. */
   #withoutCodes(json: string): string {
-    const deskCodes = this.options.host.approvals.waiting.flatMap(({ code }) => code ?? []);
+    const queuedCodes = this.options.host.approvals.waiting.flatMap(({ code }) => code ?? []);
     const mask = (text: string): string =>
-      deskCodes.reduce(
+      queuedCodes.reduce(
         (masked, code) => masked.replace(new RegExp(code, 'gi'), '[code]'),
         this.gate.maskLiveCodes(text),
       );

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { basename, resolve } from 'node:path';
+import type { ClientRequestMethod } from '@agentclientprotocol/sdk';
 import type { Action, ToolCall } from '../../core/action';
 import { fieldsOf, type Fields } from '../../core/record';
 import { readProcess } from './actions';
-import type { Conversation, RpcHandler, Held } from './conversation';
+import type { HandlerContext, RpcHandler, Held } from './handler';
 import { refusalFor } from './permissions';
 import { subjectsOf, type OpenCall, type Session } from './session';
 import { INVALID_PARAMS, RpcError, frameText, type RpcMessage } from '../transport/wire';
 
 /** The calls by which an agent has the client do the work. */
-export const FILE_AND_TERMINAL_REQUESTS = new Map<string, RpcHandler>([
+export const FILE_AND_TERMINAL_REQUESTS = new Map<ClientRequestMethod, RpcHandler>([
   ['fs/read_text_file', (conversation, held) => useFile(conversation, held, 'read')],
   ['fs/write_text_file', (conversation, held) => useFile(conversation, held, 'write')],
   ['terminal/create', createTerminal],
@@ -17,7 +18,7 @@ export const FILE_AND_TERMINAL_REQUESTS = new Map<string, RpcHandler>([
   ['terminal/output', watchTerminal],
 ]);
 
-async function useFile(conversation: Conversation, held: Held, verb: 'read' | 'write'): Promise<void> {
+async function useFile(conversation: HandlerContext, held: Held, verb: 'read' | 'write'): Promise<void> {
   const { path, content } = held.params;
   if (typeof path !== 'string') throw new RpcError(`${held.request.method} needs a path.`, INVALID_PARAMS);
   const session = conversation.sessionOf(held.params);
@@ -35,7 +36,7 @@ async function useFile(conversation: Conversation, held: Held, verb: 'read' | 'w
   });
 }
 
-async function createTerminal(conversation: Conversation, held: Held): Promise<void> {
+async function createTerminal(conversation: HandlerContext, held: Held): Promise<void> {
   const { params } = held;
   const action = readProcess(params);
   if (!action) throw new RpcError('terminal/create needs a command.', INVALID_PARAMS);
@@ -53,7 +54,7 @@ async function createTerminal(conversation: Conversation, held: Held): Promise<v
   });
 }
 
-function watchTerminal(conversation: Conversation, held: Held): void {
+function watchTerminal(conversation: HandlerContext, held: Held): void {
   const session = conversation.sessionOf(held.params);
   const id = frameText(held.params.terminalId) ?? '';
   forward(conversation, held, ({ result }) => {
@@ -84,7 +85,7 @@ function allowedAs(
 }
 
 async function judge(
-  conversation: Conversation,
+  conversation: HandlerContext,
   session: Session,
   { request, signal }: Held,
   action: Action,
@@ -97,7 +98,11 @@ async function judge(
   return call;
 }
 
-function forward({ client, agent }: Conversation, { request }: Held, onResponse: (response: RpcMessage) => void): void {
+function forward(
+  { client, agent }: HandlerContext,
+  { request }: Held,
+  onResponse: (response: RpcMessage) => void,
+): void {
   client.forward(request, (response, text) => {
     onResponse(response);
     agent.write(text);

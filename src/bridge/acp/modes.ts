@@ -2,7 +2,7 @@ import type { Action } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
 import { judgeClientAct } from './client-acts';
-import type { Conversation, Held } from './conversation';
+import type { HandlerContext, Held } from './handler';
 import { keepsAsking, type Profile } from './profiles';
 import type { Session } from './session';
 import { RpcError, frameText } from '../transport/wire';
@@ -38,7 +38,7 @@ export function looseningBy(profile: Profile | undefined, change: Fields): Actio
 }
 
 /** Handles `session/set_mode` and `session/set_config_option`. */
-export function changeMode(conversation: Conversation, { request, params, signal }: Held): Promise<void> {
+export function changeMode(conversation: HandlerContext, { request, params, signal }: Held): Promise<void> {
   const session = conversation.sessionOf(params);
   const change =
     request.method === 'session/set_mode'
@@ -61,7 +61,7 @@ export function changeMode(conversation: Conversation, { request, params, signal
 }
 
 /** An agent can also change its mode by itself, or at a slash command. */
-export function followMode(conversation: Conversation, params: Fields, mode: string | undefined): void {
+export function followMode(conversation: HandlerContext, params: Fields, mode: string | undefined): void {
   const session = conversation.sessions.get(frameText(params.sessionId) ?? '');
   if (mode === undefined || !session) return;
   if (session.isReplaying) {
@@ -79,12 +79,12 @@ export function followMode(conversation: Conversation, params: Fields, mode: str
 }
 
 /** Whether the session is in a mode that does not ask, and that the person never approved. */
-export function isSilenced({ profile }: Conversation, { mode, approvedModes }: Session): boolean {
+export function isSilenced({ profile }: HandlerContext, { mode, approvedModes }: Session): boolean {
   return profile !== undefined && mode !== undefined && !keepsAsking(profile, mode) && !approvedModes.has(mode);
 }
 
 /** Gives the mode that the session was put in. */
-export async function restoreAskingMode({ profile, agent }: Conversation, session: Session): Promise<string> {
+export async function restoreAskingMode({ profile, agent }: HandlerContext, session: Session): Promise<string> {
   const modeId = profile?.askingModes?.[0] ?? 'default';
   const reply = await agent.request(
     'session/set_mode',

@@ -1,3 +1,4 @@
+import type { PermissionOptionKind } from '@agentclientprotocol/sdk';
 import { identityOf, type ToolCall } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { makeVisible } from '../../core/text';
@@ -6,7 +7,7 @@ import { refusalText } from '../../governor/model-text';
 import { readToolCall, type Reading } from './actions';
 import { noteToolCall } from './agent-updates';
 import { choiceOf, selectedIn, withoutAlways } from './client-asker';
-import type { Conversation, Held } from './conversation';
+import type { HandlerContext, Held } from './handler';
 import type { OpenCall, Session } from './session';
 import { RpcError } from '../transport/wire';
 
@@ -15,16 +16,16 @@ const LATE_INPUT_MS = 3000;
 const HEARS_ERRORS = '@agentclientprotocol/claude-agent-acp';
 
 /** Answers the agent's `session/request_permission`. */
-export async function answerPermission(conversation: Conversation, held: Held): Promise<void> {
+export async function answerPermission(conversation: HandlerContext, held: Held): Promise<void> {
   const option = await chooseOption(conversation, held);
   const outcome = option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
   conversation.agent.send({ id: held.request.id, result: { outcome } });
 }
 
-async function chooseOption(conversation: Conversation, { params, signal }: Held): Promise<Fields | undefined> {
+async function chooseOption(conversation: HandlerContext, { params, signal }: Held): Promise<Fields | undefined> {
   const session = conversation.sessionOf(params);
   const options = recordsOf(params.options);
-  const ofKind = (kind: string): Fields[] => options.filter((option) => option.kind === kind);
+  const ofKind = (kind: PermissionOptionKind): Fields[] => options.filter((option) => option.kind === kind);
 
   // A request's status says nothing of whether the call has started.
   const open = noteToolCall(session, { ...fieldsOf(params.toolCall), status: undefined });
@@ -70,7 +71,12 @@ export function refusalFor(ruling: Ruling): RpcError {
 }
 
 /** Whether a call that Belay has no objection to is still the client's to decide. */
-function isForClient({ options }: Conversation, { mode }: Session, { reported }: OpenCall, reading: Reading): boolean {
+function isForClient(
+  { options }: HandlerContext,
+  { mode }: Session,
+  { reported }: OpenCall,
+  reading: Reading,
+): boolean {
   const leavesPlanning = reported.kind === 'switch_mode' || (mode === 'plan' && reported.kind === 'edit');
   return options.forwardPasses || reading.isOpaque === true || leavesPlanning;
 }

@@ -3,11 +3,10 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
 import type { Launch } from '../../cassette/agent-program';
-import type { Gate } from '../../core/gate';
 import { messageOf } from '../../core/text';
 import { errorCode } from '../../storage/files';
 import { AgentProcess } from './agent-process';
-import { Conversation, type ConversationOptions } from '../acp/conversation';
+import type { Outlet, Relay } from './relay';
 import { LineReader, MAX_QUEUED_BYTES } from './wire';
 
 export const GOING_AWAY = 1001;
@@ -24,9 +23,8 @@ export interface Prepared {
   close?: () => Promise<void>;
 }
 
-export interface ConnectionOptions extends ConversationOptions {
-  id: string;
-  gate: Gate;
+export interface ConnectionOptions<R extends Relay> {
+  openRelay: (outlet: Outlet) => R;
   keepAliveMs: number;
   prepare: () => Promise<Prepared>;
   log: (line: string) => void;
@@ -34,8 +32,8 @@ export interface ConnectionOptions extends ConversationOptions {
 }
 
 /** One socket and its agent process. Each waits for the other, and they end together. */
-export class Connection {
-  readonly conversation: Conversation;
+export class Connection<R extends Relay> {
+  readonly relay: R;
   readonly since = new Date();
   /** Settles, with the reason, once the socket and the agent's processes have gone. */
   readonly closed: Promise<string>;
@@ -49,19 +47,13 @@ export class Connection {
   constructor(
     private readonly socket: WebSocket,
     private readonly stream: Duplex,
-    private readonly options: ConnectionOptions,
+    private readonly options: ConnectionOptions<R>,
   ) {
-    const { id, gate, log, changed } = options;
+    const { openRelay, log, changed } = options;
     const ending = new Promise<{ why: string; code: number }>((resolve) => (this.#end = resolve));
     const toClient = (text: string): void => this.#toClient(text);
     const toAgent = (text: string): void => this.#toAgent(text);
-    this.conversation = new Conversation(id, options, gate, {
-      toClient,
-      toAgent,
-      log,
-      changed,
-      end: (why) => this.end(why),
-    });
+    this.relay = openRelay({ toClient, toAgent, log, changed, end: (why) => this.end(why) });
 
     socket.pause();
     socket.on('message', (data: Buffer, isBinary) => this.#read(data, isBinary));
@@ -101,7 +93,7 @@ export class Connection {
     clearInterval(keepAlive);
     this.#isEnding = true;
     const report = (error: unknown): void => this.options.log(messageOf(error));
-    const hangUp = this.conversation
+    const hangUp = this.relay
       .close(why)
       .catch(report)
       .then(() => this.#hangUp(why, code));
@@ -113,7 +105,7 @@ export class Connection {
   #start(launch: Launch): void {
     const agent = (this.#agent = new AgentProcess(launch));
     const { stdin, stdout } = agent.child;
-    const lines = new LineReader((line) => this.conversation.fromAgent(line));
+    const lines = new LineReader((line) => this.relay.fromAgent(line));
     stdin.on('drain', () => this.socket.resume()).on('close', () => this.socket.resume());
     stdout.on('end', () => this.#isEnding || lines.flush());
     stdout.on('data', (chunk: Buffer) => {
@@ -133,7 +125,7 @@ export class Connection {
   }
 
   async #agentEnded(why: string): Promise<void> {
-    this.conversation.agent.abandon(why);
+    this.relay.agentEnded(why);
     if (!this.#hasSpoken) await delay(FIRST_MESSAGE_MS);
     this.end(why);
   }
@@ -141,7 +133,7 @@ export class Connection {
   #read(data: Buffer, isBinary: boolean): void {
     this.#isAlive = this.#hasSpoken = true;
     if (isBinary && !isUtf8(data)) this.end('A binary frame is not UTF-8 text.', INVALID_TEXT);
-    else if (!this.#isEnding) this.conversation.fromClient(data.toString());
+    else if (!this.#isEnding) this.relay.fromClient(data.toString());
   }
 
   #toClient(text: string): void {

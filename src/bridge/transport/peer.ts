@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import type {
+  AgentRequestMethod,
+  ClientNotificationMethod,
+  ClientRequestMethod,
+  RequestId,
+} from '@agentclientprotocol/sdk';
 import type { Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
-import { INTERNAL_ERROR, INVALID_REQUEST, RpcError, type Id, type RpcMessage, type Request } from './wire';
+import { INTERNAL_ERROR, INVALID_REQUEST, RpcError, type RpcMessage, type Request } from './wire';
 
 const MAX_UNANSWERED = 100_000;
 
@@ -10,12 +16,12 @@ export type OnResponse = (response: RpcMessage, text: string) => void;
 
 /** One end of a conversation, the client or the agent, and the requests that it has yet to answer. */
 export class Peer {
-  readonly #awaited = new Map<Id, OnResponse>();
+  readonly #awaited = new Map<RequestId, OnResponse>();
   #goneBecause: string | undefined;
 
   constructor(readonly write: (text: string) => void) {}
 
-  notify(method: string, params: Fields): void {
+  notify(method: ClientNotificationMethod | '$/cancel_request', params: Fields): void {
     this.send({ method, params });
   }
 
@@ -23,7 +29,7 @@ export class Peer {
     this.write(JSON.stringify({ jsonrpc: '2.0', ...message }));
   }
 
-  fail(id: Id, error: unknown): void {
+  fail(id: RequestId, error: unknown): void {
     this.send({
       id,
       error: { code: error instanceof RpcError ? error.code : INTERNAL_ERROR, message: messageOf(error) },
@@ -40,7 +46,11 @@ export class Peer {
   }
 
   /** A request of Belay's own. Gives nothing if the signal aborts first. */
-  request(method: string, params: Fields, signal: AbortSignal): Promise<RpcMessage | undefined> {
+  request(
+    method: AgentRequestMethod | ClientRequestMethod,
+    params: Fields,
+    signal: AbortSignal,
+  ): Promise<RpcMessage | undefined> {
     if (signal.aborted) return Promise.resolve(undefined);
     const id = `belay-${randomUUID()}`;
     return new Promise((resolve) => {

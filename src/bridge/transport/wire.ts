@@ -1,3 +1,4 @@
+import type { RequestId } from '@agentclientprotocol/sdk';
 import { isRecord, type Fields } from '../../core/record';
 
 export const MAX_FRAME_BYTES = 16 * 2 ** 20;
@@ -11,16 +12,14 @@ export const INVALID_REQUEST = -32600;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
-export type Id = string | number | null;
-
 /** One JSON-RPC message. Belay reads the fields that it needs and keeps the rest. */
 export interface RpcMessage extends Fields {
-  id?: Id;
+  id?: RequestId;
   method?: string;
 }
 
 export interface Request extends RpcMessage {
-  id: Id;
+  id: RequestId;
   method: string;
 }
 
