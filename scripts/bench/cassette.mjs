@@ -7,9 +7,9 @@ import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Worker } from 'node:worker_threads';
 import { anthropicMessages } from '../../test/support/provider-formats.mjs';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
+import { loadSource } from '../lib/load-source.mjs';
 import { build, inProject } from '../lib/project.mjs';
 
 const MB = 2 ** 20;
@@ -134,15 +134,12 @@ async function longestStall(work) {
 }
 
 async function measureOpening(file, steps) {
-  const worker = new Worker(inProject('dist', 'cassette-worker.js'));
-  async function run(name, input) {
-    worker.postMessage({ name, input });
-    const [{ fault }] = await once(worker, 'message');
-    if (fault) throw new Error(fault);
-  }
+  const { WorkerClient } = await loadSource('cassette', ['storage/worker-client']);
+  const worker = new WorkerClient(inProject('dist', 'cassette-worker.js'), { name: 'The cassette reader' });
+  const run = (method, input) => worker.call(method, input);
   console.log(`Opening it in the panel's worker: ${await longestStall(() => run('outlineOf', { file }))}`);
   console.log(`Showing its last exchange: ${await longestStall(() => run('stepOf', { file, idx: steps - 1 }))}`);
-  await worker.terminate();
+  await worker.close();
   console.log(
     `Baseline, JSON.parse on the same thread: ${await longestStall(() => JSON.parse(readFileSync(file, 'utf8')))}`,
   );

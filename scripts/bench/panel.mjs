@@ -2,12 +2,11 @@
 // Filling the ledger takes minutes and about 2 GB. Name a folder to keep it in, and a later run uses it again.
 import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
-import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { build } from 'esbuild';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
-import { build as buildProject, inProject } from '../lib/project.mjs';
+import { loadSource } from '../lib/load-source.mjs';
+import { build, inProject } from '../lib/project.mjs';
 import { median, timesOf } from '../lib/timing.mjs';
 
 const VERDICTS = 1_000_000;
@@ -30,24 +29,15 @@ const SCRIPT = (n) =>
   `python3 - <<'END'\n${`print(sum(order.total for order in orders if order.id > ${n}))\n`.repeat(12)}END`;
 const STOPPED = [(n) => `git push --force origin main # ${n}`, (n) => `npm publish --tag build-${n}`];
 
-async function loadCode() {
-  const outfile = inProject('test-results', 'bench', 'panel.cjs');
-  const modules = [
-    'ledger/ledger',
-    'ledger/entries',
-    'ledger/queries/reader',
-    'governor/governor',
-    'host/host',
-    'hooks/handle',
-    'storage/home',
-  ];
-  const stdin = {
-    contents: modules.map((name) => `export * from './${name}';`).join(''),
-    resolveDir: inProject('src'),
-  };
-  await build({ stdin, outfile, bundle: true, platform: 'node', mainFields: ['module', 'main'] });
-  return createRequire(import.meta.url)(outfile);
-}
+const MODULES = [
+  'ledger/ledger',
+  'ledger/entries',
+  'ledger/queries/reader',
+  'governor/governor',
+  'host/host',
+  'hooks/handle',
+  'storage/home',
+];
 
 /** Real verdicts, appended as the governor appends them. One in 20 is a long script, and one in 50 is stopped. */
 async function fill({ Ledger, newVerdictId }, governor, box) {
@@ -110,28 +100,28 @@ function queriesAt(now) {
   };
 }
 
-await buildProject();
-const code = await loadCode();
+await build();
+const code = await loadSource('panel', MODULES);
 const box = makeSandbox();
 const env = { ...box.env, ...(process.argv[2] && { BELAY_HOME: resolve(process.argv[2]) }) };
 const governor = new code.Governor(code.findHome(env));
 const host = new code.Host(governor, 'editor', code.handleHook);
-const newReader = () => new code.LedgerReader(inProject('dist', 'query-worker.js'), governor.home.folder);
+const newReader = () => code.ledgerReader(inProject('dist', 'query-worker.js'), governor.home.folder);
 const reader = newReader();
 try {
   box.commit({ 'README.md': '# Shop\n' });
   if (!fs.existsSync(join(governor.home.folder, 'ledger.db'))) await fill(code, governor, box);
   const queries = queriesAt(Date.now());
-  console.log(`${(await reader.query('summarise', {})).totals.calls.toLocaleString('en-US')} verdicts`);
+  console.log(`${(await reader.call('summarise', {})).totals.calls.toLocaleString('en-US')} verdicts`);
 
   const figures = {};
   figures['first page, starting the worker'] = await figuresOf(RUNS, async () => {
     const fresh = newReader();
-    await fresh.query(...queries['first page']);
+    await fresh.call(...queries['first page']);
     fresh.dispose();
   });
   for (const [name, query] of Object.entries(queries))
-    figures[name] = await figuresOf(RUNS, () => reader.query(...query));
+    figures[name] = await figuresOf(RUNS, () => reader.call(...query));
   console.table(figures);
   const slow = Object.keys(figures).filter((name) => figures[name]['median ms'] > BUDGET_MS);
   console.log(
@@ -166,7 +156,7 @@ try {
   await timeHooks('panel idle');
   let isQuerying = true;
   const querying = (async () => {
-    while (isQuerying) await Promise.all(Object.values(queries).map((query) => reader.query(...query)));
+    while (isQuerying) await Promise.all(Object.values(queries).map((query) => reader.call(...query)));
   })();
   await timeHooks('panel querying without pause');
   isQuerying = false;

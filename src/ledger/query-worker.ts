@@ -1,25 +1,22 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
+import { serveMethods } from '../storage/worker-server';
+import type { Ledger } from './ledger';
+import { QUERIES } from './queries/catalogue';
 import { ResilientLedger } from './resilient-ledger';
-import { QUERIES, type QueryReply, type QueryRequest } from './queries/catalogue';
 
-let keeper = new ResilientLedger(workerData as string);
+let ledger = new ResilientLedger(workerData as string);
 
-function answer({ id, name, input }: QueryRequest): QueryReply {
-  const result = keeper.read((ledger) => QUERIES[name](ledger, input as never));
-  const { fault } = keeper;
-  if (fault !== undefined) {
-    // A keeper rests after a fault, to spare hook calls. Here the next query should simply try again.
-    keeper.close();
-    keeper = new ResilientLedger(workerData as string);
-  }
-  return { id, result, fault };
+function run(query: (ledger: Ledger, input: never) => unknown, input: never): unknown {
+  const result = ledger.read((open) => query(open, input));
+  const { fault } = ledger;
+  if (fault === undefined) return result;
+  // After a fault the ledger is left alone for a while, to spare hook calls. Here the next query should try again.
+  ledger.close();
+  ledger = new ResilientLedger(workerData as string);
+  throw new Error(fault);
 }
 
-parentPort?.on('message', (message: QueryRequest | 'close') => {
-  if (message === 'close') {
-    keeper.close();
-    parentPort?.close();
-  } else {
-    parentPort?.postMessage(answer(message));
-  }
-});
+serveMethods(
+  Object.fromEntries(Object.entries(QUERIES).map(([name, query]) => [name, (input: never) => run(query, input)])),
+  () => ledger.close(),
+);

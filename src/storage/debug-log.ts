@@ -20,8 +20,13 @@ export function debug(what: string, error?: unknown): void {
   if (!toFile && listeners.size === 0) return;
   const cause = error instanceof Error ? (error.stack ?? error.message) : JSON.stringify(error);
   const line = makeVisible(maskSecrets(error === undefined ? what : `${what}: ${cause}`));
-  for (const listener of listeners) listener(line);
+  passOnDebugLine(line);
   if (toFile) append(`${new Date().toISOString()} [${process.pid}] ${line}\n`);
+}
+
+/** Tells the listeners alone. A worker thread writes its own lines to the file, but cannot reach these. */
+export function passOnDebugLine(line: string): void {
+  for (const listener of listeners) listener(line);
 }
 
 /** For `.catch`: logs the error, and gives `fallback` in its place. */

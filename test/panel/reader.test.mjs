@@ -2,15 +2,15 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
-import { LedgerReader } from '../../src/ledger/queries/reader';
+import { ledgerReader } from '../../src/ledger/queries/reader';
 import { makeRig } from '../governor/rig.mjs';
 
 function readerFor({ sandbox }, file = inProject('dist', 'query-worker.js')) {
-  const reader = new LedgerReader(file, sandbox.belayHome);
+  const reader = ledgerReader(file, sandbox.belayHome);
   onTestFinished(() => reader.dispose());
   return {
     reader,
-    actions: async () => (await reader.query('listVerdicts', { limit: 9 }))?.map(({ action }) => action),
+    actions: async () => (await reader.call('listVerdicts', { limit: 9 }))?.map(({ action }) => action),
   };
 }
 

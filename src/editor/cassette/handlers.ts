@@ -14,15 +14,16 @@ import {
   type CallVerdicts,
 } from '../../panel/replays/endpoints';
 import { unlessMissing } from '../../storage/files';
+import { WorkerClient } from '../../storage/worker-client';
 import type { Context } from '../context';
 import { action, query, type Handler } from '../panel/handler';
 import { BY_ID, PATH } from '../panel/ledger-access';
-import { openPanel } from '../panel/open';
-import { CassetteWorker } from './worker-client';
+import type { CassetteMethods } from './worker';
 
 const SUFFIX = '.cassette.json';
 const MAX_LISTED = 200;
 const SEARCH_LASTS_MS = 3000;
+const WORKER_IDLE_MS = 300_000;
 /** The policy alone should speak, not what the person has since declined or frozen for the recorded agent. */
 const UNSEEN_AGENT = 'cassette-review';
 
@@ -30,14 +31,18 @@ const UNSEEN_AGENT = 'cassette-review';
 const FILE = PATH.refine((path) => path.toLowerCase().endsWith(SUFFIX), `a cassette's name ends in ${SUFFIX}`);
 const EXCHANGE = z.strictObject({ file: FILE, idx: z.int().nonnegative() });
 
-let worker: CassetteWorker | undefined;
+let worker: WorkerClient<CassetteMethods> | undefined;
 let search: { at: number; found: PromiseLike<vscode.Uri[]> } | undefined;
 /** Cassettes from outside the workspace join the list once they have been opened. */
 const opened = new Set<string>();
 
-function workerOf({ extension }: Context): CassetteWorker {
-  if (!worker)
-    extension.subscriptions.push((worker = new CassetteWorker(extension.asAbsolutePath('dist/cassette-worker.js'))));
+/** Cassettes are read on another thread, so that a large one never holds up a hook call. */
+function workerOf({ extension }: Context): WorkerClient<CassetteMethods> {
+  if (!worker) {
+    const options = { name: 'The cassette reader', idleMs: WORKER_IDLE_MS };
+    worker = new WorkerClient(extension.asAbsolutePath('dist/cassette-worker.js'), options);
+    extension.subscriptions.push(worker);
+  }
   return worker;
 }
 
@@ -56,7 +61,7 @@ async function findCassettes({ governor }: Context): Promise<string[]> {
 async function judgeCalls(context: Context, exchange: { file: string; idx: number }): Promise<CallVerdicts[]> {
   const { governor } = context;
   const where = { belayHome: governor.home.folder, openFolder: context.folder };
-  const { folder, calls } = await workerOf(context).run('callsOf', { ...exchange, ...where });
+  const { folder, calls } = await workerOf(context).call('callsOf', { ...exchange, ...where });
   if (calls.length === 0) return [];
   const preview = governor.previewer(UNSEEN_AGENT, await governor.contextAt(folder));
   const verdicts: CallVerdicts[] = [];
@@ -69,19 +74,19 @@ async function judgeCalls(context: Context, exchange: { file: string; idx: numbe
 
 export const REPLAY_HANDLERS: Handler[] = [
   query(CASSETTES, z.null(), async (_, { context }) =>
-    workerOf(context).run('listCassettes', { files: await findCassettes(context), limit: MAX_LISTED }),
+    workerOf(context).call('listCassettes', { files: await findCassettes(context), limit: MAX_LISTED }),
   ),
   query(OUTLINE, z.strictObject({ file: FILE }), (params, { context }) => {
     opened.add(params.file);
-    return workerOf(context).run('outlineOf', params);
+    return workerOf(context).call('outlineOf', params);
   }),
-  query(STEP, EXCHANGE, (params, { context }) => workerOf(context).run('stepOf', params)),
+  query(STEP, EXCHANGE, (params, { context }) => workerOf(context).call('stepOf', params)),
   query(CALL_VERDICTS, EXCHANGE, (params, { context }) => judgeCalls(context, params)),
   query(ALIGNMENT, z.strictObject({ good: FILE, bad: FILE }), (params, { context }) =>
-    workerOf(context).run('alignmentOf', params),
+    workerOf(context).call('alignmentOf', params),
   ),
   action(RECORD, z.null(), () => vscode.commands.executeCommand<undefined>('belay.recordRun')),
-  action(SHOW_VERDICT, BY_ID, ({ id }, { context }) =>
-    openPanel(context, { page: 'verdicts', argument: { selected: id } }),
+  action(SHOW_VERDICT, BY_ID, ({ id }) =>
+    vscode.commands.executeCommand<undefined>('belay.openPanel', 'verdicts', { selected: id }),
   ),
 ];

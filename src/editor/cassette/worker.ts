@@ -1,19 +1,9 @@
-import { parentPort } from 'node:worker_threads';
-import { messageOf } from '../../core/text';
+import { serveMethods } from '../../storage/worker-server';
 import { callsOf } from './calls';
 import { alignmentOf, listCassettes, outlineOf, stepOf } from './views';
 
-const JOBS = { listCassettes, outlineOf, stepOf, callsOf, alignmentOf };
+const METHODS = { listCassettes, outlineOf, stepOf, callsOf, alignmentOf };
 
-export type Jobs = typeof JOBS;
-export type WorkerReply = { result: unknown } | { fault: string };
+export type CassetteMethods = typeof METHODS;
 
-parentPort?.on('message', ({ name, input }: { name: keyof Jobs; input: never }) => {
-  let outcome: WorkerReply;
-  try {
-    outcome = { result: JOBS[name](input) };
-  } catch (error) {
-    outcome = { fault: messageOf(error) };
-  }
-  parentPort?.postMessage(outcome);
-});
+serveMethods(METHODS);

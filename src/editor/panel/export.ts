@@ -26,7 +26,7 @@ export async function exportToFile(context: Context, selection: VerdictQuery): P
       let total = 0;
       let before: number | undefined;
       do {
-        const batch = await readerOf(context).query('exportVerdicts', { ...selection, before, limit: BATCH });
+        const batch = await readerOf(context).call('exportVerdicts', { ...selection, before, limit: BATCH });
         if (cancellation.isCancellationRequested) return;
         await appendFile(draft, batch?.lines ?? '', { mode: 0o600 });
         total += batch?.count ?? 0;

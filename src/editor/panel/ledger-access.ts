@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CATEGORIES } from '../../core/category';
 import type { LoggedVerdict } from '../../ledger/ledger';
-import { LedgerReader } from '../../ledger/queries/reader';
+import { ledgerReader, type LedgerReader } from '../../ledger/queries/reader';
 import type { VerdictQuery } from '../../ledger/queries/verdicts';
 import { LENGTH_OF, MAX_SEARCH, PERIODS, RESULTS, type Filter, type Period } from '../../panel/endpoints';
 import type { Context } from '../context';
@@ -23,7 +23,7 @@ let reader: LedgerReader | undefined;
 
 export function readerOf({ extension, governor }: Context): LedgerReader {
   if (!reader) {
-    reader = new LedgerReader(extension.asAbsolutePath('dist/query-worker.js'), governor.home.folder);
+    reader = ledgerReader(extension.asAbsolutePath('dist/query-worker.js'), governor.home.folder);
     extension.subscriptions.push(reader);
   }
   return reader;
@@ -38,7 +38,7 @@ export function selectionOf({ period, ...rest }: Filter): VerdictQuery {
 }
 
 export async function loggedVerdict(context: Context, id: string): Promise<LoggedVerdict> {
-  const verdict = await readerOf(context).query('verdict', id);
+  const verdict = await readerOf(context).call('verdict', id);
   if (!verdict) throw new Error('That verdict is not in the ledger.');
   return verdict;
 }

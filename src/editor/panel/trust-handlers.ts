@@ -106,7 +106,7 @@ async function chartOf(
   { policy, now }: DecisionContext,
   categories: TrustReport['categories'],
 ): Promise<TrustChart> {
-  const history = await readerOf(context).query('trustHistory', { agent, workspace, since, until: now });
+  const history = await readerOf(context).call('trustHistory', { agent, workspace, since, until: now });
   const marks = history?.marks ?? [];
   const earliest = Math.min(
     now - SHORTEST_CHART_MS,

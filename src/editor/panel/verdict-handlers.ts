@@ -19,12 +19,12 @@ const MESSAGE_MS = 3000;
 export const VERDICT_HANDLERS = [
   query(endpoints.OVERVIEW, z.strictObject({ period: PERIOD }), async ({ period }, { context }) => {
     const reader = readerOf(context);
-    const latest = await reader.query('listVerdicts', { limit: 1 });
-    return latest?.length ? ((await reader.query('summarise', { since: startOf(period) })) ?? null) : null;
+    const latest = await reader.call('listVerdicts', { limit: 1 });
+    return latest?.length ? ((await reader.call('summarise', { since: startOf(period) })) ?? null) : null;
   }),
 
   query(endpoints.FACETS, z.null(), async (_, { context }) => {
-    return (await readerOf(context).query('listFacets', undefined)) ?? { agents: [], rules: [] };
+    return (await readerOf(context).call('listFacets', undefined)) ?? { agents: [], rules: [] };
   }),
 
   query(
@@ -32,7 +32,7 @@ export const VERDICT_HANDLERS = [
     z.strictObject({ filter: FILTER, before: z.int().optional() }),
     async ({ filter, before }, { context }) => {
       const found =
-        (await readerOf(context).query('listVerdicts', { ...selectionOf(filter), before, limit: PAGE_SIZE + 1 })) ?? [];
+        (await readerOf(context).call('listVerdicts', { ...selectionOf(filter), before, limit: PAGE_SIZE + 1 })) ?? [];
       const rows = found.slice(0, PAGE_SIZE);
       return { rows, next: found.length > PAGE_SIZE ? rows.at(-1)?.seq : undefined };
     },
@@ -74,7 +74,7 @@ export const VERDICT_HANDLERS = [
 async function detailOf(context: Context, id: string): Promise<VerdictDetail | null> {
   const request = context.desk.waiting.find(({ verdictId }) => verdictId === id);
   if (request) return waitingDetail(request);
-  const verdict = await readerOf(context).query('verdict', id);
+  const verdict = await readerOf(context).call('verdict', id);
   return verdict ? { ...verdict, isWaiting: false, saved: await savedWork(context, verdict) } : null;
 }
 

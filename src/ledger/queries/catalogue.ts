@@ -13,16 +13,9 @@ export const QUERIES = {
   verdict: (ledger: Ledger, id: string): LoggedVerdict | undefined => ledger.verdict(id),
 };
 
-export type Queries = typeof QUERIES;
+type Queries = typeof QUERIES;
 
-export interface QueryRequest {
-  id: number;
-  name: keyof Queries;
-  input: unknown;
-}
-
-export interface QueryReply {
-  id: number;
-  result?: unknown;
-  fault?: string;
-}
+/** The queries as the worker offers them. Each gives nothing if there is no ledger yet, and throws if it cannot be read. */
+export type QueryMethods = {
+  [Name in keyof Queries]: (input: Parameters<Queries[Name]>[1]) => ReturnType<Queries[Name]> | undefined;
+};
