@@ -1,6 +1,6 @@
 import { canonicalJson } from '../core/action';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
-import { withoutBelayNote } from './belay-note';
+import { withoutBelayNotices } from './belay-notices';
 import { valueOf } from './file/body';
 import type { Exchange } from './file/format';
 import { listOf, textOf } from './file/json';
@@ -66,7 +66,7 @@ export function toldIn(request: Exchange['request'], messages = messagesIn(field
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     .flatMap(({ role, parts }) => (role === 'user' ? parts : []))
     .map((part) =>
-      part.kind === 'call' ? part : { ...part, text: withoutBelayNote(part.text).replace(CONTEXT, '').trim() },
+      part.kind === 'call' ? part : { ...part, text: withoutBelayNotices(part.text).replace(CONTEXT, '').trim() },
     )
     .filter((part) => part.kind !== 'text' || part.text !== '');
 }

@@ -2,6 +2,7 @@ import type { Answer } from '../core/answer';
 import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
+import { OPENING_MARKER } from '../core/notice-markers';
 import type { Ruling } from './governor';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
@@ -10,7 +11,7 @@ const MAX_CAUSES = 5;
 const MAX_NAMES = 10;
 
 export const OPENING_CONTEXT = [
-  'Belay checks each tool call in this session before it runs. Ordinary work passes in silence, including removing or reverting files that this session made.',
+  `${OPENING_MARKER} before it runs. Ordinary work passes in silence, including removing or reverting files that this session made.`,
   "A call that would destroy the person's uncommitted work or remote data, force-push, publish, expose a secret, or change Belay's or the agent's settings waits for the person's approval in their editor.",
   'When the person declines, destroying the same thing by another route is refused, and three such tries freeze the session.',
 ].join('\n');

@@ -22,6 +22,8 @@ async function replaying(exchanges, { origin = OLD, ...options } = {}) {
   return { ...replay, ask, warnings };
 }
 
+const lossNotice = (id) => `belay/loss: notes.md was deleted.\nTo restore it: belay undo ${id}`;
+
 const results = (...pairs) => ({
   messages: [
     {
@@ -67,6 +69,12 @@ test.each([
       ],
     },
   ],
+  [
+    'the id in a loss notice',
+    results(['a', `ok\n\n${lossNotice('1f3a')}`]),
+    results(['a', `ok\n\n${lossNotice('zq')}`]),
+  ],
+  ['a loss notice in only one run', results(['a', 'ok']), results(['a', `ok\n\n${lossNotice('1f3a')}`])],
 ])('a request matches in spite of %s', async (_, recorded, live) => {
   expect(await (await replaying([exchangeOf(recorded, 'Yes.')])).ask(live)).toBe('Yes.');
 });

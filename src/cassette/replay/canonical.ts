@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { fieldsOf, isRecord, type Fields } from '../../core/record';
 import { onOneLine, truncate } from '../../core/text';
-import { withoutBelayNote } from '../belay-note';
+import { withoutBelayNotices } from '../belay-notices';
 import { valueOf } from '../file/body';
 import type { Exchange } from '../file/format';
 import { editStrings, parseNested, sortedEntries, textOf, type Edit } from '../file/json';
@@ -57,10 +57,10 @@ function canonicalBody(body: unknown, edit: Edit): unknown {
   function walk(value: unknown, field: string, depth: number): unknown {
     if (typeof value === 'string') {
       const nested = parseNested(value);
-      return nested === undefined ? edit(withoutBelayNote(value), field) : walk(nested, field, depth);
+      return nested === undefined ? edit(withoutBelayNotices(value), field) : walk(nested, field, depth);
     }
     if (Array.isArray(value)) {
-      const items = value.filter((item) => !isOnlyBelayNote(item)).map((item) => walk(item, field, depth + 1));
+      const items = value.filter((item) => !isOnlyBelayNotice(item)).map((item) => walk(item, field, depth + 1));
       return field === 'content' ? canonicalContent(items) : items;
     }
     if (!isRecord(value)) return value;
@@ -81,10 +81,10 @@ function canonicalBody(body: unknown, edit: Edit): unknown {
   return walk(body, '', 0);
 }
 
-function isOnlyBelayNote(item: unknown): boolean {
+function isOnlyBelayNotice(item: unknown): boolean {
   const { content, text = content } = fieldsOf(item);
-  if (Array.isArray(text)) return text.length === 1 && isOnlyBelayNote(text[0]);
-  return typeof text === 'string' && text !== '' && withoutBelayNote(text) === '';
+  if (Array.isArray(text)) return text.length === 1 && isOnlyBelayNotice(text[0]);
+  return typeof text === 'string' && text !== '' && withoutBelayNotices(text) === '';
 }
 
 /** One text block equals its plain string, and the results of parallel calls may come in any order. */

@@ -1,0 +1,8 @@
+// How each notice that Belay adds to a conversation begins. A notice is one paragraph, with no blank line in it.
+// Recorded cassettes hold these words, so a marker must never change.
+
+/** What the model is told when a session opens. */
+export const OPENING_MARKER = 'Belay checks each tool call in this session';
+
+/** What the model is told after a call that lost work. */
+export const LOSS_MARKER = 'belay/loss: ';
