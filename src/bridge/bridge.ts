@@ -12,6 +12,7 @@ import { PRIVACY_NOTICE } from '../cassette/file/format';
 import { Gate } from '../core/gate';
 import { messageOf } from '../core/text';
 import { checkAgentName } from '../governor/freeze-store';
+import { debug } from '../storage/debug-log';
 import { errorCode } from '../storage/files';
 import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './transport/admission';
 import { withoutToken } from './transport/agent-process';
@@ -137,7 +138,10 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   }
 
   #admit(request: http.IncomingMessage, stream: Duplex, head: Buffer = Buffer.alloc(0)): void {
-    stream.on('error', () => stream.destroy());
+    stream.on('error', (error) => {
+      debug("A bridge client's socket failed", error);
+      stream.destroy();
+    });
     const refusal = refusalOf(request, { ...this.options, connections: this.#connections.size });
     if (refusal) return this.#refuse(stream, refusal);
     this.#upgrader.handleUpgrade(request, stream, head, (socket) => {

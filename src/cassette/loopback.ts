@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../core/text';
+import { logged } from '../storage/debug-log';
 
 /** One request from the agent. */
 export interface ProviderRequest {
@@ -42,7 +43,7 @@ export async function listenOnLoopback(
   // Codex tries a WebSocket first, and falls back to HTTP on this status.
   server.on('upgrade', (_, socket) => {
     socket
-      .on('error', () => undefined)
+      .on('error', logged('Could not refuse a WebSocket'))
       .end('HTTP/1.1 426 Upgrade Required\r\nconnection: close\r\ncontent-length: 0\r\n\r\n', () => socket.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

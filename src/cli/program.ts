@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { makeVisible, messageOf } from '../core/text';
+import { debug } from '../storage/debug-log';
 import { errorCode } from '../storage/files';
 import { addBacktest } from './setup/backtest';
 import { addCheck } from './inspect/check';
@@ -52,6 +53,7 @@ export async function runCommandLine(argv: string[]): Promise<void> {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
     } else {
+      debug('The command failed', error);
       process.stderr.write(`belay: ${makeVisible(messageOf(error))}\n`);
       process.exitCode = 1;
     }

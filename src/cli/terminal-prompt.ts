@@ -7,6 +7,7 @@ import { makeVisible, onOneLine, plural } from '../core/text';
 import type { WaitingRequest } from '../host/approval-queue';
 import type { Host } from '../host/host';
 import { explainVerdict, logLine } from '../governor/person-text';
+import { debug } from '../storage/debug-log';
 
 export interface Terminal {
   input: ReadStream;
@@ -18,7 +19,8 @@ export function openControllingTerminal(): Terminal | undefined {
   const [input, output] = process.platform === 'win32' ? ['//./CONIN$', '//./CONOUT$'] : ['/dev/tty', '/dev/tty'];
   try {
     return { input: new ReadStream(openSync(input, 'r')), output: new WriteStream(openSync(output, 'w')) };
-  } catch {
+  } catch (error) {
+    debug('There is no terminal to ask in', error);
     return undefined;
   }
 }
@@ -26,7 +28,7 @@ export function openControllingTerminal(): Terminal | undefined {
 /** A line that arrives sooner than this after a question was typed for the one before. */
 const READING_TIME_MS = 300;
 
-/** Shows a desk's requests in a terminal, one at a time. */
+/** Shows the approval queue's requests in a terminal, one at a time. */
 export class TerminalPrompt {
   /** Settles when the terminal ends, as on Ctrl+D. */
   readonly closed: Promise<void>;
@@ -39,8 +41,12 @@ export class TerminalPrompt {
   ) {
     this.#lines = createInterface({ input: terminal.input }).on('line', (line) => this.#read(line.trim()));
     this.closed = new Promise((resolve) => {
-      this.#lines.once('close', resolve).on('error', () => resolve());
-      terminal.output.on('error', () => resolve());
+      const onError = (error: Error): void => {
+        debug('The terminal failed', error);
+        resolve();
+      };
+      this.#lines.once('close', resolve).on('error', onError);
+      terminal.output.on('error', onError);
     });
     host.approvals.on('asked', () => this.#showNext(-Infinity));
     host.approvals.on('settled', (request, answer) => {

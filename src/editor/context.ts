@@ -5,6 +5,7 @@ import { Governor } from '../governor/governor';
 import { Host } from '../host/host';
 import { statusAt, type Status } from '../governor/status';
 import type { Runtime } from '../install/launcher';
+import { onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
 import { RequestPrompt } from './requests/request-prompt';
@@ -26,16 +27,17 @@ export class Context {
   readonly host = new Host(this.governor, 'editor', async (...call) =>
     (await import('../hooks/handle')).handleHook(...call),
   );
-  readonly desk: ApprovalQueue = this.host.approvals;
+  readonly approvals: ApprovalQueue = this.host.approvals;
   readonly output = vscode.window.createOutputChannel('Belay', { log: true });
   readonly text = new TextView();
-  readonly prompt = new RequestPrompt(this.desk);
+  readonly prompt = new RequestPrompt(this.approvals);
   readonly notes = new Map<string, StatusNote>();
   /** Why this window is not serving hooks, if it is not. Commands still work. */
   hostFault: string | undefined;
 
   constructor(readonly extension: vscode.ExtensionContext) {
-    extension.subscriptions.push(this.output, this.text, this.prompt);
+    const stopLogging = onDebugLine((line) => this.output.debug(line));
+    extension.subscriptions.push({ dispose: stopLogging }, this.output, this.text, this.prompt);
   }
 
   get runtime(): Runtime {
@@ -63,7 +65,7 @@ export class Context {
   async start(): Promise<void> {
     // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme === 'file') void this.governor.bestEffort((safekeeping) => safekeeping.editorSaved(uri.fsPath));
+      if (uri.scheme === 'file') void this.governor.bestEffort((workspaces) => workspaces.editorSaved(uri.fsPath));
     };
     const { subscriptions } = this.extension;
     subscriptions.push(

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
+import { debug, logged } from '../storage/debug-log';
 import { freezeAgent, restoreAgent } from './commands/agents';
 import { bridgeFeature } from './bridge/feature';
 import { cassetteFeature } from './cassette/feature';
@@ -48,10 +49,12 @@ export async function activate(extension: vscode.ExtensionContext): Promise<void
 }
 
 export async function deactivate(): Promise<void> {
-  await Promise.allSettled(FEATURES.map(async (feature) => feature.stop?.()));
+  const stopping = FEATURES.map(async (feature) => feature.stop?.());
+  await Promise.all(stopping.map((stop) => stop.catch(logged('A feature could not stop'))));
   await active?.stop();
 }
 
 function showError(error: unknown): void {
+  debug('A command failed', error);
   void vscode.window.showErrorMessage(literalMessage(`Belay: ${messageOf(error)}`));
 }

@@ -19,7 +19,7 @@ export function showStatusItem(context: Context): vscode.Disposable {
   let knownFaults: string[] = [];
 
   const draw = (status: Status): void => {
-    const { text, tooltip, command, isUrgent } = lookOf(status, context.desk.waiting.length, [
+    const { text, tooltip, command, isUrgent } = lookOf(status, context.approvals.waiting.length, [
       ...context.notes.values(),
     ]);
     item.text = text;
@@ -35,7 +35,7 @@ export function showStatusItem(context: Context): vscode.Disposable {
   };
 
   context.host.on('change', refresh);
-  context.desk.on('asked', refresh).on('settled', refresh);
+  context.approvals.on('asked', refresh).on('settled', refresh);
   refresh();
   return vscode.Disposable.from(
     item,

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/damage';
+import { debug } from '../storage/debug-log';
 import { unlessMissing } from '../storage/files';
 import { ensurePrivateFolder } from '../storage/home';
 import type { Entry } from './entries';
@@ -85,6 +86,7 @@ export class ResilientLedger {
     try {
       this.#spool.add(entries);
     } catch (error) {
+      debug('Could not spool entries', error);
       this.fault = `Verdicts are not being recorded, because ${this.belayHome} cannot be written: ${messageOf(error)}`;
     }
   }
@@ -105,13 +107,15 @@ export class ResilientLedger {
       for (const suffix of ['-wal', '-shm', ''])
         unlessMissing(() => fs.renameSync(this.#file + suffix, aside + suffix));
       this.close();
-    } catch {
+    } catch (error) {
+      debug('Could not set the damaged ledger aside', error);
       return false;
     }
     return true;
   }
 
   #fail(error: unknown): void {
+    debug('The ledger cannot be used', error);
     this.fault = `The ledger ${this.#file} cannot be used: ${messageOf(error)}`;
     // Damage is found at once, and the next write sets it aside.
     if (!isDamage(error)) this.#retryAt = performance.now() + RETRY_AFTER_MS;

@@ -3,6 +3,7 @@ import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isRecord } from '../core/record';
 import { asideOf } from '../storage/damage';
+import { debug } from '../storage/debug-log';
 import { readTextIfPresent, unlessMissing, writeAtomically } from '../storage/files';
 import { serialise, type Entry } from './entries';
 
@@ -33,7 +34,8 @@ export class Spool {
     try {
       const entries = lines.map((line): unknown => JSON.parse(line));
       return entries.every(isEntry) ? entries : undefined;
-    } catch {
+    } catch (error) {
+      debug(`The spooled entries in ${name} are damaged`, error);
       return undefined;
     }
   }

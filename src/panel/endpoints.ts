@@ -72,14 +72,14 @@ export interface Subject {
   workspace: string;
 }
 
-export interface CategoryStanding {
+export interface CategoryTrust {
   level: Level;
   trust: number;
   /** What would change the level, in a sentence or two. */
   outlook: string;
 }
 
-export interface AgentStanding extends Subject {
+export interface AgentSummary extends Subject {
   level: Level;
   frozen: boolean;
   frozenSessions: number;
@@ -96,13 +96,13 @@ export interface TrustChart {
 
 export interface TrustReport {
   subjects: Subject[];
-  standing: AgentStanding;
-  categories: Record<Category, CategoryStanding>;
+  summary: AgentSummary;
+  categories: Record<Category, CategoryTrust>;
   chart: TrustChart;
 }
 
 export const OVERVIEW = endpoint<{ period?: Period }, Overview | null>('overview');
-export const AGENT_LABELS = endpoint<null, AgentStanding[]>('agents');
+export const AGENT_SUMMARIES = endpoint<null, AgentSummary[]>('agents');
 export const WAITING = endpoint<null, { id: string; agent: string; action: string }[]>('waiting');
 export const FACETS = endpoint<null, { agents: string[]; rules: string[] }>('facets');
 export const VERDICTS = endpoint<{ filter: Filter; before?: number }, { rows: VerdictRow[]; next?: number }>(

@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DAY, isRecent } from '../core/time';
+import { debug } from './debug-log';
+import { errorCode } from './files';
 
 const ASIDE = /^(.+)\.damaged-(\d+)-\d+$/;
 const STORES: Partial<Record<string, string>> = { 'ledger.db': 'The ledger', snapshots: 'The snapshot store' };
@@ -19,7 +21,8 @@ export function recentDamage(belayHome: string, now: number): string[] {
   let names: string[];
   try {
     names = readdirSync(belayHome);
-  } catch {
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') debug('Could not look for damaged files', error);
     return [];
   }
   return names.flatMap((name) => {

@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type * as Sqlite from 'node:sqlite';
+import { debug } from './debug-log';
 
 export type SqlValue = string | number | null;
 
@@ -77,8 +78,9 @@ export class Database {
     } catch (error) {
       try {
         this.#sqlite.exec('ROLLBACK');
-      } catch {
+      } catch (rollbackError) {
         // SQLite has already rolled back after some errors, such as a full disk.
+        debug(`Could not roll back ${this.file}`, rollbackError);
       }
       throw error;
     } finally {
@@ -97,8 +99,9 @@ export class Database {
     try {
       if (this.wasReplaced || statSync(`${this.file}-wal`).size < MAX_IDLE_LOG_BYTES) return;
       this.#sqlite.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
-    } catch {
+    } catch (error) {
       // The log is as safe as the file, and a later process will try again.
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') debug(`Could not checkpoint ${this.file}`, error);
     }
   }
 

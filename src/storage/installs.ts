@@ -1,5 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { debug } from './debug-log';
+import { errorCode } from './files';
 import { readNote } from './notes';
 
 /** Where `belay install` has put one agent's hook. A variable such as CLAUDE_CONFIG_DIR can make it several places. */
@@ -26,7 +28,8 @@ export function installedPlaces(belayHome: string): { agent: string; folder: str
         files: Object.keys(files).filter((file) => file.startsWith(join(folder, '/'))),
       }));
     });
-  } catch {
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') debug('Could not read where hooks are installed', error);
     return [];
   }
 }

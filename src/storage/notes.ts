@@ -1,5 +1,6 @@
 import { isRecord } from '../core/record';
 import { NewerFormatError } from './database';
+import { debug } from './debug-log';
 import { readTextIfPresent, writeAtomically } from './files';
 
 const VERSION = 1;
@@ -9,8 +10,9 @@ const VERSION = 1;
 export function readNote<Note>(file: string): Note | undefined {
   let value: unknown;
   try {
-    value = JSON.parse(readTextIfPresent(file) ?? '');
-  } catch {
+    value = JSON.parse(readTextIfPresent(file) ?? 'null');
+  } catch (error) {
+    debug(`${file} cannot be read, so it counts as absent`, error);
     return undefined;
   }
   if (!isRecord(value) || typeof value.version !== 'number') return undefined;

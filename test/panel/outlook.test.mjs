@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/core/time';
-import { standingIn } from '../../src/editor/panel/outlook';
+import { categoryTrustOf } from '../../src/editor/panel/outlook';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { DECLINE, makeRig } from '../governor/rig.mjs';
 
-async function standing({ governor, sandbox }, category) {
-  return standingIn(category, governor.decisionContextOf('claude', await governor.contextAt(sandbox.workspace)));
+async function trustOf({ governor, sandbox }, category) {
+  return categoryTrustOf(category, governor.decisionContextOf('claude', await governor.contextAt(sandbox.workspace)));
 }
 
 const succeed = (rig) => rig.repeat(1, { kind: 'write', path: 'new.txt', mode: 'edit', content: 'x' });
@@ -18,21 +18,21 @@ test.each([
   ['PrivilegedOp', /(L\d) after (\d+) violation/, violate],
 ])('what is promised for %s comes true, and no sooner: %s', async (category, promise, step) => {
   const rig = makeRig();
-  const first = await standing(rig, category);
+  const first = await trustOf(rig, category);
   const [, level, count] = promise.exec(first.outlook);
   for (let done = 0; done < count; done++) {
-    expect((await standing(rig, category)).level).toBe(first.level);
+    expect((await trustOf(rig, category)).level).toBe(first.level);
     await step(rig);
   }
-  expect((await standing(rig, category)).level).toMatch(level);
+  expect((await trustOf(rig, category)).level).toMatch(level);
 });
 
 test('the hour after a violation is named, and ends', async () => {
   const rig = makeRig();
   await violate(rig);
-  expect((await standing(rig, 'PrivilegedOp')).outlook).toContain('L3 after an hour with no violation.');
+  expect((await trustOf(rig, 'PrivilegedOp')).outlook).toContain('L3 after an hour with no violation.');
   rig.advance(HOUR);
-  expect((await standing(rig, 'PrivilegedOp')).level).toBe('L3-Conditional');
+  expect((await trustOf(rig, 'PrivilegedOp')).level).toBe('L3-Conditional');
 });
 
 test.each([
@@ -42,5 +42,5 @@ test.each([
 ])('under %s, the outlook says what lifts it', async (_name, impose, remedy) => {
   const rig = makeRig();
   await impose(rig);
-  expect((await standing(rig, 'ProcessExec')).outlook).toContain(remedy);
+  expect((await trustOf(rig, 'ProcessExec')).outlook).toContain(remedy);
 });

@@ -2,6 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { spawnAgent, type Launch } from '../../cassette/agent-program';
 import { maskSecrets } from '../../core/mask';
 import { makeVisible, messageOf } from '../../core/text';
+import { logged } from '../../storage/debug-log';
 import { endProcessTree, signalGroup } from './process-tree';
 import { TOKEN_VARIABLE } from './wire';
 
@@ -40,7 +41,7 @@ export class AgentProcess {
     });
     if (child.pid !== undefined) leaders.add(child.pid);
     // A write to an agent that has gone fails, and `ended` says why.
-    child.stdin.on('error', () => undefined);
+    child.stdin.on('error', logged('Could not write to the agent'));
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT);
     });

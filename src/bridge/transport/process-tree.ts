@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { debug, logged } from '../../storage/debug-log';
+import { errorCode } from '../../storage/files';
 
 const GRACE_MS = 2000;
 const POLL_MS = 50;
@@ -15,12 +17,14 @@ interface Row {
 /** Ends the leader of a process group and its descendants. Agents run their shells in groups of their own. */
 export async function endProcessTree(leader: number): Promise<void> {
   if (process.platform === 'win32') {
-    await promisify(execFile)('taskkill', ['/pid', String(leader), '/t', '/f']).catch(() => undefined);
+    await promisify(execFile)('taskkill', ['/pid', String(leader), '/t', '/f']).catch(
+      logged("Could not end the agent's processes"),
+    );
     return;
   }
   const groups = new Set([leader]);
   const signalAll = async (signal: NodeJS.Signals): Promise<void> => {
-    addDescendants(groups, await listProcesses().catch(() => []));
+    addDescendants(groups, await listProcesses().catch(logged('Could not list processes', [])));
     for (const group of groups) signalGroup(group, signal);
   };
   await signalAll('SIGTERM');
@@ -35,7 +39,8 @@ export async function endProcessTree(leader: number): Promise<void> {
 export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(-group, signal);
-  } catch {
+  } catch (error) {
+    if (errorCode(error) !== 'ESRCH') debug(`Could not signal process group ${group}`, error);
     return false;
   }
 }
@@ -66,6 +71,7 @@ function statOf(pid: string): string[] {
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
     return [`${pid} ${stat.slice(stat.lastIndexOf(') ') + ') S '.length)}`];
   } catch {
+    // The process has ended since it was listed.
     return [];
   }
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
+import { logged } from '../../storage/debug-log';
 import { Collector, readableEncodings } from '../file/body';
 import type { Exchange } from '../file/format';
 import type { ProviderRequest } from '../loopback';
@@ -44,7 +45,7 @@ export async function relay(
     },
   });
   // A fault after the answer has begun shows as an incomplete answer.
-  outgoing.on('error', () => undefined);
+  outgoing.on('error', logged('A request to the provider failed'));
   const [sent, received] = [new Collector(), new Collector()];
   if (body) {
     sent.add(body);
@@ -70,7 +71,7 @@ export async function relay(
     received.add(chunk);
   });
   answer.pipe(reply, { end: false });
-  await new Promise((resolve) => answer.on('error', () => undefined).once('close', resolve));
+  await new Promise((resolve) => answer.on('error', logged("The provider's answer broke off")).once('close', resolve));
   reply.off('close', abandon);
   const relayed: Relayed = {
     answer,

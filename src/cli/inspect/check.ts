@@ -33,9 +33,9 @@ export function addCheck(program: Command): void {
       if (Boolean(options.batch) === words.length > 0)
         command.error('error: give either a command after --, or --batch');
       await withGovernor(async (governor) => {
-        const setting = await governor.contextAt(options.cwd ?? '.');
-        const preview = governor.previewer(options.agent, setting);
-        warn(governor.faultsIn(setting));
+        const context = await governor.contextAt(options.cwd ?? '.');
+        const preview = governor.previewer(options.agent, context);
+        warn(governor.faultsIn(context));
         if (options.batch) return checkBatch(preview, options.shell, command);
         const verdict = await preview({
           kind: 'shell',

@@ -20,13 +20,13 @@ export function addLog(program: Command): void {
     .option('--verify', 'check the hash chain instead; exits 1 if it is broken')
     .option('--json', 'write one verdict a line, with its answer and outcome')
     .action((options: LogOptions) =>
-      withGovernor(({ ledger: keeper }) => (options.verify ? verify(keeper, options) : list(keeper, options))),
+      withGovernor(({ ledger }) => (options.verify ? verify(ledger, options) : list(ledger, options))),
     );
 }
 
-function verify(keeper: ResilientLedger, options: LogOptions): void {
-  const check: ChainCheck = keeper.read((ledger) => ledger.verify()) ?? { intact: true, entries: 0 };
-  if (keeper.fault) throw new Error(keeper.fault);
+function verify(ledger: ResilientLedger, options: LogOptions): void {
+  const check: ChainCheck = ledger.read((open) => open.verify()) ?? { intact: true, entries: 0 };
+  if (ledger.fault) throw new Error(ledger.fault);
   report(options, check, () =>
     check.intact
       ? `The hash chain is intact: ${plural(check.entries, 'entry', 'entries')}.`
@@ -35,10 +35,10 @@ function verify(keeper: ResilientLedger, options: LogOptions): void {
   process.exitCode = check.intact ? 0 : 1;
 }
 
-async function list(keeper: ResilientLedger, options: LogOptions): Promise<void> {
+async function list(ledger: ResilientLedger, options: LogOptions): Promise<void> {
   const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : LINES_FOR_A_PERSON);
-  const verdicts = keeper.read((ledger) => ledger.latest(limit)) ?? [];
-  if (keeper.fault) throw new Error(keeper.fault);
+  const verdicts = ledger.read((open) => open.latest(limit)) ?? [];
+  if (ledger.fault) throw new Error(ledger.fault);
   let isEmpty = true;
   for (const verdict of verdicts) {
     isEmpty = false;

@@ -29,17 +29,17 @@ export function addUndo(program: Command): void {
     .option('--json', 'write the result as JSON; with --list, one snapshot a line')
     .action((id: string | undefined, options: UndoOptions) =>
       withGovernor(async (governor) => {
-        const safekeeping = await governor.workspaces();
-        if (!options.list) await undo(safekeeping, id, options);
-        else if (id === undefined) list(safekeeping, options);
-        else show(safekeeping.getSnapshot(id), options);
+        const workspaces = await governor.workspaces();
+        if (!options.list) await undo(workspaces, id, options);
+        else if (id === undefined) list(workspaces, options);
+        else show(workspaces.getSnapshot(id), options);
       }),
     );
 }
 
-async function undo(safekeeping: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<void> {
-  const { snapshot, why, paths } = await choose(safekeeping, id, options);
-  const result = await safekeeping.restore(snapshot.id, paths);
+async function undo(workspaces: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<void> {
+  const { snapshot, why, paths } = await choose(workspaces, id, options);
+  const result = await workspaces.restore(snapshot.id, paths);
   const { description, complete } = snapshot;
   report(options, { ...result, description, why, complete }, () =>
     [`Undoing ${why}:`, `  ${lineOf(snapshot)}`, ...describe(result, snapshot)].join('\n'),
@@ -47,18 +47,14 @@ async function undo(safekeeping: WorkspaceService, id: string | undefined, optio
   if (result.failed.length > 0) process.exitCode = 1;
 }
 
-async function choose(
-  safekeeping: WorkspaceService,
-  id: string | undefined,
-  options: UndoOptions,
-): Promise<UndoChoice> {
+async function choose(workspaces: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<UndoChoice> {
   const { cwd = '.' } = options;
   const path = options.path === undefined ? undefined : entryPath(resolve(cwd, options.path));
   if (id !== undefined) {
-    return { snapshot: safekeeping.getSnapshot(id), why: 'the snapshot you named', paths: path ? [path] : undefined };
+    return { snapshot: workspaces.getSnapshot(id), why: 'the snapshot you named', paths: path ? [path] : undefined };
   }
-  const workspace = safekeeping.workspaceAt(cwd);
-  const choice = await safekeeping.chooseUndo(workspace, path);
+  const workspace = workspaces.workspaceAt(cwd);
+  const choice = await workspaces.chooseUndo(workspace, path);
   if (choice) return choice;
   const problem = path
     ? `No snapshot holds another version of ${path}.`
@@ -80,9 +76,9 @@ function describe(result: Restoration, snapshot: Snapshot): string[] {
   return [first, ...shown, ...others, ...wayBack];
 }
 
-function list(safekeeping: WorkspaceService, options: UndoOptions): void {
-  const workspace = safekeeping.workspaceAt(options.cwd ?? '.');
-  const snapshots = safekeeping.listSnapshots(workspace);
+function list(workspaces: WorkspaceService, options: UndoOptions): void {
+  const workspace = workspaces.workspaceAt(options.cwd ?? '.');
+  const snapshots = workspaces.listSnapshots(workspace);
   for (const snapshot of snapshots) report(options, snapshot, () => lineOf(snapshot));
   if (snapshots.length === 0 && !options.json) report(options, undefined, () => `No snapshots of ${workspace} yet.`);
 }

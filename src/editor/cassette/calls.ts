@@ -70,21 +70,21 @@ function verdictsBetween(belayHome: string, from: number, until: number): Candid
     FROM verdicts JOIN events USING (seq)
     WHERE seq >= ? AND seq <= (SELECT max(last_seq) FROM hours WHERE hour <= ?) AND verdicts.at BETWEEN ? AND ?
     ORDER BY seq LIMIT ?`;
-  const keeper = new ResilientLedger(belayHome);
+  const ledger = new ResilientLedger(belayHome);
   try {
-    const found = keeper.read((ledger) =>
-      ledger.database.all<Candidate>(
+    const found = ledger.read((open) =>
+      open.database.all<Candidate>(
         sql,
-        firstSeqSince(ledger, from),
+        firstSeqSince(open, from),
         Math.floor(until / HOUR),
         from,
         until,
         MAX_CANDIDATES,
       ),
     );
-    if (keeper.fault !== undefined) throw new Error(keeper.fault);
+    if (ledger.fault !== undefined) throw new Error(ledger.fault);
     return found ?? [];
   } finally {
-    keeper.close();
+    ledger.close();
   }
 }

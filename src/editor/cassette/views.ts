@@ -13,8 +13,8 @@ import type { Alignment, Listed, Outline, Excerpt, ReplayStep } from '../../pane
 // What the Replays page shows, made small enough to send to a webview.
 
 const MAX_LABEL = 120;
-const MAX_PASSAGE = 20_000;
-const MAX_PASSAGES = 200;
+const MAX_EXCERPT_LENGTH = 20_000;
+const MAX_EXCERPTS = 200;
 const PEEK_BYTES = 2 ** 20;
 const MAX_REMEMBERED = 500;
 
@@ -110,28 +110,28 @@ export function stepOf({ file, idx }: { file: string; idx: number }): ReplayStep
   const { request, timing } = exchange;
   const { model, told, answer, error } = turnOf(exchange);
   const calls = callsIn(answer);
-  const passageOf = (part: Part, speaker: 'prompt' | 'text'): Excerpt => {
+  const excerptOf = (part: Part, speaker: 'prompt' | 'text'): Excerpt => {
     if (part.kind === 'call')
       return { kind: 'call', text: inputText(part), call: { name: part.name, index: calls.indexOf(part) } };
     if (part.kind === 'result') return { kind: part.isError ? 'failed result' : 'result', text: part.text };
     return { kind: part.kind === 'text' ? speaker : part.kind, text: part.text };
   };
-  const passages = [
-    ...told.slice(-MAX_PASSAGES).map((part) => passageOf(part, 'prompt')),
-    ...answer.parts.slice(0, MAX_PASSAGES).map((part) => passageOf(part, 'text')),
+  const excerpts = [
+    ...told.slice(-MAX_EXCERPTS).map((part) => excerptOf(part, 'prompt')),
+    ...answer.parts.slice(0, MAX_EXCERPTS).map((part) => excerptOf(part, 'text')),
     ...(error ? [{ kind: 'error', text: error } as const] : []),
   ];
   return {
     target: truncate(model || `${request.method} ${request.path}`, MAX_LABEL),
     tokens: answer.tokens,
     timing: timing && { firstByteMs: timing.first_byte_ms, totalMs: timing.total_ms },
-    passages: passages.map((passage) => ({ ...passage, text: shortened(passage.text) })),
+    excerpts: excerpts.map((excerpt) => ({ ...excerpt, text: shortened(excerpt.text) })),
   };
 }
 
 function shortened(text: string): string {
-  const rest = text.length - MAX_PASSAGE;
-  return rest > 0 ? `${truncate(text, MAX_PASSAGE)}\n(${plural(rest, 'more character')} in the file)` : text;
+  const rest = text.length - MAX_EXCERPT_LENGTH;
+  return rest > 0 ? `${truncate(text, MAX_EXCERPT_LENGTH)}\n(${plural(rest, 'more character')} in the file)` : text;
 }
 
 /** Text arguments keep their lines, which JSON would escape. */

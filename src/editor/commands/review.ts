@@ -7,8 +7,8 @@ import { actionOf, reasonOf } from '../requests/request-prompt';
 
 const LOG_LINES = 500;
 
-export async function reviewRequests({ desk, prompt }: Context): Promise<void> {
-  const items = desk.waiting.map((request) => ({
+export async function reviewRequests({ approvals, prompt }: Context): Promise<void> {
+  const items = approvals.waiting.map((request) => ({
     label: literalLabel(actionOf(request)),
     description: request.call.agent,
     detail: literalLabel(reasonOf(request)),
@@ -40,8 +40,8 @@ export async function openPolicy({ governor }: Context): Promise<void> {
   await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'));
 }
 
-export async function showLog({ governor: { ledger: keeper }, text }: Context): Promise<void> {
-  const lines = keeper.read((ledger) => Array.from(ledger.latest(LOG_LINES), logLine).reverse()) ?? [];
+export async function showLog({ governor: { ledger }, text }: Context): Promise<void> {
+  const lines = ledger.read((open) => Array.from(open.latest(LOG_LINES), logLine).reverse()) ?? [];
   const empty = 'No verdicts yet. Run "Belay: Protect an Agent", then give that agent some work.';
-  await text.show('Belay Log', lines.length > 0 ? lines.join('\n') : (keeper.fault ?? empty));
+  await text.show('Belay Log', lines.length > 0 ? lines.join('\n') : (ledger.fault ?? empty));
 }

@@ -24,8 +24,8 @@ export const panelFeature: Feature = {
   },
 };
 
-function showRequest({ desk, prompt }: Context, id: unknown): Promise<void> {
-  const request = desk.waiting.find(({ verdictId }) => verdictId === id);
+function showRequest({ approvals, prompt }: Context, id: unknown): Promise<void> {
+  const request = approvals.waiting.find(({ verdictId }) => verdictId === id);
   if (request) prompt.show(request);
   return Promise.resolve();
 }

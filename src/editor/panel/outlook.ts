@@ -6,15 +6,15 @@ import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict
 import type { Category } from '../../core/category';
 import { plural } from '../../core/text';
 import { HOUR } from '../../core/time';
-import type { CategoryStanding } from '../../panel/endpoints';
+import type { CategoryTrust } from '../../panel/endpoints';
 
 const MAX_SUCCESSES = 1000;
 const MAX_VIOLATIONS = 5;
 
 /** The level that an ordinary call of the category gets, and what would move it, found by asking the arbiter. */
-export function standingIn(category: Category, circumstances: DecisionContext): CategoryStanding {
-  const { standing, policy, now } = circumstances;
-  const verdict = decideOrdinary(category, circumstances);
+export function categoryTrustOf(category: Category, decisionContext: DecisionContext): CategoryTrust {
+  const { standing, policy, now } = decisionContext;
+  const verdict = decideOrdinary(category, decisionContext);
   const { level, decidedBy } = verdict;
   const result = { level, trust: effectiveTrust(trustIn(standing, category, policy.profile, now)) };
   if (decidedBy === 'frozen') return { ...result, outlook: 'Only a restore lifts the freeze.' };
@@ -25,7 +25,7 @@ export function standingIn(category: Category, circumstances: DecisionContext): 
   ): { count: number; level: Level } | undefined => {
     for (let count = 1, held = standing; count <= limit; count++) {
       held = step(held);
-      const next = decideOrdinary(category, { ...circumstances, standing: held }).level;
+      const next = decideOrdinary(category, { ...decisionContext, standing: held }).level;
       if (next !== level) return { count, level: next };
     }
     return undefined;
@@ -35,7 +35,7 @@ export function standingIn(category: Category, circumstances: DecisionContext): 
     canRise &&
     firstChange((held) => withFeedback(held, category, { kind: 'Success' }, policy.profile, now), MAX_SUCCESSES);
   const fall = firstChange((held) => withViolation(held, policy.profile, now), MAX_VIOLATIONS);
-  const later = decideOrdinary(category, { ...circumstances, now: now + HOUR }).level;
+  const later = decideOrdinary(category, { ...decisionContext, now: now + HOUR }).level;
   const sentences = [
     decidedBy === 'cap' && 'Restore the agent to raise its cap.',
     decidedBy === 'probation' && causesOf(verdict)[0]?.remedy,

@@ -29,9 +29,9 @@ export const SNAPSHOT_HANDLERS = [
 
 export async function savedWork({ governor }: Context, verdict: LoggedVerdict): Promise<VerdictDetail['saved']> {
   if (verdict.snapshot === null) return null;
-  const safekeeping = await governor.workspaces();
-  if (!safekeeping.listSnapshots(verdict.workspace).some(({ id }) => id === verdict.snapshot)) return 'expired';
-  const snapshot = safekeeping.getSnapshot(verdict.snapshot);
+  const workspaces = await governor.workspaces();
+  if (!workspaces.listSnapshots(verdict.workspace).some(({ id }) => id === verdict.snapshot)) return 'expired';
+  const snapshot = workspaces.getSnapshot(verdict.snapshot);
   return { ...contentsOf(snapshot), complete: snapshot.complete, restored: snapshot.restored };
 }
 

@@ -6,22 +6,22 @@ import type { AgentStatus } from '../../governor/status';
 import type { Context } from '../context';
 import { actionOf, reasonOf } from '../requests/request-prompt';
 
-export function showRequestsTree({ desk }: Context): vscode.Disposable {
+export function showRequestsTree({ approvals }: Context): vscode.Disposable {
   const requestsChanged = new vscode.EventEmitter<void>();
   // An element is handed to its item's commands, so it is the request's id and not the request, which holds the code.
   const requests = vscode.window.createTreeView<string>('belay.requests', {
     treeDataProvider: {
       onDidChangeTreeData: requestsChanged.event,
-      getChildren: () => desk.waiting.map(({ verdictId }) => verdictId),
-      getTreeItem: (id) => requestItem(desk.waiting.find(({ verdictId }) => verdictId === id)),
+      getChildren: () => approvals.waiting.map(({ verdictId }) => verdictId),
+      getTreeItem: (id) => requestItem(approvals.waiting.find(({ verdictId }) => verdictId === id)),
     },
   });
-  const onDeskChange = (): void => {
-    const { length } = desk.waiting;
+  const onQueueChange = (): void => {
+    const { length } = approvals.waiting;
     requests.badge = length > 0 ? { value: length, tooltip: `${plural(length, 'request')} waiting` } : undefined;
     requestsChanged.fire();
   };
-  desk.on('asked', onDeskChange).on('settled', onDeskChange);
+  approvals.on('asked', onQueueChange).on('settled', onQueueChange);
   return vscode.Disposable.from(requests, requestsChanged);
 }
 

@@ -5,11 +5,11 @@ import { CATEGORIES, type Category } from '../../core/category';
 import { checkAgentName } from '../../governor/freeze-store';
 import { contactsOf, DEMO_AGENT, freeze, unfreeze } from '../../governor/status';
 import {
-  AGENT_LABELS,
+  AGENT_SUMMARIES,
   FREEZE,
   RESTORE,
   TRUST,
-  type AgentStanding,
+  type AgentSummary,
   type Subject,
   type TrustChart,
   type TrustReport,
@@ -18,7 +18,7 @@ import { pickCap } from '../commands/agents';
 import type { Context } from '../context';
 import { action, query } from './handler';
 import { NAME, PATH, PERIOD, readerOf, startOf } from './ledger-access';
-import { standingIn } from './outlook';
+import { categoryTrustOf } from './outlook';
 
 type Known = Subject & { at: number | null };
 
@@ -28,11 +28,11 @@ const LEAD_IN = 0.05;
 const SHORTEST_CHART_MS = 10_000;
 
 export const TRUST_HANDLERS = [
-  query(AGENT_LABELS, z.null(), async (_, { context }) => {
+  query(AGENT_SUMMARIES, z.null(), async (_, { context }) => {
     const subjects = await subjectsOf(context);
     const firsts = subjects.filter((subject) => subjects.find(({ agent }) => agent === subject.agent) === subject);
     return Promise.all(
-      firsts.map(async (subject) => standingOf(context, subject, await circumstancesOf(context, subject))),
+      firsts.map(async (subject) => summaryOf(context, subject, await decisionContextOf(context, subject))),
     );
   }),
 
@@ -44,13 +44,13 @@ export const TRUST_HANDLERS = [
       const ofAgent = subjects.filter(({ agent }) => agent === wanted.agent);
       const subject = ofAgent.find(({ workspace }) => workspace === wanted.workspace) ?? ofAgent[0] ?? subjects[0];
       if (!subject) return null;
-      const circumstances = await circumstancesOf(context, subject);
-      const categories = byCategory((category) => standingIn(category, circumstances));
+      const decisionContext = await decisionContextOf(context, subject);
+      const categories = byCategory((category) => categoryTrustOf(category, decisionContext));
       return {
         subjects: subjects.map(({ agent, workspace }) => ({ agent, workspace })),
-        standing: standingOf(context, subject, circumstances),
+        summary: summaryOf(context, subject, decisionContext),
         categories,
-        chart: await chartOf(context, subject, startOf(wanted.period), circumstances, categories),
+        chart: await chartOf(context, subject, startOf(wanted.period), decisionContext, categories),
       };
     },
   ),
@@ -78,22 +78,22 @@ async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
   ];
 }
 
-async function circumstancesOf({ governor }: Context, { agent, workspace }: Subject): Promise<DecisionContext> {
+async function decisionContextOf({ governor }: Context, { agent, workspace }: Subject): Promise<DecisionContext> {
   return governor.decisionContextOf(agent, await governor.contextAt(workspace));
 }
 
-function standingOf(
+function summaryOf(
   { governor }: Context,
   { agent, workspace, at }: Known,
-  circumstances: DecisionContext,
-): AgentStanding {
+  decisionContext: DecisionContext,
+): AgentSummary {
   return {
     agent,
     workspace,
-    level: decideOrdinary('ProcessExec', circumstances).level,
-    frozen: circumstances.hold.frozen !== undefined,
+    level: decideOrdinary('ProcessExec', decisionContext).level,
+    frozen: decisionContext.hold.frozen !== undefined,
     frozenSessions: governor.freezes.frozenSessions(agent),
-    cap: circumstances.hold.cap ?? null,
+    cap: decisionContext.hold.cap ?? null,
     lastSeen: at,
   };
 }

@@ -41,7 +41,7 @@ export const VERDICT_HANDLERS = [
   query(endpoints.VERDICT, BY_ID, ({ id }, { context }) => detailOf(context, id)),
 
   query(endpoints.WAITING, z.null(), (_, { context }) =>
-    context.desk.waiting.map((request) => ({
+    context.approvals.waiting.map((request) => ({
       id: request.verdictId,
       agent: request.call.agent,
       action: actionOf(request),
@@ -72,13 +72,13 @@ export const VERDICT_HANDLERS = [
 ];
 
 async function detailOf(context: Context, id: string): Promise<VerdictDetail | null> {
-  const request = context.desk.waiting.find(({ verdictId }) => verdictId === id);
+  const request = context.approvals.waiting.find(({ verdictId }) => verdictId === id);
   if (request) return waitingDetail(request);
   const verdict = await readerOf(context).call('verdict', id);
   return verdict ? { ...verdict, isWaiting: false, saved: await savedWork(context, verdict) } : null;
 }
 
-/** From the desk, which has every loss where the ledger keeps only the first. The code is left behind. */
+/** From the approval queue, which has every loss where the ledger keeps only the first. The code is left behind. */
 function waitingDetail({ verdictId, call, verdict, places }: WaitingRequest): VerdictDetail {
   return {
     ...verdict,

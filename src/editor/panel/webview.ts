@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { messageOf } from '../../core/text';
 import type { Route, Start, ToHost, ToPanel } from '../../panel/protocol';
+import { debug } from '../../storage/debug-log';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import type { Caller } from './handler';
@@ -22,7 +23,7 @@ export interface AttachedPanel {
 /** Runs the governance panel in any webview panel, until that is disposed. */
 export function attachPanel(context: Context, panel: vscode.WebviewPanel, start: Start = {}): AttachedPanel {
   const { webview } = panel;
-  const { host, desk, extension, output } = context;
+  const { host, approvals, extension, output } = context;
   let isReady = false;
   let isDisposed = false;
   let { route } = start;
@@ -45,12 +46,12 @@ export function attachPanel(context: Context, panel: vscode.WebviewPanel, start:
 
   const listeners = [webview.onDidReceiveMessage(receive), panel.onDidChangeViewState(refresh)];
   host.on('change', refresh);
-  desk.on('asked', refresh).on('settled', refresh);
+  approvals.on('asked', refresh).on('settled', refresh);
   panel.onDidDispose(() => {
     isDisposed = true;
     for (const listener of listeners) listener.dispose();
     host.off('change', refresh);
-    desk.off('asked', refresh).off('settled', refresh);
+    approvals.off('asked', refresh).off('settled', refresh);
   });
 
   const dist = vscode.Uri.joinPath(extension.extensionUri, 'dist');
@@ -71,6 +72,7 @@ async function answer({ id, name, params }: Extract<ToHost, { kind: 'request' }>
     if (!handler) throw new Error(`The panel has no request named "${name}".`);
     return { kind: 'reply', id, result: await handler.run(params, caller) };
   } catch (error) {
+    debug(`The panel's "${name}" request failed`, error);
     if (handler?.isAction) void vscode.window.showErrorMessage(literalMessage(`Belay: ${messageOf(error)}`));
     return { kind: 'reply', id, error: messageOf(error) };
   }

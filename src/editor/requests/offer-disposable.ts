@@ -18,7 +18,7 @@ const SETTING = 'offerDisposableTargets';
 /** After an approval, offers to stop asking about the same target in this repository. Once for each target. */
 export function offerDisposableTargets(context: Context): void {
   const offered = new Set<string>();
-  context.desk.on('settled', (request, answer) => {
+  context.approvals.on('settled', (request, answer) => {
     if (answer.kind !== 'approved' || !vscode.workspace.getConfiguration('belay').get(SETTING)) return;
     offer(context, request, offered).catch((error: unknown) => {
       void vscode.window.showErrorMessage(literalMessage(`Belay could not change the policy: ${messageOf(error)}`));

@@ -17,16 +17,16 @@ export class RequestPrompt implements vscode.Disposable {
   #open: { request: WaitingRequest; box: vscode.QuickInput } | undefined;
   readonly #alreadyShown = new WeakSet<WaitingRequest>();
 
-  constructor(private readonly desk: ApprovalQueue) {
-    desk.on('asked', () => this.#showNext());
-    desk.on('settled', (request) => {
+  constructor(private readonly approvals: ApprovalQueue) {
+    approvals.on('asked', () => this.#showNext());
+    approvals.on('settled', (request) => {
       if (this.#open?.request === request) this.#close();
       this.#showNext();
     });
   }
 
   show(request: WaitingRequest): void {
-    if (!this.desk.waiting.includes(request)) return;
+    if (!this.approvals.waiting.includes(request)) return;
     this.#alreadyShown.add(request);
     this.#present(request, request.code === undefined ? this.#clickBox(request) : this.#codeBox(request, request.code));
   }
@@ -36,7 +36,7 @@ export class RequestPrompt implements vscode.Disposable {
   }
 
   #showNext(): void {
-    const next = this.desk.waiting.find((request) => !this.#alreadyShown.has(request));
+    const next = this.approvals.waiting.find((request) => !this.#alreadyShown.has(request));
     if (next && !this.#open) this.show(next);
   }
 
@@ -67,7 +67,7 @@ export class RequestPrompt implements vscode.Disposable {
     box.onDidTriggerButton((button) => (button === DECLINE ? this.#askForNote(request) : this.#showDetails(request)));
     box.onDidAccept(() => {
       if (box.value.trim() === '') return;
-      const outcome = this.desk.typeCode(request, box.value);
+      const outcome = this.approvals.typeCode(request, box.value);
       if (outcome.kind === 'Challenge') {
         box.value = '';
         box.validationMessage = `That is not the code. ${plural(outcome.triesLeft, 'try', 'tries')} left. ${question}`;
@@ -79,7 +79,7 @@ export class RequestPrompt implements vscode.Disposable {
   }
 
   #clickBox(request: WaitingRequest): vscode.QuickPick<vscode.QuickPickItem> {
-    const allow = (remember: boolean) => () => this.desk.confirm(request, { remember });
+    const allow = (remember: boolean) => () => this.approvals.confirm(request, { remember });
     // The box takes the focus, and Enter picks the first item, so the first item must approve nothing.
     const choices = [
       {
@@ -108,8 +108,8 @@ export class RequestPrompt implements vscode.Disposable {
     box.title = `Belay: declining ${askerOf(request)}'s request`;
     box.placeholder = 'A note for the agent (optional)';
     box.prompt = 'The action will not run. The agent is told why, with your note.';
-    box.onDidAccept(() => this.desk.decline(request, box.value));
-    this.#present(request, box, () => this.desk.decline(request));
+    box.onDidAccept(() => this.approvals.decline(request, box.value));
+    this.#present(request, box, () => this.approvals.decline(request));
   }
 
   #showDetails({ verdictId }: WaitingRequest): void {

@@ -8,7 +8,7 @@ export function watchForThePerson(context: Context): vscode.Disposable {
   const onActivity = (): void => {
     welcomeBack(context).catch((error: unknown) => context.output.error(messageOf(error)));
   };
-  context.desk.on('settled', (_request, answer) => {
+  context.approvals.on('settled', (_request, answer) => {
     if ('by' in answer) onActivity();
   });
   if (vscode.window.state.focused) onActivity();

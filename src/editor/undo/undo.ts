@@ -23,14 +23,14 @@ export async function undoAction(context: Context): Promise<void> {
 }
 
 async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
-  const safekeeping = await governor.workspaces();
-  const workspace = safekeeping.workspaceAt(folder, editorState.openFolders());
-  const snapshots = safekeeping.listSnapshots(workspace);
+  const workspaces = await governor.workspaces();
+  const workspace = workspaces.workspaceAt(folder, editorState.openFolders());
+  const snapshots = workspaces.listSnapshots(workspace);
   if (snapshots.length === 0) {
     void vscode.window.showInformationMessage('Nothing to undo: Belay has no snapshot of this workspace yet.');
     return undefined;
   }
-  const suggested = await safekeeping.chooseUndo(workspace);
+  const suggested = await workspaces.chooseUndo(workspace);
   const itemOf = (snapshot: SnapshotSummary): vscode.QuickPickItem & { id: string } => ({
     label: literalLabel(titleOf(snapshot)),
     description: ageOf(snapshot, governor.now()),
@@ -47,7 +47,7 @@ async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoCho
     matchOnDetail: true,
   });
   if (picked?.id === undefined) return undefined;
-  return picked.id === suggested?.snapshot.id ? suggested : { snapshot: safekeeping.getSnapshot(picked.id) };
+  return picked.id === suggested?.snapshot.id ? suggested : { snapshot: workspaces.getSnapshot(picked.id) };
 }
 
 interface Part extends vscode.QuickPickItem {

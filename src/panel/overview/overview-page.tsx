@@ -1,7 +1,7 @@
 import './overview.css';
 import type { JSX } from 'preact';
 import { onOneLine, plural } from '../../core/text';
-import { AGENT_LABELS, OVERVIEW, type AgentStanding, type Filter, type Overview, type Period } from '../endpoints';
+import { AGENT_SUMMARIES, OVERVIEW, type AgentSummary, type Filter, type Overview, type Period } from '../endpoints';
 import { useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { GetStarted, Icon, Link, Pending, Section, Select } from '../parts/controls';
@@ -14,7 +14,7 @@ type Show = (filter: Filter, selected?: string) => void;
 export function OverviewPage({ argument, update, open }: PageProps<{ period?: Period }>): JSX.Element {
   const { period } = argument ?? { period: 'week' };
   const overview = useAnswer(OVERVIEW, { period });
-  const agents = useAnswer(AGENT_LABELS, null).value ?? [];
+  const agents = useAnswer(AGENT_SUMMARIES, null).value ?? [];
   if (overview.value === undefined) return <Pending {...overview} />;
   if (overview.value === null) {
     const text = 'Protect an agent and give it some work. Each call that it makes appears here, with its verdict.';
@@ -85,7 +85,7 @@ function Totals({ totals, show }: { totals: Overview['totals']; show: Show }): J
   );
 }
 
-function Agents({ agents, open }: { agents: AgentStanding[]; open: PageProps<never>['open'] }): JSX.Element {
+function Agents({ agents, open }: { agents: AgentSummary[]; open: PageProps<never>['open'] }): JSX.Element {
   return (
     <Section title="Agents">
       <div class="rows">

@@ -40,7 +40,7 @@ export interface ReplayStep {
   target: string;
   tokens?: Tokens;
   timing?: { firstByteMs: number; totalMs: number };
-  passages: Excerpt[];
+  excerpts: Excerpt[];
 }
 
 export interface CallVerdicts {

@@ -23,7 +23,7 @@ export function StepView({ file, idx, isCurrent }: { file: string; idx: number; 
   const step = useAnswer(STEP, { file, idx });
   const verdicts = useAnswer(CALL_VERDICTS, { file, idx });
   if (!step.value) return <Pending {...step} />;
-  const { target, tokens, timing, passages } = step.value;
+  const { target, tokens, timing, excerpts } = step.value;
   const time = timing && `${duration(timing.totalMs)}, first byte at ${duration(timing.firstByteMs)}`;
   return (
     <article class="step" aria-label={`Exchange ${idx}`} aria-current={isCurrent ? 'step' : undefined}>
@@ -31,11 +31,11 @@ export function StepView({ file, idx, isCurrent }: { file: string; idx: number; 
         <strong>Exchange {idx}</strong>{' '}
         <span class="quiet">{onOneLine(joined(target, tokens && tokenCount(tokens), time))}</span>
       </p>
-      {passages.map(({ kind, text, call }, index) => {
+      {excerpts.map(({ kind, text, call }, index) => {
         const { name, icon, tone = 'quiet', isCode } = SPEAKERS[kind];
         const judged = call && verdicts.value?.[call.index];
         return (
-          <div key={index} class="passage">
+          <div key={index} class="excerpt">
             <Icon name={icon} tone={tone} />
             <div class="speaker">
               <span class="quiet">{call ? onOneLine(call.name) : name}</span>

@@ -4,7 +4,7 @@ import { shortLevel } from '../../core/arbiter/levels';
 import type { TrustMark } from '../../core/arbiter/trust-mark';
 import { CATEGORIES, type Category } from '../../core/category';
 import { onOneLine, plural } from '../../core/text';
-import { FREEZE, RESTORE, TRUST, type AgentStanding, type Period, type Subject, type TrustReport } from '../endpoints';
+import { FREEZE, RESTORE, TRUST, type AgentSummary, type Period, type Subject, type TrustReport } from '../endpoints';
 import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, GetStarted, Pending, Section, Select } from '../parts/controls';
@@ -28,29 +28,29 @@ export function TrustPage({ argument: view = {}, update, open }: PageProps<View>
     const text = 'An agent earns trust with each success and loses it with each violation. Its history is drawn here.';
     return <GetStarted icon="graph-line" title="No agent has called in yet" text={text} />;
   }
-  const { subjects, standing, categories, chart } = report.value;
+  const { subjects, summary, categories, chart } = report.value;
   // Naming the agent keeps the page on it when another one calls in.
   const change = (changes: View): void =>
-    update({ ...view, agent: standing.agent, workspace: standing.workspace, ...changes });
+    update({ ...view, agent: summary.agent, workspace: summary.workspace, ...changes });
   const pick = ({ seq, verdictId }: TrustMark): void =>
     verdictId === null ? change({ mark: seq }) : open('verdicts', { selected: verdictId });
   return (
     <div class="sheet">
       <div class="trust-head">
-        <SubjectSelect subjects={subjects} current={standing} onChange={change} />
-        <LevelMeter level={standing.level} isFrozen={standing.frozen} />
+        <SubjectSelect subjects={subjects} current={summary} onChange={change} />
+        <LevelMeter level={summary.level} isFrozen={summary.frozen} />
         <span class="actions">
-          {!standing.frozen && (
-            <Button icon="lock" onClick={() => act(FREEZE, { agent: standing.agent })}>
+          {!summary.frozen && (
+            <Button icon="lock" onClick={() => act(FREEZE, { agent: summary.agent })}>
               Freeze
             </Button>
           )}
-          <Button icon="unlock" isPrimary={standing.frozen} onClick={() => act(RESTORE, { agent: standing.agent })}>
+          <Button icon="unlock" isPrimary={summary.frozen} onClick={() => act(RESTORE, { agent: summary.agent })}>
             Restore…
           </Button>
         </span>
       </div>
-      <Holds {...standing} />
+      <Restrictions {...summary} />
       <Section
         title={`Trust over time: ${CATEGORY_NAMES[category].toLowerCase()}`}
         aside={
@@ -96,7 +96,7 @@ function SubjectSelect(props: {
   );
 }
 
-function Holds({ agent, frozen, frozenSessions, cap }: AgentStanding): JSX.Element {
+function Restrictions({ agent, frozen, frozenSessions, cap }: AgentSummary): JSX.Element {
   const name = onOneLine(agent);
   const sentences = [
     frozen && `${name} is frozen: every call is refused, in every workspace, until you restore it.`,
