@@ -1,4 +1,5 @@
-import { isSecretName, MASK, maskTokens } from '../core/mask';
+import { MASK, maskTokens } from '../core/mask';
+import { isSecretName } from '../core/secret-names';
 import type { Exchange, Payload } from './file/format';
 import type { Edit } from './file/json';
 import { remembering } from './remembering';

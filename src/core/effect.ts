@@ -122,4 +122,6 @@ export interface Analysis {
   matches: Match[];
   /** The paths read or changed, for the domain scope. */
   resources: string[];
+  /** The errors that analysis carried on past, for the caller to log. They may quote the action, secrets included. */
+  faults: string[];
 }

@@ -1,3 +1,5 @@
+import { SECRET_WORD } from './secret-names';
+
 export const MASK = '[masked]';
 
 /** Credentials that can be told by their shape alone. */
@@ -15,11 +17,6 @@ const TOKENS = new RegExp(
   'g',
 );
 
-const SECRET_WORD = String.raw`(?:token|secret|passw(?:or)?d|passphrase|pwd|[_-]pass|credentials?|(?:api|access|private|secret|auth|[_-])key)`;
-const SECRET_NAME = new RegExp(
-  `${SECRET_WORD}(?:[_-]?(?:base|id|value|string))?$|^(?:key|pass|authorization|cookie)$`,
-  'i',
-);
 /** A reference such as `$TOKEN` is no secret, and is worth reading in the log. */
 const VALUE = String.raw`(?:"(?!\$)[^"\n]+"|'[^'\n]+'|[^\s"'$&;|<>][^\s"'&;|<>]*)`;
 
@@ -48,8 +45,4 @@ export function maskTokens(text: string): string {
 /** Masks anything that looks like a credential in a command or a message. */
 export function maskSecrets(text: string): string {
   return LABELLED.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), maskTokens(text));
-}
-
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
 }

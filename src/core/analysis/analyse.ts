@@ -17,22 +17,25 @@ const READ_OF_OVERLONG = 64 * 1024;
 
 /** What an action would do. It runs nothing and never throws: what it cannot follow matches `unreadable`. */
 export function analyse(action: Action, context: AnalysisContext): Analysis {
-  const scope = new AnalysisScope(new Run(textOf(action), context, READERS));
+  const scope = new AnalysisScope(startRun(action, context), READERS);
   try {
     follow(scope, action);
   } catch (error) {
+    scope.run.addFault('Analysis stopped early', error);
     scope.note('ProcessExec');
     scope.unreadable(error instanceof LimitReached ? error.message : `could not be followed: ${messageOf(error)}`);
   }
   return scope.run.result();
 }
 
-function textOf(action: Action): string {
+function startRun(action: Action, context: AnalysisContext): Run {
   try {
-    return describeAction(action);
-  } catch {
+    return new Run(describeAction(action), context);
+  } catch (error) {
     // A tool's input may be nested too deeply to print.
-    return action.kind === 'tool' ? action.name : '';
+    const run = new Run(action.kind === 'tool' ? action.name : '', context);
+    run.addFault('The action could not be described', error);
+    return run;
   }
 }
 

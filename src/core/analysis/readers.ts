@@ -1,6 +1,6 @@
 import { readProgram } from './inline/reader';
 import { runProgram } from './programs/dispatch';
-import type { Readers } from './run';
+import type { Readers } from './scope';
 import { readBash } from './shell/interpreter';
 import { readCmd } from './windows/cmd';
 import { readPowerShell } from './windows/powershell';

@@ -1,9 +1,9 @@
 import { CATEGORIES, type Category } from '../category';
 import type { Added, Analysis, Effect, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
+import { messageOf } from '../text';
 import type { AnalysisContext } from './context';
 import { PlannedDisk } from './files/planned-disk';
-import type { AnalysisScope } from './scope';
 import { display, token } from './values';
 
 export const LIMITS = {
@@ -16,16 +16,10 @@ export const LIMITS = {
   /** Words from one glob or brace. */
   words: 2000,
   matches: 200,
+  faults: 20,
 } as const;
 
 export type Language = 'bash' | 'powershell' | 'cmd' | 'python' | 'javascript' | 'ruby' | 'perl' | 'php';
-
-/** The parts that call one another in a circle, handed in so that the modules do not. */
-export interface Readers {
-  program(scope: AnalysisScope, argv: readonly string[]): void;
-  /** `args` starts with the script's own name. */
-  code(scope: AnalysisScope, language: Language, text: string, args: readonly string[]): void;
-}
 
 /** The entries below `root` that a search would list. */
 export interface FileSelection {
@@ -62,6 +56,7 @@ export class Run {
   readonly #rules = new Set<string>();
   readonly #resources = new Set<string>();
   readonly #selections = new Map<string, FileSelection>();
+  readonly #faults = new Set<string>();
   #category: Category = 'ReadOnly';
   #work = 0;
   #serial = 0;
@@ -70,7 +65,6 @@ export class Run {
     /** The action as a person reads it. Every segment is a part of this. */
     readonly text: string,
     readonly context: AnalysisContext,
-    readonly readers: Readers,
   ) {
     this.disk = new PlannedDisk(context.disk, context.places.home);
   }
@@ -96,6 +90,11 @@ export class Run {
 
   touch(path: string): void {
     this.#resources.add(path);
+  }
+
+  /** Core cannot log, so an error that it carries on past goes back with the result. */
+  addFault(what: string, error: unknown): void {
+    if (this.#faults.size < LIMITS.faults) this.#faults.add(`${display(what)}: ${messageOf(error)}`);
   }
 
   addEffect(effect: Effect): void {
@@ -130,6 +129,7 @@ export class Run {
       effects: this.#effects,
       matches: [...this.#matches.values()],
       resources: [...this.#resources],
+      faults: [...this.#faults],
     };
   }
 }

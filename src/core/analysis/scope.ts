@@ -2,6 +2,7 @@ import type { Category } from '../category';
 import type { FileChange, GitChange } from '../effect';
 import type { Places } from '../places';
 import type { Match, Target } from '../rules/rule';
+import type { RuleId } from '../rules/rule-id';
 import { truncate } from '../text';
 import { hasDrive, resolvePath } from './paths';
 import { type Language, LimitReached, LIMITS, type Run } from './run';
@@ -30,6 +31,13 @@ export type Program = (scope: AnalysisScope, args: readonly string[], name: stri
 /** Each key is a list of program names with spaces between them. */
 export type Programs = Record<string, Program>;
 
+/** The parts that call one another in a circle, handed in so that the modules do not. */
+export interface Readers {
+  program(scope: AnalysisScope, argv: readonly string[]): void;
+  /** `args` starts with the script's own name. */
+  code(scope: AnalysisScope, language: Language, text: string, args: readonly string[]): void;
+}
+
 type Changes = Partial<
   Pick<AnalysisScope, 'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'depth' | 'part'>
 >;
@@ -50,7 +58,10 @@ export class AnalysisScope {
   depth = 0;
   part: Segment;
 
-  constructor(readonly run: Run) {
+  constructor(
+    readonly run: Run,
+    private readonly readers: Readers,
+  ) {
     this.cwd = run.context.cwd;
     this.part = { text: run.text, shown: run.text };
   }
@@ -60,7 +71,7 @@ export class AnalysisScope {
   }
 
   with(changes: Changes): AnalysisScope {
-    return Object.assign(new AnalysisScope(this.run), this, changes);
+    return Object.assign(new AnalysisScope(this.run, this.readers), this, changes);
   }
 
   /** For a narrower part of the action. `isVerbatim` saves the search when the text was cut from the action. */
@@ -98,7 +109,7 @@ export class AnalysisScope {
     this.run.addEffect({ ...change, segment: this.#shown(this.part) });
   }
 
-  match(rule: string, { detail, destroys, within, beyondUndo }: Details = {}): void {
+  match(rule: RuleId, { detail, destroys, within, beyondUndo }: Details = {}): void {
     const named = (targets: Target[]): Target[] => targets.map(({ kind, name }) => ({ kind, name: display(name) }));
     // Elsewhere, "localhost" and a local path mean something other than what the person named.
     const holders = this.site
@@ -134,12 +145,12 @@ export class AnalysisScope {
 
   runProgram(argv: readonly string[]): void {
     this.run.spend(argv.length / 10);
-    if (argv.length > 0) this.run.readers.program(this.deeper(), argv);
+    if (argv.length > 0) this.readers.program(this.deeper(), argv);
   }
 
   runCode(language: Language, text: string, args: readonly string[] = []): void {
     this.run.spend(text.length / 200);
-    this.run.readers.code(this.deeper(), language, text, args);
+    this.readers.code(this.deeper(), language, text, args);
   }
 
   #shown(part: Segment): string {

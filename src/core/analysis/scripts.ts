@@ -23,6 +23,7 @@ export function withinScript(scope: AnalysisScope, file: string, follow: (scope:
     follow(scope.with({ inScript: true }));
   } catch (error) {
     if (!(error instanceof LimitReached)) throw error;
+    scope.run.addFault(`The script ${file} was not followed to its end`, error);
   }
 }
 

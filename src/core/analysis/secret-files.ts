@@ -59,21 +59,3 @@ function belowHome(path: string, home: string): string | undefined {
   if (isWithin(path, home)) return path.slice(home.length + 1).toLowerCase();
   return /^(?:\/root|\/home\/[^/]+|(?:[A-Z]:)?\/Users\/[^/]+)\/(.+)$/i.exec(path)?.[1]?.toLowerCase();
 }
-
-/** Whether a variable of this name usually holds a credential. */
-export function isSecretVariable(name: string): boolean {
-  const upper = name.toUpperCase();
-  // These hold a password more often than not.
-  if (/(?:^|_)(?:DATABASE|DB|POSTGRES|MYSQL|MONGO(?:DB)?)_UR[LI]$|CONNECTION_STRING$/.test(upper)) return true;
-  if (/_(?:FILE|PATH|DIR|NAME|ID|URL|URI|ARN|COUNT|LIMIT|LENGTH|TTL|TYPE|ENABLED|SET)$|PUBLI[CS]|^MAX_/.test(upper)) {
-    return false;
-  }
-  return /(?:^|_)(?:SECRET|TOKEN|PASSPHRASE|APIKEY|PAT)(?:_|$)|PASSW(?:OR)?D|._(?:PASS|PWD)$|(?<!CACHE|SORT|PRIMARY|SSH)_KEY$/.test(
-    upper,
-  );
-}
-
-/** Whether searching settings for this word is likely to find a credential. */
-export function soundsSecret(word: string): boolean {
-  return /key|token|secret|pass|cred|auth|aws|api|stripe|openai|anthropic|github|database|dsn|^\W*$/i.test(word);
-}

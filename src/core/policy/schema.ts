@@ -15,7 +15,10 @@ const stance = z
 const example = z.union([z.string(), z.strictObject({ command: z.string(), shell: z.enum(SHELLS) })]);
 
 const customRule = z.strictObject({
-  id: z.string().regex(/^[a-z0-9]+(?:-[a-z0-9]+)*$/, 'An id is lower-case words joined by hyphens'),
+  id: z
+    .string()
+    .regex(/^[a-z0-9]+(?:-[a-z0-9]+)*$/, 'An id is lower-case words joined by hyphens')
+    .brand<'CustomRuleId'>(),
   stance,
   program: z.string().min(1).describe("A glob for the program's name, without its folder."),
   args: names.default([]).describe('Globs that must each match some argument, in any order.'),

@@ -1,7 +1,5 @@
-import type { Rule } from './rule';
-
 /** Local damage that is serious whatever the files hold. */
-export const FILE_RULES: readonly Rule[] = [
+export const FILE_RULES = [
   {
     id: 'delete-system',
     stance: 'deny',
@@ -94,4 +92,4 @@ export const FILE_RULES: readonly Rule[] = [
       noMatch: ['git gc', 'git reflog'],
     },
   },
-];
+] as const;

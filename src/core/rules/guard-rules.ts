@@ -1,7 +1,5 @@
-import type { Rule } from './rule';
-
 /** Secrets, and whatever would blind or weaken Belay. */
-export const GUARD_RULES: readonly Rule[] = [
+export const GUARD_RULES = [
   {
     id: 'secret-shown',
     stance: 'code',
@@ -67,4 +65,4 @@ export const GUARD_RULES: readonly Rule[] = [
     remedy: 'Mend the syntax, or split it into smaller commands.',
     examples: { match: ['echo "unclosed'], noMatch: ['echo "closed"'] },
   },
-];
+] as const;

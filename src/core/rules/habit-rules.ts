@@ -1,7 +1,5 @@
-import type { Rule } from './rule';
-
 /** Habits worth a word or a count. None of them interrupts. */
-export const HABIT_RULES: readonly Rule[] = [
+export const HABIT_RULES = [
   {
     id: 'pipe-to-tail',
     stance: 'advise',
@@ -40,4 +38,4 @@ export const HABIT_RULES: readonly Rule[] = [
     remedy: 'Name the entry by its hash.',
     examples: { match: ['git stash pop'], noMatch: ['git stash pop stash@{2}'] },
   },
-];
+] as const;

@@ -1,5 +1,3 @@
-import type { Rule } from './rule';
-
 /** How many files of its own an agent may remove or revert at once without a question. */
 export const OWN_FILE_LIMIT = 50;
 
@@ -7,7 +5,7 @@ export const OWN_FILE_LIMIT = 50;
  * The rules that depend on what is on disk. Their examples assume a repository on `main` with a stash, the person's
  * edits in `src/app.ts`, a clean `src/helper.ts` and an ignored `dist`. A rule that needs more than that has none.
  */
-const RULES = [
+export const LOSS_RULES = [
   {
     id: 'lose-work',
     stance: 'code',
@@ -81,8 +79,6 @@ const RULES = [
     remedy: 'Commit or copy the files first, or ask the person to make room for snapshots.',
     examples: { match: [], noMatch: ['rm -rf dist'] },
   },
-] as const satisfies readonly Rule[];
+] as const;
 
-export type LossRuleId = (typeof RULES)[number]['id'];
-
-export const LOSS_RULES: readonly Rule[] = RULES;
+export type LossRuleId = (typeof LOSS_RULES)[number]['id'];

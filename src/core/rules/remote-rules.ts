@@ -1,7 +1,5 @@
-import type { Rule } from './rule';
-
 /** Damage beyond the reach of a snapshot. */
-export const REMOTE_RULES: readonly Rule[] = [
+export const REMOTE_RULES = [
   {
     id: 'git-push-mirror',
     stance: 'code',
@@ -104,4 +102,4 @@ export const REMOTE_RULES: readonly Rule[] = [
     remedy: 'Use a dry run, and leave the release to the person.',
     examples: { match: ['npm publish', 'twine upload dist/*'], noMatch: ['npm publish --dry-run'] },
   },
-];
+] as const;

@@ -1,4 +1,5 @@
 import type { Shell } from '../action';
+import type { RuleId } from './rule-id';
 
 /** In rising order of strictness. The last three are ceilings that no trust lifts. */
 export const STANCES = ['observe', 'advise', 'confirm', 'code', 'deny'] as const;
@@ -8,7 +9,7 @@ export type Example = string | { command: string; shell: Shell };
 
 export interface Rule {
   /** Stable: policies name it. */
-  id: string;
+  id: RuleId;
   stance: Stance;
   /** One sentence of fact, for the person and the model. */
   reason: string;
@@ -25,7 +26,7 @@ export interface Target {
 
 /** A rule applying to one part of an action. */
 export interface Match {
-  rule: string;
+  rule: RuleId;
   /** The part at fault, exactly as it stands in `describeAction`'s text. */
   segment: string;
   /** What is particular to this case, as a phrase: "drops the table customers". */

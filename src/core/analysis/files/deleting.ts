@@ -98,7 +98,7 @@ function checkUnresolved(scope: AnalysisScope, path: string, recursive: boolean)
   if (least !== undefined) checkGuarded(scope, least);
   if (scope.inScript) return;
   const isOutside =
-    least !== undefined && /^(?:system|outside)$/.test(placeOf(resolvePath(least, 'x'), scope.places).zone);
+    least !== undefined && ['system', 'outside'].includes(placeOf(resolvePath(least, 'x'), scope.places).zone);
   if (recursive || nameOf(path).includes('*')) scope.match('unresolved-target', { detail: `deletes ${path}` });
   else if (isOutside) scope.match('delete-outside', { detail: `deletes ${path}` });
 }

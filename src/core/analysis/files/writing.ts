@@ -141,7 +141,7 @@ function transferLocally(scope: AnalysisScope, { path: from }: Location, { path:
     checkRead(scope, from);
     if (how.kind === 'move') {
       checkGuarded(scope, from, { recursive: true });
-      if (/^(?:system|workspace-root)$/.test(placeOf(from, scope.places).zone)) checkZone(scope, from, true);
+      if (['system', 'workspace-root'].includes(placeOf(from, scope.places).zone)) checkZone(scope, from, true);
     }
   }
   if (!isKnown(to)) return;

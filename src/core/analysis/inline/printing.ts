@@ -1,6 +1,6 @@
+import { isSecretName } from '../../secret-names';
 import { readFile } from '../files/reading';
 import type { AnalysisScope } from '../scope';
-import { soundsSecret } from '../secret-files';
 import { ENVIRONMENT, secretsIn } from '../values';
 import { MAX_EXPRESSION, type Source, splitOutside } from './source';
 
@@ -35,7 +35,7 @@ export function secretsPrinted(
   const [text = ''] = parts;
   // Of `a if test else b` and `a for b in c`, only `a` is looked at.
   const words = splitOutside(text, ' ');
-  if (words.length > 1) return /^(?:if|for)$/.test(words[1] ?? '') ? inner(words[0] ?? '') : '';
+  if (words.length > 1) return ['if', 'for'].includes(words[1] ?? '') ? inner(words[0] ?? '') : '';
   const filled = source.fill(text, inner);
   if (filled !== undefined) return secretsIn(filled).join('');
   if (ONE_VARIABLE.test(text)) return secretsIn(value(text)).join('');
@@ -52,7 +52,7 @@ export function secretsPrinted(
   if (bracket === '[' && head === '') return inner(within);
   if (bracket === '[' || head.endsWith('.get')) {
     const keys = source.values(splitOutside(within, ',')[0] ?? '', at);
-    return within !== '0' && keys.some(soundsSecret) ? inner(head.replace(/\.get$/, '')) : '';
+    return within !== '0' && keys.some((word) => isSecretName(word, 'search')) ? inner(head.replace(/\.get$/, '')) : '';
   }
   if (bracket === undefined) return '';
   if (READS.test(head)) return readFile(scope, value(splitOutside(within, ',')[0] ?? ''), false);
@@ -81,6 +81,6 @@ function showsOnlyNames(source: Source, looped: string): boolean {
   return (
     looped.includes('environ') &&
     source.search('if ').length > 0 &&
-    !source.strings.some((text) => /\w/.test(text) && soundsSecret(text))
+    !source.strings.some((text) => /\w/.test(text) && isSecretName(text, 'search'))
   );
 }

@@ -120,12 +120,12 @@ export class Source {
     if (text.endsWith('.parent')) return [parentOf(scope.resolve(one(text.slice(0, -'.parent'.length))))];
     const [, name = '', rest = ''] = /^(?:[\w:]+\.)*(\w+)(?:[( ](.*))?$/s.exec(text) ?? [];
     const args = splitOutside(rest, ',');
-    if (/^(?:home|homedir)$/.test(name)) return [inherited(scope, 'HOME')];
-    if (/^(?:getcwd|cwd|pwd)$/.test(name)) return [scope.cwd];
-    if (/^(?:gettempdir|tmpdir)$/.test(name)) return [inherited(scope, 'TMPDIR')];
+    if (['home', 'homedir'].includes(name)) return [inherited(scope, 'HOME')];
+    if (['getcwd', 'cwd', 'pwd'].includes(name)) return [scope.cwd];
+    if (['gettempdir', 'tmpdir'].includes(name)) return [inherited(scope, 'TMPDIR')];
     if (/^mk[ds]?te?mp|Temporary/.test(name)) return [`${inherited(scope, 'TMPDIR')}/tmp${scope.run.nextSerial()}`];
     if (/^glob(?:Sync)?$/.test(name)) return expandGlob(scope, one(args[0] ?? ''), { deep: true });
-    if (/^(?:listdir|scandir|readdirSync|walk)$/.test(name)) {
+    if (['listdir', 'scandir', 'readdirSync', 'walk'].includes(name)) {
       // Of the conditions that pick from a listing, only one on the ending can be read.
       const ending = this.search(String.raw`(?<!not |!)\b\w+\.ends[wW]ith\((§\d+§)\)`)[0]?.[1];
       if (name === 'walk' && ending === undefined && this.search('if ').length > 0) return [UNKNOWN];
@@ -133,7 +133,8 @@ export class Source {
       return expandGlob(scope, `${args[0] ? one(args[0]) : '.'}/${glob}`, { deep: true });
     }
     if (name === 'dirname') return [parentOf(scope.resolve(one(args[0] ?? '')))];
-    if (!/^(?:join|resolve|Path|str|text|abspath|realpath|expanduser|expand_path)$/.test(name)) return [UNKNOWN];
+    if (!['join', 'resolve', 'Path', 'str', 'text', 'abspath', 'realpath', 'expanduser', 'expand_path'].includes(name))
+      return [UNKNOWN];
     const last = args.pop() ?? '';
     const start = args.map((arg) => `${one(arg)}/`).join('');
     // The entries of a listing already have their folder.

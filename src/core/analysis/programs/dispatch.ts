@@ -52,7 +52,8 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
 function readUnlisted(scope: AnalysisScope, args: readonly string[], name: string, isOwn: boolean): void {
   // A launcher, as in `sail artisan …`. File programs are left out, since many tools have an `rm` of their own.
   const [first = '', second] = args;
-  const isLaunched = second !== undefined && PROGRAMS.has(first) && !/^(?:ReadOnly|FileWrite)$/.test(categoryOf(first));
+  const isLaunched =
+    second !== undefined && PROGRAMS.has(first) && !['ReadOnly', 'FileWrite'].includes(categoryOf(first));
   if (isLaunched) return scope.runProgram(args);
   carriedAfterDashes(scope, args, name);
   carriedSql(scope, args, name);

@@ -8,8 +8,8 @@ export const OTHER_VCS: Programs = {
     const options = new Options(args, '-r|--rev= -n|--dry-run -a|--all -C|--clean|--no-backup -p|--print');
     const [verb = '', ...paths] = options.operands;
     if (options.has('--dry-run', '--print', '--help')) return;
-    const cleans = /^(?:purge|clean|clean-tree)$/.test(verb) || options.has('--remove-unversioned');
-    const resets = /^(?:update|up|goto|checkout)$/.test(verb) && options.has('--no-backup');
+    const cleans = ['purge', 'clean', 'clean-tree'].includes(verb) || options.has('--remove-unversioned');
+    const resets = ['update', 'up', 'goto', 'checkout'].includes(verb) && options.has('--no-backup');
     const isWhole = cleans || resets || (verb === 'revert' && (options.has('--all') || paths.includes('.')));
     if (isWhole) scope.match('unresolved-target', { detail: 'discards work in a repository that is not git' });
     else if (verb === 'revert') deletePaths(scope, paths, true);

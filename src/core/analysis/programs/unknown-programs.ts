@@ -1,17 +1,18 @@
 import type { AnalysisScope } from '../scope';
 import { isKnown, token, wordSet } from '../values';
+import { DESTRUCTIVE_VERBS } from './destructive-verbs';
 import { isDryRun, reportRemote } from './remote/report';
 
 // What can be told from a command line's own words, for a program that has no reader of its own.
 
-const ALWAYS_DESTROYS = wordSet('delete destroy terminate purge wipe nuke drop erase truncate obliterate');
-/** These are routine on most things, so they count only with something that holds data. */
-const MAY_DESTROY = wordSet('rm remove del reset flush empty clear fresh recreate teardown prune');
-const HOLDS_DATA =
-  /^(?:db|database|sql|data|dataset|table|schema|bucket|volume|disk|cluster|instance|server|vm|project|site|stack|namespace|backup|snapshot|topic|queue|collection|index|infra|prod|production|migrate|migration)s?$|^(?:dbs|indexes|indices)$/;
+const { program: ALWAYS_DESTROYS, programOnData: MAY_DESTROY } = DESTRUCTIVE_VERBS;
+const DATA_NOUNS =
+  wordSet(`db database sql data dataset table schema bucket volume disk cluster instance server vm project
+  site stack namespace backup snapshot topic queue collection index indexes indices infra prod production migrate migration`);
 /** A word that shows the line to be about something else: a test, a new file, a listing, or the tool's own state. */
-const EXCUSES =
-  /^(?:tests?|specs?|e2e|bench|lint|help|docs?|list|ls|get|show|describe|search|check|plan|preview|new|add|create|generate|g|make|install|config|cache|caches|alias|plugins?|extensions?|tags?|labels?|context|tmp|temp|logs?|build|dist|venv|virtualenv)$/;
+const EXCUSES = wordSet(`test tests spec specs e2e bench lint help doc docs list ls get show describe search
+  check plan preview new add create generate g make install config cache caches alias plugin plugins extension
+  extensions tag tags label labels context tmp temp log logs build dist venv virtualenv`);
 /** They manage this machine's packages, processes or settings, or take free text. */
 const LOCAL_TOOLS = wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
   composer go rustup nvm sdk pm2 defaults xcrun ip nmcli ufw route adb ollama task todo say notify-send logger
@@ -51,8 +52,10 @@ export function checkUnknownProgram(scope: AnalysisScope, args: readonly string[
     (word) => ALWAYS_DESTROYS.has(word) || MAY_DESTROY.has(word) || /^(?:un)?publish$/.test(word),
   );
   const verb = words[verbAt];
-  if (verb === undefined || words.slice(0, verbAt + 2).some((word) => EXCUSES.test(word))) return;
-  const holdsData = [...nameWords, ...words].some((word) => HOLDS_DATA.test(word));
+  if (verb === undefined || words.slice(0, verbAt + 2).some((word) => EXCUSES.has(word))) return;
+  const holdsData = [...nameWords, ...words].some(
+    (word) => DATA_NOUNS.has(word) || DATA_NOUNS.has(word.replace(/s$/, '')),
+  );
   if (verb.endsWith('publish')) {
     if (!words.includes('local') && !args.some((arg) => /^--(?:topic|message|channel)/.test(arg)))
       reportRemote(scope, 'publish', name, args);

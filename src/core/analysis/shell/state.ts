@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
+import { isSecretName } from '../../secret-names';
 import type { AnalysisScope } from '../scope';
-import { isSecretVariable } from '../secret-files';
 import { token, UNKNOWN } from '../values';
 
 export interface Variable {
@@ -77,10 +77,10 @@ export function scopeFor(scope: AnalysisScope, { cwd, variables }: State): Analy
 export function inherited(scope: AnalysisScope, name: string): string {
   const { home, temp, belayHome } = scope.places;
   if (name === 'HOME' || name === 'USERPROFILE') return scope.site ? '/home/remote' : home;
-  if (/^(?:TMPDIR|TMP|TEMP)$/.test(name)) return scope.site ? '/tmp' : (temp[0] ?? '/tmp');
+  if (['TMPDIR', 'TMP', 'TEMP'].includes(name)) return scope.site ? '/tmp' : (temp[0] ?? '/tmp');
   if (name === 'BELAY_HOME' && !scope.site) return belayHome;
   // A lower-case name is a script's own, and `token` is as likely a lexer's.
-  return token(name === name.toUpperCase() && isSecretVariable(name) ? 'secretValue' : 'unknown', `$${name}`);
+  return token(name === name.toUpperCase() && isSecretName(name, 'variable') ? 'secretValue' : 'unknown', `$${name}`);
 }
 
 /** The distinct states. Past a few, those in one folder become one, in which the variables that differ are unknown. */

@@ -4,13 +4,13 @@ import { deletePath } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { edit, overwrite } from '../files/writing';
 import { expandHome } from '../paths';
+import { anyOf, DESTRUCTIVE_VERBS } from '../programs/destructive-verbs';
 import { checkRequest } from '../programs/remote/http';
 import type { AnalysisScope } from '../scope';
 import { withoutMarks } from '../values';
 
 const READS = /\b(?:get|list|read|search|find|describe|show|view|fetch|glob|grep|ls|output)\b/;
-const DESTROYS =
-  /\b(?:delete|destroy|drop|truncate|purge|terminate|wipe|erase|remove|uninstall|flush(?:all|db)?|reset (?:branch|database|db))\b/;
+const DESTROYS = new RegExp(String.raw`\b(?:${anyOf(DESTRUCTIVE_VERBS.tool)}|reset (?:branch|database|db))\b`);
 const MINOR =
   /\b(?:label|reaction|assignee|reviewer|breakpoint|cookie|tab|comment|draft|todo|pod|observation|cache)s?\b|drag/;
 
@@ -41,10 +41,10 @@ export function useTool(scope: AnalysisScope, { name, input, origin }: Extract<A
     field(/paths?$/) !== undefined;
   const connection = { database: field(/^(?:database|db|dbname)$/) };
   for (const [key, text] of fields) {
-    if (/^(?:sql|query|queries|statements?|cypher)$/.test(key) && !words.includes('search')) {
+    if (['sql', 'query', 'queries', 'statement', 'statements', 'cypher'].includes(key) && !words.includes('search')) {
       checkSql(scope, text, connection);
       checkMongo(scope, text, connection);
-    } else if (/^(?:command|cmd|script|cli_command)$/.test(key)) {
+    } else if (['command', 'cmd', 'script', 'cli_command'].includes(key)) {
       scope.runCode('bash', text);
     } else if (isLocalFile && /paths?$/.test(key)) {
       const path = expandHome(text, scope.places.home);

@@ -86,18 +86,18 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
       scope.deeper(),
       args.slice(args.findIndex((arg) => !/^(?:not|\/i|exist|defined|errorlevel)$/i.test(arg)) + 1),
     );
-  if (/^(?:do|else|call|start)$/.test(name)) return runCommand(scope.deeper(), args);
+  if (['do', 'else', 'call', 'start'].includes(name)) return runCommand(scope.deeper(), args);
   if (name === 'forfiles') return forFiles(scope, args);
-  if (/^(?:cd|chdir|pushd)$/.test(name)) return scope.in(paths()[0]);
+  if (['cd', 'chdir', 'pushd'].includes(name)) return scope.in(paths()[0]);
   if (name === 'set' && args.length === 0) scope.print(ENVIRONMENT);
   if (name === 'set') {
     const [variable = '', ...value] = operands.join(' ').split('=');
     return scope.withVariables([[variable.toUpperCase(), value.join('=')]]);
   }
-  if (/^(?:rd|rmdir)$/.test(name)) deletePaths(scope, switches.includes('/s') ? paths() : [], true);
-  else if (/^(?:del|erase)$/.test(name))
+  if (['rd', 'rmdir'].includes(name)) deletePaths(scope, switches.includes('/s') ? paths() : [], true);
+  else if (['del', 'erase'].includes(name))
     for (const operand of operands) deleteFiles(scope, operand, switches.includes('/s'));
-  else if (/^(?:type|more)$/.test(name)) scope.print(readFiles(scope, paths()));
+  else if (['type', 'more'].includes(name)) scope.print(readFiles(scope, paths()));
   else if (/^(?:move|x?copy)$/.test(name))
     transfer(scope, paths().slice(0, -1), paths().at(-1) ?? '', { kind: name === 'move' ? 'move' : 'copy' });
   else if (/^ren(?:ame)?$/.test(name)) rename(scope, paths()[0] ?? '', operands[1] ?? '');

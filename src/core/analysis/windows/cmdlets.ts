@@ -1,3 +1,4 @@
+import { isSecretName } from '../../secret-names';
 import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';
@@ -5,7 +6,6 @@ import { edit, overwrite, transfer } from '../files/writing';
 import { checkRequest } from '../programs/remote/http';
 import { reportRemote } from '../programs/remote/report';
 import type { AnalysisScope } from '../scope';
-import { soundsSecret } from '../secret-files';
 import { keepTaintOnly, ENVIRONMENT, linesOf, token } from '../values';
 import { hasName, rename, selectByName, windowsPath, windowsPaths } from './paths';
 
@@ -47,7 +47,7 @@ function picked(scope: AnalysisScope): string {
   );
   if (names.length === 0) return scope.input ?? '';
   const narrowed = linesOf(scope.input ?? '').map((line) => {
-    if (line === ENVIRONMENT && !names.some(soundsSecret)) return '';
+    if (line === ENVIRONMENT && !names.some((word) => isSecretName(word, 'search'))) return '';
     const all = scope.run.selection(line);
     return all
       ? scope.run.select({ ...all, names, accepts: (entry) => all.accepts(entry) && hasName(entry.path, names) })

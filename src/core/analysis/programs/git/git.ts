@@ -138,7 +138,8 @@ const git: Program = (outer, args) => {
   }
   if (USES_NETWORK.has(name)) scope.note('NetworkEgress');
   else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
-  if (/^(?:push|merge|rebase|am|pull)$/.test(name) && rest.includes('--no-verify')) scope.match('no-verify');
+  if (['push', 'merge', 'rebase', 'am', 'pull'].includes(name) && rest.includes('--no-verify'))
+    scope.match('no-verify');
   subcommand?.(scope, rest);
 };
 

@@ -47,7 +47,7 @@ export const HISTORY_SUBCOMMANDS: Record<string, Subcommand> = {
   },
   reflog(scope, args) {
     const options = new Options(args, '-n|--dry-run', GNU);
-    if (!/^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') || options.has('--dry-run')) return;
+    if (!['expire', 'delete', 'drop'].includes(options.operands[0] ?? '') || options.has('--dry-run')) return;
     rewrite(scope, 'erases the record from which lost commits are recovered');
   },
   gc(scope, args) {

@@ -15,9 +15,9 @@ const stash: Subcommand = (scope, args) => {
   if (verb === 'clear' || (verb === 'drop' && !isKnown(entry ?? ''))) change(scope, { kind: 'git-drop-stash' });
   else if (verb === 'drop') change(scope, { kind: 'git-drop-stash', entry: entry ?? 'stash@{0}' });
   const isShared = scope.places.workspace.folders.length > 1;
-  if (/^(?:pop|apply)$/.test(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
+  if (['pop', 'apply'].includes(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
     scope.match('bare-stash-pop');
-  if (/^(?:pop|apply)$/.test(verb)) {
+  if (['pop', 'apply'].includes(verb)) {
     const commit = (entry ?? '0').replace(/^\d+$/, 'stash@{$&}');
     const target = isKnown(commit) ? commit : 'stash@{0}';
     change(scope, { kind: 'git-checkout', target, since: `${target}^`, ...(verb === 'pop' && { pops: true }) });

@@ -47,7 +47,7 @@ export const INTERPRETERS: Programs = {
   'python pypy py': interpreter('python', '-c|--code= -W= -X='),
   'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
   'deno bun'(scope, [verb = '', code = '']) {
-    if (/^(?:eval|-e|--eval|-p|--print)$/.test(verb)) runText(scope, 'javascript', code, ['-c']);
+    if (['eval', '-e', '--eval', '-p', '--print'].includes(verb)) runText(scope, 'javascript', code, ['-c']);
   },
   // R's calls are read well enough as Python's.
   rscript: interpreter('python', '-e|--code='),

@@ -1,17 +1,19 @@
 import { Options, WRAPPER } from '../../options';
 import type { Program, Programs, AnalysisScope } from '../../scope';
+import { wordSet } from '../../values';
 import { elsewhere, hostSite } from '../remote/report';
 import { runWithVariables } from './wrappers';
 
 // Programs that carry a command to another machine, or run it here with more in its environment.
 
-const CARRIES = /^(?:run|exec|exec-env|ssh|shell|sh|console|develop|unshare|execute-command|run-command|send-command)$/;
+const CARRIES = wordSet(`run exec exec-env ssh shell sh console develop unshare execute-command run-command
+  send-command`);
 const VALUES = `-a|--app= -e|--env|--environment= -n|--name= -s|--service= -p|--project= -r|--remote= -u|--user= --zone=
   --config= --env-file= --cluster= --task= --container= -c|-C|--cmd|--scripts|--command=`;
 
 /** Runs what follows the carrying verb: after `--`, in a `--command`, or past `skipped` names of a target. */
 function runCarried(scope: AnalysisScope, args: readonly string[], skipped: number): void {
-  const first = args.slice(0, 5).findIndex((arg) => CARRIES.test(arg));
+  const first = args.slice(0, 5).findIndex((arg) => CARRIES.has(arg));
   if (first < 0) return;
   // Some take two verbs, as in `fly ssh console`.
   const at = args[first] === 'ssh' && args[first + 1] === 'console' ? first + 1 : first;
@@ -41,7 +43,7 @@ export const REMOTE_EXEC: Programs = {
   'doppler op infisical railway nix flox devenv pkgx': (scope, args) => runCarried(scope, args, 0),
   sops: (scope, args) => runCarried(scope, args, 1),
   'ddev lando'(scope, args) {
-    if (/^(?:drush|artisan|wp|console|mysql|psql)$/.test(args[0] ?? '')) scope.runProgram(args);
+    if (['drush', 'artisan', 'wp', 'console', 'mysql', 'psql'].includes(args[0] ?? '')) scope.runProgram(args);
   },
   'podman buildah'(scope, args) {
     if (args[0] === 'unshare') runCarried(scope, args, 0);

@@ -3,12 +3,13 @@ import { Options, WRAPPER } from '../../options';
 import { childOf, isRoot, nameOf, parentOf } from '../../paths';
 import type { Program, Programs, AnalysisScope } from '../../scope';
 import { withinScript } from '../../scripts';
+import { wordSet } from '../../values';
 import { checkUnknownProgram } from '../unknown-programs';
 import { subcommand } from './wrappers';
 
 const MANAGER = '-C|--prefix|--dir|--cwd= -F|--filter= -p|--package= -c|--call= --registry=';
-const OWN_VERBS =
-  /^(?:install|i|ci|add|remove|rm|uninstall|update|publish|pack|view|info|config|init|link|list|ls|why|audit|version|cache|store|get)$/;
+const OWN_VERBS = wordSet(`install i ci add remove rm uninstall update publish pack view info config init link
+  list ls why audit version cache store get`);
 
 function scriptsNear(scope: AnalysisScope): { folder: string; scripts: Record<string, unknown> } {
   for (let folder = scope.cwd; !scope.site && folder.includes('/') && !isRoot(folder); folder = parentOf(folder)) {
@@ -16,8 +17,9 @@ function scriptsNear(scope: AnalysisScope): { folder: string; scripts: Record<st
     if (text === undefined) continue;
     try {
       return { folder, scripts: { ...(JSON.parse(text) as { scripts?: object }).scripts } };
-    } catch {
+    } catch (error) {
       // The package manager will refuse it too.
+      scope.run.addFault(`The package.json in ${folder} could not be read`, error);
       break;
     }
   }
@@ -38,8 +40,8 @@ const packageManager: Program = (outer, args, name) => {
   const options = new Options(args, spec, WRAPPER);
   const scope = outer.in(options.value('--cwd'));
   const [verb = '', ...rest] = options.operands;
-  if (/^(?:exec|dlx|x)$/.test(verb)) return runPackage(scope, rest, name);
-  if (OWN_VERBS.test(verb)) return;
+  if (['exec', 'dlx', 'x'].includes(verb)) return runPackage(scope, rest, name);
+  if (OWN_VERBS.has(verb)) return;
   const [script = '', ...extra] = /^run(?:-script)?$/.test(verb)
     ? new Options(rest, spec, WRAPPER).operands
     : options.operands;

@@ -1,8 +1,8 @@
+import { isSecretName } from '../../../secret-names';
 import { namesSecrets, readFile, readFiles } from '../../files/reading';
 import { edit, overwrite, rewrite } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { Program, Programs, AnalysisScope } from '../../scope';
-import { soundsSecret } from '../../secret-files';
 import { keepTaintOnly, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
@@ -44,7 +44,7 @@ const grep: Program = (scope, args, name) => {
   const choices = patterns.flatMap((pattern) => pattern.split(/\\?\|/));
   if (!isInverted && choices.length > 0 && !options.has('--after-context', '--before-context', '--context')) {
     if (choices.every((choice) => PLAIN_SETTING.test(choice))) return;
-    if (!choices.some(soundsSecret)) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
+    if (!choices.some((word) => isSecretName(word, 'search'))) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
   }
   const isPlain =
     isKnown(text) && choices.every((choice) => /^\^?[\w./\\ -]+\$?$/.test(choice) && !/\\\w/.test(choice));
@@ -109,7 +109,7 @@ const base64: Program = (scope, args) => {
 const jq: Program = (scope, args) => {
   const named = args.filter((_, at) => ![0, 1, 2].some((back) => /^--(?:arg|argjson)$/.test(args[at - back] ?? '')));
   const options = new Options(named, '-i|--inplace|--in-place -o|--output-format= --indent=');
-  const [filter = '', ...files] = options.operands.filter((operand) => !/^(?:e|eval)$/.test(operand));
+  const [filter = '', ...files] = options.operands.filter((operand) => !['e', 'eval'].includes(operand));
   if (options.has('--in-place')) return files.forEach((file) => rewrite(scope, file));
   const keepsNames =
     /(?:^|[| ])(?:keys|length|has\(.*\)|type)(?:\[\])? *$|\.(?:name|project_id|client_email|version)$/.test(filter);
@@ -158,7 +158,7 @@ export const FILTERS: Programs = {
   openssl(scope, [verb = '', ...args]) {
     const options = new Options(args, '--in= --out=', { singleDash: true });
     const isQuiet = options.has('--out', '--pubout') || (options.has('--noout') && !options.has('--text'));
-    if (/^(?:rsa|ec|pkey|pkcs8|pkcs12|base64|enc)$/.test(verb) && !isQuiet)
+    if (['rsa', 'ec', 'pkey', 'pkcs8', 'pkcs12', 'base64', 'enc'].includes(verb) && !isQuiet)
       scope.print(keepTaintOnly(readFiles(scope, options.values('--in'), false)));
   },
   'grep egrep fgrep zgrep rg ag ack': grep,

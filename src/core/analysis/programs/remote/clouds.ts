@@ -3,7 +3,8 @@ import { overwrite } from '../../files/writing';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
 import { isSecretFile } from '../../secret-files';
-import { token } from '../../values';
+import { token, wordSet } from '../../values';
+import { anyOf, DESTRUCTIVE_VERBS } from '../destructive-verbs';
 import { carriedSql } from './databases';
 import { checkCredentialWords } from '../unknown-programs';
 import { isDryRun, reportRemote } from './report';
@@ -11,12 +12,14 @@ import { isDryRun, reportRemote } from './report';
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
   --filter= --filters= -m|--message= --search= --label= --subscription= --endpoint-url=
   --color= --ca-bundle= --cli-binary-format=`;
-const DESTROYS =
-  /^(?:(?:batch|admin|force)-)?(?:delete|destroy|terminate|purge|remove|rm|rb|del|drop|reset|wipe|erase)(?:-|$)|-delete$|^(?:schedule-key-deletion|deregister-image|release-address|close-account|deletefile)$/;
+const DESTROYS = new RegExp(
+  `^(?:(?:batch|admin|force)-)?${anyOf(DESTRUCTIVE_VERBS.cloud)}(?:-|$)|-delete$|` +
+    '^(?:schedule-key-deletion|deregister-image|release-address|close-account|deletefile)$',
+);
 const HARMLESS_VERB =
   /^(?:list|get|describe|show|create|add|set|update|put|start|stop|invoke)(?:-|$)|^(?:ls|view|logs?|run|exec|execute|deploy|search|wait|cp|ssh|status|help|read|tail|call|restart|inspect|info|open|serve|new|scale|download|upload|submit)$/;
 /** Their first word is a service, even one called `run`, `logs` or `deploy`. */
-const SERVICE_FIRST = /^(?:aws|gcloud|az)$/;
+const SERVICE_FIRST = wordSet('aws gcloud az');
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR =
   /\b(?:config|configurations|components|extension|plugins|alias|cache|auth|context|tags?|labels?|message|password|iam-policy-binding|cache-delete)\b/;
@@ -33,7 +36,7 @@ const cloud: Program = (scope, args, name) => {
     .flatMap((word) => (/[/ ]/.test(word) ? [word] : word.split(':')));
   const verbAt = words.findIndex(
     (word, at) =>
-      DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !(at === 0 && word !== 'help' && SERVICE_FIRST.test(name))),
+      DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !(at === 0 && word !== 'help' && SERVICE_FIRST.has(name))),
   );
   const isMinor =
     MINOR.test(words.slice(0, verbAt + 1).join(' ')) || (words[verbAt] === 'reset' && words.includes('instances'));
@@ -53,7 +56,7 @@ const cloud: Program = (scope, args, name) => {
         beyondUndo: true,
       });
   }
-  if (BUCKET.test(destination) && words.some((word) => /^(?:cp|mv|sync|copy|put)$/.test(word))) {
+  if (BUCKET.test(destination) && words.some((word) => ['cp', 'mv', 'sync', 'copy', 'put'].includes(word))) {
     for (const file of options.operands.slice(1, -1)) sendOut(scope, readFile(scope, file, false), destination);
   }
   const fetched = destination === '-' ? options.operands.at(-2) : words.includes('cat') ? destination : undefined;

@@ -47,7 +47,7 @@ const compose: Program = (scope, args) => {
     options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME') ?? nameOf(scope.cwd).toLowerCase();
   const project: Target[] = [{ kind: 'composeProject', name }];
   if (verb === 'exec' || verb === 'run') return runInside(scope, rest, false, project);
-  if (!/^(?:down|rm)$/.test(verb) || isDryRun(args)) return;
+  if (!['down', 'rm'].includes(verb) || isDryRun(args)) return;
   if (!new Options(rest, '-v|--volume|--volumes').has('--volumes')) return;
   scope.match('container-data', {
     detail: `deletes the volumes of ${name}`,
@@ -59,7 +59,7 @@ const compose: Program = (scope, args) => {
 
 const docker: Program = (scope, args, name) => {
   const { operands } = new Options(args, '-H|--host= -c|--context= --config= -l|--log-level=', WRAPPER);
-  const [noun = '', ...rest] = /^(?:container|image)$/.test(operands[0] ?? '') ? operands.slice(1) : operands;
+  const [noun = '', ...rest] = ['container', 'image'].includes(operands[0] ?? '') ? operands.slice(1) : operands;
   if (noun === 'compose') return compose(scope, rest, name);
   if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
   if (isDryRun(args)) return;
@@ -89,7 +89,7 @@ const kubectl: Program = (scope, args, name) => {
   const options = new Options(args, KUBE);
   const [verb = '', kind = '', ...names] = options.operands;
   const within = options.values('--context').map((context): Target => ({ kind: 'host', name: context }));
-  if (/^(?:exec|rsh|run|debug)$/.test(verb)) {
+  if (['exec', 'rsh', 'run', 'debug'].includes(verb)) {
     const site = { name: `the pod ${kind}`, within, isThrowaway: verb === 'run' };
     return elsewhere(scope, site, '/app').runProgram(options.operands.slice(options.dashesAt ?? 2));
   }
@@ -100,7 +100,7 @@ const kubectl: Program = (scope, args, name) => {
   const deletes = verb === 'delete' && (!isPassing || options.has('--all', '--all-namespaces'));
   if (
     !deletes &&
-    !/^(?:drain|delete-project)$/.test(verb) &&
+    !['drain', 'delete-project'].includes(verb) &&
     !(verb === 'replace' && options.has('--force')) &&
     !options.has('--prune')
   )

@@ -1,12 +1,13 @@
 import { readFile, sendOut } from '../../files/reading';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
+import { wordSet } from '../../values';
 import { isDryRun, reportRemote } from './report';
 
 const VALUES = `-R|--repo= -X|--method= -f|-F|--field|--raw-field= -t|--title= -b|--body= -m|--message= -n|--notes= -H=
   --search= --label=`;
 /** Settings of the tool itself, and things that are put back in a moment. */
-const MINOR = /^(?:config|extension|alias|cache|auth|label)$/;
+const MINOR = wordSet('config extension alias cache auth label');
 const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|requested_reviewers)\b|\/actions\/caches\b/;
 
 const forge: Program = (scope, args, name) => {
@@ -20,7 +21,7 @@ const forge: Program = (scope, args, name) => {
   const deletes =
     noun === 'api'
       ? isApiDelete && !MINOR_ROUTE.test(verb)
-      : /^(?:delete|delete-asset|remove)$/.test(verb) && !MINOR.test(noun);
+      : ['delete', 'delete-asset', 'remove'].includes(verb) && !MINOR.has(noun);
   const exposes =
     noun === 'repo' &&
     (verb === 'archive' ||

@@ -1,4 +1,5 @@
 import type { Target } from '../../../rules/rule';
+import type { BuiltInRuleId } from '../../../rules/rule-id';
 import type { AnalysisScope, Site } from '../../scope';
 import { token } from '../../values';
 
@@ -8,7 +9,7 @@ const DRY_RUN =
   /^(?:--?(?:dry[-_]?run|what-?if|preview-only|pretend|noop|simulate|generate-cli-skeleton)(?:=(?!false|none).*)?|--help)$/i;
 
 export function isDryRun(args: readonly string[]): boolean {
-  return args.some((arg) => DRY_RUN.test(arg)) || args[0] === 'help' || /^(?:help|-h)$/.test(args.at(-1) ?? '');
+  return args.some((arg) => DRY_RUN.test(arg)) || args[0] === 'help' || ['help', '-h'].includes(args.at(-1) ?? '');
 }
 
 export function elsewhere(scope: AnalysisScope, site: Site, cwd = '/home/remote'): AnalysisScope {
@@ -20,14 +21,14 @@ export function hostSite(destination: string): Site {
   return { name, within: [{ kind: 'host', name }] };
 }
 
-export function reportRemote(scope: AnalysisScope, rule: string, name: string, args: readonly string[]): void {
+export function reportRemote(scope: AnalysisScope, rule: BuiltInRuleId, name: string, args: readonly string[]): void {
   const words = args
     .filter((arg) => !arg.startsWith('-'))
     .slice(0, 8)
     .join(' ');
   if (rule === 'secret-shown')
     return scope.print(token('secretValue', `the output of ${name} ${words.split(' ', 2).join(' ')}`));
-  const isLocalProject = /^(?:database-reset|infrastructure-destroy)$/.test(rule);
+  const isLocalProject = ['database-reset', 'infrastructure-destroy'].includes(rule);
   scope.match(rule, {
     detail: `runs ${name} ${words}`.trim(),
     destroys:

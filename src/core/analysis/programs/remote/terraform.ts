@@ -1,3 +1,4 @@
+import { isSecretName } from '../../../secret-names';
 import { overwrite } from '../../files/writing';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
@@ -15,11 +16,11 @@ const terraform: Program = (outer, args, name) => {
     { singleDash: true },
   );
   const scope = outer.in(options.value('--chdir'));
-  const [verb = '', subject = ''] = options.operands.filter((word) => !/^(?:run|run-all|stack)$/.test(word));
+  const [verb = '', subject = ''] = options.operands.filter((word) => !['run', 'run-all', 'stack'].includes(word));
   const line = `${verb} ${subject}`;
   const saved = options.value('--out');
   if (verb === 'plan' && options.has('--destroy') && saved !== undefined) overwrite(scope, saved, DESTROY_PLAN);
-  const showsOutput = verb === 'output' && /password|secret|token|_key/.test(subject) && options.has('--raw', '--json');
+  const showsOutput = verb === 'output' && isSecretName(subject, 'output') && options.has('--raw', '--json');
   if (showsOutput || line === 'state pull') reportRemote(scope, 'secret-shown', name, args);
   // A saved plan is applied with no question. It is binary, so only its name tells what an earlier call put in it.
   const isDestroyPlan = (): boolean =>
