@@ -200,3 +200,20 @@ test('a cassette of 200 MB opens', async () => {
   await inspect('large');
   expect(editor.consoleErrors.filter((text) => /Content Security Policy/.test(text))).toEqual([]);
 });
+
+test('at debug level, the output channel says why a cassette did not open', async () => {
+  await editor.runCommand('Developer: Set Log Level...');
+  await editor.pick('Belay');
+  await editor.pick('Debug');
+  sandbox.write({ 'broken.cassette.json': 'not a cassette' });
+  await openFromExplorer('broken.cassette.json');
+  // The channel's file, since its view shows only the last lines.
+  const files = readdirSync(sandbox.root, { recursive: true });
+  const log = join(
+    sandbox.root,
+    files.find((file) => file.endsWith('Belay.log')),
+  );
+  await expect
+    .poll(() => readFileSync(log, 'utf8'), { timeout: 30_000 })
+    .toMatch(/\[debug\].*request failed.*broken\.cassette/);
+});
