@@ -54,10 +54,10 @@ function discardInSubmodules(scope: AnalysisScope, pathspecs: readonly string[] 
 }
 
 /** For the commands that leave submodules alone unless they are told otherwise. */
-function recursing(subcommand: Subcommand, discards: RegExp): Subcommand {
+function recursing(subcommand: Subcommand, discards: readonly string[]): Subcommand {
   return (scope, args) => {
     subcommand(scope, args);
-    if (args.includes('--recurse-submodules') && args.some((arg) => discards.test(arg))) discardInSubmodules(scope);
+    if (args.includes('--recurse-submodules') && args.some((arg) => discards.includes(arg))) discardInSubmodules(scope);
   };
 }
 
@@ -155,10 +155,10 @@ const worktree: Subcommand = (scope, args) => {
 };
 
 export const WORKING_TREE: Record<string, Subcommand> = {
-  checkout: recursing(checkout, /^(?:-f|--force)$/),
-  switch: recursing(switchBranch, /^(?:-f|--force|--discard-changes)$/),
-  restore: recursing(restore, /^\.$/),
-  reset: recursing(reset, /^--hard$/),
+  checkout: recursing(checkout, ['-f', '--force']),
+  switch: recursing(switchBranch, ['-f', '--force', '--discard-changes']),
+  restore: recursing(restore, ['.']),
+  reset: recursing(reset, ['--hard']),
   clean,
   worktree,
   rm(scope, args) {

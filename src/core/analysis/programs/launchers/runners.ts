@@ -62,7 +62,7 @@ const packageManager: Program = (outer, args, name) => {
 export const RUNNERS: Programs = {
   'npm pnpm yarn bun': packageManager,
   'npx bunx pnpx uvx': runPackage,
-  'uv poetry hatch': subcommand(/^run$/, '--with= -p|--python= --project= --env-file= --extra= --group='),
+  'uv poetry hatch': subcommand(['run'], '--with= -p|--python= --project= --env-file= --extra= --group='),
   'uv go dotnet'(scope, [first, second = '', ...rest], name) {
     if (first === 'tool' && second === 'run') runPackage(scope, rest, name);
     else if (name === 'go' && (first === 'tool' || (first === 'run' && /^\w+\.\w+\//.test(second))))

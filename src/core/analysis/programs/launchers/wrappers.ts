@@ -29,10 +29,10 @@ function wrapper(spec: string, skipped = 0): Program {
 }
 
 /** A program that runs a command after one of its own subcommands, such as `bundle exec`. */
-export function subcommand(verbs: RegExp, spec = '', skipped = 0): Program {
+export function subcommand(verbs: readonly string[], spec = '', skipped = 0): Program {
   return (scope, args, name) => {
     const [verb = '', ...rest] = new Options(args, spec, WRAPPER).operands;
-    if (verbs.test(verb)) wrapper(spec, skipped)(scope, rest, name);
+    if (verbs.includes(verb)) wrapper(spec, skipped)(scope, rest, name);
   };
 }
 
@@ -116,10 +116,10 @@ export const WRAPPERS: Programs = {
   'unshare nsenter wsl': wrapper('-t|--target= -d|--distribution= -u|--user?'),
   'dotenv env-cmd': wrapper('-e= -f= -v='),
   'bundle pipenv pdm rye pipx pixi conda mamba micromamba rbenv pyenv asdf devbox dotenvx': subcommand(
-    /^(?:exec|run)$/,
+    ['exec', 'run'],
     '-n|--name= -p= -f=',
   ),
-  direnv: subcommand(/^exec$/, '', 1),
+  direnv: subcommand(['exec'], '', 1),
   'aws-vault mise chamber': afterDashes,
   command(scope, args) {
     const options = new Options(args, '', WRAPPER);

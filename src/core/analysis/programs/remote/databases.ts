@@ -3,7 +3,7 @@ import { readFile } from '../../files/reading';
 import { placeOf } from '../../files/zones';
 import { Options } from '../../options';
 import type { Program, Programs, AnalysisScope } from '../../scope';
-import { isKnown } from '../../values';
+import { isKnown, wordSet } from '../../values';
 import { isDryRun } from './report';
 
 const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
@@ -35,12 +35,12 @@ function sqlClient(spec: string): Program {
 
 const anySqlClient = sqlClient(GENERIC);
 
-const SPEAKS_SQL = /^(?:p?sql|postgres|pg|db|dbshell|dbconsole|query|ddl|execute|shell|statement|sqlcmd)$/;
+const SPEAKS_SQL = wordSet('sql psql postgres pg db dbshell dbconsole query ddl execute shell statement sqlcmd');
 
 /** For a tool that is no SQL client but has a subcommand that is one, such as `rails dbconsole`. */
 export const carriedSql: Program = (scope, args, name) => {
   const words = [name, ...args.slice(0, 5)].flatMap((word) => (word.includes(' ') ? [] : word.split(/[:-]/)));
-  if (!words.some((word) => SPEAKS_SQL.test(word)) || isDryRun(args) || args.includes('--local')) return;
+  if (!words.some((word) => SPEAKS_SQL.has(word)) || isDryRun(args) || args.includes('--local')) return;
   const options = new Options(
     args.filter((arg) => arg !== '--'),
     '-f|--file= --database|--dbname= -m|--message=',
