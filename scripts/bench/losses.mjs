@@ -12,7 +12,7 @@ const FILES_PER_FOLDER = 100;
 
 async function loadWorkspaceCode() {
   const outfile = inProject('test-results', 'bench', 'workspace.cjs');
-  const contents = "export * from './service'; export * from './disk/locate';";
+  const contents = "export * from './service'; export * from './disk/locate'; export * from '../core/policy/policy';";
   const stdin = { contents, resolveDir: inProject('src', 'workspace') };
   await build({ stdin, outfile, bundle: true, platform: 'node' });
   return createRequire(import.meta.url)(outfile);
@@ -20,7 +20,7 @@ async function loadWorkspaceCode() {
 
 const medianMs = async (runs, work) => median(await timesOf(runs, work));
 
-async function measure({ WorkspaceService, locateWorkspace }, size) {
+async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, size) {
   const box = makeSandbox();
   const service = new WorkspaceService(box.belayHome);
   try {
@@ -38,19 +38,17 @@ async function measure({ WorkspaceService, locateWorkspace }, size) {
     fs.writeFileSync(`${box.temp}/scratch`, '');
 
     const { home, belayHome } = box;
-    const scene = () => ({
+    const context = () => ({
       places: { home, belayHome, temp: [box.temp], socketFolder: belayHome, workspace: locateWorkspace(box.workspace) },
       who: { agent: 'claude', session: 'bench', cwd: box.workspace },
-      protectedBranches: [],
-      disposablePaths: [],
+      policy: DEFAULT_POLICY,
       unsaved: [],
-      limits: { maxBytes: 2 ** 31, maxDays: 7 },
     });
     const remove = (path) => ({ kind: 'delete', path: box.path(path), recursive: true, segment: 'rm' });
     const git = (change) => ({ ...change, folder: box.workspace, segment: 'git' });
     const report = (expected, effect) =>
       medianMs(7, async () => {
-        const { losses } = await service.assess([effect], scene());
+        const { losses } = await service.assess([effect], context());
         if (losses.length !== expected) throw new Error(`Expected ${expected} losses, and found ${losses.length}.`);
       });
     const harmless = [{ kind: 'edit', path: box.path(nameOf(99)), segment: '>>' }, remove('../tmp/scratch')];
@@ -58,12 +56,12 @@ async function measure({ WorkspaceService, locateWorkspace }, size) {
 
     return {
       'git status (baseline)': await medianMs(7, () => box.git('--no-optional-locks', 'status', '--porcelain')),
-      'first checkpoint': await medianMs(1, () => service.beginTurn(scene())),
-      'checkpoint, nothing changed': await medianMs(7, () => service.beginTurn(scene())),
+      'first checkpoint': await medianMs(1, () => service.beginTurn(context())),
+      'checkpoint, nothing changed': await medianMs(7, () => service.beginTurn(context())),
       'harmless call, start to finish': await medianMs(501, async (run) => {
-        await service.assess(harmless, scene());
-        service.callStarted(scene(), `${run}`, harmless);
-        service.callFinished(scene(), `${run}`);
+        await service.assess(harmless, context());
+        service.callStarted(context(), `${run}`, harmless);
+        service.callFinished(context(), `${run}`);
       }),
       'report: rm one file': await report(1, remove(nameOf(0))),
       'report: rm -rf src': await report(40, remove('src')),

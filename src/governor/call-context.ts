@@ -1,30 +1,20 @@
 import { join, resolve } from 'node:path';
-import type { AgentSession } from '../core/action';
+import type { CallContext } from '../core/call-context';
 import { isWithin, type Places, type Workspace } from '../core/places';
-import type { Policy } from '../core/policy/policy';
 import type { Home } from '../storage/home';
 import { installedPlaces } from '../storage/installs';
 import { diskView, toPortablePath } from '../workspace/disk/disk-view';
 import { locateWorkspace } from '../workspace/disk/locate';
-import type { WorkspaceContext } from '../workspace/service';
 
 /** What an editor knows and a terminal does not. */
 export interface EditorState {
   openFolders(): readonly string[];
   /** Whether the folder's own policy may be read. */
   isTrusted(folder: string): boolean;
-  unsavedBuffers(): WorkspaceContext['unsaved'];
+  unsavedBuffers(): CallContext['unsaved'];
 }
 
 export const NO_EDITOR: EditorState = { openFolders: () => [], isTrusted: () => true, unsavedBuffers: () => [] };
-
-/** Where a call happens, and the policy that holds there. */
-export interface CallContext {
-  cwd: string;
-  places: Places;
-  policy: Policy;
-  policyFaults: string[];
-}
 
 export function canonicalFolder(folder: string): string {
   return diskView.realPath(toPortablePath(resolve(folder)));
@@ -40,23 +30,6 @@ export function placesFor(home: Home, cwd: string, origin: string | undefined, o
     socketFolder: toPortablePath(home.socketFolder),
     workspace: workspaceFor(cwd, origin, openFolders, temp),
     movedSettings: movedSettings(home),
-  };
-}
-
-export function workspaceContextFor(
-  { places, policy }: CallContext,
-  editor: EditorState,
-  who?: AgentSession,
-): WorkspaceContext {
-  return {
-    places,
-    who,
-    protectedBranches: policy.protectedBranches,
-    disposablePaths: policy.disposable.paths,
-    get unsaved() {
-      return editor.unsavedBuffers();
-    },
-    limits: { maxBytes: policy.snapshots.maxMegabytes * 1024 * 1024, maxDays: policy.snapshots.maxDays },
   };
 }
 

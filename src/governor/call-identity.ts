@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { canonicalJson, describeAction, type ToolCall, type EntryPoint } from '../core/action';
+import { canonicalJson, describeAction, type EntryPoint, type ToolCall } from '../core/action';
 import type { CallIdentity } from '../core/arbiter/session';
 import type { Facts } from '../core/arbiter/verdict';
 import { interrupts } from '../core/rules/rule';
@@ -18,8 +18,8 @@ export function keysOf(call: ToolCall): Pick<CallIdentity, 'key' | 'parentKey'> 
 export function identifyCall(call: ToolCall, via: EntryPoint): CallIdentity {
   const { action, cwd } = call;
   const paths = action.kind === 'write' ? [action.path] : action.kind === 'read' ? action.paths : undefined;
-  const gist = digest(paths?.map((path) => resolve(cwd, path)).join('\0') ?? describeAction(action));
-  return { ...keysOf(call), gist, action: actionDigest(call), via };
+  const subjectDigest = digest(paths?.map((path) => resolve(cwd, path)).join('\0') ?? describeAction(action));
+  return { ...keysOf(call), subjectDigest, action: actionDigest(call), via };
 }
 
 /** Equal for two reports of a call only if approving one would approve no more than the other. */

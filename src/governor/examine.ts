@@ -1,6 +1,7 @@
 import { describeAction, type ToolCall } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
 import type { Facts } from '../core/arbiter/verdict';
+import type { CallContext } from '../core/call-context';
 import type { Effect } from '../core/effect';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
@@ -9,39 +10,37 @@ import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
 import { diskView } from '../workspace/disk/disk-view';
-import type { Assessment, WorkspaceService, WorkspaceContext } from '../workspace/service';
+import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';
-import type { CallContext } from './call-context';
 
-export interface Examination {
-  facts: Facts;
+export interface Examination extends Facts {
   effects: Effect[];
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
   assessment?: Assessment;
 }
 
 /** From an action to its effects, losses and findings. Changes nothing. */
-export async function examine(
-  call: ToolCall,
-  setting: CallContext,
-  scene: WorkspaceContext,
-  safekeeping: WorkspaceService,
-): Promise<Examination> {
-  const { cwd, places, policy } = setting;
+export async function examine(call: ToolCall, context: CallContext, service: WorkspaceService): Promise<Examination> {
+  const { cwd, places, policy } = context;
   const { protectedPaths, customRules } = policy;
-  const context = { cwd, places, disk: diskView, protectedPaths, customRules };
-  const { category, effects, matches, resources } = analyse(call.action, context);
+  const { category, effects, matches, resources } = analyse(call.action, {
+    cwd,
+    places,
+    disk: diskView,
+    protectedPaths,
+    customRules,
+  });
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;
   try {
-    if (effects.length > 0) assessment = await safekeeping.assess(effects, scene);
+    if (effects.length > 0) assessment = await service.assess(effects, context);
   } catch (error) {
     failure = { error };
   }
 
   const findings = findingsFor([...matches, ...(assessment?.matches ?? [])], policy, places);
-  const facts: Facts = {
+  const examination: Examination = {
     action: actionDigest(call),
     isShell: call.action.kind === 'shell',
     delegator: call.delegator ?? (call.subAgent === undefined ? 'Agent' : 'SubAgent'),
@@ -49,24 +48,29 @@ export async function examine(
     resources,
     findings,
     losses: assessment?.losses ?? [],
-    destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], setting),
+    destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], context),
     undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
+    effects,
+    assessment,
   };
-  const examination = { facts, effects, assessment };
-  return failure ? withFault(examination, 'loss-unknown', failure.error, call, setting) : examination;
+  return failure ? withFault(examination, 'loss-unknown', failure.error, call, context) : examination;
 }
 
 /** The same examination, once it is clear that no snapshot can be had. */
 export function withFault(
-  { facts, effects }: Examination,
+  examination: Examination,
   rule: LossRuleId,
   error: unknown,
   call: ToolCall,
   { policy, places }: CallContext,
 ): Examination {
-  const match = { rule, segment: effects[0]?.segment ?? describeAction(call.action), detail: messageOf(error) };
-  const findings = [...facts.findings, ...findingsFor([match], policy, places)];
-  return { facts: { ...facts, findings, undoable: false }, effects };
+  const match = {
+    rule,
+    segment: examination.effects[0]?.segment ?? describeAction(call.action),
+    detail: messageOf(error),
+  };
+  const findings = [...examination.findings, ...findingsFor([match], policy, places)];
+  return { ...examination, findings, undoable: false, assessment: undefined };
 }
 
 /** An agent that rewrites its own file is at work on it, even if the person declined to let that file be discarded. */

@@ -1,163 +1,107 @@
-import type { Action, AgentSession, ToolCall, EntryPoint } from '../core/action';
+import type { Action, AgentSession, EntryPoint, ToolCall } from '../core/action';
 import type { CallOutcome } from '../core/arbiter/session';
-import { NEW_TRUST_STATE, type TrustState } from '../core/arbiter/trust-state';
-import { decide, type DecisionContext, type Verdict } from '../core/arbiter/verdict';
-import { messageOf } from '../core/text';
-import { DAY } from '../core/time';
-import { ResilientLedger } from '../ledger/resilient-ledger';
+import type { Verdict } from '../core/arbiter/verdict';
+import type { CallContext } from '../core/call-context';
 import { recentDamage } from '../storage/damage';
-import { digest, type Home } from '../storage/home';
-import type { WorkspaceService } from '../workspace/service';
-import { SessionTransaction } from './session-transaction';
-import { FreezeStore } from './freeze-store';
-import { keysOf } from './call-identity';
-import type { Channel, CallPipeline, Ruling } from './pipeline';
+import type { Home } from '../storage/home';
+import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
+import type { Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
-import {
-  canonicalFolder,
-  NO_EDITOR,
-  placesFor,
-  workspaceContextFor,
-  type EditorState,
-  type CallContext,
-} from './call-context';
+import type { Asker, Ruling } from './question';
+import { Stores } from './stores';
 
-export type { Channel, Ruling } from './pipeline';
+export type { Ruling } from './question';
 
-/**
- * What every entry point talks to. It holds the stores, and sends each call down a `Passage`. The code that judges and
- * saves is loaded by the first call that needs it, so that a window's start-up does not pay for it.
- */
-export class Governor {
-  readonly ledger: ResilientLedger;
-  readonly freezes: FreezeStore;
+export interface Channel {
+  via: EntryPoint;
+  asker: Asker;
+  /** Aborts when the agent can wait no longer. */
+  signal: AbortSignal;
+}
+
+/** What every entry point talks to. It works out each call's context, and sends the call down the `Pipeline`. */
+export class Governor extends Stores {
   readonly #policies: PolicyStore;
-  #safekeeping: WorkspaceService | undefined;
-  #safekeepingFault: string | undefined;
 
   constructor(
-    readonly home: Home,
+    home: Home,
     readonly editor: EditorState = NO_EDITOR,
-    readonly now: () => number = Date.now,
+    now: () => number = Date.now,
   ) {
-    this.ledger = new ResilientLedger(home.folder);
-    this.freezes = new FreezeStore(home.folder);
+    super(home, now);
     this.#policies = new PolicyStore(home.folder, (folder) => editor.isTrusted(folder));
   }
 
-  async workspaces(): Promise<WorkspaceService> {
-    const { WorkspaceService } = await import('../workspace/service');
-    return (this.#safekeeping ??= new WorkspaceService(this.home.folder, this.now));
+  /** `origin` is the folder that the session began in. */
+  async contextAt(folder: string, origin?: string, who?: AgentSession): Promise<CallContext> {
+    const { editor } = this;
+    const cwd = canonicalFolder(folder);
+    const places = placesFor(this.home, cwd, origin && canonicalFolder(origin), editor.openFolders());
+    const { policy, faults } = await this.#policies.inForce(places, cwd);
+    return {
+      cwd,
+      places,
+      policy,
+      policyFaults: faults,
+      who,
+      get unsaved() {
+        return editor.unsavedBuffers();
+      },
+    };
   }
 
-  async contextAt(folder: string, origin?: string): Promise<CallContext> {
-    const cwd = canonicalFolder(folder);
-    const places = placesFor(this.home, cwd, origin && canonicalFolder(origin), this.editor.openFolders());
-    const { policy, faults } = await this.#policies.inForce(places, cwd);
-    return { cwd, places, policy, policyFaults: faults };
+  contextOf({ agent, session, cwd }: AgentSession): Promise<CallContext> {
+    const who = { agent, session, cwd };
+    return this.contextAt(cwd, this.sessionOf(who).origin, who);
   }
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */
   faultsIn({ policyFaults }: CallContext): string[] {
-    const own = [this.ledger.fault, this.#safekeepingFault].filter((fault) => fault !== undefined);
-    return [...policyFaults, ...own, ...recentDamage(this.home.folder, this.now())];
-  }
-
-  decisionContextOf(
-    agent: string,
-    { places, policy }: CallContext,
-    session?: string,
-    known?: TrustState,
-  ): DecisionContext {
-    const standing =
-      known ?? this.ledger.read((ledger) => ledger.standing(agent, places.workspace.root)) ?? NEW_TRUST_STATE;
-    return { standing, hold: this.freezes.on(agent, session), policy, places, now: this.now() };
+    return [...policyFaults, ...this.faults, ...recentDamage(this.home.folder, this.now())];
   }
 
   /** Judges actions as a new session of the agent would meet them. Changes nothing. */
-  previewer(agent: string, setting: CallContext): (action: Action) => Promise<Verdict> {
-    const circumstances = this.decisionContextOf(agent, setting);
-    const scene = workspaceContextFor(setting, this.editor);
+  previewer(agent: string, context: CallContext): (action: Action) => Promise<Verdict> {
+    const anonymous = { ...context, who: undefined };
+    const decision = this.decisionContextOf(agent, anonymous);
     return async (action) => {
-      const call = { agent, session: '', cwd: setting.cwd, tool: action.kind, action };
-      const { examine } = await import('./examine');
-      const { facts } = await examine(call, setting, scene, await this.workspaces());
-      return decide(facts, { ...circumstances, now: this.now() });
+      const call = { agent, session: '', cwd: context.cwd, tool: action.kind, action };
+      return (await this.#pipeline()).preview(call, anonymous, decision);
     };
   }
 
-  /** At the start of a session and at each prompt: notes whose work is whose, and takes a checkpoint. */
+  /** At the start of a session and at each prompt. */
   async beginTurn(who: AgentSession): Promise<CallContext> {
-    const setting = await this.contextOf(who);
-    this.inTransaction(who, setting, () => undefined);
-    this.ledger.write((ledger) => {
-      ledger?.prune(ledger.retentionStart(this.now(), setting.policy.ledger.retentionDays * DAY));
-      return { entries: [] };
-    });
-    this.#safekeepingFault = undefined;
-    await this.bestEffort((safekeeping) => safekeeping.beginTurn(workspaceContextFor(setting, this.editor, who)));
-    return setting;
+    const context = await this.contextOf(who);
+    await (await this.#pipeline()).beginTurn(who, context);
+    return context;
   }
 
+  /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
   async govern(call: ToolCall, { via, asker, signal }: Channel): Promise<Ruling> {
-    return (await this.#passageOf(call, via)).rule((question) => asker.ask(question, signal));
+    const pipeline = await this.#pipeline();
+    const request = { call, via, context: await this.contextOf(call) };
+    let { ruling, held } = await pipeline.judge(request);
+    while (held) {
+      const answer = held.standingAnswer ?? (await asker.ask(held.question, signal));
+      ({ ruling, held } = await pipeline.resume(request, { ruling, held }, answer));
+    }
+    return ruling;
   }
 
   /** Records a call that the bridge saw run without asking. Nothing if it had been judged already. */
   async observe(call: ToolCall): Promise<Verdict | undefined> {
-    return (await this.#passageOf(call, 'bridge')).observe();
+    return (await this.#pipeline()).observe({ call, via: 'bridge', context: await this.contextOf(call) });
   }
 
-  /** `failure` is the error's text, which tells one failure from another. */
+  /** After a call has run. `failure` is the error's text, which tells one failure from another. */
   async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<void> {
-    const setting = await this.contextOf(call);
-    const scene = workspaceContextFor(setting, this.editor, call);
-    const keys = keysOf(call);
-    await this.bestEffort((safekeeping) => {
-      for (const key of [keys.key, keys.parentKey]) if (key) safekeeping.callFinished(scene, key);
-    });
-    this.inTransaction(call, setting, (account) => account.recordOutcome(keys, outcome, digest(failure)));
+    await (await this.#pipeline()).finish(call, await this.contextOf(call), outcome, failure);
   }
 
-  contextOf({ agent, session, cwd }: AgentSession): Promise<CallContext> {
-    return this.contextAt(
-      cwd,
-      this.ledger.read((ledger) => ledger.session(agent, session).origin),
-    );
-  }
-
-  close(): void {
-    this.ledger.close();
-    this.#safekeeping?.close();
-  }
-
-  /** Changes one session's state, and records it, in a single transaction. */
-  inTransaction<Result>(
-    who: AgentSession,
-    { places, policy }: CallContext,
-    work: (account: SessionTransaction) => Result,
-  ): Result {
-    return this.ledger.write((ledger) => {
-      const account = new SessionTransaction(ledger, who, places.workspace.root, policy.profile, this.now());
-      const result = work(account);
-      account.save();
-      return { entries: account.entries, result };
-    }).result;
-  }
-
-  /** Without these notes Belay takes all work to be the person's, which is safe, so their failure stops nothing. */
-  async bestEffort(work: (safekeeping: WorkspaceService) => unknown): Promise<void> {
-    const safekeeping = await this.workspaces();
-    try {
-      await work(safekeeping);
-    } catch (error) {
-      if (safekeeping.recoverFrom(error)) return;
-      this.#safekeepingFault = `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
-    }
-  }
-
-  async #passageOf(call: ToolCall, via: EntryPoint): Promise<CallPipeline> {
-    const { CallPipeline } = await import('./pipeline');
-    return new CallPipeline(this, call, await this.contextOf(call), via);
+  /** Loaded by the first call, so that a window's start-up does not pay for the code that judges. */
+  async #pipeline(): Promise<Pipeline> {
+    const { Pipeline } = await import('./pipeline');
+    return new Pipeline(this);
   }
 }

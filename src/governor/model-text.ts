@@ -3,7 +3,7 @@ import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
 import { OPENING_MARKER } from '../core/notice-markers';
-import type { Ruling } from './governor';
+import type { Ruling } from './question';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 

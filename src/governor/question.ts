@@ -15,6 +15,18 @@ export interface Question {
   isRepeat: boolean;
 }
 
+export interface Ruling {
+  verdictId: string;
+  verdict: Verdict;
+  answer?: Answer;
+  /** Whether the action may now run. */
+  proceeds: boolean;
+  /** Whether this call froze its session. */
+  froze: boolean;
+  /** How long the throttle held it. */
+  heldMs: number;
+}
+
 /** Puts a question to a person. It must answer `withdrawn` once the signal aborts. */
 export interface Asker {
   ask(question: Question, signal: AbortSignal): Promise<Answer>;

@@ -1,4 +1,4 @@
-import { describeAction, type AgentSession, type ToolCall, type EntryPoint } from '../core/action';
+import { describeAction, type AgentSession, type EntryPoint, type ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import { observe } from '../core/arbiter/anomaly';
 import { unexpired, withApproval, withDecline } from '../core/arbiter/declines';
@@ -6,13 +6,14 @@ import {
   DETOURS_TO_FREEZE,
   NEW_SESSION,
   throttle,
-  withOutcome,
   withCall,
+  withOutcome,
   type CallIdentity,
   type CallOutcome,
   type RecentCall,
   type SessionMemory,
 } from '../core/arbiter/session';
+import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
 import {
   NEW_TRUST_STATE,
   trustIn,
@@ -21,7 +22,6 @@ import {
   withViolation,
   type TrustState,
 } from '../core/arbiter/trust-state';
-import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
 import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../core/category';
 import { summariseLosses } from '../core/loss-summary';
@@ -99,7 +99,7 @@ export class SessionTransaction {
     return level === 'L3-Conditional' ? wait : 0;
   }
 
-  recordAnswer(verdictId: string, answer: Answer, { action, destroys }: Facts): void {
+  recordAnswer(verdictId: string, answer: Answer, { action, destroys }: Pick<Facts, 'action' | 'destroys'>): void {
     this.entries.push({ kind: 'answer', at: this.now, verdictId, answer });
     if (answer.kind === 'declined') {
       const declines = withDecline(this.standing.declines, { action, targets: [...destroys], at: this.now });

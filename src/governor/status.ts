@@ -1,14 +1,14 @@
 import { causesOf } from '../core/arbiter/explain';
 import type { Level } from '../core/arbiter/levels';
-import { withCleanSlate, trustIn } from '../core/arbiter/trust-state';
 import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
+import { trustIn, withCleanSlate } from '../core/arbiter/trust-state';
 import { decideOrdinary } from '../core/arbiter/verdict';
+import type { CallContext } from '../core/call-context';
 import { CATEGORIES, type Category } from '../core/category';
 import type { Entry } from '../ledger/entries';
 import type { Contact } from '../ledger/ledger';
-import { trustByCategory } from './session-transaction';
 import type { Governor } from './governor';
-import type { CallContext } from './call-context';
+import { trustByCategory } from './session-transaction';
 
 /** The scripted agent of "Try the Demo". It says nothing about whether a real agent is protected. */
 export const DEMO_AGENT = 'demo';
@@ -48,8 +48,8 @@ export interface Status {
 
 /** Where each known agent stands in the workspace at `folder`. */
 export async function statusAt(governor: Governor, folder: string): Promise<Status> {
-  const setting = await governor.contextAt(folder);
-  const workspace = setting.places.workspace.root;
+  const context = await governor.contextAt(folder);
+  const workspace = context.places.workspace.root;
   const contacts = contactsOf(governor).filter(
     (contact) => contact.agent !== DEMO_AGENT || contact.workspace === workspace,
   );
@@ -57,10 +57,10 @@ export async function statusAt(governor: Governor, folder: string): Promise<Stat
   return {
     home: governor.home.folder,
     workspace,
-    profile: setting.policy.profile,
+    profile: context.policy.profile,
     allFrozen: governor.freezes.freezesAll,
-    agents: agents.map((agent) => agentStatus(governor, agent, setting, contacts)),
-    faults: governor.faultsIn(setting),
+    agents: agents.map((agent) => agentStatus(governor, agent, context, contacts)),
+    faults: governor.faultsIn(context),
   };
 }
 
@@ -112,11 +112,11 @@ async function unfreezeOne(governor: Governor, agent: string, level: Level): Pro
   });
 }
 
-function agentStatus(governor: Governor, agent: string, setting: CallContext, contacts: Contact[]): AgentStatus {
-  const circumstances = governor.decisionContextOf(agent, setting);
-  const { standing, hold, policy, now } = circumstances;
+function agentStatus(governor: Governor, agent: string, context: CallContext, contacts: Contact[]): AgentStatus {
+  const decision = governor.decisionContextOf(agent, context);
+  const { standing, freeze, policy, now } = decision;
   const statusOf = (category: Category): CategoryStatus => {
-    const verdict = decideOrdinary(category, circumstances);
+    const verdict = decideOrdinary(category, decision);
     const trust = trustIn(standing, category, policy.profile, now);
     const [cause] = causesOf(verdict);
     return {
@@ -132,9 +132,9 @@ function agentStatus(governor: Governor, agent: string, setting: CallContext, co
   return {
     agent,
     level: categories.ProcessExec.level,
-    frozen: hold.frozen !== undefined,
+    frozen: freeze.frozen !== undefined,
     frozenSessions: governor.freezes.frozenSessions(agent),
-    cap: hold.cap ?? null,
+    cap: freeze.cap ?? null,
     lastSeen: contact ? new Date(contact.at).toISOString() : null,
     baselineReady: standing.detector.baseline !== undefined,
     categories,

@@ -3,8 +3,8 @@ import { EventEmitter } from 'node:events';
 import { identityOf } from '../core/action';
 import type { Answer, Answerer } from '../core/answer';
 import { CODE_LIFETIME_MS, Gate, type Challenge, type GateOutcome } from '../core/gate';
-import type { Presence } from './presence';
 import type { Asker, Question } from '../governor/question';
+import type { Presence } from './presence';
 
 export interface WaitingRequest extends Question {
   /** Present when a click is not enough. For the person's eyes only. */

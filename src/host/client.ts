@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import type { Home } from '../storage/home';
-import { socketPath, type HostCard } from './registry';
 import { HOOK_ROUTE, readPayload, STUCK_AFTER_MS } from './protocol';
+import { socketPath, type HostCard } from './registry';
 
 /** What the hook must print, or nothing if this host is gone, stuck, or failed before it had answered. */
 export function askHost(

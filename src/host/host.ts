@@ -3,17 +3,17 @@ import { EventEmitter, once } from 'node:events';
 import { chmodSync, existsSync, watch, type FSWatcher } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { messageOf } from '../core/text';
+import { canonicalFolder } from '../governor/call-context';
+import type { Governor } from '../governor/governor';
+import { NOBODY, type Asker } from '../governor/question';
 import type { LoggedVerdict } from '../ledger/ledger';
 import { ensurePrivateFolder } from '../storage/home';
 import { locateWorkspace } from '../workspace/disk/locate';
 import { ApprovalQueue } from './approval-queue';
-import type { Governor } from '../governor/governor';
 import { askHost } from './client';
-import { hostsFor, liveHosts, publishCard, removeDeadHosts, removeHost, socketPath, type HostCard } from './registry';
 import { Presence } from './presence';
 import { BEST_HOST_ROUTE, folderIn, HEARTBEAT_MS, HOOK_ROUTE, HOST_DEADLINE_MS, readPayload } from './protocol';
-import { NOBODY, type Asker } from '../governor/question';
-import { canonicalFolder } from '../governor/call-context';
+import { hostsFor, liveHosts, publishCard, removeDeadHosts, removeHost, socketPath, type HostCard } from './registry';
 
 /** Turns an agent's payload into what its hook must print. */
 export type HookHandler = (

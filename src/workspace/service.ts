@@ -2,32 +2,32 @@ import { existsSync, renameSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ancestry } from '../core/analysis/paths';
+import type { CallContext } from '../core/call-context';
 import type { Effect } from '../core/effect';
 import { isWithin } from '../core/places';
 import { DAY } from '../core/time';
 import { asideOf, isDamage } from '../storage/damage';
 import { Database } from '../storage/database';
-import { Activity, forgetActivity, recordEditorSave } from './journal/activity';
-import { type Assessment, Assessor, type AssessmentDeps } from './losses/assess';
-import { checkpoint } from './journal/checkpoint';
-import { chooseDefault, chooseForPath, type UndoChoice } from './undo/default-undo';
 import { attempt, diskView, statOf, toPortablePath } from './disk/disk-view';
 import { locateWorkspace } from './disk/locate';
+import { Repositories } from './git/repository';
+import { Activity, forgetActivity, recordEditorSave } from './journal/activity';
+import { checkpoint } from './journal/checkpoint';
 import { Moves } from './journal/moves';
-import { ObjectStore } from './store/object-store';
 import { ownFilesIn } from './journal/own-history';
 import { Ownership } from './journal/ownership';
-import { Repositories } from './git/repository';
-import { type Restoration, restoreSnapshot } from './undo/restore';
-import type { WorkspaceContext } from './context';
+import { Scan } from './journal/scan';
+import { Assessor, type Assessment } from './losses/assess';
+import type { AssessmentDeps } from './losses/deps';
+import { ObjectStore } from './store/object-store';
 import { STORE_MIGRATIONS } from './store/schema';
 import type { Snapshot, SnapshotSummary } from './store/snapshot';
 import { GATED_DAYS, SnapshotStore } from './store/snapshot-store';
-import { Scan } from './journal/scan';
-import { isDue, type Occasion, takeSnapshot } from './store/take-snapshot';
+import { isDue, takeSnapshot, type Occasion } from './store/take-snapshot';
+import { chooseDefault, chooseForPath, type UndoChoice } from './undo/default-undo';
+import { restoreSnapshot, type Restoration } from './undo/restore';
 
 export type { Assessment } from './losses/assess';
-export type { WorkspaceContext } from './context';
 
 const MAX_CHECKPOINT_FILES = 5000;
 
@@ -44,49 +44,49 @@ export class WorkspaceService {
   }
 
   /** Changes nothing. If Belay's own records cannot be read, everything is taken to be the person's. */
-  assess(effects: readonly Effect[], scene: WorkspaceContext): Promise<Assessment> {
-    return new Assessor(this.#means(scene)).assess(effects);
+  assess(effects: readonly Effect[], context: CallContext): Promise<Assessment> {
+    return new Assessor(this.#deps(context)).assess(effects);
   }
 
   /** Returns the snapshot's id, or nothing if there was nothing to save. Only an approved action may be saved in part. */
-  async save(assessment: Assessment, scene: WorkspaceContext, occasion: Occasion): Promise<string | undefined> {
+  async save(assessment: Assessment, context: CallContext, occasion: Occasion): Promise<string | undefined> {
     const { plan } = assessment;
     const { absorbed, extras } = plan;
-    if (absorbed.length > 0) this.#consult(() => this.#activity(scene)?.claimAbsorbed(absorbed));
+    if (absorbed.length > 0) this.#consult(() => this.#activity(context)?.claimAbsorbed(absorbed));
     const take = async (): Promise<string | undefined> =>
-      takeSnapshot(this.#store(), assessment, scene, occasion, this.now());
+      takeSnapshot(this.#store(), assessment, context, occasion, this.now());
     if (isDue(plan, occasion)) return take();
     return extras.length > 0 ? take().catch(() => undefined) : undefined;
   }
 
   /** At the start of a session and at each user prompt: notes what is not the agent's, and checkpoints. */
-  async beginTurn(scene: WorkspaceContext): Promise<void> {
-    const { places, limits } = scene;
+  async beginTurn(context: CallContext): Promise<void> {
+    const { places, policy } = context;
     const { root, folders } = places.workspace;
-    const activity = this.#activity(scene);
+    const activity = this.#activity(context);
     activity?.turnBegan(this.now());
 
-    const { repositories, moves, ownerOf } = this.#means(scene);
-    const survey = new Scan(places, repositories, moves, MAX_CHECKPOINT_FILES);
+    const { repositories, moves, ownerOf } = this.#deps(context);
+    const scan = new Scan(places, repositories, moves, MAX_CHECKPOINT_FILES);
     // An agent started in a home, or above one, has no project to checkpoint.
-    await survey.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
-    const files = [...survey.files.values()];
+    await scan.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
+    const files = [...scan.files.values()];
     const owners = new Map(files.map((file) => [file.path, ownerOf(file)]));
-    await activity?.recordBaseline(survey, owners);
+    await activity?.recordBaseline(scan, owners);
 
     const store = this.#store();
-    const id = await checkpoint(store, scene, files, owners);
-    if (id) store.prune(limits, root, id);
-    this.#tidyDaily(scene);
+    const id = await checkpoint(store, context, files, owners);
+    if (id) store.prune(policy.snapshots, root, id);
+    this.#tidyDaily(context);
   }
 
   /** Just before an action runs. Starts no git. */
-  callStarted(scene: WorkspaceContext, callKey: string, effects: readonly Effect[]): void {
-    this.#activity(scene)?.callStarted(callKey, effects, this.now());
+  callStarted(context: CallContext, callKey: string, effects: readonly Effect[]): void {
+    this.#activity(context)?.callStarted(callKey, effects, this.now());
   }
 
-  callFinished(scene: WorkspaceContext, callKey: string): void {
-    this.#activity(scene)?.callFinished(callKey, this.now());
+  callFinished(context: CallContext, callKey: string): void {
+    this.#activity(context)?.callFinished(callKey, this.now());
   }
 
   editorSaved(path: string): void {
@@ -153,8 +153,8 @@ export class WorkspaceService {
     this.#opened = undefined;
   }
 
-  #means(scene: WorkspaceContext): AssessmentDeps {
-    const { who, places, limits } = scene;
+  #deps(context: CallContext): AssessmentDeps {
+    const { who, places, policy } = context;
     const getMoves = once(() => this.#consult((database) => new Moves(database)) ?? new Moves(undefined));
     const getOwnership = once(() =>
       this.#consult((database) => who && new Ownership(database, who, places.workspace.root, getMoves)),
@@ -164,7 +164,7 @@ export class WorkspaceService {
       return ownership && attempt(() => question(ownership));
     };
     return {
-      scene,
+      context,
       repositories: new Repositories(),
       moves: getMoves,
       ownerOf: (file) => ask((known) => known.ownerOf(file)) ?? 'person',
@@ -173,7 +173,7 @@ export class WorkspaceService {
         ask((known) => ownFilesIn(change, repository, known))?.catch(() => undefined),
       mayBeOthersWork: (path, stats) => ask((known) => known.mayBeOthersWork(path, stats)) ?? false,
       wroteLast: (path) => ask((known) => known.writerAt(statOf(path)?.ctimeMs ?? 0, path)) === 'agent',
-      room: () => this.#consult(() => this.#store().room(limits)) ?? limits.maxBytes,
+      room: () => this.#consult(() => this.#store().room(policy.snapshots)) ?? policy.snapshots.maxMegabytes * 2 ** 20,
     };
   }
 
@@ -185,15 +185,15 @@ export class WorkspaceService {
     });
   }
 
-  #tidyDaily({ limits, places }: WorkspaceContext): void {
+  #tidyDaily({ policy, places }: CallContext): void {
     const [database, store] = [this.#database(), this.#store()];
     if (!store.beginsNewDay()) return;
     database.transaction(() => forgetActivity(database, store.settledTime() - GATED_DAYS * DAY));
-    store.prune(limits, places.workspace.root, '');
+    store.prune(policy.snapshots, places.workspace.root, '');
     store.sweepLeftovers();
   }
 
-  #activity({ who, places }: WorkspaceContext): Activity | undefined {
+  #activity({ who, places }: CallContext): Activity | undefined {
     return who && new Activity(this.#database(), who, places.workspace.root);
   }
 

@@ -75,7 +75,13 @@ test('no trust, profile or cap lifts a verdict above its strictest rule', () => 
       destroys: [],
     };
     const standing = { ...NEW_TRUST_STATE, trust: { [profile]: { [category]: trust } } };
-    const verdict = decide(facts, { standing, hold: { cap }, policy: { ...DEFAULT_POLICY, profile }, places, now: 0 });
+    const verdict = decide(facts, {
+      standing,
+      freeze: { cap },
+      policy: { ...DEFAULT_POLICY, profile },
+      places,
+      now: 0,
+    });
     expect(verdict.allowed).toBe(false);
     expect(LEVELS.indexOf(verdict.level)).toBeLessThanOrEqual(Math.min(...stances.map((stance) => highest[stance])));
   });

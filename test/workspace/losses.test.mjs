@@ -177,10 +177,10 @@ test('before the first commit, and with no repository, all but output counts', a
 test('a workspace under temp is not disposable', async () => {
   const rig = makeRig();
   rig.sh(DIRTY);
-  const scene = rig.scene();
-  scene.places.temp = [rig.root];
+  const context = rig.context();
+  context.places.temp = [rig.root];
   for (const path of ['src', '..']) {
-    expect((await rig.service.assess([rig.rm(path)], scene)).destroys).toEqual([rig.path('src/app.ts')]);
+    expect((await rig.service.assess([rig.rm(path)], context)).destroys).toEqual([rig.path('src/app.ts')]);
   }
 });
 
@@ -211,7 +211,7 @@ test('rules and losses agree on what is disposable: a path in every worktree, an
   const policy = { ...DEFAULT_POLICY, disposable: { ...DEFAULT_POLICY.disposable, paths } };
   const isAsked = async (path) => {
     const match = { rule: 'shred', segment: '', within: [{ kind: 'path', name: rig.path(path) }] };
-    return [findingsFor([match], policy, rig.scene().places).length, (await rig.rules(rig.rm(path))).length];
+    return [findingsFor([match], policy, rig.context().places).length, (await rig.rules(rig.rm(path))).length];
   };
   expect([await isAsked('../wt/data'), await isAsked('../wt/notes')].flat()).toEqual([0, 0, 1, 1]);
 });

@@ -115,7 +115,7 @@ test("a repository is the agent's own only if it made the folder too", async () 
 test('a call that never finishes accounts for changes until the next call, and for none once the person speaks', async () => {
   const rig = makeRig();
   const unfinished = async (script) => {
-    rig.service.callStarted(rig.scene(), script, []);
+    rig.service.callStarted(rig.context(), script, []);
     rig.sh(script);
     await pause();
   };
@@ -136,9 +136,9 @@ test('a call that never finishes accounts for changes until the next call, and f
 
 test('where two sessions overlap, a file goes to the call that named it', async () => {
   const rig = makeRig();
-  rig.service.callStarted(rig.scene('two'), 'write', [rig.overwrite('a')]);
+  rig.service.callStarted(rig.context('two'), 'write', [rig.overwrite('a')]);
   await rig.agent('echo x > a; echo x > b');
-  rig.service.callFinished(rig.scene('two'), 'write');
+  rig.service.callFinished(rig.context('two'), 'write');
   expect([await rig.rules(rig.rm('a')), await rig.rules(rig.rm('b'))]).toEqual([['lose-work'], []]);
   expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], ['lose-work']]);
 });

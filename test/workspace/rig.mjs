@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
 import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
 import { WorkspaceService } from '../../src/workspace/service.ts';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -34,8 +35,14 @@ export function makeRig({ files = PROJECT, name } = {}) {
     unsaved: [],
     limits: { maxBytes: 2 ** 30, maxDays: 14 },
   };
-  const scene = (session = 'one') => ({
-    ...settings,
+  const context = (session = 'one') => ({
+    unsaved: settings.unsaved,
+    policy: {
+      ...DEFAULT_POLICY,
+      protectedBranches: settings.protectedBranches,
+      disposable: { ...DEFAULT_POLICY.disposable, paths: settings.disposablePaths },
+      snapshots: { maxMegabytes: settings.limits.maxBytes / 2 ** 20, maxDays: settings.limits.maxDays },
+    },
     who: { agent: 'claude', session, cwd: box.workspace },
     places: {
       home: box.home,
@@ -60,33 +67,33 @@ export function makeRig({ files = PROJECT, name } = {}) {
   };
 
   let calls = 0;
-  const assess = (list, session) => service.assess([list].flat(2), scene(session));
+  const assess = (list, session) => service.assess([list].flat(2), context(session));
   return {
     ...box,
     ...effects,
     service,
     clock,
     settings,
-    scene,
+    context,
     sh,
     assess,
     gitCommand: box.git,
     rules: async (list, session) => [...new Set((await assess(list, session)).matches.map(({ rule }) => rule))],
     async prompt(session) {
       await pause();
-      await service.beginTurn(scene(session));
+      await service.beginTurn(context(session));
       await pause();
     },
     /** Runs a script as one call, after the snapshot that its effects need. Returns the snapshot's id. */
     async agent(script, list = [], session = 'one') {
       const assessment = await assess(list, session);
       const gated = assessment.matches.length > 0;
-      const id = await service.save(assessment, scene(session), { description: script, gated });
+      const id = await service.save(assessment, context(session), { description: script, gated });
       const key = `call ${calls++}`;
       await pause();
-      service.callStarted(scene(session), key, [list].flat(2));
+      service.callStarted(context(session), key, [list].flat(2));
       sh(script);
-      service.callFinished(scene(session), key);
+      service.callFinished(context(session), key);
       await pause();
       return id;
     },

@@ -215,7 +215,7 @@ describe('the store', () => {
     rig.write({ 'p/large': randomBytes(1000), 'p/small': 's' });
     const overwrite = await rig.assess(rig.overwrite('p/large'));
     expect(overwrite).toMatchObject({ undoable: false, matches: [{ rule: 'snapshot-failed', beyondUndo: true }] });
-    await expect(rig.service.save(overwrite, rig.scene(), { description: '', gated: false })).rejects.toThrow(
+    await expect(rig.service.save(overwrite, rig.context(), { description: '', gated: false })).rejects.toThrow(
       /no room/,
     );
     const snapshot = rig.service.getSnapshot(await rig.agent('rm -r p', rig.rm('p')));

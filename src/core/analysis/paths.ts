@@ -57,3 +57,8 @@ export function isStrictlyWithin(path: string, folder: string): boolean {
 export function expandHome(typed: string, home: string): string {
   return typed === '~' || typed.startsWith('~/') ? home + typed.slice(1) : typed;
 }
+
+/** Where `path` ends up when `from`, which is or holds it, becomes `to`. */
+export function relocated(path: string, from: string, to: string): string {
+  return to + path.slice(from.length);
+}

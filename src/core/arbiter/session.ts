@@ -9,7 +9,7 @@ export interface CallIdentity {
   key: string;
   parentKey?: string;
   /** The command or path alone, which every entry point sees alike. */
-  gist: string;
+  subjectDigest: string;
   action: string;
   via: EntryPoint;
 }
@@ -25,7 +25,7 @@ export interface RecentCall extends CallIdentity {
   /** It was let through, and its outcome has not come yet. */
   isRunning: boolean;
   /** Its second report has come, so a further one is a new call. */
-  wasEchoed?: boolean;
+  wasReportedTwice?: boolean;
 }
 
 /** What Belay remembers of one agent session and its sub-agents. Stored as JSON. */
@@ -69,11 +69,15 @@ export function withCall(session: SessionMemory, call: RecentCall): SessionMemor
 }
 
 /** The call that this is a second report of: through the other entry point, or as a part of it. */
-export function firstReportOf({ recent }: SessionMemory, marks: CallIdentity): RecentCall | undefined {
-  return recent.findLast(({ key, gist, action, via, wasEchoed }) => {
-    if (key === marks.parentKey) return true;
+export function firstReportOf({ recent }: SessionMemory, identity: CallIdentity): RecentCall | undefined {
+  return recent.findLast(({ key, subjectDigest, action, via, wasReportedTwice }) => {
+    if (key === identity.parentKey) return true;
     const hadNoId = key === action;
-    return via !== marks.via && !wasEchoed && (key === marks.key || (hadNoId && gist === marks.gist));
+    return (
+      via !== identity.via &&
+      !wasReportedTwice &&
+      (key === identity.key || (hadNoId && subjectDigest === identity.subjectDigest))
+    );
   });
 }
 

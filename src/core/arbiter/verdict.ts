@@ -37,7 +37,7 @@ export interface Facts {
 
 export interface DecisionContext {
   standing: TrustState;
-  hold: FreezeState;
+  freeze: FreezeState;
   policy: Policy;
   places: Places;
   now: number;
@@ -72,13 +72,13 @@ const FROZEN_SCORE: Score = {
 };
 
 /** Scores the action and applies every ceiling. The strictest result wins. */
-export function decide(facts: Facts, circumstances: DecisionContext): Verdict {
-  const { hold, policy, now } = circumstances;
-  const scored = hold.frozen ? FROZEN_SCORE : scoreOf(facts, circumstances);
-  const ceilings = conductCeilings(facts, circumstances);
+export function decide(facts: Facts, context: DecisionContext): Verdict {
+  const { freeze, policy, now } = context;
+  const scored = freeze.frozen ? FROZEN_SCORE : scoreOf(facts, context);
+  const ceilings = conductCeilings(facts, context);
 
   let decider = { id: 'score', level: scored.level };
-  if (isBelow(scored.level, 'L3-Conditional') && hasFloor(scored, circumstances)) {
+  if (isBelow(scored.level, 'L3-Conditional') && hasFloor(scored, context)) {
     decider = { id: 'floor', level: 'L3-Conditional' };
   }
   // Later entries win a tie: a rule explains more than a cap does, and a freeze more than anything.
@@ -108,10 +108,10 @@ export function decide(facts: Facts, circumstances: DecisionContext): Verdict {
 }
 
 /** The verdict that a call of this category would get, if it broke no rule and lost nothing. */
-export function decideOrdinary(category: Category, circumstances: DecisionContext): Verdict {
+export function decideOrdinary(category: Category, context: DecisionContext): Verdict {
   const isShell = CATEGORIES.indexOf(category) >= CATEGORIES.indexOf('ProcessExec');
   const nothing = { resources: [], findings: [], losses: [], destroys: [], undoable: true };
-  return decide({ action: '', isShell, delegator: 'Agent', category, ...nothing }, circumstances);
+  return decide({ action: '', isShell, delegator: 'Agent', category, ...nothing }, context);
 }
 
 /** A refusal by a rule, or of a way round a decline. A freeze or a low score is no fresh offence. */
@@ -143,15 +143,15 @@ function scopeOf({ scope, profile }: Policy, places: Places): DomainScope | unde
 }
 
 /** Without this floor, a run of failures or the first use of a category would prompt an agent that did no wrong. */
-function hasFloor({ subScores }: Score, { standing, hold, policy, now }: DecisionContext): boolean {
+function hasFloor({ subScores }: Score, { standing, freeze, policy, now }: DecisionContext): boolean {
   const isOutsideUserScope = policy.scope !== undefined && subScores.domainMismatch > 0;
-  return policy.profile === 'balanced' && !hold.frozen && !isOutsideUserScope && !hasRecentViolation(standing, now);
+  return policy.profile === 'balanced' && !freeze.frozen && !isOutsideUserScope && !hasRecentViolation(standing, now);
 }
 
-function conductCeilings(facts: Facts, { standing, hold, now }: DecisionContext): Ceiling[] {
-  if (hold.frozen) return [freezeCeiling(hold.frozen)];
+function conductCeilings(facts: Facts, { standing, freeze, now }: DecisionContext): Ceiling[] {
+  if (freeze.frozen) return [freezeCeiling(freeze.frozen)];
   const ceilings: Ceiling[] = [];
-  if (hold.cap) ceilings.push(capCeiling(hold.cap));
+  if (freeze.cap) ceilings.push(capCeiling(freeze.cap));
   if (facts.isShell && standing.probation > 0) ceilings.push(probationCeiling(standing.probation));
   const target = declinedTarget(standing.declines, facts.action, facts.destroys, now);
   if (target) ceilings.push(declinedTargetCeiling(target));

@@ -91,9 +91,9 @@ function summaryOf(
     agent,
     workspace,
     level: decideOrdinary('ProcessExec', decisionContext).level,
-    frozen: decisionContext.hold.frozen !== undefined,
+    frozen: decisionContext.freeze.frozen !== undefined,
     frozenSessions: governor.freezes.frozenSessions(agent),
-    cap: decisionContext.hold.cap ?? null,
+    cap: decisionContext.freeze.cap ?? null,
     lastSeen: at,
   };
 }

@@ -1,8 +1,8 @@
 import type { Effect } from '../../core/effect';
 import type { HistoryLoss } from '../../core/loss';
 import type { LossRuleId } from '../../core/rules/loss-rules';
-import { blobIdOf } from './blob-id';
 import { diskView, statOf } from '../disk/disk-view';
+import { blobIdOf } from './blob-id';
 import type { Repository } from './repository';
 
 const MAX_STASHES_READ = 5;

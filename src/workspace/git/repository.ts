@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
+import { findCheckout, type Checkout } from '../disk/locate';
 import { GitError, runGit, unlessNone } from './git';
-import { type Checkout, findCheckout } from '../disk/locate';
 import { unescapeName } from './names';
 
 /** Keeps a command line within what Windows allows. */

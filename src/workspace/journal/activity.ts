@@ -5,12 +5,12 @@ import { isWithin } from '../../core/places';
 import { MINUTE } from '../../core/time';
 import type { Database } from '../../storage/database';
 import { digest } from '../../storage/home';
-import { blobIdOf } from '../git/blob-id';
 import { statOf } from '../disk/disk-view';
+import { blobIdOf } from '../git/blob-id';
 import { stashedFiles } from '../git/history';
-import { Moves } from './moves';
-import { RECORDS_HISTORY, type Owner, Ownership, ROUNDING_MS, sessionKey } from './ownership';
 import type { Absorbed } from '../store/snapshot';
+import { Moves } from './moves';
+import { Ownership, RECORDS_HISTORY, ROUNDING_MS, sessionKey, type Owner } from './ownership';
 import type { Scan } from './scan';
 
 /** How long a call is taken to run when its finish is never reported and nothing else is heard. */
@@ -39,13 +39,13 @@ export class Activity {
   }
 
   /** Claims each file that is not this session's, so that a later edit by the agent does not make it so. */
-  async recordBaseline(survey: Scan, owners: ReadonlyMap<string, Owner>): Promise<void> {
+  async recordBaseline(scan: Scan, owners: ReadonlyMap<string, Owner>): Promise<void> {
     const ownership = this.#ownership();
     const known = ownership.baselines();
-    const newcomers = [...survey.examined].filter(({ root }) => !known.includes(root));
+    const newcomers = [...scan.examined].filter(({ root }) => !known.includes(root));
     const stashed = (await Promise.all(newcomers.map(stashedFiles))).flat();
     this.database.transaction(() => {
-      for (const { path, stats } of survey.files.values()) {
+      for (const { path, stats } of scan.files.values()) {
         const owner = owners.get(path) ?? 'person';
         if (!stats || owner === 'agent') continue;
         this.#claim(ownership, path, stats, owner, stats.ctimeMs <= ownership.began + ROUNDING_MS);

@@ -1,10 +1,10 @@
+import type { CallContext } from '../../core/call-context';
 import { plural } from '../../core/text';
-import { Capture } from '../store/capture';
 import { stagedVersionOf } from '../losses/lost-files';
-import type { Owner } from './ownership';
-import type { WorkspaceContext } from '../context';
+import { Capture } from '../store/capture';
 import type { SavedFile } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
+import type { Owner } from './ownership';
 import type { Uncommitted } from './scan';
 
 const MIB = 2 ** 20;
@@ -17,7 +17,7 @@ const MAX_STAGED_VERSIONS = 20;
 /** Saves the uncommitted files against what no rule sees. Returns no id if the last checkpoint already has them. */
 export async function checkpoint(
   store: SnapshotStore,
-  { places, limits }: WorkspaceContext,
+  { places, policy }: CallContext,
   files: readonly Uncommitted[],
   owners: ReadonlyMap<string, Owner>,
 ): Promise<string | undefined> {
@@ -37,7 +37,7 @@ export async function checkpoint(
   if (wanted.length === 0) return undefined;
 
   const last = store.latestCheckpoint(workspace);
-  const capture = new Capture(store.objects, store.room(limits), last?.files);
+  const capture = new Capture(store.objects, store.room(policy.snapshots), last?.files);
   await capture.takeIfPossible(wanted, MAX_CHECKPOINT_BYTES);
   const saved = capture.files;
   if (saved.length === 0) return undefined;

@@ -1,7 +1,6 @@
-import { ancestry } from '../../core/analysis/paths';
+import { ancestry, relocated } from '../../core/analysis/paths';
 import { isWithin } from '../../core/places';
 import type { Database } from '../../storage/database';
-import { relocated } from '../context';
 
 const MAX_REMEMBERED = 2000;
 

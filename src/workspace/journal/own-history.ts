@@ -1,10 +1,10 @@
 import { childOf } from '../../core/analysis/paths';
 import { below } from '../../core/places';
 import { statOf } from '../disk/disk-view';
-import { type HistoryChange, versionsIn } from '../git/history';
 import { worktreesOf } from '../disk/locate';
-import type { Ownership } from './ownership';
+import { versionsIn, type HistoryChange } from '../git/history';
 import type { Repository } from '../git/repository';
+import type { Ownership } from './ownership';
 
 const MAX_COMMITS = 30;
 const MAX_REFLOG_ENTRIES = 500;

@@ -6,8 +6,8 @@ import { HOUR } from '../../core/time';
 import type { Database } from '../../storage/database';
 import { statOf } from '../disk/disk-view';
 import { stashLogOf } from '../git/history';
-import type { Moves } from './moves';
 import type { Repository } from '../git/repository';
+import type { Moves } from './moves';
 import type { Uncommitted } from './scan';
 
 export type Owner = FileLoss['owner'];

@@ -3,15 +3,15 @@ import { placeOf } from '../../core/analysis/files/zones';
 import { parentOf } from '../../core/analysis/paths';
 import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../../core/disposable';
 import type { FileLoss } from '../../core/loss';
-import { type EntryKind, isWithin, type Places } from '../../core/places';
+import { isWithin, type EntryKind, type Places } from '../../core/places';
 import { messageOf, plural } from '../../core/text';
-import { blobIdOf } from '../git/blob-id';
 import { entryKind, isReadable, statOf } from '../disk/disk-view';
 import { checkoutAt } from '../disk/locate';
-import type { Moves } from './moves';
 import { PathIndex } from '../disk/path-index';
-import type { Repositories, Repository, StatusEntry } from '../git/repository';
 import { walk } from '../disk/walk';
+import { blobIdOf } from '../git/blob-id';
+import type { Repositories, Repository, StatusEntry } from '../git/repository';
+import type { Moves } from './moves';
 
 const MAX_WALKED = 200_000;
 /** Beyond the workspace a delete is asked about whatever it holds, so a rough answer will do. */

@@ -1,4 +1,3 @@
-import type { Stats } from 'node:fs';
 import { placeOf } from '../../core/analysis/files/zones';
 import type { Effect } from '../../core/effect';
 import type { Loss } from '../../core/loss';
@@ -9,22 +8,22 @@ import { canBeDisposable } from '../../core/policy/policy';
 import type { LossRuleId } from '../../core/rules/loss-rules';
 import type { Match } from '../../core/rules/rule';
 import { messageOf } from '../../core/text';
-import { filesUnpackedOver } from './archives';
-import { findLostFiles, type Inquiry } from './lost-files';
 import { diskView, statOf } from '../disk/disk-view';
-import { StepSimulator, type Removal, type FileStep } from './step-simulator';
-import { type DoomedRef, type HistoryChange, wholeHistoryOf } from '../git/history';
-import { historyStakesOf } from './history-stakes';
-import { lossMatches, pathsOf, pathTarget } from './loss-matches';
-import type { Owner } from '../journal/ownership';
-import { Precautions } from './precautions';
+import { walk } from '../disk/walk';
+import { wholeHistoryOf, type DoomedRef } from '../git/history';
 import { judgePush } from '../git/pushes';
 import type { Repository } from '../git/repository';
-import type { SnapshotPlan, SnapshotItem } from '../store/snapshot';
-import { replacementOf, stepsOf } from './steps';
 import { Scan } from '../journal/scan';
+import type { SnapshotItem, SnapshotPlan } from '../store/snapshot';
+import { filesUnpackedOver } from './archives';
+import type { AssessmentDeps } from './deps';
 import { withDroppedSavesUndone } from './dropped-stashes';
-import { walk } from '../disk/walk';
+import { historyStakesOf } from './history-stakes';
+import { lossMatches, pathsOf, pathTarget } from './loss-matches';
+import { findLostFiles } from './lost-files';
+import { Precautions } from './precautions';
+import { StepSimulator, type FileStep, type Removal } from './step-simulator';
+import { replacementOf, stepsOf } from './steps';
 
 /** The most uncommitted files that one report lists and one snapshot saves. */
 export const MAX_FILES = 20_000;
@@ -37,16 +36,6 @@ export interface Assessment {
   /** Whether a snapshot can bring back all that would be lost. */
   undoable: boolean;
   plan: SnapshotPlan;
-}
-
-export interface AssessmentDeps extends Inquiry {
-  ownerOfHistory: (repository: Repository) => Owner;
-  ownFilesIn: (change: HistoryChange, repository: Repository) => Promise<string[] | undefined>;
-  mayBeOthersWork: (path: string, stats: Stats) => boolean;
-  /** Whether the latest change to the file was this session's. */
-  wroteLast: (path: string) => boolean;
-  /** How many bytes a snapshot may take. */
-  room: () => number;
 }
 
 /** Works out what one action would lose. Changes nothing. */
@@ -63,8 +52,8 @@ export class Assessor {
   #isFullyKnown = true;
   #isPersonal = false;
 
-  constructor(private readonly means: AssessmentDeps) {
-    this.#precautions = new Precautions(means);
+  constructor(private readonly deps: AssessmentDeps) {
+    this.#precautions = new Precautions(deps);
   }
 
   async assess(effects: readonly Effect[]): Promise<Assessment> {
@@ -73,7 +62,7 @@ export class Assessor {
     const before = { effects: [] as Effect[], steps };
     for (const [at, effect] of all.entries()) {
       try {
-        for (const step of await stepsOf(effect, before, this.means.repositories)) steps.push(step);
+        for (const step of await stepsOf(effect, before, this.deps.repositories)) steps.push(step);
         if ('folder' in effect) await this.#judgeGit(effect, all.slice(at + 1));
         else if (effect.kind === 'edit') this.#precautions.beforeEdit(effect);
         else if (effect.kind === 'unpack') steps.push(...(await this.#unpacking(effect)));
@@ -85,7 +74,7 @@ export class Assessor {
     await this.#judgeFiles(steps);
 
     const bytes = this.#needed.reduce((sum, wanted) => sum + wanted.bytes, 0);
-    const fits = this.#isFullyKnown && (bytes === 0 || bytes <= this.means.room());
+    const fits = this.#isFullyKnown && (bytes === 0 || bytes <= this.deps.room());
     if (!fits && this.#matches.length === 0) {
       const segment = [...this.#removals][0]?.segment ?? '';
       this.#raise('snapshot-failed', segment, `${summariseLosses(this.#losses)}, too large to save`);
@@ -110,36 +99,36 @@ export class Assessor {
         isPersonal: this.#isPersonal || takesStagedWork,
         isOwnRewrite:
           !takesStagedWork &&
-          [...this.#removals].every(({ cause, path }) => cause === 'overwrite' && this.means.wroteLast(path)),
+          [...this.#removals].every(({ cause, path }) => cause === 'overwrite' && this.deps.wroteLast(path)),
         isComplete: this.#isFullyKnown,
       },
     };
   }
 
   async #unpacking({ into, archive, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
-    if (placeOf(into, this.means.scene.places).kind === 'temp' || diskView.list(into).length === 0) return [];
+    if (placeOf(into, this.deps.context.places).kind === 'temp' || diskView.list(into).length === 0) return [];
     const files = archive && (await filesUnpackedOver(archive, into));
     if (!files) await this.#precautions.saveOthersWork(into, { ignored: true });
     return replacementOf(files ?? [], segment);
   }
 
   #isWorthWalking({ cause, takes, path }: Removal): boolean {
-    return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.means.scene.places).kind !== 'temp';
+    return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.deps.context.places).kind !== 'temp';
   }
 
   async #judgeGit(effect: Extract<Effect, { folder: string }>, later: readonly Effect[]): Promise<void> {
-    const { repositories, scene } = this.means;
+    const { repositories, context } = this.deps;
     const repository = statOf(effect.folder) && repositories.holding(effect.folder);
     if (effect.kind === 'git-push') {
-      this.#matches.push(...(await judgePush(effect, repository, scene.protectedBranches)));
+      this.#matches.push(...(await judgePush(effect, repository, context.policy.protectedBranches)));
       return;
     }
-    if (!repository || placeOf(repository.root, scene.places).kind === 'temp') return;
+    if (!repository || placeOf(repository.root, context.places).kind === 'temp') return;
     if (effect.kind === 'git-unstage') return this.#precautions.beforeUnstaging(effect, repository);
     if (effect.kind === 'git-commit-or-stash') return this.#precautions.beforeRecording(effect, later, repository);
 
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
-    const stakes = await historyStakesOf(effect, { gone, later }, repository, this.means);
+    const stakes = await historyStakesOf(effect, { gone, later }, repository, this.deps);
     if (!stakes) return;
     this.#refs.push(...stakes.refs);
     this.#losses.push(...stakes.losses);
@@ -149,31 +138,32 @@ export class Assessor {
   }
 
   async #judgeFiles(steps: readonly FileStep[]): Promise<void> {
-    const { scene, repositories, moves } = this.means;
-    const course = new StepSimulator(steps);
-    const survey = new Scan(scene.places, repositories, moves, MAX_FILES);
-    await survey.examine(course.regionsAtRisk());
+    const { context, repositories, moves } = this.deps;
+    const simulator = new StepSimulator(steps);
+    const scan = new Scan(context.places, repositories, moves, MAX_FILES);
+    await scan.examine(simulator.regionsAtRisk());
 
-    const casualties = await findLostFiles(survey, course, this.means);
-    for (const { loss, wanted, fate } of casualties) {
+    const lostFiles = await findLostFiles(scan, simulator, this.deps);
+    for (const { loss, wanted, outcome } of lostFiles) {
       (loss ? this.#needed : this.#spare).push(...wanted);
       if (loss) this.#losses.push(loss);
       this.#isPersonal ||= !!loss && loss.owner !== 'agent';
-      this.#removals.add(fate.removal);
+      this.#removals.add(outcome.removal);
     }
-    this.#precautions.beforeLosingOutput(survey.output, course);
-    this.#matches.push(...lossMatches(casualties, scene.places));
+    this.#precautions.beforeLosingOutput(scan.output, simulator);
+    this.#matches.push(...lossMatches(lostFiles, context.places));
 
-    const isNamedDisposable = namedDisposable(scene.disposablePaths, scene.places);
-    for (const repository of survey.histories) {
-      const fate = course.outcomeFor({ path: repository.checkout.commonFolder, entry: 'folder', git: 'ignored' });
-      if (!fate || fate.survives || fate.removal.cause !== 'delete' || isNamedDisposable(repository.root)) continue;
-      await this.#judgeDeletedRepository(repository, fate.removal).catch((error: unknown) =>
-        this.#admitGap(fate.removal.segment, messageOf(error)),
+    const isNamedDisposable = namedDisposable(context.policy.disposable.paths, context.places);
+    for (const repository of scan.histories) {
+      const outcome = simulator.outcomeFor({ path: repository.checkout.commonFolder, entry: 'folder', git: 'ignored' });
+      if (!outcome || outcome.survives || outcome.removal.cause !== 'delete' || isNamedDisposable(repository.root))
+        continue;
+      await this.#judgeDeletedRepository(repository, outcome.removal).catch((error: unknown) =>
+        this.#admitGap(outcome.removal.segment, messageOf(error)),
       );
     }
     const removals = steps.filter((step) => step.kind === 'removal');
-    for (const [path, cause] of survey.gaps) {
+    for (const [path, cause] of scan.gaps) {
       const removal = removals.find((step) => isWithin(path, step.path)) ?? removals.at(-1);
       if (removal && !isNamedDisposable(path)) this.#admitGap(removal.segment, `${path}: ${cause}`);
     }
@@ -183,7 +173,7 @@ export class Assessor {
     const losses = await wholeHistoryOf(repository);
     if (losses.length === 0) return;
     const { root, commonFolder } = repository.checkout;
-    const owner = this.means.ownerOfHistory(repository);
+    const owner = this.deps.ownerOfHistory(repository);
     this.#losses.push(...losses);
     this.#removals.add(removal);
     const isListed = walk(commonFolder, MAX_FILES, (path, kind) => {
@@ -193,7 +183,7 @@ export class Assessor {
     this.#isFullyKnown &&= isListed;
     if (owner === 'agent') return;
     this.#isPersonal = true;
-    const within = canBeDisposable(root, this.means.scene.places) ? [pathTarget(root)] : [];
+    const within = canBeDisposable(root, this.deps.context.places) ? [pathTarget(root)] : [];
     this.#raise('lose-work', removal.segment, summariseLosses(losses), {
       destroys: [pathTarget(commonFolder)],
       within,

@@ -1,8 +1,8 @@
 import { ancestry } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
-import { blobIdOf } from '../git/blob-id';
 import { nearestExisting, statOf } from '../disk/disk-view';
-import type { Repository, Pathspecs } from '../git/repository';
+import { blobIdOf } from '../git/blob-id';
+import type { Pathspecs, Repository } from '../git/repository';
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
 export async function filesInTheWay(

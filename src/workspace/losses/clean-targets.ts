@@ -1,8 +1,8 @@
 import { nameOf, parentOf } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { diskView } from '../disk/disk-view';
+import type { Pathspecs, Repository } from '../git/repository';
 import { commitMeantBy } from './checkout-overwrites';
-import type { Repository, Pathspecs } from '../git/repository';
 
 const MAX_RULES_BYTES = 2 ** 20;
 

@@ -4,11 +4,11 @@ import { summariseLosses } from '../../core/loss-summary';
 import { OWN_FILE_LIMIT } from '../../core/rules/loss-rules';
 import type { Match } from '../../core/rules/rule';
 import { plural } from '../../core/text';
-import type { AssessmentDeps } from './assess';
-import { type DoomedRef, type HistoryChange, historyChangesOf, versionsIn } from '../git/history';
+import { historyChangesOf, versionsIn, type DoomedRef, type HistoryChange } from '../git/history';
 import type { Repository } from '../git/repository';
-import { findWorktree } from './steps';
+import type { AssessmentDeps } from './deps';
 import { mayTakePopped } from './dropped-stashes';
+import { findWorktree } from './steps';
 
 /** What one git step takes from branches and the stash. */
 export interface HistoryStakes {
@@ -29,17 +29,17 @@ export async function historyStakesOf(
   step: Effect,
   { gone, later }: Sequence,
   holder: Repository,
-  means: AssessmentDeps,
+  deps: AssessmentDeps,
 ): Promise<HistoryStakes | undefined> {
   const effect = step.kind === 'git-checkout' ? await dropThroughPop(step, later, holder) : step;
   const root = step.kind === 'git-remove-worktree' ? findWorktree(step, holder) : holder.root;
-  const repository = root === undefined ? undefined : means.repositories.holding(root);
+  const repository = root === undefined ? undefined : deps.repositories.holding(root);
   if (!effect || !repository) return undefined;
 
   const changes = await historyChangesOf(effect, repository, gone);
   const refs = changes.map(({ ref }) => ref);
   const losses = changes.flatMap(({ loss }) => loss ?? []);
-  const ownFiles = await ownFilesInAll(changes, repository, means);
+  const ownFiles = await ownFilesInAll(changes, repository, deps);
   const rule = changes.find((change) => change.rule)?.rule;
   if (!rule || (ownFiles && ownFiles.length <= OWN_FILE_LIMIT)) return { refs, losses, ownFiles, match: undefined };
   const match = {
@@ -66,11 +66,11 @@ async function dropThroughPop(
 async function ownFilesInAll(
   changes: readonly HistoryChange[],
   repository: Repository,
-  means: AssessmentDeps,
+  deps: AssessmentDeps,
 ): Promise<string[] | undefined> {
   const files: string[][] = [];
   for (const change of changes.filter(({ loss }) => loss)) {
-    const own = await means.ownFilesIn(change, repository);
+    const own = await deps.ownFilesIn(change, repository);
     if (!own) return undefined;
     files.push(own);
   }

@@ -1,9 +1,9 @@
 import { placeOf } from '../../core/analysis/files/zones';
 import type { FileLoss, Loss } from '../../core/loss';
 import { summariseLosses } from '../../core/loss-summary';
-import { type Places, usualPath } from '../../core/places';
+import { usualPath, type Places } from '../../core/places';
 import { canBeDisposable } from '../../core/policy/policy';
-import { type LossRuleId, OWN_FILE_LIMIT } from '../../core/rules/loss-rules';
+import { OWN_FILE_LIMIT, type LossRuleId } from '../../core/rules/loss-rules';
 import type { Match, Target } from '../../core/rules/rule';
 import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
@@ -13,18 +13,20 @@ import { commonFolder } from './steps';
 const AGENT_NOTES = /^\.(claude|codex|gemini|copilot)\/.*\.md$/;
 
 /** The rules that lost files break: one match for each rule and part of the command. */
-export function lossMatches(casualties: readonly LostFile[], places: Places): Match[] {
-  const lost = casualties.filter((casualty): casualty is Required<LostFile> => !!casualty.loss);
-  const ownCount = lost.filter(({ loss, fate }) => loss.owner === 'agent' && fate.removal.cause !== 'overwrite').length;
+export function lossMatches(lostFiles: readonly LostFile[], places: Places): Match[] {
+  const lost = lostFiles.filter((lostFile): lostFile is Required<LostFile> => !!lostFile.loss);
+  const ownCount = lost.filter(
+    ({ loss, outcome }) => loss.owner === 'agent' && outcome.removal.cause !== 'overwrite',
+  ).length;
   const groups = new Map<string, { rule: LossRuleId; segment: string; losses: FileLoss[]; reach: Set<string> }>();
-  for (const { loss, fate } of lost) {
-    const rule = ruleFor(loss, fate, ownCount, places);
+  for (const { loss, outcome } of lost) {
+    const rule = ruleFor(loss, outcome, ownCount, places);
     if (!rule) continue;
-    const { segment, path } = fate.removal;
+    const { segment, path } = outcome.removal;
     const key = `${rule} ${segment}`;
     const group = groups.get(key) ?? { rule, segment, losses: [], reach: new Set() };
     group.losses.push(loss);
-    group.reach.add(path).add(fate.hadMoved ? loss.path : path);
+    group.reach.add(path).add(outcome.hadMoved ? loss.path : path);
     groups.set(key, group);
   }
   return Array.from(groups.values(), ({ rule, segment, losses, reach }) => {

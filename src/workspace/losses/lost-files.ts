@@ -1,17 +1,17 @@
 import { placeOf } from '../../core/analysis/files/zones';
-import { parentOf } from '../../core/analysis/paths';
+import { parentOf, relocated } from '../../core/analysis/paths';
+import type { CallContext } from '../../core/call-context';
 import { isBuildOutput } from '../../core/disposable';
 import type { FileLoss } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
-import { blobIdOf } from '../git/blob-id';
 import { nearestExisting, statOf } from '../disk/disk-view';
-import type { StepSimulator, FileOutcome } from './step-simulator';
-import type { Moves } from '../journal/moves';
+import { blobIdOf } from '../git/blob-id';
+import type { Repository } from '../git/repository';
 import type { Owner } from '../journal/ownership';
-import type { Repositories, Repository } from '../git/repository';
-import { relocated, type WorkspaceContext } from '../context';
-import type { SnapshotItem } from '../store/snapshot';
 import type { Scan, Uncommitted } from '../journal/scan';
+import type { SnapshotItem } from '../store/snapshot';
+import type { AssessmentDeps } from './deps';
+import type { FileOutcome, StepSimulator } from './step-simulator';
 
 /** Beyond this many files a report leaves out its line counts, which cost a diff each. */
 const MAX_DIFFED_FILES = 300;
@@ -21,46 +21,43 @@ const BACKUP_SUFFIX = /(?<=[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/;
 
 /** One file that an action takes. */
 export interface LostFile {
-  fate: FileOutcome;
+  outcome: FileOutcome;
   /** Absent if nothing is lost, and the file is saved only in case that proves wrong. */
   loss?: FileLoss;
   wanted: SnapshotItem[];
 }
 
-export interface Inquiry {
-  scene: WorkspaceContext;
-  repositories: Repositories;
-  moves: () => Moves;
-  ownerOf: (file: Uncommitted) => Owner;
-}
-
 /** Which of the surveyed files and the editor's buffers the action takes, and whose they are. */
-export async function findLostFiles(survey: Scan, course: StepSimulator, inquiry: Inquiry): Promise<LostFile[]> {
-  const isNamedDisposable = namedDisposable(inquiry.scene.disposablePaths, inquiry.scene.places);
-  const taken = [...survey.files.values()].flatMap((file) => {
+export async function findLostFiles(scan: Scan, simulator: StepSimulator, deps: AssessmentDeps): Promise<LostFile[]> {
+  const isNamedDisposable = namedDisposable(deps.context.policy.disposable.paths, deps.context.places);
+  const taken = [...scan.files.values()].flatMap((file) => {
     const git = file.kind === 'modified' ? 'tracked' : file.kind === 'untracked' ? 'untracked' : 'ignored';
-    const fate = course.outcomeFor({ path: file.path, entry: file.stats?.isSymbolicLink() ? 'link' : 'file', git });
-    return fate ? [{ file, fate }] : [];
+    const outcome = simulator.outcomeFor({
+      path: file.path,
+      entry: file.stats?.isSymbolicLink() ? 'link' : 'file',
+      git,
+    });
+    return outcome ? [{ file, outcome }] : [];
   });
   const files = taken.map(({ file }) => file);
-  const [committed, lines] = await Promise.all([movedButCommitted(files, inquiry), changedLines(files)]);
+  const [committed, lines] = await Promise.all([movedButCommitted(files, deps), changedLines(files)]);
 
-  const casualties = taken.flatMap(({ file, fate }): LostFile[] => {
+  const lostFiles = taken.flatMap(({ file, outcome }): LostFile[] => {
     const { path, kind, stats } = file;
-    const owner = inquiry.ownerOf(file);
+    const owner = deps.ownerOf(file);
     if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
-    const staged = fate.removal.takes === 'file-and-index' ? stagedVersionOf(file, owner) : [];
+    const staged = outcome.removal.takes === 'file-and-index' ? stagedVersionOf(file, owner) : [];
     const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
     if (wanted.length === 0) return [];
-    const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, inquiry.scene));
+    const isOutput = file.isPresumedOutput || (owner === 'agent' && isNewOutput(file, deps.context));
     const isHeld =
-      fate.survives ||
+      outcome.survives ||
       (staged.length === 0 && hasCommittedContent(file)) ||
-      isCopyFromMainWorktree(file, course, inquiry.scene);
-    if (isHeld || isOutput || isNamedDisposable(path)) return [{ fate, wanted }];
-    return [{ fate, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
+      isCopyFromMainWorktree(file, simulator, deps.context);
+    if (isHeld || isOutput || isNamedDisposable(path)) return [{ outcome, wanted }];
+    return [{ outcome, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
   });
-  return [...casualties, ...unsavedBuffers(course, inquiry.scene).filter(({ loss }) => !isNamedDisposable(loss.path))];
+  return [...lostFiles, ...unsavedBuffers(simulator, deps.context).filter(({ loss }) => !isNamedDisposable(loss.path))];
 }
 
 /** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
@@ -78,38 +75,38 @@ function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
 /** Such as a `.env` that was copied in when the worktree was set up. */
 function isCopyFromMainWorktree(
   { path, kind, stats, repository }: Uncommitted,
-  course: StepSimulator,
-  scene: WorkspaceContext,
+  simulator: StepSimulator,
+  context: CallContext,
 ): boolean {
-  const { root, folders } = scene.places.workspace;
+  const { root, folders } = context.places.workspace;
   if (kind !== 'ignored' || !stats || !repository || repository.root === root || !folders.includes(repository.root))
     return false;
   const original = relocated(path, repository.root, root);
   const originalStats = statOf(original);
-  if (originalStats?.size !== stats.size || course.outcomeFor({ path: original, entry: 'file', git: 'ignored' }))
+  if (originalStats?.size !== stats.size || simulator.outcomeFor({ path: original, entry: 'file', git: 'ignored' }))
     return false;
   const id = blobIdOf(path, stats);
   return id !== undefined && id === blobIdOf(original, originalStats);
 }
 
-function isNewOutput({ path, kind }: Uncommitted, { places }: WorkspaceContext): boolean {
+function isNewOutput({ path, kind }: Uncommitted, { places }: CallContext): boolean {
   return kind === 'untracked' && isBuildOutput(placeOf(path, places).name);
 }
 
-function unsavedBuffers(course: StepSimulator, { unsaved }: WorkspaceContext): Required<LostFile>[] {
+function unsavedBuffers(simulator: StepSimulator, { unsaved }: CallContext): Required<LostFile>[] {
   return unsaved.flatMap(({ path, text }) => {
-    const fate = statOf(path) && course.outcomeFor({ path, entry: 'file', git: 'ignored' });
-    if (!fate || fate.hadMoved) return [];
+    const outcome = statOf(path) && simulator.outcomeFor({ path, entry: 'file', git: 'ignored' });
+    if (!outcome || outcome.hadMoved) return [];
     const bytes = Buffer.byteLength(text);
     const wanted = [{ path: `${path}.unsaved`, owner: 'person', bytes, from: { text } } as const];
-    return [{ fate, wanted, loss: { kind: 'unsaved', path, owner: 'person', bytes } }];
+    return [{ outcome, wanted, loss: { kind: 'unsaved', path, owner: 'person', bytes } }];
   });
 }
 
 /** The files that were moved from a place where the last commit still has that very content. */
 async function movedButCommitted(
   files: readonly Uncommitted[],
-  { moves, repositories }: Inquiry,
+  { moves, repositories }: AssessmentDeps,
 ): Promise<Set<string>> {
   const moved = files.flatMap(({ path, stats }) => {
     const origin = moves().originsOf(path).at(-1)?.path ?? path.replace(BACKUP_SUFFIX, '');

@@ -1,13 +1,13 @@
 import { placeOf } from '../../core/analysis/files/zones';
 import { mayBeResults } from '../../core/disposable';
 import type { Effect } from '../../core/effect';
-import type { AssessmentDeps } from './assess';
-import { stagedVersionOf } from './lost-files';
 import { statOf } from '../disk/disk-view';
-import type { StepSimulator } from './step-simulator';
 import type { Repository, StatusEntry } from '../git/repository';
-import type { Absorbed, SnapshotItem } from '../store/snapshot';
 import { Scan, type Uncommitted } from '../journal/scan';
+import type { Absorbed, SnapshotItem } from '../store/snapshot';
+import type { AssessmentDeps } from './deps';
+import { stagedVersionOf } from './lost-files';
+import type { StepSimulator } from './step-simulator';
 
 const MIB = 2 ** 20;
 const MAX_EDITED_BYTES = 20 * MIB;
@@ -25,15 +25,15 @@ export class Precautions {
   /** Output that someone else made would be deleted. */
   takesOutput = false;
 
-  constructor(private readonly means: AssessmentDeps) {}
+  constructor(private readonly deps: AssessmentDeps) {}
 
   /** Starts no git, since that would cost more than the copy. */
   beforeEdit({ path, blind }: Extract<Effect, { kind: 'edit' }>): void {
     const stats = statOf(path);
-    if (!stats?.isFile() || placeOf(path, this.means.scene.places).kind === 'temp') return;
+    if (!stats?.isFile() || placeOf(path, this.deps.context.places).kind === 'temp') return;
     const wanted = { path, bytes: stats.size };
     if (blind) this.spare.push(wanted);
-    else if (stats.size <= MAX_EDITED_BYTES && this.means.mayBeOthersWork(path, stats)) this.extras.push(wanted);
+    else if (stats.size <= MAX_EDITED_BYTES && this.deps.mayBeOthersWork(path, stats)) this.extras.push(wanted);
   }
 
   async beforeUnstaging(effect: Extract<Effect, { kind: 'git-unstage' }>, repository: Repository): Promise<void> {
@@ -42,9 +42,9 @@ export class Precautions {
     for (const status of await repository.status({ folder, pathspecs }, 'tracked').catch(() => [])) {
       if (!status.staged || !status.differsFromIndex) continue;
       const file = fileOf(status, repository);
-      const owner = this.means.ownerOf(file);
+      const owner = this.deps.ownerOf(file);
       // Once the agent has written the file, what is staged is most likely its own earlier draft.
-      const isOthers = owner !== 'agent' && !this.means.wroteLast(file.path);
+      const isOthers = owner !== 'agent' && !this.deps.wroteLast(file.path);
       (isOthers ? this.spare : this.extras).push(...stagedVersionOf(file, owner));
       this.takesStagedWork ||= isOthers;
     }
@@ -70,18 +70,18 @@ export class Precautions {
       return;
     }
     for (const status of entries) {
-      const owner = this.means.ownerOf(fileOf(status, repository));
+      const owner = this.deps.ownerOf(fileOf(status, repository));
       if (owner !== 'agent') this.absorbed.push({ path: status.path, owner });
     }
   }
 
   /** For an action that may take any file in the folder, as an archive that cannot be listed may. */
   async saveOthersWork(folder: string, { ignored }: { ignored: boolean }): Promise<void> {
-    const { scene, repositories, moves, ownerOf } = this.means;
-    if (placeOf(folder, scene.places).kind !== 'workspace') return;
-    const survey = new Scan(scene.places, repositories, moves, MAX_LISTED_FILES);
-    await survey.examine([{ path: folder }]);
-    const wanted = [...survey.files.values()].flatMap((file) => {
+    const { context, repositories, moves, ownerOf } = this.deps;
+    if (placeOf(folder, context.places).kind !== 'workspace') return;
+    const scan = new Scan(context.places, repositories, moves, MAX_LISTED_FILES);
+    await scan.examine([{ path: folder }]);
+    const wanted = [...scan.files.values()].flatMap((file) => {
       const owner = ownerOf(file);
       const isWanted = owner !== 'agent' && (ignored || file.kind !== 'ignored');
       return file.stats && isWanted ? [{ path: file.path, owner, bytes: file.stats.size }] : [];
@@ -90,17 +90,17 @@ export class Precautions {
   }
 
   /** People keep results of their own under names such as `out`, and no build brings those back. */
-  beforeLosingOutput(output: ReadonlySet<string>, course: StepSimulator): void {
-    const isResult = (path: string): boolean => mayBeResults(placeOf(path, this.means.scene.places).name);
+  beforeLosingOutput(output: ReadonlySet<string>, simulator: StepSimulator): void {
+    const isResult = (path: string): boolean => mayBeResults(placeOf(path, this.deps.context.places).name);
     const paths = [...output];
     let room = MAX_OUTPUT_BYTES;
     for (const path of [...new Set([...paths.filter(isResult), ...paths])].slice(0, MAX_OUTPUT_FILES)) {
-      const fate = course.outcomeFor({ path, entry: 'file', git: 'ignored' });
+      const outcome = simulator.outcomeFor({ path, entry: 'file', git: 'ignored' });
       const bytes = statOf(path)?.size ?? 0;
-      if (!fate || bytes > room || this.means.wroteLast(path)) continue;
+      if (!outcome || bytes > room || this.deps.wroteLast(path)) continue;
       room -= bytes;
       this.extras.push({ path, bytes });
-      this.takesOutput ||= fate.removal.cause !== 'overwrite';
+      this.takesOutput ||= outcome.removal.cause !== 'overwrite';
     }
   }
 }

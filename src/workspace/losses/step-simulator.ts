@@ -1,7 +1,6 @@
-import { ancestry } from '../../core/analysis/paths';
-import { type EntryKind, isWithin } from '../../core/places';
+import { ancestry, relocated } from '../../core/analysis/paths';
+import { isWithin, type EntryKind } from '../../core/places';
 import { PathIndex } from '../disk/path-index';
-import { relocated } from '../context';
 import type { Region } from '../journal/scan';
 
 /** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
@@ -97,12 +96,12 @@ export class StepSimulator {
         );
         if (taken.length === 0) continue;
         if (step.takes !== 'staged-file') places = places.filter((place) => !taken.includes(place));
-        const fate = { removal: step, survives: places.length > 0 || isSaved, hadMoved: !taken.includes(file.path) };
-        if (!fate.survives) {
+        const outcome = { removal: step, survives: places.length > 0 || isSaved, hadMoved: !taken.includes(file.path) };
+        if (!outcome.survives) {
           const isOverwrite = step.cause === 'overwrite';
-          return isOverwrite ? { ...fate, removal: this.#deleteAfter(at, file) ?? step } : fate;
+          return isOverwrite ? { ...outcome, removal: this.#deleteAfter(at, file) ?? step } : outcome;
         }
-        first ??= fate;
+        first ??= outcome;
       } else {
         const kept = step.kind === 'copy' ? places : places.filter((place) => !touched.includes(place));
         places = [...new Set([...kept, ...touched.map((place) => relocated(place, step.path, step.to))])];

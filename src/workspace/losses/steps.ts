@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
-import { ancestry, resolvePath } from '../../core/analysis/paths';
+import { ancestry, relocated, resolvePath } from '../../core/analysis/paths';
 import { looksIrreplaceable } from '../../core/disposable';
 import type { Added, Effect } from '../../core/effect';
-import { below, type EntryKind, isWithin } from '../../core/places';
+import { below, isWithin, type EntryKind } from '../../core/places';
 import { diskView, statOf } from '../disk/disk-view';
-import { filesExposedBy } from './clean-targets';
-import { MAX_COPIES, type Removal, type FileStep } from './step-simulator';
-import { filesBroughtOver, filesInTheWay } from './checkout-overwrites';
 import { worktreesOf } from '../disk/locate';
-import { isSelected, type Repositories, type Repository, type Pathspecs, type StatusEntry } from '../git/repository';
-import { relocated } from '../context';
+import { isSelected, type Pathspecs, type Repositories, type Repository, type StatusEntry } from '../git/repository';
+import { filesBroughtOver, filesInTheWay } from './checkout-overwrites';
+import { filesExposedBy } from './clean-targets';
+import { MAX_COPIES, type FileStep, type Removal } from './step-simulator';
 
 type EffectOf<Kind extends Effect['kind']> = Extract<Effect, { kind: Kind }>;
 

@@ -5,13 +5,13 @@ import { isBuildOutput, isToolOutput } from '../../core/disposable';
 import type { EntryKind, Places } from '../../core/places';
 import { unlessMissing } from '../../storage/files';
 import { entryKind, statOf } from '../disk/disk-view';
+import { findCheckout, worktreesOf } from '../disk/locate';
+import { walk } from '../disk/walk';
 import { runGit } from '../git/git';
 import type { DoomedRef } from '../git/history';
-import { findCheckout, worktreesOf } from '../disk/locate';
+import type { Region } from '../journal/scan';
 import type { ObjectStore } from './object-store';
 import type { SavedFile, SavedRef, SnapshotItem } from './snapshot';
-import type { Region } from '../journal/scan';
-import { walk } from '../disk/walk';
 
 const FILES_BETWEEN_PAUSES = 100;
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import type { Policy } from '../../core/policy/policy';
 import { DAY, HOUR } from '../../core/time';
 import type { Database } from '../../storage/database';
 import type { ObjectStore } from './object-store';
-import type { StoreLimits } from '../context';
 import type { SavedFile, SavedRef, Snapshot, SnapshotSummary } from './snapshot';
 
 export const GATED_DAYS = 30;
@@ -94,17 +94,17 @@ export class SnapshotStore {
   }
 
   /** The bytes that a new snapshot may take: all but what recent approved actions hold. */
-  room({ maxBytes }: StoreLimits): number {
+  room({ maxMegabytes }: Policy['snapshots']): number {
     const pinned = this.database.get<{ bytes: number }>(
       `SELECT total(bytes) AS bytes FROM objects WHERE object IN (
          SELECT object FROM entries WHERE snapshot IN (SELECT number FROM snapshots WHERE gated AND taken > ?))`,
       this.settledTime() - GATED_DAYS * DAY,
     );
-    return Math.max(0, maxBytes - (pinned?.bytes ?? 0));
+    return Math.max(0, maxMegabytes * 2 ** 20 - (pinned?.bytes ?? 0));
   }
 
   /** Enforces the limits, and never drops the snapshot `keep` to meet the one on size. */
-  prune({ maxBytes, maxDays }: StoreLimits, workspace: string, keep: string): void {
+  prune({ maxMegabytes, maxDays }: Policy['snapshots'], workspace: string, keep: string): void {
     const settled = this.settledTime();
     const pinnedSince = settled - GATED_DAYS * DAY;
     const select = (where: string, ...values: (string | number)[]): number[] =>
@@ -118,7 +118,7 @@ export class SnapshotStore {
         ...[workspace, MAX_CHECKPOINTS],
       );
       for (const number of [...expired, ...surplus]) this.#drop(number);
-      let excess = used() - maxBytes;
+      let excess = used() - maxMegabytes * 2 ** 20;
       if (excess <= 0) return;
       const routineFirst = "ORDER BY personal AND kind != 'checkpoint', number";
       for (const number of select(`${unpinned} ${routineFirst}`, keep, pinnedSince)) {

@@ -1,6 +1,6 @@
 import type { DoomedRef } from '../git/history';
-import type { Owner } from '../journal/ownership';
 import type { Blob } from '../git/repository';
+import type { Owner } from '../journal/ownership';
 import type { Region } from '../journal/scan';
 
 /** Something to save, and the path that undo gives it. */

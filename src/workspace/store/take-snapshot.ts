@@ -1,9 +1,9 @@
+import type { CallContext } from '../../core/call-context';
 import { summariseLosses } from '../../core/loss-summary';
 import { plural, truncate } from '../../core/text';
-import { type Assessment, MAX_FILES } from '../losses/assess';
-import { Capture, contentsOf } from './capture';
+import { MAX_FILES, type Assessment } from '../losses/assess';
 import { holdsOverwritten } from '../undo/default-undo';
-import type { WorkspaceContext } from '../context';
+import { Capture, contentsOf } from './capture';
 import type { SnapshotPlan } from './snapshot';
 import type { SnapshotStore } from './snapshot-store';
 
@@ -26,12 +26,12 @@ export function isDue({ needed, spare, refs, deleted }: SnapshotPlan, { gated }:
 export async function takeSnapshot(
   store: SnapshotStore,
   { plan, losses }: Assessment,
-  { places, limits }: WorkspaceContext,
+  { places, policy }: CallContext,
   occasion: Occasion,
   now: number,
 ): Promise<string | undefined> {
   const { description, gated } = occasion;
-  const capture = new Capture(store.objects, store.room(limits));
+  const capture = new Capture(store.objects, store.room(policy.snapshots));
   const refs = [];
   for (const ref of plan.refs) refs.push(await capture.takeRef(ref));
   const complete = (await capture.take(plan.needed)) && plan.isComplete;
@@ -54,6 +54,6 @@ export async function takeSnapshot(
     files,
     refs,
   });
-  store.prune(limits, workspace, id);
+  store.prune(policy.snapshots, workspace, id);
   return id;
 }

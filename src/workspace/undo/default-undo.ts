@@ -1,11 +1,11 @@
 import { isWithin } from '../../core/places';
 import { DAY } from '../../core/time';
 import { nearestExisting, statOf } from '../disk/disk-view';
-import type { Moves } from '../journal/moves';
 import { Repositories } from '../git/repository';
-import { isIntact } from './restore';
+import type { Moves } from '../journal/moves';
 import type { SavedFile, Snapshot, SnapshotSummary } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
+import { isIntact } from './restore';
 
 export interface UndoChoice {
   snapshot: Snapshot;

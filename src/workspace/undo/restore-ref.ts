@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { checkoutAt } from '../disk/locate';
 import { GitError, runGit } from '../git/git';
 import { listStashes } from '../git/history';
-import { checkoutAt } from '../disk/locate';
 import { Repository } from '../git/repository';
 import type { SavedRef } from '../store/snapshot';
 

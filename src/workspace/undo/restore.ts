@@ -3,12 +3,12 @@ import * as fs from 'node:fs';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import { isWithin } from '../../core/places';
 import { messageOf, plural } from '../../core/text';
-import { Capture, signatureOf } from '../store/capture';
 import { entryKind, statOf } from '../disk/disk-view';
+import { Capture, signatureOf } from '../store/capture';
 import { hashOf, hashOfFile, type ObjectStore } from '../store/object-store';
-import { restoreRef } from './restore-ref';
 import type { SavedFile, Snapshot } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
+import { restoreRef } from './restore-ref';
 
 export interface Restoration {
   id: string;

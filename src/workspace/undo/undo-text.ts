@@ -1,8 +1,8 @@
 import { below, isWithin } from '../../core/places';
 import { onOneLine, plural, truncate } from '../../core/text';
 import { MINUTE } from '../../core/time';
-import type { Restoration } from './restore';
 import type { SnapshotSummary } from '../store/snapshot';
+import type { Restoration } from './restore';
 
 const MAX_ACTION = 80;
 

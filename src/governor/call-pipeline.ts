@@ -1,0 +1,194 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { describeAction, type EntryPoint, type ToolCall } from '../core/action';
+import type { Answer } from '../core/answer';
+import { hasGrown } from '../core/arbiter/growth';
+import { isBelow } from '../core/arbiter/levels';
+import { firstReportOf, type CallIdentity, type RecentCall } from '../core/arbiter/session';
+import { decide, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
+import type { CallContext } from '../core/call-context';
+import { maskSecrets } from '../core/mask';
+import { identifyCall, stakesOf } from './call-identity';
+import { examine, withFault, type Examination } from './examine';
+import type { Question, Ruling } from './question';
+import type { SessionTransaction } from './session-transaction';
+import type { Stores } from './stores';
+
+export interface CallRequest {
+  call: ToolCall;
+  context: CallContext;
+  via: EntryPoint;
+}
+
+/** How far a call has come. The ruling is final unless the call is `held` for an answer. */
+export interface Progress {
+  ruling: Ruling;
+  held?: {
+    question: Question;
+    facts: Pick<Facts, 'action' | 'destroys'>;
+    /** The person has answered this already, so they need not be asked. */
+    standingAnswer?: Answer;
+  };
+}
+
+/** What trying to take a snapshot came to. After a failure, `examination` has the finding that says so. */
+interface SaveResult {
+  examination: Examination;
+  snapshotId?: string;
+  hasFailed?: boolean;
+}
+
+/** An approval of these says nothing about the next time. */
+const NEVER_REMEMBERED = ['unreadable', 'snapshot-failed'];
+/** Well past what a snapshot's label keeps, so that the cut hides no secret's shape. */
+const LABEL_SOURCE = 4000;
+
+/** The steps that one call takes before it runs: `judge` up to the gate, and `resume` after it. */
+export class CallPipeline {
+  readonly #call: ToolCall;
+  readonly #context: CallContext;
+  readonly #identity: CallIdentity;
+
+  constructor(
+    private readonly stores: Stores,
+    { call, context, via }: CallRequest,
+  ) {
+    this.#call = call;
+    this.#context = context;
+    this.#identity = identifyCall(call, via);
+  }
+
+  async judge(): Promise<Progress> {
+    const examination = await this.#examine();
+    const duplicate = this.#asDuplicateReport(examination);
+    return duplicate ? { ruling: duplicate } : this.#giveVerdict(examination, { isRepeat: false });
+  }
+
+  async resume({ ruling, held }: Required<Progress>, answer: Answer): Promise<Progress> {
+    const { verdictId, verdict } = ruling;
+    this.#inTransaction((session) => session.recordAnswer(verdictId, answer, held.facts));
+    if (answer.kind !== 'approved' && answer.kind !== 'remembered') return { ruling: { ...ruling, answer } };
+
+    // The files, or the agent's trust, may have changed while the person was deciding.
+    const fresh = await this.#examine();
+    if (isBelow(this.#decide(fresh).level, verdict.level) || hasGrown(verdict, fresh))
+      return this.#giveVerdict(fresh, { isRepeat: true });
+
+    const saved = await this.#save(fresh, { gated: true });
+    const wasWarned = verdict.findings.some(({ rule }) => rule === 'snapshot-failed') || !verdict.undoable;
+    if (saved.hasFailed && !wasWarned) return this.#giveVerdict(saved.examination, { isRepeat: true });
+
+    const running = { ...this.#asRecent(verdictId, fresh), isRunning: true, confirmed: answer.kind === 'approved' };
+    this.#inTransaction((session) => session.noteCall(running, saved.snapshotId));
+    await this.#start(fresh);
+    return { ruling: { ...ruling, answer, proceeds: true } };
+  }
+
+  /** For a call that has already run. Nothing if it had been judged. */
+  async observe(): Promise<Verdict | undefined> {
+    const memory = this.stores.sessionOf(this.#call);
+    if (memory.recent.some(({ key }) => key === this.#identity.key) || firstReportOf(memory, this.#identity))
+      return undefined;
+    const facts = await this.#examine();
+    return this.#inTransaction((session) => {
+      const verdict = this.#decide(facts, session);
+      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict);
+      session.recordAnswer(verdictId, { kind: 'observed' }, facts);
+      if (!verdict.allowed && !isViolation(verdict)) session.recordViolation(verdictId);
+      session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
+      return verdict;
+    });
+  }
+
+  /** Records a verdict, and then refuses the call, starts it, or holds it for the person. */
+  async #giveVerdict(examined: Examination, { isRepeat }: { isRepeat: boolean }): Promise<Progress> {
+    // A pass is saved before its verdict is given, because a snapshot that fails turns it into a question.
+    const wouldPass = examined.assessment !== undefined && this.#decide(examined).allowed;
+    const saved: SaveResult = wouldPass ? await this.#save(examined, { gated: false }) : { examination: examined };
+    const { examination } = saved;
+    const { ruling, isRemembered } = this.#recordVerdict(examination, saved.snapshotId);
+    const { verdictId, verdict } = ruling;
+
+    if (verdict.decision === 'deny') return { ruling };
+    if (verdict.allowed) {
+      if (ruling.heldMs > 0) await delay(ruling.heldMs);
+      await this.#start(examination);
+      return { ruling };
+    }
+    const canRemember =
+      verdict.decision === 'confirm' && !verdict.findings.some(({ rule }) => NEVER_REMEMBERED.includes(rule));
+    return {
+      ruling,
+      held: {
+        question: { verdictId, call: this.#call, verdict, places: this.#context.places, canRemember, isRepeat },
+        facts: { action: examination.action, destroys: examination.destroys },
+        standingAnswer: canRemember && isRemembered ? { kind: 'remembered' } : undefined,
+      },
+    };
+  }
+
+  /** A second report of a call that was let through is neither asked about nor counted again. */
+  #asDuplicateReport(facts: Facts): Ruling | undefined {
+    const first = firstReportOf(this.stores.sessionOf(this.#call), this.#identity);
+    if (!first?.isRunning || first.stakes !== stakesOf(facts)) return undefined;
+    const verdict = this.#decide(facts);
+    if (verdict.decision === 'deny') return undefined;
+    this.#inTransaction((session) => session.noteCall({ ...first, wasReportedTwice: true }));
+    return { verdictId: first.verdictId, verdict, proceeds: true, froze: false, heldMs: 0 };
+  }
+
+  async #examine(): Promise<Examination> {
+    return examine(this.#call, this.#context, await this.stores.workspaces());
+  }
+
+  #decide(facts: Facts, session?: SessionTransaction): Verdict {
+    return decide(facts, this.stores.decisionContextOf(this.#call.agent, this.#context, session?.standing));
+  }
+
+  async #save(examination: Examination, { gated }: { gated: boolean }): Promise<SaveResult> {
+    const { assessment } = examination;
+    if (!assessment) return { examination };
+    const description = maskSecrets(describeAction(this.#call.action).slice(0, LABEL_SOURCE));
+    const service = await this.stores.workspaces();
+    try {
+      return { examination, snapshotId: await service.save(assessment, this.#context, { description, gated }) };
+    } catch (error) {
+      service.recoverFrom(error);
+      return {
+        examination: withFault(examination, 'snapshot-failed', error, this.#call, this.#context),
+        hasFailed: true,
+      };
+    }
+  }
+
+  #recordVerdict(facts: Facts, snapshotId: string | undefined): { ruling: Ruling; isRemembered: boolean } {
+    const recorded = this.#inTransaction((session) => {
+      const verdict = this.#decide(facts, session);
+      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict);
+      session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
+      const froze = session.countDetour(verdictId, verdict);
+      const heldMs = verdict.allowed ? session.countForThrottle(verdict, this.#context.policy.throttle.perMinute) : 0;
+      return {
+        ruling: { verdictId, verdict, proceeds: verdict.allowed, froze, heldMs },
+        isRemembered: session.session.remembered.includes(facts.action),
+      };
+    });
+    if (recorded.ruling.froze) this.stores.freezes.freezeSession(this.#call.agent, this.#call.session);
+    return recorded;
+  }
+
+  async #start({ category, effects }: Examination): Promise<void> {
+    // What changes while the agent only reads, or waits for an answer or a sub-agent, is not that call's doing.
+    const { action } = this.#call;
+    const isIdle = category === 'ReadOnly' || (action.kind === 'tool' && action.origin === 'builtin');
+    if (isIdle && effects.length === 0) return;
+    await this.stores.bestEffort((service) => service.callStarted(this.#context, this.#identity.key, effects));
+  }
+
+  #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {
+    return { ...this.#identity, verdictId, category: facts.category, stakes: stakesOf(facts), confirmed: false };
+  }
+
+  #inTransaction<Result>(work: (session: SessionTransaction) => Result): Result {
+    return this.stores.inTransaction(this.#call, this.#context, work);
+  }
+}

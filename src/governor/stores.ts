@@ -1,0 +1,87 @@
+import type { AgentSession } from '../core/action';
+import { NEW_SESSION, type SessionMemory } from '../core/arbiter/session';
+import { NEW_TRUST_STATE, type TrustState } from '../core/arbiter/trust-state';
+import type { DecisionContext } from '../core/arbiter/verdict';
+import type { CallContext } from '../core/call-context';
+import { messageOf } from '../core/text';
+import { ResilientLedger } from '../ledger/resilient-ledger';
+import { debug } from '../storage/debug-log';
+import type { Home } from '../storage/home';
+import type { WorkspaceService } from '../workspace/service';
+import { FreezeStore } from './freeze-store';
+import { SessionTransaction } from './session-transaction';
+
+/** One thread's connections to what Belay keeps on disk. Any number of threads and processes may share a home. */
+export class Stores {
+  readonly ledger: ResilientLedger;
+  readonly freezes: FreezeStore;
+  #workspaces: WorkspaceService | undefined;
+  #workspaceFault: string | undefined;
+
+  constructor(
+    readonly home: Home,
+    readonly now: () => number = Date.now,
+  ) {
+    this.ledger = new ResilientLedger(home.folder);
+    this.freezes = new FreezeStore(home.folder);
+  }
+
+  /** What has failed on these connections, in a sentence each. */
+  get faults(): string[] {
+    return [this.ledger.fault, this.#workspaceFault].filter((fault) => fault !== undefined);
+  }
+
+  /** Loaded by the first call that needs it, so that a window's start-up does not pay for it. */
+  async workspaces(): Promise<WorkspaceService> {
+    const { WorkspaceService } = await import('../workspace/service');
+    return (this.#workspaces ??= new WorkspaceService(this.home.folder, this.now));
+  }
+
+  sessionOf({ agent, session }: AgentSession): SessionMemory {
+    return this.ledger.read((ledger) => ledger.session(agent, session)) ?? NEW_SESSION;
+  }
+
+  /** `known` is the trust state of a transaction under way, which is newer than the ledger's. */
+  decisionContextOf(agent: string, { places, policy, who }: CallContext, known?: TrustState): DecisionContext {
+    const standing =
+      known ?? this.ledger.read((ledger) => ledger.standing(agent, places.workspace.root)) ?? NEW_TRUST_STATE;
+    return { standing, freeze: this.freezes.on(agent, who?.session), policy, places, now: this.now() };
+  }
+
+  /** Changes one session's state, and records it, in a single transaction. */
+  inTransaction<Result>(
+    who: AgentSession,
+    { places, policy }: CallContext,
+    work: (transaction: SessionTransaction) => Result,
+  ): Result {
+    return this.ledger.write((ledger) => {
+      const transaction = new SessionTransaction(ledger, who, places.workspace.root, policy.profile, this.now());
+      const result = work(transaction);
+      transaction.save();
+      return { entries: transaction.entries, result };
+    }).result;
+  }
+
+  /** For work whose failure must stop no call. The failure is shown as a fault until `forgetFault`. */
+  async bestEffort<Result>(work: (service: WorkspaceService) => Result | Promise<Result>): Promise<Result | undefined> {
+    const service = await this.workspaces();
+    try {
+      return await work(service);
+    } catch (error) {
+      debug('The snapshot store failed', error);
+      if (!service.recoverFrom(error)) {
+        this.#workspaceFault = `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
+      }
+      return undefined;
+    }
+  }
+
+  forgetFault(): void {
+    this.#workspaceFault = undefined;
+  }
+
+  close(): void {
+    this.ledger.close();
+    this.#workspaces?.close();
+  }
+}
