@@ -1,5 +1,5 @@
 import { MASK, maskTokens } from '../core/mask';
-import { isSecretName } from '../core/secret-names';
+import { isSecretName } from '../core/analysis/secret-names';
 import type { Exchange, Payload } from './file/format';
 import type { Edit } from './file/json';
 import { remembering } from './remembering';

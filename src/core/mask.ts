@@ -1,4 +1,4 @@
-import { SECRET_WORD } from './secret-names';
+import { SECRET_WORD } from './analysis/secret-names';
 
 export const MASK = '[masked]';
 

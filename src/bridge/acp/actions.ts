@@ -1,7 +1,7 @@
 import { posix, resolve } from 'node:path';
 import type { Action, Shell } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
-import { isSecretName } from '../../core/secret-names';
+import { isSecretName } from '../../core/analysis/secret-names';
 import { shellWord } from '../../core/shell-word';
 import type { AcpToolCall } from './tool-call';
 import { frameText } from '../transport/wire';

@@ -1,4 +1,4 @@
-import { isSecretName } from '../../secret-names';
+import { isSecretName } from '../secret-names';
 import { readFile } from '../files/reading';
 import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT, secretsIn } from '../values';

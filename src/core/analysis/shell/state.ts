@@ -1,5 +1,5 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
-import { isSecretName } from '../../secret-names';
+import { isSecretName } from '../secret-names';
 import type { AnalysisScope } from '../scope';
 import { token, UNKNOWN } from '../values';
 

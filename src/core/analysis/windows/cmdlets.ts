@@ -1,4 +1,4 @@
-import { isSecretName } from '../../secret-names';
+import { isSecretName } from '../secret-names';
 import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';

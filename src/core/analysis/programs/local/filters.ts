@@ -1,4 +1,4 @@
-import { isSecretName } from '../../../secret-names';
+import { isSecretName } from '../../secret-names';
 import { namesSecrets, readFile, readFiles } from '../../files/reading';
 import { edit, overwrite, rewrite } from '../../files/writing';
 import { GNU, Options } from '../../options';

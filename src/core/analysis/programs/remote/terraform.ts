@@ -1,4 +1,4 @@
-import { isSecretName } from '../../../secret-names';
+import { isSecretName } from '../../secret-names';
 import { overwrite } from '../../files/writing';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
