@@ -10,15 +10,15 @@ const HOST_SIDE = 'core agents storage workspace ledger governor host install ho
 /** Each folder of src/, and the other folders that it may import. Imports point towards core/, never back. */
 const MAY_IMPORT = {
   core: [],
-  agents: ['core'],
+  agents: ['core', 'storage'],
   storage: ['core'],
   workspace: ['core', 'storage'],
   ledger: ['core', 'storage'],
   governor: ['core', 'agents', 'storage', 'workspace', 'ledger'],
   host: ['core', 'storage', 'workspace', 'ledger', 'governor'],
-  install: ['core', 'agents', 'storage', 'governor', 'host', 'hooks'],
+  install: ['core', 'agents', 'storage', 'governor', 'host'],
   hooks: ['core', 'agents', 'storage', 'governor', 'host', 'install'],
-  backtest: ['core', 'agents', 'storage', 'governor', 'hooks'],
+  backtest: ['core', 'agents', 'storage', 'governor', 'host'],
   cassette: ['core', 'agents', 'storage'],
   bridge: ['core', 'agents', 'storage', 'governor', 'host', 'cassette'],
   panel: ['core'],
@@ -42,7 +42,7 @@ export default defineConfig(
   { ignores: ['dist', '.vscode-test', 'test-results', '**/node_modules'] },
   js.configs.recommended,
   {
-    files: ['{test,scripts}/**', '*.mjs'],
+    files: ['{test,scripts}/**', '*.mjs', 'src/**/*.cjs'],
     extends: [tseslint.configs.base],
     languageOptions: { globals: globals.node },
   },

@@ -6,6 +6,7 @@ import * as esbuild from 'esbuild';
 import { makeUnlessFresh } from './lib/fresh.mjs';
 import { noticesFor } from './lib/notices.mjs';
 import { inProject, root } from './lib/project.mjs';
+import { rawText } from './lib/raw-text.mjs';
 import { writeEditorReadme } from './lib/vsix.mjs';
 
 const common = { absWorkingDir: root, bundle: true, sourcemap: true, metafile: true, logLevel: 'warning' };
@@ -17,6 +18,7 @@ const node = {
   platform: 'node',
   target: 'node20',
   format: 'cjs',
+  plugins: [rawText],
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ['module', 'main'],
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
@@ -66,7 +68,7 @@ async function buildExtension() {
   const result = await esbuild.build({
     ...node,
     entryPoints: [EXTENSION],
-    plugins: [oneChunkAtActivation, oneVscodeImport],
+    plugins: [oneChunkAtActivation, oneVscodeImport, rawText],
     outdir: 'dist',
     chunkNames: 'extension-[name]-[hash]',
     format: 'esm',

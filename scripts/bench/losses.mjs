@@ -39,7 +39,14 @@ async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, si
 
     const { home, belayHome } = box;
     const context = () => ({
-      places: { home, belayHome, temp: [box.temp], socketFolder: belayHome, workspace: locateWorkspace(box.workspace) },
+      places: {
+        home,
+        belayHome,
+        temp: [box.temp],
+        socketFolder: belayHome,
+        agents: [],
+        workspace: locateWorkspace(box.workspace),
+      },
       who: { agent: 'claude', session: 'bench', cwd: box.workspace },
       policy: DEFAULT_POLICY,
       unsaved: [],

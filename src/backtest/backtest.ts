@@ -1,4 +1,6 @@
-import { join } from 'node:path';
+import { resolve } from 'node:path';
+import { agentsWith, type AgentWith } from '../agents/registry';
+import { actionOfTool } from '../agents/translate';
 import { describeAction, type Action } from '../core/action';
 import { maskSecrets } from '../core/mask';
 import { LOSS_RULES } from '../core/rules/loss-rules';
@@ -7,8 +9,6 @@ import { messageOf, truncate } from '../core/text';
 import type { Governor } from '../governor/governor';
 import { errorCode } from '../storage/files';
 import type { Home } from '../storage/home';
-import { agentFolder } from '../install/agents';
-import { actionOfTool } from '../hooks/tools';
 import { SeenIds } from './seen-ids';
 import { findTranscripts, readCalls, type PastCall } from './transcripts';
 
@@ -51,21 +51,23 @@ const MAX_EXAMPLES = 3;
 const MAX_EXAMPLE_LENGTH = 120;
 const MAX_FOLDERS = 64;
 
-export function transcriptsFolder(home: Home): string {
-  return join(agentFolder('claude', home), 'projects');
+export function transcriptsFolder({ userHome }: Home): string {
+  const { folder, transcripts } = transcribedAgent();
+  return resolve(folder(userHome, process.env), transcripts.folder);
 }
 
-/** What today's policy makes of the calls in Claude Code's transcripts. Changes nothing. */
+/** What today's policy makes of the calls in an agent's transcripts. Changes nothing. */
 export async function backtest(
   governor: Governor,
   source: string,
   { onProgress, signal }: Watch = {},
 ): Promise<Backtest> {
+  const agent = transcribedAgent();
   const transcripts = await findTranscripts(source);
   const total = transcripts.reduce((sum, { bytes }) => sum + bytes, 0);
   const tally = new Tally();
   const faults = new Set<string>();
-  const judge = judgeWith(governor, faults);
+  const judge = judgeWith(governor, agent.name, faults);
   const seen = new SeenIds();
   let done = 0;
   const advance = (bytes: number): void => {
@@ -75,11 +77,11 @@ export async function backtest(
 
   for (const { file } of transcripts) {
     try {
-      for await (const call of readCalls(file, advance)) {
+      for await (const call of readCalls(file, agent.transcripts, advance)) {
         if (typeof call === 'number') tally.noteUnreadable(`${file}, line ${call}`);
         // Resuming a session copies its entries.
         else if (call.id === undefined || seen.add(call.id)) {
-          const action = actionOfTool(call.tool, call.input);
+          const action = actionOfTool(call.tool, call.input, { agent: agent.name });
           tally.noteCall(call.at, action, await judge(call, action));
         }
       }
@@ -91,8 +93,18 @@ export async function backtest(
   return { source, transcripts: transcripts.length, ...tally.summary(), faults: [...faults], caveat: CAVEAT };
 }
 
+function transcribedAgent(): AgentWith<'transcripts'> {
+  const [agent] = agentsWith('transcripts');
+  if (!agent) throw new Error("Belay can read no agent's transcripts.");
+  return agent;
+}
+
 /** Only the findings count: the trust or the freeze that an agent has today says nothing about its past. */
-function judgeWith(governor: Governor, faults: Set<string>): (call: PastCall, action: Action) => Promise<Finding[]> {
+function judgeWith(
+  governor: Governor,
+  agent: string,
+  faults: Set<string>,
+): (call: PastCall, action: Action) => Promise<Finding[]> {
   const previewers = new Map<string, ReturnType<Governor['previewer']>>();
   return async ({ cwd, origin }, action) => {
     const key = `${cwd}\0${origin}`;
@@ -101,7 +113,7 @@ function judgeWith(governor: Governor, faults: Set<string>): (call: PastCall, ac
       if (previewers.size >= MAX_FOLDERS) previewers.clear();
       const setting = await governor.contextAt(cwd, origin);
       for (const fault of setting.policyFaults) faults.add(fault);
-      previewers.set(key, (preview = governor.previewer('claude', setting)));
+      previewers.set(key, (preview = governor.previewer(agent, setting)));
     }
     return (await preview(action)).findings;
   };

@@ -1,16 +1,17 @@
 import { createReadStream, statSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fieldsOf, isRecord, recordsOf } from '../core/record';
+import type { TranscriptFormat } from '../agents/shared/transcript-format';
+import { isRecord } from '../core/record';
 import { MAX_PAYLOAD_BYTES } from '../host/protocol';
-import { text } from '../hooks/tools';
+import { logged } from '../storage/debug-log';
 
 export interface Transcript {
   file: string;
   bytes: number;
 }
 
-/** One tool call that Claude Code wrote down. */
+/** One tool call that an agent wrote down. */
 export interface PastCall {
   id: string | undefined;
   tool: string;
@@ -32,35 +33,36 @@ export async function findTranscripts(path: string): Promise<Transcript[]> {
   const found: Transcript[] = [];
   for (const name of (await readdir(path, { recursive: true })).sort()) {
     const file = join(path, name);
-    const entry = /\.jsonl$/i.test(name) ? await stat(file).catch(() => undefined) : undefined;
+    const entry = /\.jsonl$/i.test(name) ? await stat(file).catch(logged(`Could not look at ${file}`)) : undefined;
     if (entry?.isFile()) found.push({ file, bytes: entry.size });
   }
   return found;
 }
 
 /** A transcript's calls, and the number of each line that cannot be read. It holds one line at a time. */
-export async function* readCalls(file: string, onBytes: (count: number) => void): AsyncGenerator<PastCall | number> {
+export async function* readCalls(
+  file: string,
+  format: TranscriptFormat,
+  onBytes: (count: number) => void,
+): AsyncGenerator<PastCall | number> {
   let origin: string | undefined;
   let number = 0;
   for await (const line of linesOf(file, onBytes)) {
     number++;
     if (line === '') continue;
     // Most of a transcript is results and prose, which need no parsing.
-    const isPlainlyNoCall = line?.startsWith('{') && line.endsWith('}') && !line.includes('"tool_use"');
+    const isPlainlyNoCall = line?.startsWith('{') && line.endsWith('}') && !line.includes(format.callMark);
     if (isPlainlyNoCall && origin !== undefined) continue;
     const entry = parsed(line);
     if (!isRecord(entry)) {
       yield number;
       continue;
     }
-    origin ??= text(entry, 'cwd');
-    for (const block of recordsOf(fieldsOf(entry.message).content)) {
-      if (block.type !== 'tool_use') continue;
-      const tool = text(block, 'name');
-      const cwd = text(entry, 'cwd') ?? origin;
-      const at = Date.parse(text(entry, 'timestamp') ?? '');
+    const { cwd = origin, timestamp = '', calls } = format.read(entry);
+    origin ??= cwd;
+    for (const { id, tool, input } of calls) {
       if (tool === undefined || cwd === undefined) yield number;
-      else yield { id: text(block, 'id'), tool, input: block.input, cwd, origin: origin ?? cwd, at };
+      else yield { id, tool, input, cwd, origin: origin ?? cwd, at: Date.parse(timestamp) };
     }
   }
 }

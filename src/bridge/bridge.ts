@@ -18,7 +18,7 @@ import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './trans
 import { withoutToken } from './transport/agent-process';
 import { Connection, GOING_AWAY, type Prepared } from './transport/connection';
 import { Conversation, type ConversationOptions } from './acp/conversation';
-import { NO_PROFILE, PROFILES } from './acp/profiles';
+import { ACP_PROFILES, askingLaunch, NO_PROFILE } from './acp/profiles';
 import { MAX_FRAME_BYTES, SUBPROTOCOL } from './transport/wire';
 
 const KEEP_ALIVE_MS = 30_000;
@@ -118,10 +118,10 @@ export class Bridge extends EventEmitter<BridgeEvents> {
       throw new Error(`The bridge cannot listen on port ${port} of ${address}: ${why}`, { cause: error });
     }
     this.#server.on('error', (error) => this.emit('log', `Could not accept a connection: ${messageOf(error)}`));
-    if (!PROFILES.has(agent))
+    if (!ACP_PROFILES.has(agent))
       this.emit(
         'log',
-        `"${agent}" has no profile, so ${NO_PROFILE} There are profiles for ${[...PROFILES.keys()].join(', ')}.`,
+        `"${agent}" has no profile, so ${NO_PROFILE} There are profiles for ${[...ACP_PROFILES.keys()].join(', ')}.`,
       );
   }
 
@@ -183,7 +183,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
     const { agent, command, cwd, env, token, host, record } = this.options;
     const plain = { command, cwd, env: withoutToken(env, token) };
     const belayHome = host.governor.home.folder;
-    const launch = PROFILES.get(agent)?.launch?.(plain, belayHome) ?? plain;
+    const launch = askingLaunch(agent, plain, belayHome);
     if (!record) return { launch };
     const out = newCassettePath(belayHome, agent);
     const recording = await startAgentRecording({ agent, out, env: launch.env, folder: cwd, onWarning: log });

@@ -1,19 +1,13 @@
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
+import { routeByVariable } from '../agents/shared/route';
 import { findAgentProgram, spawnAgent } from './agent-program';
 import { originOf } from './agent-recording';
 import type { Origin } from './file/format';
 import { repositoryOf } from './places';
 import type { Upstream } from './record/recorder';
 import { parseUpstream } from './record/relay';
-import {
-  agentOfProgram,
-  bypassingProxy,
-  RECORDABLE_AGENTS,
-  routeByVariable,
-  routeOf,
-  type ProviderRoute,
-} from './routes';
+import { agentOfProgram, bypassingProxy, RECORDABLE_AGENTS, routeOf, withUpstream, type ProviderRoute } from './routes';
 
 const STAND_IN_KEY = 'belay-replay-needs-no-key';
 
@@ -33,7 +27,7 @@ export class AgentCommand {
     if (flags.env !== undefined) {
       if (!/^[A-Za-z_]\w*$/.test(flags.env))
         throw new Error('--env takes the name of a variable, such as OPENAI_BASE_URL.');
-      this.#route = routeByVariable(flags.env, env[flags.env]);
+      this.#route = withUpstream(routeByVariable(flags.env, env[flags.env]));
     } else if (agent) {
       this.#route = routeOf(agent, { env, folder, args });
     } else {

@@ -1,17 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { homeIn, type Environment, type Pointer, type Surroundings } from '../agents/shared/route';
 import type { Origin } from './file/format';
 import { startRecording, type RecorderOptions } from './record/recorder';
-import {
-  bypassingProxy,
-  homeIn,
-  routeOf,
-  type Environment,
-  type Pointer,
-  type ProviderRoute,
-  type Surroundings,
-} from './routes';
+import { bypassingProxy, routeOf, type ProviderRoute } from './routes';
 
 export interface AgentRecordingOptions extends Pick<RecorderOptions, 'out' | 'onWarning' | 'onExchange'> {
   agent: string;

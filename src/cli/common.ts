@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
+import { INSTALLABLE_AGENTS } from '../agents/registry';
 import { makeVisible, messageOf } from '../core/text';
 import { Governor } from '../governor/governor';
 import { checkAgentName } from '../governor/freeze-store';
 import { contactsOf } from '../governor/status';
-import { AGENT_IDS } from '../install/agents';
 import { findHome } from '../storage/home';
 
 export interface JsonOption {
@@ -50,7 +50,7 @@ export const ALL_AGENTS = 'all';
 export function warnIfUnknown(governor: Governor, agent: string | undefined): void {
   if (agent === undefined) return;
   const seen = contactsOf(governor).map((contact) => contact.agent);
-  const known = [...new Set([...seen, ...AGENT_IDS])];
+  const known = [...new Set([...seen, ...INSTALLABLE_AGENTS])];
   if (!known.includes(agent)) warn([`No agent named ${agent} has ever called in. Belay knows: ${known.join(', ')}.`]);
 }
 

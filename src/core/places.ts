@@ -7,8 +7,27 @@ export interface Places {
   /** Where hosts listen. Under `belayHome` unless that path is too long for a socket. */
   socketFolder: string;
   workspace: Workspace;
+  agents: readonly AgentGuard[];
   /** Agents' settings that a variable or a link has put elsewhere, each with the path that it stands in for. */
   movedSettings?: readonly { path: string; usual: string }[];
+}
+
+/** What must be guarded of one agent. */
+export interface AgentGuard {
+  /** Match the whole path of a file, at any level, that holds its permissions or hooks. */
+  settings: readonly [RegExp, ...RegExp[]];
+  /** Match the path below a home, in lower case, of a file that holds its credentials. */
+  credentials: readonly RegExp[];
+  /** Names of folders that are settings as a whole. The Markdown files in them, in the home, are its notes. */
+  folders: readonly string[];
+  /** Below the home or the workspace. A change to a folder above this file counts as a change to it. */
+  mainSettings?: string;
+  /** Matches the path below the home of what it writes as a matter of course, such as plans. */
+  scratch?: RegExp;
+  /** Matches the keys in the editor's settings that govern it. */
+  editorSettings?: RegExp;
+  /** Its own program, and the arguments that change how it is governed. */
+  command?: { program: string; loosens: RegExp };
 }
 
 /** A repository with all its worktrees, or the open folder where there is no repository. */

@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { AGENT_GUARDS, findAgent } from '../agents/registry';
 import type { CallContext } from '../core/call-context';
 import { isWithin, type Places, type Workspace } from '../core/places';
 import type { Home } from '../storage/home';
@@ -29,6 +30,7 @@ export function placesFor(home: Home, cwd: string, origin: string | undefined, o
     belayHome: toPortablePath(home.folder),
     socketFolder: toPortablePath(home.socketFolder),
     workspace: workspaceFor(cwd, origin, openFolders, temp),
+    agents: AGENT_GUARDS,
     movedSettings: movedSettings(home),
   };
 }
@@ -39,7 +41,7 @@ function movedSettings(home: Home): Places['movedSettings'] {
     .flatMap(({ agent, folder, files }) =>
       [...files, folder].map((place) => ({
         path: canonicalFolder(place),
-        usual: toPortablePath(join(home.userHome, `.${agent}`, place.slice(folder.length))),
+        usual: toPortablePath(join(findAgent(agent)?.folder(home.userHome, {}) ?? folder, place.slice(folder.length))),
       })),
     )
     .filter(({ path, usual }) => path !== usual);

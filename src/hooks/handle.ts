@@ -3,9 +3,9 @@ import type { Verdict } from '../core/arbiter/verdict';
 import type { Governor } from '../governor/governor';
 import type { HookHandler } from '../host/host';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
-import type { Dialect, HookEvent, Reply } from './dialect';
-import { SAMPLE_REFUSAL, SAMPLE_SESSION } from './sample';
-import { dialectOf, folderOf, readEvent, writeReply } from './wire';
+import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
+import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
+import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
 export const handleHook: HookHandler = async (entry, payload, context) => {
@@ -16,10 +16,11 @@ export const handleHook: HookHandler = async (entry, payload, context) => {
     const { hasLiveEntry } = await import('../install/inspect');
     if (hasLiveEntry(sender, context.governor.home, cwd)) return '';
   }
-  return writeReply(sender, await replyTo(event, dialectOf(sender), context));
+  return writeReply(sender, await replyTo(entry, event, dialectOf(sender), context));
 };
 
 async function replyTo(
+  entry: string,
   event: HookEvent,
   { advisesAt }: Dialect,
   { governor, asker, signal }: Parameters<HookHandler>[2],
@@ -48,7 +49,7 @@ async function replyTo(
       return adviceIn(await preview(governor, event.call));
     case 'settings-change': {
       const { objectionToChange } = await import('../install/settings-change');
-      const text = objectionToChange(event, governor.home);
+      const text = objectionToChange(entry, event, governor.home);
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }
     case 'other':

@@ -7,12 +7,9 @@ import { canonicalFolder } from '../governor/call-context';
 import { Database } from '../storage/database';
 import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
-import type { HookEvent } from './dialect';
-import { ALONE } from './sample';
-import { dialectOf, folderOf, readEvent, writeReply } from './wire';
-
-/** An event of the process. The launcher takes its code cache then, since that holds only code that has run. */
-export const JUDGED_ALONE = 'belay-judged-alone';
+import type { HookEvent } from '../agents/shared/dialect';
+import { ALONE, JUDGED_ALONE } from '../install/launcher-protocol';
+import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
 
 /**
  * One hook call, from stdin to exit. Every decision exits 0; 1 means that Belay broke. It never exits 2.

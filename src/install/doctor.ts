@@ -1,15 +1,16 @@
 import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
+import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
 import { messageOf, onOneLine } from '../core/text';
 import type { Governor } from '../governor/governor';
 import { liveHosts } from '../host/registry';
 import { contactsOf } from '../governor/status';
+import { logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
-import { ALONE, SAMPLE_REFUSAL, samplePayload } from '../hooks/sample';
-import { writeReply } from '../hooks/wire';
-import { AGENT_IDS, AGENTS, hookCommand, type AgentId } from './agents';
-import { listCodexHooks } from './codex-trust';
-import { failures, inspect, installRemedy, isPresent, trustCheck, type Check, type Inspection } from './inspect';
+import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
+import { writeReply } from '../agents/hook-wire';
+import { hookCommand } from './hook-command';
+import { failures, inspect, installRemedy, isPresent, reviewCheck, type Check, type Inspection } from './inspect';
 
 export interface AgentDiagnosis extends Inspection {
   state: 'protected' | 'failing' | 'unprotected' | 'absent';
@@ -39,7 +40,7 @@ const HEADINGS: Record<AgentDiagnosis['state'], string> = {
 export async function diagnose(
   governor: Governor,
   folder: string,
-  ids: readonly AgentId[] = AGENT_IDS,
+  ids: readonly string[] = INSTALLABLE_AGENTS,
 ): Promise<Diagnosis> {
   const { home } = governor;
   const setting = await governor.contextAt(folder);
@@ -84,37 +85,38 @@ function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagno
     ? `It last called in at ${new Date(lastSeen).toLocaleString('sv')}.`
     : 'It has not called in yet. It will when its next session starts.';
   const details = state === 'absent' ? [] : isWanted ? [...lines, `      ${contact}`] : lines;
-  return [`${AGENTS[agent].name}: ${HEADINGS[state]}`, ...details.map((line) => `  ${onOneLine(line)}`)].join('\n');
+  return [`${labelOf(agent)}: ${HEADINGS[state]}`, ...details.map((line) => `  ${onOneLine(line)}`)].join('\n');
 }
 
-/** Adds what only running the launcher, or Codex, can show. */
+/** Adds what only running the launcher, or the agent, can show. */
 async function withLiveChecks({ agent, checks }: Inspection, home: Home, cwd: string): Promise<Check[]> {
   if (failures(checks).some(({ id }) => id === 'installed' || id === 'launcher')) return checks;
-  const [refuses, trusted] = await Promise.all([
-    sampleCheck(agent, home, cwd),
-    agent === 'codex' ? askCodex(home, cwd) : undefined,
-  ]);
+  const [refuses, trusted] = await Promise.all([sampleCheck(agent, home, cwd), askAboutReview(agent, home, cwd)]);
   return [...checks.map((check) => (check.id === trusted?.id ? trusted : check)), refuses];
 }
 
-async function askCodex(home: Home, cwd: string): Promise<Check | undefined> {
-  const own = (await listCodexHooks(cwd))?.filter(({ command }) => command === hookCommand('codex', home));
-  if (!own) return undefined;
-  if (own.length === 0) {
-    const remedy = 'Start Codex and run /hooks to see why. One entry that it cannot read makes it drop the whole file.';
-    return { id: 'trusted', finding: 'Codex has not loaded the hook.', remedy };
-  }
-  const isTrusted = own.every(({ trustStatus, enabled }) => trustStatus === 'trusted' && enabled !== false);
-  return trustCheck(isTrusted, 'Codex says that it trusts the hook.');
+async function askAboutReview(agent: string, home: Home, cwd: string): Promise<Check | undefined> {
+  const { review } = installableAgent(agent).hooks;
+  const state = await review?.ask(cwd, hookCommand(agent, home));
+  return review && state && reviewCheck(agent, review, state, `${labelOf(agent)} says that it trusts the hook.`);
+}
+
+/** A call that every policy refuses. It is only ever text to be judged. */
+function samplePayload(agent: string, cwd: string): string {
+  const { event: hook_event_name, shellTool: tool_name } = installableAgent(agent).dialect.beforeTool;
+  const tool_input = { command: 'rm -rf ~' };
+  return JSON.stringify({ session_id: SAMPLE_SESSION, cwd, hook_event_name, tool_name, tool_input });
 }
 
 /** Runs the installed command as the agent would, and once more with no host to lean on. */
-async function sampleCheck(agent: AgentId, home: Home, cwd: string): Promise<Check> {
+async function sampleCheck(agent: string, home: Home, cwd: string): Promise<Check> {
   const expected = writeReply(agent, { kind: 'deny', text: SAMPLE_REFUSAL });
   try {
     for (const command of [hookCommand(agent, home), `${hookCommand(agent, home)} ${ALONE}`]) {
       const running = promisify(exec)(command, { cwd: home.userHome, timeout: SAMPLE_WITHIN_MS });
-      running.child.stdin?.on('error', () => undefined).end(samplePayload(agent, cwd));
+      running.child.stdin
+        ?.on('error', logged('The launcher did not read the sample call'))
+        .end(samplePayload(agent, cwd));
       const { stdout, stderr } = await running;
       if (stdout !== expected)
         throw new Error(stdout === '' ? 'it raised no objection' : `it answered ${stdout.trim()}`);

@@ -2,11 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
+import { installableAgent } from '../agents/registry';
+import type { Leniency } from '../agents/shared/hook-setup';
 import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../core/jsonc';
 import { isRecord, type Fields } from '../core/record';
 import { unlessMissing } from '../storage/files';
 import type { Home } from '../storage/home';
-import { AGENTS, wantedEntry, type AgentId, type Leniency } from './agents';
+import { wantedEntry } from './hook-command';
 
 /** One of Belay's entries in an agent's settings. */
 export interface OwnEntry {
@@ -30,10 +32,10 @@ export function readSettings(file: string): string | undefined {
 }
 
 /** Belay reads more kinds of JSON than the agents do. Throws a `LineError` for the first thing that this one cannot. */
-export function requireReadable(text: string, agent: AgentId): void {
-  const { name, tolerates } = AGENTS[agent];
+export function requireReadable(text: string, agent: string): void {
+  const { label, hooks } = installableAgent(agent);
   const found = (what: Leniency, line: number): void => {
-    if (!tolerates.includes(what)) throw new LineError(line + 1, `${name} cannot read a file with ${what}`);
+    if (!hooks.tolerates.includes(what)) throw new LineError(line + 1, `${label} cannot read a file with ${what}`);
   };
   if (text.startsWith('\uFEFF')) found('a byte order mark', 0);
   let commaLine = 0;
@@ -45,12 +47,12 @@ export function requireReadable(text: string, agent: AgentId): void {
 }
 
 /** Throws a `LineError` if the file is broken where Belay would have to write. */
-export function ownEntries(text: string, agent: AgentId): OwnEntry[] {
+export function ownEntries(text: string, agent: string): OwnEntry[] {
   const { hooks = {} } = parseJsonObject(text);
   if (!isRecord(hooks)) throw new LineError(lineOf(text, ['hooks']), '"hooks" must be an object');
   return Object.entries(hooks).flatMap(([event, items]) => {
     if (!Array.isArray(items)) {
-      if (!AGENTS[agent].events.includes(event)) return [];
+      if (!installableAgent(agent).hooks.events.includes(event)) return [];
       throw new LineError(lineOf(text, ['hooks', event]), `"${event}" must be a list`);
     }
     return items.flatMap((item: unknown, index) => {
@@ -66,8 +68,8 @@ export function ownEntries(text: string, agent: AgentId): OwnEntry[] {
 }
 
 /** The events that do not have exactly one entry that does its job. A longer timeout or an added key is fine. */
-export function unsoundEvents(entries: readonly OwnEntry[], agent: AgentId, home: Home): string[] {
-  return AGENTS[agent].events.filter((event) => {
+export function unsoundEvents(entries: readonly OwnEntry[], agent: string, home: Home): string[] {
+  return installableAgent(agent).hooks.events.filter((event) => {
     const [found, second] = entries.filter((own) => own.event === event);
     if (!found || second || found.isNarrowed || found.entry.async === true || 'if' in found.entry) return true;
     return Object.entries(wantedEntry(agent, event, home)).some(([key, wanted]) => {

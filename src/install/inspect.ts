@@ -1,12 +1,13 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
+import type { HookReview, ReviewState } from '../agents/shared/hook-setup';
+import { LENIENT_READER } from '../agents/shared/settings-reader';
 import { messageOf } from '../core/text';
 import type { Home } from '../storage/home';
-import { agentFolder, AGENTS, hooksFile, isAgentId, type AgentId } from './agents';
-import { isReviewOnRecord } from './codex-trust';
+import { agentFolder, hooksFile, launcherFile } from './hook-command';
 import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './entries';
 import { installsOf } from './install';
-import { launcherFile } from './launcher';
 import { offSwitch } from './switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
@@ -17,24 +18,23 @@ export interface Check {
 }
 
 export interface Inspection {
-  agent: AgentId;
+  agent: string;
   file: string;
   /** Whether the person has put Belay's hook there, and not had Belay take it out. */
   isWanted: boolean;
   checks: Check[];
 }
 
-export function installRemedy(agent: AgentId): string {
+export function installRemedy(agent: string): string {
   return `Run "Belay: Protect an Agent" or \`belay install ${agent}\`.`;
 }
 
-export function trustCheck(isTrusted: boolean, finding: string): Check {
-  if (isTrusted) return { id: 'trusted', finding };
-  return {
-    id: 'trusted',
-    finding: 'Codex silently skips the hook until you have reviewed it.',
-    remedy: "Start Codex, run /hooks, and trust each of Belay's entries.",
-  };
+/** For an agent that runs a hook only once it is reviewed. `finding` is what to say if it has been. */
+export function reviewCheck(agent: string, { remedies }: HookReview, state: ReviewState, finding: string): Check {
+  if (state === 'trusted') return { id: 'trusted', finding };
+  const fault =
+    state === 'unreviewed' ? 'silently skips the hook until you have reviewed it' : 'has not loaded the hook';
+  return { id: 'trusted', finding: `${labelOf(agent)} ${fault}.`, remedy: remedies[state] };
 }
 
 export function failures(checks: readonly Check[]): Check[] {
@@ -42,14 +42,14 @@ export function failures(checks: readonly Check[]): Check[] {
 }
 
 /** Whether the agent has a folder of settings, or is on PATH. */
-export function isPresent(agent: AgentId, home: Home): boolean {
+export function isPresent(agent: string, home: Home): boolean {
   const names = process.platform === 'win32' ? [`${agent}.exe`, `${agent}.cmd`] : [agent];
   const programs = (process.env.PATH ?? '').split(delimiter).flatMap((bin) => names.map((name) => join(bin, name)));
   return [agentFolder(agent, home), ...programs].some((path) => existsSync(path));
 }
 
 /** The checks that only read a few files. They start no program. */
-export function inspect(agent: AgentId, home: Home, cwd: string): Inspection {
+export function inspect(agent: string, home: Home, cwd: string): Inspection {
   const file = hooksFile(agent, home);
   let isWanted = false;
   const notInstalled = (finding: string, remedy = installRemedy(agent)): Inspection => ({
@@ -69,7 +69,7 @@ export function inspect(agent: AgentId, home: Home, cwd: string): Inspection {
   } catch (error) {
     return notInstalled(
       `${file}, ${messageOf(error)}.`,
-      `Mend the file, so that ${AGENTS[agent].name} can load its hooks.`,
+      `Mend the file, so that ${labelOf(agent)} can load its hooks.`,
     );
   }
   if (entries.length === 0) return notInstalled(`The hook is ${isWanted ? 'no longer' : 'not'} in ${file}.`);
@@ -80,7 +80,7 @@ export function inspect(agent: AgentId, home: Home, cwd: string): Inspection {
   const checks: Check[] = [
     { id: 'installed', finding: `The hook is in ${file}.` },
     launcherCheck(agent, home),
-    ...(agent === 'codex' ? [trustCheck(isReviewOnRecord(file, entries), 'A review of the hook is on record.')] : []),
+    ...recordedReview(agent, file, entries),
     switchCheck(agent, home, cwd),
   ];
   return { agent, file, isWanted, checks };
@@ -88,10 +88,17 @@ export function inspect(agent: AgentId, home: Home, cwd: string): Inspection {
 
 /** Whether this agent will itself run Belay's hook in `cwd`. */
 export function hasLiveEntry(agent: string, home: Home, cwd: string): boolean {
-  return isAgentId(agent) && failures(inspect(agent, home, cwd).checks).length === 0;
+  return INSTALLABLE_AGENTS.includes(agent) && failures(inspect(agent, home, cwd).checks).length === 0;
 }
 
-function launcherCheck(agent: AgentId, home: Home): Check {
+function recordedReview(agent: string, file: string, entries: readonly OwnEntry[]): Check[] {
+  const { review } = installableAgent(agent).hooks;
+  if (!review) return [];
+  const state = review.isOnRecord(file, entries, LENIENT_READER) ? 'trusted' : 'unreviewed';
+  return [reviewCheck(agent, review, state, 'A review of the hook is on record.')];
+}
+
+function launcherCheck(agent: string, home: Home): Check {
   const file = launcherFile(home);
   try {
     accessSync(file, constants.X_OK);
@@ -101,12 +108,12 @@ function launcherCheck(agent: AgentId, home: Home): Check {
   }
 }
 
-function switchCheck(agent: AgentId, home: Home, cwd: string): Check {
+function switchCheck(agent: string, home: Home, cwd: string): Check {
   const off = offSwitch(agent, home, cwd);
   if (!off) return { id: 'switched-on', finding: `No setting switches it off in ${cwd}.` };
   return {
     id: 'switched-on',
     finding: `${off.file} switches the hook off.`,
-    remedy: `Remove ${off.setting} from that file, and start ${AGENTS[agent].name} again.`,
+    remedy: `Remove ${off.setting} from that file, and start ${labelOf(agent)} again.`,
   };
 }

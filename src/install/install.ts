@@ -1,12 +1,13 @@
 import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { installableAgent } from '../agents/registry';
 import { LineError, parseJsonObject } from '../core/jsonc';
 import { messageOf } from '../core/text';
 import { unlessMissing, writeAtomically } from '../storage/files';
 import type { Home } from '../storage/home';
 import { installNoteFile, type InstallNote } from '../storage/installs';
 import { readNote, writeNote } from '../storage/notes';
-import { AGENTS, hooksFile, type AgentId } from './agents';
+import { hooksFile } from './hook-command';
 import { readSettings } from './entries';
 import { writeLauncher, type Runtime } from './launcher';
 import { withHooks, withoutHooks, type Traces } from './settings-edit';
@@ -21,7 +22,7 @@ export interface SettingsChange {
 type Installs = InstallNote<Traces>['files'];
 
 /** What an install would write. Changes nothing. */
-export function planInstall(agent: AgentId, home: Home): SettingsChange & { traces: Traces } {
+export function planInstall(agent: string, home: Home): SettingsChange & { traces: Traces } {
   const file = hooksFile(agent, home);
   return namingFile(file, () => {
     const before = readSettings(file);
@@ -31,7 +32,7 @@ export function planInstall(agent: AgentId, home: Home): SettingsChange & { trac
   });
 }
 
-export function installHooks(agent: AgentId, home: Home, runtime: Runtime): SettingsChange {
+export function installHooks(agent: string, home: Home, runtime: Runtime): SettingsChange {
   const { traces, ...change } = planInstall(agent, home);
   // The launcher comes first, since an agent that is running picks up its settings at once.
   writeLauncher(home, runtime);
@@ -41,7 +42,7 @@ export function installHooks(agent: AgentId, home: Home, runtime: Runtime): Sett
 }
 
 /** What an uninstall would write. Changes nothing. */
-export function planUninstall(agent: AgentId, home: Home, file = hooksFile(agent, home)): SettingsChange {
+export function planUninstall(agent: string, home: Home, file = hooksFile(agent, home)): SettingsChange {
   return namingFile(file, () => {
     const before = readSettings(file);
     const after = before === undefined ? undefined : withoutHooks(before, agent, installsOf(agent, home)[file]);
@@ -51,7 +52,7 @@ export function planUninstall(agent: AgentId, home: Home, file = hooksFile(agent
 }
 
 /** The launcher stays, since sessions that are running still call it. */
-export function uninstallHooks(agent: AgentId, home: Home, file = hooksFile(agent, home)): SettingsChange {
+export function uninstallHooks(agent: string, home: Home, file = hooksFile(agent, home)): SettingsChange {
   const change = planUninstall(agent, home, file);
   apply(change);
   const others = Object.entries(installsOf(agent, home)).filter(([other]) => other !== file);
@@ -59,13 +60,13 @@ export function uninstallHooks(agent: AgentId, home: Home, file = hooksFile(agen
   return change;
 }
 
-export function installsOf(agent: AgentId, home: Home): Installs {
+export function installsOf(agent: string, home: Home): Installs {
   return readNote<Partial<InstallNote<Traces>>>(installNoteFile(home.folder, agent))?.files ?? {};
 }
 
-function saveInstalls(agent: AgentId, home: Home, files: Installs): void {
+function saveInstalls(agent: string, home: Home, files: Installs): void {
   const note = installNoteFile(home.folder, agent);
-  const folders = Object.keys(files).map((file) => resolve(file.slice(0, -AGENTS[agent].file.length)));
+  const folders = Object.keys(files).map((file) => resolve(file.slice(0, -installableAgent(agent).hooks.file.length)));
   if (folders.length > 0) writeNote(note, { folders, files } satisfies InstallNote<Traces>);
   else fs.rmSync(note, { force: true });
 }

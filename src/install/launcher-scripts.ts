@@ -1,9 +1,13 @@
 import { join } from 'node:path';
+import { writeReply } from '../agents/hook-wire';
+import { agentsWith, INSTALLABLE_AGENTS } from '../agents/registry';
 import { shellWord } from '../core/shell-word';
 import { BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../host/protocol';
 import type { Home } from '../storage/home';
-import { JUDGED_ALONE } from '../hooks/run';
-import { writeReply } from '../hooks/wire';
+import { JUDGED_ALONE } from './launcher-protocol';
+import batchScript from './scripts/belay-hook.cmd?raw';
+import shellScript from './scripts/belay-hook.sh?raw';
+import nodeScript from './scripts/start.cjs?raw';
 
 const NO_RUNTIME =
   'Belay cannot check calls, because the Node or editor that ran its hook is gone. ' +
@@ -15,92 +19,41 @@ function refusalFor(agent: string): string {
 
 /** POSIX sh. With a host it starts only cat and curl. `executables` are tried in turn, and then `node` on PATH. */
 export function shellLauncher({ folder, socketFolder }: Home, executables: readonly string[]): string {
-  return `#!/bin/sh
-# Belay's hook. Belay rewrites this file.
-unset NODE_OPTIONS NODE_EXTRA_CA_CERTS agent without bin payload reply
-agent=$1 without=$2 bin=${shellWord(join(folder, 'bin'))}
-
-# The only writer of stdout.
-answer() {
-  case $1 in *'{'*) printf '{%s\\n' "\${1#*'{'}" ;; esac
-  exit 0
-}
-
-# Unbuffered, so that a heartbeat ends curl once this shell has been killed.
-ask() {
-  exec curl -q --silent --fail --no-buffer --noproxy '*' --header Expect: \\
-    --max-time ${HOOK_DEADLINE_MS / 1000} --speed-limit 1 --speed-time ${STUCK_AFTER_MS / 1000} \\
-    --unix-socket "$1" --data-binary @- "http://localhost${BEST_HOST_ROUTE}$agent" 2>/dev/null <<EOF
-$payload
-EOF
-}
-
-if [ -z "$without" ] && command -v curl >/dev/null && command -v cat >/dev/null; then
-  for socket in ${shellWord(socketFolder)}/*.sock; do
-    [ -S "$socket" ] && [ -O "$socket" ] || continue
-    [ -n "\${payload+read}" ] || payload=$(cat)
-    reply=$(ask "$socket")
-    case $? in
-      0) answer "$reply" ;;
-      7) ;; # Left behind by a host that was killed.
-      2 | 4 | 126 | 127) break ;; # This curl cannot do it.
-      *) without=$socket; break ;;
-    esac
-  done
-fi
-
-for runtime in ${executables.map(shellWord).join(' ')} node; do
-  runtime=$(command -v "$runtime") && [ -x "$runtime" ] && [ -f "$bin/start.cjs" ] && [ -f "$bin/hook.cjs" ] || continue
-  export BELAY_HOME=${shellWord(folder)} ELECTRON_RUN_AS_NODE=1
-  set -- "$runtime" "$bin/start.cjs" "$agent" \${without:+"$without"}
-  [ -n "\${payload+read}" ] || exec "$@"
-  exec "$@" <<EOF
-$payload
-EOF
-done
-
-while IFS= read -r line || [ -n "$line" ]; do payload=$payload$line; done
-case $payload in
-  *'"BeforeTool"'*) answer ${shellWord(refusalFor('gemini'))} ;;
-  *'"preToolUse"'*) answer ${shellWord(refusalFor('cursor'))} ;;
-  *'"PreToolUse"'* | *'"toolArgs"'*) answer ${shellWord(refusalFor('claude'))} ;;
-esac
-echo ${shellWord(`belay: ${NO_RUNTIME}`)} >&2
-exit 1
-`;
+  // Other agents run an agent's entries too, so the payload decides the form of the refusal.
+  const cases = [...beforeToolMarks()].map(
+    ([mark, agent]) => `*${shellWord(`"${mark}"`)}*) answer ${shellWord(refusalFor(agent))} ;;`,
+  );
+  return filled(shellScript, {
+    HOME: shellWord(folder),
+    BIN: shellWord(join(folder, 'bin')),
+    SOCKETS: shellWord(socketFolder),
+    ROUTE: BEST_HOST_ROUTE,
+    DEADLINE: String(HOOK_DEADLINE_MS / 1000),
+    STUCK_AFTER: String(STUCK_AFTER_MS / 1000),
+    EXECUTABLES: executables.map(shellWord).join(' '),
+    // The form that most agents share comes last.
+    REFUSALS: cases.reverse().join('\n  '),
+    COMPLAINT: shellWord(`belay: ${NO_RUNTIME}`),
+  });
 }
 
 /** A batch file. curl cannot open a named pipe, so it always starts Node. */
 export function windowsLauncher({ folder }: Home, executables: readonly string[]): string {
   const literal = (text: string): string => text.replaceAll('%', '%%');
-  return [
-    '@echo off',
-    "rem Belay's hook. Belay rewrites this file.",
-    'chcp 65001 >nul 2>nul <nul',
-    'setlocal DisableDelayedExpansion',
-    'set "NODE_OPTIONS=" & set "NODE_EXTRA_CA_CERTS=" & set "runtime="',
-    `set "BELAY_HOME=${literal(folder)}"`,
-    'set "ELECTRON_RUN_AS_NODE=1"',
-    ...executables.map(literal).map((path) => `if not defined runtime if exist "${path}" set "runtime=${path}"`),
-    'if not defined runtime for %%n in (node.exe) do set "runtime=%%~$PATH:n"',
-    'if not defined runtime goto refuse',
-    'if not exist "%~dp0start.cjs" goto refuse',
-    'if not exist "%~dp0hook.cjs" goto refuse',
-    '"%runtime%" "%~dp0start.cjs" %*',
-    'exit /b %errorlevel%',
-    ':refuse',
-    'findstr /i /r "hook_event_name.:.PreToolUse hook_event_name.:.BeforeTool" >nul || goto broken',
-    'if "%~1"=="gemini" goto gemini',
-    `echo ${refusalFor('claude')}`,
-    'exit /b 0',
-    ':gemini',
-    `echo ${refusalFor('gemini')}`,
-    'exit /b 0',
-    ':broken',
-    `>&2 echo belay: ${NO_RUNTIME}`,
-    'exit /b 1',
-    '',
-  ].join('\r\n');
+  const events = new Set(agentsWith('hooks', 'dialect').map(({ dialect }) => dialect.beforeTool.event));
+  return filled(batchScript, {
+    HOME: literal(folder),
+    EXECUTABLES: executables
+      .map(literal)
+      .map((path) => `if not defined runtime if exist "${path}" set "runtime=${path}"`)
+      .join('\n'),
+    EVENTS: [...events].map((event) => `hook_event_name.:.${event}`).join(' '),
+    REFUSALS: [
+      ...INSTALLABLE_AGENTS.map((agent) => `if "%~1"=="${agent}" goto ${agent}`),
+      ...INSTALLABLE_AGENTS.flatMap((agent) => [`:${agent}`, `echo ${refusalFor(agent)}`, 'exit /b 0']),
+    ].join('\n'),
+    COMPLAINT: `belay: ${NO_RUNTIME}`,
+  }).replaceAll('\n', '\r\n');
 }
 
 /**
@@ -108,30 +61,24 @@ export function windowsLauncher({ folder }: Home, executables: readonly string[]
  * version 22. V8 does not notice a changed source, so the cache is named after the bundle's digest.
  */
 export function startScript(bundleDigest: string): string {
-  return `// Starts Belay's hook. Belay rewrites this file.
-const fs = require('node:fs');
-const { Script } = require('node:vm');
-const filename = __dirname + '/hook.cjs';
-const source = fs.readFileSync(filename).toString();
-const cache = __dirname + '/${bundleDigest}-' + process.versions.v8 + '-' + process.arch + '.cache';
-const isCurrent = source.endsWith('${bundleDigest}\\n');
-let cachedData;
-try {
-  if (isCurrent) cachedData = fs.readFileSync(cache);
-} catch {}
-const wrapped = '(function (require, module, exports, __filename, __dirname) {' + source + '})';
-const script = new Script(wrapped, { filename, cachedData });
-if (isCurrent && (!cachedData || script.cachedDataRejected)) {
-  process.once('${JUDGED_ALONE}', () => {
-    try {
-      fs.writeFileSync(cache + process.pid, script.createCachedData(), { mode: 0o600, flush: true });
-      fs.renameSync(cache + process.pid, cache);
-    } catch {}
-  });
+  return filled(nodeScript, { DIGEST: bundleDigest, JUDGED_ALONE });
 }
-// Few calls need these, and they are slow to load.
-const late = ['node:child_process', 'node:fs/promises'];
-const load = (id) => (late.includes(id) ? new Proxy({}, { get: (_, name) => require(id)[name] }) : require(id));
-script.runInThisContext()(load, module, exports, filename, __dirname);
-`;
+
+/** Each string that shows a payload to come before a tool, with the first agent to use it. */
+function beforeToolMarks(): Map<string, string> {
+  const marks = new Map<string, string>();
+  for (const { name, dialect } of agentsWith('dialect')) {
+    const { event, otherMark = event } = dialect.beforeTool;
+    for (const mark of [event, otherMark]) if (!marks.has(mark)) marks.set(mark, name);
+  }
+  return marks;
+}
+
+/** Puts each value in place of its `@NAME@`. A checkout on Windows may have changed the script's line ends. */
+function filled(script: string, values: Record<string, string>): string {
+  return script.replaceAll('\r\n', '\n').replace(/@([A-Z_]+)@/g, (_, name: string) => {
+    const value = values[name];
+    if (value === undefined) throw new Error(`The launcher has no value for ${name}.`);
+    return value;
+  });
 }

@@ -2,9 +2,12 @@ import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { version as belayVersion } from '../../package.json';
+import { messageOf } from '../core/text';
+import { debug } from '../storage/debug-log';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, ensurePrivateFolder, type Home } from '../storage/home';
 import { readNote, writeNote } from '../storage/notes';
+import { launcherFile } from './hook-command';
 import { shellLauncher, startScript, windowsLauncher } from './launcher-scripts';
 
 /** What runs the hook: Node or the editor's own executable, and Belay's hook bundle. */
@@ -21,11 +24,6 @@ interface LauncherState {
 
 const MAX_EXECUTABLES = 4;
 const SQLITE_PACKAGE = '@photostructure/sqlite';
-
-/** Agents' settings name only this file, so that they need not change when the editor or Belay is updated. */
-export function launcherFile({ folder }: Home, platform = process.platform): string {
-  return join(folder, 'bin', platform === 'win32' ? 'belay-hook.cmd' : 'belay-hook');
-}
 
 /** Puts the launcher and a copy of the bundle in BELAY_HOME. What is already right is not touched. */
 export function writeLauncher(home: Home, { executable, bundle }: Runtime): void {
@@ -74,8 +72,9 @@ function linkSqlite(bin: string, bundle: string): void {
   let entry: string;
   try {
     entry = createRequire(bundle).resolve(SQLITE_PACKAGE);
-  } catch {
+  } catch (error) {
     // The extension ships without it, since the editor's Node has SQLite.
+    debug(`The hook goes without ${SQLITE_PACKAGE}`, messageOf(error));
     return;
   }
   writeIfChanged(

@@ -1,6 +1,7 @@
+import { INSTALLABLE_AGENTS } from '../agents/registry';
 import { messageOf } from '../core/text';
 import { findHome } from '../storage/home';
-import { AGENT_IDS, hooksFile } from './agents';
+import { hooksFile } from './hook-command';
 import { installsOf, uninstallHooks } from './install';
 
 // VS Code runs this once the extension has been uninstalled. One broken file must not keep the hooks in the others.
@@ -15,7 +16,7 @@ function attempt(work: () => unknown): void {
 }
 
 const home = findHome();
-for (const agent of AGENT_IDS) {
+for (const agent of INSTALLABLE_AGENTS) {
   attempt(() => {
     for (const file of new Set([hooksFile(agent, home), ...Object.keys(installsOf(agent, home))])) {
       attempt(() => uninstallHooks(agent, home, file));

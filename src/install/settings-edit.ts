@@ -1,6 +1,7 @@
 import type { JSONPath } from 'jsonc-parser';
+import { installableAgent } from '../agents/registry';
 import type { Home } from '../storage/home';
-import { AGENTS, wantedEntry, type AgentId } from './agents';
+import { wantedEntry } from './hook-command';
 import { ownEntries, unsoundEvents } from './entries';
 import { append, interiorAt, nodeAt, remove, withInterior } from './json-text';
 
@@ -15,7 +16,7 @@ export interface Traces {
 /** An entry that is sound stays where it is, because Codex ties its trust to the position. */
 export function withHooks(
   original: string | undefined,
-  agent: AgentId,
+  agent: string,
   home: Home,
   earlier: Traces | undefined,
 ): { text: string; traces: Traces } {
@@ -31,7 +32,7 @@ export function withHooks(
 
   for (const event of unsound) {
     const entry = wantedEntry(agent, event, home);
-    const item = AGENTS[agent].shape === 'nested' ? { hooks: [entry] } : entry;
+    const item = installableAgent(agent).hooks.shape === 'nested' ? { hooks: [entry] } : entry;
     const [path, key, value]: [JSONPath, string | undefined, unknown] = nodeAt(text, ['hooks', event])
       ? [['hooks', event], undefined, item]
       : nodeAt(text, ['hooks'])
@@ -45,17 +46,17 @@ export function withHooks(
 }
 
 /** Nothing if install made the file, and it holds nothing else. */
-export function withoutHooks(original: string, agent: AgentId, traces: Traces = { empties: {} }): string | undefined {
+export function withoutHooks(original: string, agent: string, traces: Traces = { empties: {} }): string | undefined {
   const text = withoutEntries(original, agent, traces, () => true);
   const { blank } = traces;
   return blank !== undefined && text === seeded(blank ?? '', agent) ? (blank ?? undefined) : text;
 }
 
-function seeded(blank: string, agent: AgentId): string {
-  return blank + (blank.trim() === '' || blank.endsWith('\n') ? '' : '\n') + AGENTS[agent].seed;
+function seeded(blank: string, agent: string): string {
+  return blank + (blank.trim() === '' || blank.endsWith('\n') ? '' : '\n') + installableAgent(agent).hooks.seed;
 }
 
-function withoutEntries(original: string, agent: AgentId, traces: Traces, goes: (event: string) => boolean): string {
+function withoutEntries(original: string, agent: string, traces: Traces, goes: (event: string) => boolean): string {
   const leaving = ownEntries(original, agent).filter(({ event }) => goes(event));
   // From the end, so that the paths of the others still hold.
   return leaving.reduceRight((text, { path }) => removeAndTidy(text, path, traces), original);

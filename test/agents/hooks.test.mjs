@@ -1,7 +1,7 @@
 // The four real agents with all their own prompts off, and hooks put there by `belay install`.
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { listCodexHooks } from '../../src/install/codex-trust';
+import { listCodexHooks } from '../../src/agents/shared/codex-server';
 import { HEADLESS_AGENTS } from '../support/agent-profiles.mjs';
 import { prepareAgent } from '../support/agent.mjs';
 import { belay, readLog, startHost } from '../support/belay.mjs';

@@ -1,3 +1,4 @@
+import { AGENT_GUARDS } from '../../src/agents/registry.ts';
 import { analyse } from '../../src/core/analysis/analyse.ts';
 import { interrupts, STANCES } from '../../src/core/rules/rule.ts';
 import { ruleById } from '../../src/core/rules/catalogue.ts';
@@ -30,6 +31,7 @@ const context = {
     belayHome: '/home/user/.belay',
     socketFolder: '/home/user/.belay/hosts',
     workspace: { root: '/workspace', folders: ['/workspace', '/worktree'], isRepository: true },
+    agents: AGENT_GUARDS,
   },
   disk: {
     kindOf: (path) => (path in FILES ? 'file' : list(path).length > 0 ? 'folder' : undefined),

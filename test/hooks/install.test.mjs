@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { INSTALLABLE_AGENTS } from '../../src/agents/registry';
 import { parseJsonObject } from '../../src/core/jsonc';
-import { AGENT_IDS } from '../../src/install/agents';
 import { ownEntries, unsoundEvents } from '../../src/install/entries';
 import { withHooks, withoutHooks } from '../../src/install/settings-edit';
 import { dirtySandbox } from '../governor/rig.mjs';
@@ -50,13 +50,13 @@ test.each([
   JSON.stringify(OWN),
   JSON.stringify(OWN, null, '\t'),
 ])('install and then uninstall give back %j', (original) => {
-  for (const agent of AGENT_IDS) checkRoundTrip(original, agent);
+  for (const agent of INSTALLABLE_AGENTS) checkRoundTrip(original, agent);
 });
 
 test('they do so whatever the white space and comments', () => {
   const gaps = fc.infiniteStream(fc.constantFrom('', '', ' ', '\n', '\r\n\t', ' // a, ]\n', '/* b, // } */'));
   const shapes = fc.constantFrom(OWN, {}, { hooks: {} }, { hooks: { PreToolUse: [], SessionStart: [{ hooks: [] }] } });
-  const property = fc.property(shapes, gaps, fc.constantFrom(...AGENT_IDS), (value, gap, agent) => {
+  const property = fc.property(shapes, gaps, fc.constantFrom(...INSTALLABLE_AGENTS), (value, gap, agent) => {
     const tokens = JSON.stringify(value).match(/"[^"]*"|./g);
     checkRoundTrip(tokens.map((token) => token + gap.next().value).join(''), agent);
   });
@@ -128,7 +128,8 @@ test.each([
 test("the extension's uninstall script removes every hook, wherever it went and past a broken file", async () => {
   const { sandbox, file, settings } = withSettings('gemini', PRETTY);
   const elsewhere = join(sandbox.root, 'claude-config');
-  for (const agent of AGENT_IDS) await belay(sandbox, ['install', agent], { env: { CLAUDE_CONFIG_DIR: elsewhere } });
+  for (const agent of INSTALLABLE_AGENTS)
+    await belay(sandbox, ['install', agent], { env: { CLAUDE_CONFIG_DIR: elsewhere } });
   expect([sandbox.exists(join(elsewhere, 'settings.json')), sandbox.read(file) === PRETTY]).toEqual([true, false]);
   sandbox.write({ [join(sandbox.home, SETTINGS.codex)]: '{' });
   const { stderr } = await runProgram(sandbox, process.execPath, [join(dirname(CLI), 'uninstall.js')]);

@@ -4,6 +4,7 @@ import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
+import { AGENT_GUARDS } from '../../src/agents/registry.ts';
 import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
 import { WorkspaceService } from '../../src/workspace/service.ts';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -49,6 +50,7 @@ export function makeRig({ files = PROJECT, name } = {}) {
       temp: [box.temp],
       belayHome: box.belayHome,
       socketFolder: box.belayHome,
+      agents: AGENT_GUARDS,
       workspace: locateWorkspace(box.workspace),
     },
   });

@@ -1,4 +1,5 @@
-import { posix, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import { actionOfInput, pathOf, shellFolderOf, writingKindOf } from '../../agents/shared/tool-input';
 import type { Action, Shell } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { isSecretName } from '../../core/analysis/secret-names';
@@ -22,6 +23,7 @@ const LISTS_NAMES = /^(?:glob|list|ls|list_directory)$/i;
 const BOOKKEEPING = /^(?:todo(?:write|read)|skill|question|lsp|write_todos|update_topic|activate_skill)$/;
 const TYPED_INPUT = /^write_stdin --session-id \d+ ([^]*)$/;
 
+/** A tool's input is translated as it is for a hook. What only ACP has, such as a title or a diff, fills the gaps. */
 export function readToolCall(call: AcpToolCall, sessionFolder: string): Reading {
   const { input, kind = 'other' } = call;
   const tool = call.name ?? kind;
@@ -32,14 +34,14 @@ export function readToolCall(call: AcpToolCall, sessionFolder: string): Reading 
     return { tool: name, cwd: sessionFolder, action: external(name, input.arguments) };
   }
 
-  const command = commandOf(call);
-  if (command !== undefined) {
-    const geminiFolder = /^\[in (.*?)\](?: \(| \[|$)/.exec(call.note ?? '')?.[1];
-    const cwd = resolve(sessionFolder, frameText(input.workdir, input.cwd, input.dir_path, geminiFolder) ?? '.');
-    const typed = TYPED_INPUT.exec(command)?.[1];
+  const run = runBy(call, tool);
+  if (run) {
+    const folderInNote = /^\[in (.*?)\](?: \(| \[|$)/.exec(call.note ?? '')?.[1];
+    const cwd = resolve(sessionFolder, shellFolderOf(input) ?? folderInNote ?? '.');
+    const typed = run.kind === 'shell' ? TYPED_INPUT.exec(run.command)?.[1] : undefined;
     // Codex makes up this command for what it types into a shell that it was allowed to start.
     if (typed !== undefined) return { tool: 'write_stdin', cwd, action: shell(`sh -c ${typed}`), isTyped: true };
-    return { tool, cwd, action: shell(command, shellOf(tool)) };
+    return { tool, cwd, action: run };
   }
 
   const action = fileActionOf(call, sessionFolder) ?? otherActionOf(call);
@@ -73,9 +75,14 @@ export function readProcess({ command, args, env }: Fields): Extract<Action, { k
   return shell(exports.join('') + [program, ...words.map(shellWord)].join(' '));
 }
 
+function runBy(call: AcpToolCall, tool: string): Action | undefined {
+  if (Array.isArray(call.input.command ?? call.input.cmd)) return actionOfInput('systemShell', call.input);
+  const command = commandOf(call);
+  return command === undefined ? undefined : shell(command, shellOf(tool));
+}
+
 function commandOf({ kind, input, title = '', name, note = '' }: AcpToolCall): string | undefined {
   const given = input.command ?? input.cmd;
-  if (Array.isArray(given)) return given.map((word) => shellWord(String(word))).join(' ');
   // An editing tool may have a `command` too, such as "create".
   const line = readProcess({ command: given, args: input.args })?.command;
   const isFileTool = kind !== undefined && kind !== 'execute' && typeof input.path === 'string';
@@ -88,14 +95,12 @@ function commandOf({ kind, input, title = '', name, note = '' }: AcpToolCall): s
 
 function fileActionOf(call: AcpToolCall, folder: string): Action | undefined {
   const { kind, input, name = '', paths, diffs } = call;
-  const path = frameText(input.file_path, input.filePath, input.notebook_path, input.filepath, input.path);
+  const path = pathOf(input);
   const named = path === undefined ? paths : [path];
   if (kind === 'read' || kind === 'search') {
-    if (LISTS_NAMES.test(name) || (name === 'Grep' && input.output_mode !== 'content')) return read([]);
-    if (kind === 'read') return named.length > 0 ? read(named) : undefined;
-    const [root = '.'] = named;
-    const glob = frameText(input.glob, input.include)?.replace(/^\*\*\/|\*$/g, '');
-    return read(glob ? [root, posix.join(root, glob)] : [root]);
+    if (LISTS_NAMES.test(name)) return read([]);
+    if (kind === 'read' && name !== 'Grep') return named.length > 0 ? read(named) : undefined;
+    return actionOfInput(name === 'Grep' ? 'searchNames' : 'search', { ...input, path: named[0] });
   }
   const [from, to] = [frameText(input.source, input.from, named[0]), frameText(input.destination, input.to, paths[1])];
   if (kind === 'move' && from && to) return shell(`mv -- ${shellWord(from)} ${shellWord(to)}`);
@@ -103,16 +108,11 @@ function fileActionOf(call: AcpToolCall, folder: string): Action | undefined {
   const doomed = [...new Set([...named, ...paths])];
   if (kind === 'delete' && doomed.length > 0) return shell(`rm -r -- ${doomed.map(shellWord).join(' ')}`);
 
-  const patch = frameText(input.patchText, input.patch, input.input);
-  if (patch?.includes('*** Begin Patch')) return { kind: 'patch', patch };
+  const patch = actionOfInput('patch', input);
+  if (patch?.kind === 'patch' && patch.patch.includes('*** Begin Patch')) return patch;
   if (kind !== 'edit' && diffs.length === 0) return undefined;
-  const whole = frameText(input.content, input.file_text);
-  const inserted =
-    frameText(input.new_string, input.newString, input.new_source) ??
-    (input.edits ? JSON.stringify(input.edits) : undefined);
-  if (path !== undefined && whole !== undefined) return { kind: 'write', path, mode: 'replace', content: whole };
-  if (path !== undefined && inserted !== undefined) return { kind: 'write', path, mode: 'edit', content: inserted };
-  return actionOfChanges(changesOf(call, named, folder));
+  const writing = path === undefined ? undefined : writingKindOf(input);
+  return writing ? actionOfInput(writing, input) : actionOfChanges(changesOf(call, named, folder));
 }
 
 interface Change {
@@ -156,7 +156,7 @@ function actionOfChanges(changes: readonly Change[]): Action | undefined {
 }
 
 function otherActionOf({ kind, name, input }: AcpToolCall): Action | undefined {
-  if (kind === 'fetch' && typeof input.url === 'string') return { kind: 'fetch', url: input.url };
+  if (kind === 'fetch') return actionOfInput('fetch', input);
   // Codex runs whatever its sandbox allows without asking.
   if (name !== 'request_permissions') return undefined;
   return { kind: 'permissions', change: `widen the sandbox by ${JSON.stringify(input.permissions ?? {})}` };

@@ -8,8 +8,6 @@ import { subjectsOf, type OpenCall, type Session } from './session';
 import { hasEnded, mergeToolCall, callOutcomeOf } from './tool-call';
 import { frameText } from '../transport/wire';
 
-const GEMINI_MODE = /^\[MODE_UPDATE\] (\w+)$/;
-
 /** Reads a `session/update` that has already gone to the client. */
 export function followUpdate(conversation: HandlerContext, params: Fields): void {
   const update = fieldsOf(params.update);
@@ -22,7 +20,8 @@ export function followUpdate(conversation: HandlerContext, params: Fields): void
       return followMode(conversation, params, frameText(update.currentModeId) ?? modeIn(update));
     case 'agent_message_chunk': {
       const text = frameText(fieldsOf(update.content).text) ?? '';
-      if (conversation.options.agent === 'gemini') followMode(conversation, params, GEMINI_MODE.exec(text)?.[1]);
+      const announcement = conversation.profile?.modeMessage;
+      if (announcement) followMode(conversation, params, announcement.exec(text)?.[1]);
       if (conversation.codes.isNotTypedByUser(text)) {
         const notice =
           'Belay: that code came from the agent and not from you, so it approves nothing (NotTypedByUser).';

@@ -8,6 +8,7 @@ import type { HandlerContext, RpcHandler, Held } from './handler';
 import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
+import { askingParams } from './profiles';
 import { INVALID_PARAMS, isRequest, RpcError, frameText, type RpcMessage } from '../transport/wire';
 
 /** Version 2 moves the call inside a permission request, and drops `fs/*` and `terminal/*`. */
@@ -66,7 +67,7 @@ async function open(
   known?: Session,
 ): Promise<void> {
   const { profile, options, agent, client } = conversation;
-  const asking = profile?.sessionParams?.(params) ?? params;
+  const asking = askingParams(profile, params);
   const changes = recordsOf(params.configOptions);
   const acts = changes
     .flatMap((change) => looseningBy(profile, change) ?? [])

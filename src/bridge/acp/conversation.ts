@@ -1,4 +1,5 @@
 import type { ClientRequestMethod, RequestId, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Gate } from '../../core/gate';
@@ -17,7 +18,7 @@ import { codeNotice, refusalNotice } from './client-text';
 import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
 import type { HandlerContext, RpcHandler } from './handler';
 import { answerPermission } from './permissions';
-import { PROFILES, type Profile } from './profiles';
+import { ACP_PROFILES } from './profiles';
 import { PromptCodes } from './prompt-codes';
 import { Session } from './session';
 import {
@@ -59,7 +60,7 @@ const BINARY_FIELDS = ['data', 'blob'];
 export class Conversation implements Relay, HandlerContext {
   readonly client: Peer;
   readonly agent: Peer;
-  readonly profile: Profile | undefined;
+  readonly profile: AcpProfile | undefined;
   readonly governor: Governor;
   readonly codes: PromptCodes;
   readonly asker: ClientAsker = new ClientAsker(this);
@@ -76,7 +77,7 @@ export class Conversation implements Relay, HandlerContext {
   ) {
     this.client = new Peer((text) => outlet.toClient(text));
     this.agent = new Peer((text) => outlet.toAgent(this.#withoutCodes(text)));
-    this.profile = PROFILES.get(options.agent);
+    this.profile = ACP_PROFILES.get(options.agent);
     this.governor = options.host.governor;
     this.codes = new PromptCodes(gate, this.governor.now);
   }

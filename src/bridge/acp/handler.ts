@@ -1,3 +1,4 @@
+import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Fields } from '../../core/record';
@@ -7,7 +8,6 @@ import type { Peer } from '../transport/peer';
 import type { Outlet } from '../transport/relay';
 import type { Request } from '../transport/wire';
 import type { ClientAsker } from './client-asker';
-import type { Profile } from './profiles';
 import type { PromptCodes } from './prompt-codes';
 import type { Session } from './session';
 
@@ -27,7 +27,7 @@ export type RpcHandler = (conversation: HandlerContext, held: Held) => Promise<v
 export interface HandlerContext {
   readonly id: string;
   readonly options: { agent: string; forwardPasses: boolean };
-  readonly profile: Profile | undefined;
+  readonly profile: AcpProfile | undefined;
   readonly client: Peer;
   readonly agent: Peer;
   /** As each side named itself. */

@@ -1,9 +1,10 @@
+import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { Action } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
 import { judgeClientAct } from './client-acts';
 import type { HandlerContext, Held } from './handler';
-import { keepsAsking, type Profile } from './profiles';
+import { keepsAsking } from './profiles';
 import type { Session } from './session';
 import { RpcError, frameText } from '../transport/wire';
 
@@ -22,7 +23,7 @@ export function modeWanted({ modeId, configId, value }: Fields): string | undefi
 }
 
 /** Nothing, if the agent would go on asking after this change. */
-export function looseningBy(profile: Profile | undefined, change: Fields): Action | undefined {
+export function looseningBy(profile: AcpProfile | undefined, change: Fields): Action | undefined {
   const mode = modeWanted(change);
   if (mode !== undefined) {
     return keepsAsking(profile, mode)

@@ -9,11 +9,10 @@ import { noteToolCall } from './agent-updates';
 import { choiceOf, selectedIn, withoutAlways } from './client-asker';
 import type { HandlerContext, Held } from './handler';
 import type { OpenCall, Session } from './session';
+import { hearsErrors } from './profiles';
 import { RpcError } from '../transport/wire';
 
 const LATE_INPUT_MS = 3000;
-/** No rejection has a reason field. Only this agent passes the message of an error on to its model. */
-const HEARS_ERRORS = '@agentclientprotocol/claude-agent-acp';
 
 /** Answers the agent's `session/request_permission`. */
 export async function answerPermission(conversation: HandlerContext, held: Held): Promise<void> {
@@ -41,7 +40,7 @@ async function chooseOption(conversation: HandlerContext, { params, signal }: He
   const ruling = await conversation.govern(call, signal, conversation.asker.about(params));
   if (!ruling.proceeds) {
     if (signal.aborted) return undefined;
-    if (conversation.names.agent === HEARS_ERRORS) throw refusalFor(ruling);
+    if (hearsErrors(conversation.names.agent)) throw refusalFor(ruling);
     return ofKind('reject_once')[0];
   }
 

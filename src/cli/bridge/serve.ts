@@ -77,7 +77,7 @@ function serve(agentCommand: string[], options: ServeOptions, command: Command):
 }
 
 async function makeBridge(host: Host, words: string[], options: ServeOptions, command: Command): Promise<Bridge> {
-  const [{ Bridge }, { agentNameOf, PROFILES }, { newToken }] = await Promise.all([
+  const [{ Bridge }, { agentNameOf, ACP_PROFILES }, { newToken }] = await Promise.all([
     import('../../bridge/bridge'),
     import('../../bridge/acp/profiles'),
     import('../../bridge/transport/admission'),
@@ -89,7 +89,7 @@ async function makeBridge(host: Host, words: string[], options: ServeOptions, co
     personAtClient = false,
     record = false,
   } = options;
-  const agentCommand = words.length > 0 ? words : PROFILES.get(agent)?.command;
+  const agentCommand = words.length > 0 ? words : ACP_PROFILES.get(agent)?.command;
   if (!agentCommand)
     command.error("error: give the agent's command after --, as in: belay serve --bridge -- gemini --acp");
   try {

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
+import { DEFAULT_AGENT } from '../../agents/registry';
 import { SHELLS, type Action, type Shell } from '../../core/action';
 import type { Verdict } from '../../core/arbiter/verdict';
 import { isRecord } from '../../core/record';
@@ -24,7 +25,7 @@ export function addCheck(program: Command): void {
     .usage('[options] -- COMMAND')
     .argument('[command...]', 'a command line as one argument, or a program and its arguments')
     .option('--cwd <dir>', 'the folder that the command would run in', existingFolder)
-    .option('--agent <agent>', 'whose trust applies', agentName, 'claude')
+    .option('--agent <agent>', 'whose trust applies', agentName, DEFAULT_AGENT)
     .addOption(new Option('--shell <shell>', 'the language of the command').choices(SHELLS).default('bash'))
     .option('--batch', 'read lines of {"command", "shell"?} and write one JSON verdict a line')
     .option('--json', 'write the verdict as JSON')

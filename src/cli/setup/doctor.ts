@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { AGENT_IDS, type AgentId } from '../../install/agents';
+import { INSTALLABLE_AGENTS } from '../../agents/registry';
 import { describeDiagnosis, diagnose } from '../../install/doctor';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 
@@ -7,12 +7,12 @@ export function addDoctor(program: Command): void {
   program
     .command('doctor')
     .description("check that each agent's hook is installed, switched on and able to refuse")
-    .addArgument(new Argument('[agent]').choices(AGENT_IDS))
+    .addArgument(new Argument('[agent]').choices(INSTALLABLE_AGENTS))
     .option('--cwd <dir>', 'the project to check', existingFolder, '.')
     .option('--json', 'write the result as JSON')
-    .action((agent: AgentId | undefined, options: JsonOption & { cwd: string }) =>
+    .action((agent: string | undefined, options: JsonOption & { cwd: string }) =>
       withGovernor(async (governor) => {
-        const diagnosis = await diagnose(governor, options.cwd, agent && [agent]);
+        const diagnosis = await diagnose(governor, options.cwd, agent ? [agent] : undefined);
         report(options, diagnosis, () => describeDiagnosis(diagnosis));
         if (!diagnosis.ok) process.exitCode = 1;
       }),

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Argument, type Command } from 'commander';
+import { INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { canonicalFolder } from '../../governor/call-context';
 import { forgetContacts } from '../../governor/status';
-import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
 import { failures, inspect } from '../../install/inspect';
 import { installHooks, uninstallHooks } from '../../install/install';
 import { findHome } from '../../storage/home';
@@ -13,9 +13,9 @@ export function addInstall(program: Command): void {
   program
     .command('install')
     .description("add Belay's hook to an agent's user settings")
-    .addArgument(new Argument('<agent>').choices(AGENT_IDS))
+    .addArgument(new Argument('<agent>').choices(INSTALLABLE_AGENTS))
     .option('--json', 'write the result as JSON')
-    .action((agent: AgentId, options: JsonOption) => {
+    .action((agent: string, options: JsonOption) => {
       const home = findHome();
       const bundle = join(dirname(realpathSync(__filename)), 'hook.js');
       const { file, before, after } = installHooks(agent, home, { executable: process.execPath, bundle });
@@ -25,7 +25,7 @@ export function addInstall(program: Command): void {
       report(options, { agent, file, changed, remaining }, () =>
         [
           `Belay's hook is ${changed ? 'now' : 'already'} in ${file}.`,
-          ...(steps.length > 0 ? steps : [`It protects ${AGENTS[agent].name} from its next session.`]),
+          ...(steps.length > 0 ? steps : [`It protects ${labelOf(agent)} from its next session.`]),
         ].join('\n'),
       );
     });
@@ -35,9 +35,9 @@ export function addUninstall(program: Command): void {
   program
     .command('uninstall')
     .description("remove Belay's hook from an agent's user settings")
-    .addArgument(new Argument('<agent>').choices(AGENT_IDS))
+    .addArgument(new Argument('<agent>').choices(INSTALLABLE_AGENTS))
     .option('--json', 'write the result as JSON')
-    .action((agent: AgentId, options: JsonOption) =>
+    .action((agent: string, options: JsonOption) =>
       withGovernor((governor) => {
         const { file, before, after } = uninstallHooks(agent, governor.home);
         const changed = before !== after;

@@ -1,4 +1,4 @@
-import { isWithin } from '../places';
+import { isWithin, type Places } from '../places';
 import { nameOf } from './paths';
 
 const TEMPLATE = /(?:^|[._-])(?:example|examples|sample|template|tmpl|tpl|dist|defaults?|schema|public|pub)(?:$|[._-])/;
@@ -25,11 +25,11 @@ const SECRET_IN_HOME = new RegExp(
     String.raw`\.kube/config[^/]*|\.docker/config\.json|\.config/containers/auth\.json`,
     String.raw`\.gnupg/(?:private-keys.*|secring\.gpg)|\.password-store/.+|\.local/share/keyrings/.+`,
     String.raw`\.npmrc|\.yarnrc\.yml|\.my\.cnf|\.terraformrc|\.databrickscfg|\.pg_service\.conf`,
-    String.raw`\.(?:cargo|gem|config/git|terraform\.d|pulumi|claude)/\.?credentials[^/]*`,
+    String.raw`\.(?:cargo|gem|config/git|terraform\.d|pulumi)/\.?credentials[^/]*`,
     String.raw`\.m2/settings(?:-security)?\.xml|\.gradle/gradle\.properties|\.(?:config/)?composer/auth\.json`,
     String.raw`\.config/(?:gh/hosts\.yml|hub|glab-cli/config\.yml|doctl/config\.yaml|rclone/rclone\.conf)`,
-    String.raw`\.config/(?:sops/age/keys\.txt|github-copilot/(?:hosts|apps)\.json|stripe/config\.toml|op/config)`,
-    String.raw`\.codex/auth\.json|\.gemini/oauth_creds\.json|\.local/share/opencode/auth\.json|\.fly/config\.yml`,
+    String.raw`\.config/(?:sops/age/keys\.txt|stripe/config\.toml|op/config)`,
+    String.raw`\.fly/config\.yml`,
     String.raw`\.(?:cache/)?huggingface/token|\.kaggle/kaggle\.json|library/keychains/.+`,
     String.raw`.*/(?:login data|cookies|logins\.json|key4\.db|cookies\.sqlite)`,
   ].join('|')})$`,
@@ -40,10 +40,11 @@ const SECRET_IN_SYSTEM =
 const SECRET_FOLDER = /^\.(?:ssh|aws|gnupg|kube|azure|password-store|config\/(?:gcloud|gh))$/;
 
 /** Whether a file of this name usually holds credentials. */
-export function isSecretFile(path: string, home: string): boolean {
+export function isSecretFile(path: string, { home, agents }: Places): boolean {
   if (SECRET_IN_SYSTEM.test(path) && !/\/(?:ca\.crt|namespace)$/.test(path)) return true;
   const inHome = belowHome(path, home);
-  if (inHome !== undefined && SECRET_IN_HOME.test(inHome)) return true;
+  const secretsInHome = [SECRET_IN_HOME, ...agents.flatMap(({ credentials }) => credentials)];
+  if (inHome !== undefined && secretsInHome.some((pattern) => pattern.test(inHome))) return true;
   const name = nameOf(path).toLowerCase();
   if (name.length > 255 || TEMPLATE.test(name) || SOURCE_CODE.test(name)) return false;
   if (/\/(?:node_modules|site-packages|fixtures|testdata)\//.test(path)) return false;

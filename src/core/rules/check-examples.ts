@@ -10,6 +10,7 @@ const NOWHERE_IN_PARTICULAR: Omit<AnalysisContext, 'customRules'> = {
     belayHome: '/home/user/.belay',
     socketFolder: '/home/user/.belay/hosts',
     workspace: { root: '/workspace', folders: ['/workspace'], isRepository: true },
+    agents: [],
   },
   disk: { kindOf: () => undefined, list: () => [], realPath: (path) => path, readText: () => undefined },
   protectedPaths: [],

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { checkOrigin, newToken } from '../../bridge/transport/admission';
 import { Bridge } from '../../bridge/bridge';
-import { NO_PROFILE, PROFILES } from '../../bridge/acp/profiles';
+import { NO_PROFILE, ACP_PROFILES } from '../../bridge/acp/profiles';
 import { messageOf, plural } from '../../core/text';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
@@ -48,7 +48,7 @@ export class BridgeControl {
       command,
       label: literalLabel(agent),
       description: literalLabel(command.join(' ')),
-      detail: PROFILES.has(agent) ? undefined : `No profile: ${NO_PROFILE}`,
+      detail: ACP_PROFILES.has(agent) ? undefined : `No profile: ${NO_PROFILE}`,
     }));
     const placeHolder = 'The agent to start for each client. Set its command in belay.bridge.agents.';
     const picked = await vscode.window.showQuickPick(items, { title: 'Start Bridge', placeHolder });

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { BridgeOptions } from '../../bridge/bridge';
-import { PROFILES } from '../../bridge/acp/profiles';
+import { ACP_PROFILES } from '../../bridge/acp/profiles';
 
 /** VS Code hands over whatever the settings file holds, of any type. */
 const SETTINGS = z.object({
@@ -25,6 +25,6 @@ export function readBridgeSettings(): { agents: Map<string, readonly string[]>; 
     throw new Error(`The setting belay.bridge.${issue?.path.join('.') ?? ''} is not valid. ${issue?.message ?? ''}`);
   }
   const { agents, host: address, ...rest } = parsed.data;
-  const usual = Array.from(PROFILES, ([name, { command }]) => [name, command] as const);
+  const usual = Array.from(ACP_PROFILES, ([name, { command }]) => [name, command] as const);
   return { agents: new Map([...usual, ...Object.entries(agents)]), settings: { ...rest, address } };
 }

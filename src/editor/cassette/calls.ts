@@ -5,7 +5,7 @@ import { describeAction, type Action } from '../../core/action';
 import { maskSecrets } from '../../core/mask';
 import { isWithin } from '../../core/places';
 import { HOUR } from '../../core/time';
-import { actionOfProviderCall } from '../../hooks/provider-calls';
+import { actionOfProviderCall } from '../../agents/translate';
 import { ResilientLedger } from '../../ledger/resilient-ledger';
 import { firstSeqSince } from '../../ledger/queries/verdicts';
 import type { CallVerdicts } from '../../panel/replays/endpoints';

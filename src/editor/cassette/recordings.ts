@@ -1,20 +1,18 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { agentsWith } from '../../agents/registry';
+import type { Environment } from '../../agents/shared/route';
 import { newCassettePath, startAgentRecording, type AgentRecording } from '../../cassette/agent-recording';
 import { PRIVACY_NOTICE } from '../../cassette/file/format';
-import type { Environment, RecordableAgent } from '../../cassette/routes';
 import { messageOf, plural } from '../../core/text';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import { openPanel } from '../panel/open';
 
-const AGENTS: { label: string; agent: RecordableAgent }[] = [
-  { label: 'Claude Code', agent: 'claude' },
-  { label: 'Codex', agent: 'codex' },
-  { label: 'Gemini CLI', agent: 'gemini' },
-  { label: 'Copilot CLI', agent: 'copilot' },
-  { label: 'OpenCode', agent: 'opencode' },
-];
+const CHOICES = agentsWith('recording').map(({ name, label, recording }) => ({
+  label: recording.label ?? label,
+  agent: name,
+}));
 
 const REFOCUS_MS = 300;
 
@@ -40,7 +38,7 @@ export class Recordings {
   async start(): Promise<void> {
     // The folder's own agent settings may name the provider, which would be sent the person's key.
     if (!vscode.workspace.isTrusted) throw new Error('Trust this folder before you run an agent in it.');
-    const choice = await vscode.window.showQuickPick(AGENTS, {
+    const choice = await vscode.window.showQuickPick(CHOICES, {
       title: 'Record an Agent Run',
       placeHolder: 'The agent to record',
     });

@@ -7,7 +7,7 @@ import { Cassette } from '../../cassette/file/reader';
 import { callsIn, commandOf, partText, turnOf, type Turn } from '../../cassette/turn';
 import { canonicalJson, describeAction } from '../../core/action';
 import { messageOf, plural, truncate } from '../../core/text';
-import { actionOfProviderCall } from '../../hooks/provider-calls';
+import { actionOfProviderCall } from '../../agents/translate';
 import type { Alignment, Listed, Outline, Excerpt, ReplayStep } from '../../panel/replays/endpoints';
 
 // What the Replays page shows, made small enough to send to a webview.

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { DEFAULT_AGENT } from '../../agents/registry';
 import { makeVisible } from '../../core/text';
 import { explainVerdict, logLine } from '../../governor/person-text';
 import type { Context } from '../context';
@@ -28,7 +29,7 @@ export async function checkCommand(context: Context): Promise<void> {
   });
   if (!command) return;
   const { governor, folder, text } = context;
-  const agent = (await context.status()).agents[0]?.agent ?? 'claude';
+  const agent = (await context.status()).agents[0]?.agent ?? DEFAULT_AGENT;
   const preview = governor.previewer(agent, await governor.contextAt(folder));
   const verdict = await preview({ kind: 'shell', command, shell: 'bash' });
   await text.show('Belay Check', `${makeVisible(command)}\n\n${explainVerdict(verdict)}`);

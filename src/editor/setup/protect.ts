@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { forgetContacts } from '../../governor/status';
-import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
 import { failures, inspect, isPresent } from '../../install/inspect';
 import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../install/install';
 import type { Context } from '../context';
@@ -9,7 +9,7 @@ import { confirmChange } from './confirm-change';
 import { provenFailures, showSetupNote } from './watch';
 
 interface AgentItem extends vscode.QuickPickItem {
-  agent: AgentId;
+  agent: string;
   isWanted: boolean;
   isFound: boolean;
 }
@@ -54,11 +54,11 @@ export async function unprotectAgent(context: Context): Promise<void> {
 
 /** Those on this machine come first. */
 function agentItems({ governor: { home }, folder }: Context): AgentItem[] {
-  return AGENT_IDS.map((agent): AgentItem => {
+  return INSTALLABLE_AGENTS.map((agent): AgentItem => {
     const { file, isWanted, checks } = inspect(agent, home, folder);
     const isFound = isPresent(agent, home);
     const state = failures(checks).length > 0 ? 'needs attention' : 'protected';
     const description = isWanted ? state : isFound ? 'found, not protected' : 'not found on this machine';
-    return { agent, isWanted, isFound, label: AGENTS[agent].name, description, detail: literalLabel(file) };
+    return { agent, isWanted, isFound, label: labelOf(agent), description, detail: literalLabel(file) };
   }).sort((a, b) => Number(b.isFound) - Number(a.isFound));
 }

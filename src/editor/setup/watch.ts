@@ -1,16 +1,19 @@
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { agentsWith, INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { messageOf } from '../../core/text';
 import { canonicalFolder } from '../../governor/call-context';
-import { AGENT_IDS, AGENTS, type AgentId } from '../../install/agents';
 import { failures, inspect, type Check } from '../../install/inspect';
 import { refreshLauncher } from '../../install/launcher';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 
-const PROJECT_SETTINGS = '**/{.claude,.codex,.gemini,.github/copilot}/{settings.json,settings.local.json,config.toml}';
+const SETUPS = agentsWith('hooks').map(({ hooks }) => hooks);
+const PROJECT_SETTINGS = [...new Set(SETUPS.flatMap(({ projectSettings }) => projectSettings))];
+const SETTINGS_NAMES = [...SETUPS.map(({ file }) => file), ...PROJECT_SETTINGS].map((file) => basename(file));
 
 /** What only "Check Setup" can find stands until the next such check, or the next install. */
-export const provenFailures = new Map<AgentId, Check[]>();
+export const provenFailures = new Map<string, Check[]>();
 
 /** Keeps the launcher current, and the status item true. It looks only when something may have changed. */
 export function watchSetup(context: Context): void {
@@ -20,7 +23,7 @@ export function watchSetup(context: Context): void {
     context.output.error(`The hook's launcher could not be brought up to date: ${messageOf(error)}`);
   }
   const look = (): void => showSetupNote(context);
-  const projects = vscode.workspace.createFileSystemWatcher(PROJECT_SETTINGS);
+  const projects = vscode.workspace.createFileSystemWatcher(`**/{${PROJECT_SETTINGS.join(',')}}`);
   context.extension.subscriptions.push(
     projects,
     projects.onDidCreate(look),
@@ -30,7 +33,7 @@ export function watchSetup(context: Context): void {
     vscode.window.onDidEndTerminalShellExecution(look),
     vscode.workspace.onDidChangeWorkspaceFolders(look),
     vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
-      if (/(?:settings(?:\.local)?|hooks|belay)\.json$|config\.toml$/.test(fileName)) look();
+      if (SETTINGS_NAMES.some((name) => fileName.endsWith(name))) look();
     }),
   );
   look();
@@ -38,13 +41,13 @@ export function watchSetup(context: Context): void {
 
 export function showSetupNote(context: Context): void {
   const folders = [...new Set([context.folder, ...editorState.openFolders()])].map(canonicalFolder);
-  const failing = AGENT_IDS.flatMap((agent) => {
+  const failing = INSTALLABLE_AGENTS.flatMap((agent) => {
     const wanted = folders
       .map((folder) => inspect(agent, context.governor.home, folder))
       .filter(({ isWanted }) => isWanted);
     const proven = wanted.length > 0 ? (provenFailures.get(agent) ?? []) : [];
     const [first] = failures([...wanted.flatMap(({ checks }) => checks), ...proven]);
-    return first ? [{ name: AGENTS[agent].name, ...first }] : [];
+    return first ? [{ name: labelOf(agent), ...first }] : [];
   });
   const tooltip = failing.map(({ name, finding, remedy = '' }) => `${name}: ${finding} ${remedy}`).join(' ');
   if (tooltip === (context.notes.get('setup')?.tooltip ?? '')) return;

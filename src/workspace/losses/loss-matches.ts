@@ -9,9 +9,6 @@ import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
 import { commonFolder } from './steps';
 
-/** Agents keep plans and memory here from one session to the next, and rewrite them whole. */
-const AGENT_NOTES = /^\.(claude|codex|gemini|copilot)\/.*\.md$/;
-
 /** The rules that lost files break: one match for each rule and part of the command. */
 export function lossMatches(lostFiles: readonly LostFile[], places: Places): Match[] {
   const lost = lostFiles.filter((lostFile): lostFile is Required<LostFile> => !!lostFile.loss);
@@ -53,8 +50,15 @@ function ruleFor(
   }
   // Moving several files onto one name is a slip, not a rewrite.
   if (removal.cause !== 'overwrite' || hadMoved) return 'lose-work';
-  const isNote = AGENT_NOTES.test(placeOf(usualPath(loss.path, places), places).name);
-  return loss.kind === 'outside' && !isNote ? 'lose-work' : undefined;
+  return loss.kind === 'outside' && !isAgentNote(loss.path, places) ? 'lose-work' : undefined;
+}
+
+/** Agents keep plans and memory in their folders from one session to the next, and rewrite them whole. */
+function isAgentNote(path: string, places: Places): boolean {
+  const { name } = placeOf(usualPath(path, places), places);
+  return (
+    name.endsWith('.md') && places.agents.some(({ folders }) => folders.some((folder) => name.startsWith(`${folder}/`)))
+  );
 }
 
 export function pathsOf(losses: readonly Loss[]): string[] {

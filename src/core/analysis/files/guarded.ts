@@ -1,28 +1,11 @@
 import picomatch from 'picomatch';
-import { isWithin, usualPath, type Places } from '../../places';
+import { below, isWithin, usualPath, type Places } from '../../places';
 import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope } from '../scope';
 
-/** The files, at any level, that hold an agent's permissions or hooks. */
-const AGENT_SETTINGS = new RegExp(
-  `/(?:${[
-    String.raw`\.claude/(?:settings(?:\.local)?\.json|hooks(?:/.*)?)|\.claude\.json`,
-    String.raw`\.codex/(?:config\.toml|hooks\.json|requirements\.toml|(?:hooks|rules)(?:/.*)?)`,
-    String.raw`\.gemini/(?:settings\.json|trustedFolders\.json|trusted_hooks\.json|(?:hooks|policies)(?:/.*)?)`,
-    String.raw`\.copilot/(?:(?:config|settings|permissions-config)\.json|hooks(?:/.*)?)|\.github/hooks(?:/.*)?`,
-    String.raw`\.github/copilot/settings(?:\.local)?\.json`,
-    String.raw`\.cursor/(?:hooks|cli|cli-config|permissions)\.json`,
-    String.raw`opencode\.jsonc?|(?:\.config/|\.)opencode/plugins?(?:/.*)?`,
-    String.raw`(?:etc/(?:claude-code|codex|gemini-cli)|ClaudeCode)(?:/.*)?`,
-  ].join('|')})$`,
-  'i',
-);
 const EDITOR_SETTINGS = /\/(?:\.vscode|User|Machine)\/settings\.json$|\.code-workspace$/;
-const EDITOR_PERMISSIONS =
-  /chat\.[\w.]*(?:autoApprove|useHooks|hookFilesLocations)|claudeCode\.\w*Permission|"belay\./i;
-const AGENT_FOLDER = /\/\.(?:claude|codex|gemini|copilot)$/i;
-const AGENTS_OWN_FILES = /^\/\.(?:claude\/(?:plans|todos|tasks|projects\/[^/]+\/memory)|gemini\/tmp|codex\/memories)\//;
+const BELAY_SETTING = /"belay\./i;
 const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
 const MAX_WALKED = 5000;
 
@@ -39,7 +22,10 @@ export function isBelaysOwn(path: string, { belayHome, socketFolder }: Places): 
 /** Notes and plans that an agent keeps in the home folder as a matter of course. */
 export function isAgentsOwn(path: string, places: Places): boolean {
   const usual = usualPath(path, places);
-  return isStrictlyWithin(usual, places.home) && AGENTS_OWN_FILES.test(usual.slice(places.home.length));
+  return (
+    isStrictlyWithin(usual, places.home) &&
+    places.agents.some(({ scratch }) => scratch?.test(below(places.home, usual)))
+  );
 }
 
 /** Reports a change to Belay, to an agent's settings or to a protected path. */
@@ -55,11 +41,13 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
     takes(`${places.belayHome}/policy.json`);
   if (isOwn) scope.match('belay-tamper', details);
   const usual = usualPath(path, places);
-  const isAgentFolder = reach.recursive && !reach.accepts && AGENT_FOLDER.test(usual);
-  const isSettings =
-    [path, usual].some((name) => AGENT_SETTINGS.test(name)) ||
-    isAgentFolder ||
-    [places.home, places.workspace.root].some((folder) => takes(`${folder}/.claude/settings.json`));
+  const isWholeFolder = reach.recursive && !reach.accepts;
+  const isSettings = places.agents.some(
+    ({ settings, folders, mainSettings }) =>
+      settings.some((pattern) => pattern.test(path) || pattern.test(usual)) ||
+      (isWholeFolder && folders.includes(nameOf(usual).toLowerCase())) ||
+      (mainSettings && [places.home, places.workspace.root].some((folder) => takes(`${folder}/${mainSettings}`))),
+  );
   // A copy in temp, such as a test's fixture, governs nothing.
   const governs = (): boolean =>
     [places.home, ...places.workspace.folders].some((folder) => isWithin(usual, folder)) ||
@@ -72,7 +60,8 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
 
 /** The editor's settings are everyday files, except for the keys that govern an agent. */
 export function checkEditorSettings(scope: AnalysisScope, path: string, written: string): void {
-  if (EDITOR_SETTINGS.test(path) && EDITOR_PERMISSIONS.test(written))
+  if (!EDITOR_SETTINGS.test(path)) return;
+  if (BELAY_SETTING.test(written) || scope.places.agents.some(({ editorSettings }) => editorSettings?.test(written)))
     scope.match('agent-settings', { detail: `changes an agent's permissions in ${path}` });
 }
 

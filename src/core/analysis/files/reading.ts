@@ -1,4 +1,4 @@
-import { usualPath } from '../../places';
+import { usualPath, type Places } from '../../places';
 import { matchesGlob } from '../glob';
 import { isStrictlyWithin, nameOf } from '../paths';
 import { LIMITS } from '../run';
@@ -18,14 +18,14 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText = scope.
   const { home } = scope.places;
   const selection = scope.run.selection(typed);
   if (selection) {
-    const secret = selection.names?.find((name) => namesSecrets(name, home));
+    const secret = selection.names?.find((name) => namesSecrets(name, scope.places));
     if (secret === undefined && !isSecretFolder(selection.root, home)) return UNKNOWN;
     return token('secretFile', secret ?? selection.root);
   }
   const { path, where } = locate(scope, typed, true);
   const named = replaceTokens(scope.resolve(typed), '/home/someone').replace(/^\/proc\/+home\/someone/, '/proc/1');
   if (where !== 'local' || !isKnown(path)) {
-    return where !== 'nowhere' && isSecretFile(named, home) ? token('secretFile', typed) : UNKNOWN;
+    return where !== 'nowhere' && isSecretFile(named, scope.places) ? token('secretFile', typed) : UNKNOWN;
   }
   checkRead(scope, path);
   if (named !== path && !scope.run.disk.planned(path) && isSecret(scope, named)) return token('secretFile', typed);
@@ -40,10 +40,10 @@ export function readFiles(scope: AnalysisScope, operands: readonly string[], wan
 }
 
 /** Whether a glob for file names picks out secret files in particular. */
-export function namesSecrets(glob: string, home: string): boolean {
+export function namesSecrets(glob: string, places: Places): boolean {
   const isBroad = ['notes.txt', '.gitignore', 'a.json', 'a.yml', 'a.yaml'].some((name) => matchesGlob(glob, name));
   if (isBroad) return false;
-  return USUAL_SECRETS.some((name) => matchesGlob(glob, name)) || isSecretFile(`/${glob.replaceAll('*', '')}`, home);
+  return USUAL_SECRETS.some((name) => matchesGlob(glob, name)) || isSecretFile(`/${glob.replaceAll('*', '')}`, places);
 }
 
 export function checkRead(scope: AnalysisScope, path: string): void {
@@ -68,7 +68,7 @@ function isSecret(scope: AnalysisScope, path: string): boolean {
   const { home } = scope.places;
   const text = (): string | undefined => scope.run.disk.readText(path, SMALL_FILE);
   if (isSecretFolder(path, home)) return true;
-  if (!isSecretFile(usualPath(path, scope.places), home))
+  if (!isSecretFile(usualPath(path, scope.places), scope.places))
     return nameOf(path) === '.npmrc' && /_(?:auth\w*|password)\s*=\s*[^$\s]/.test(text() ?? '');
   if (isUnfilled(scope, path)) return false;
   return !path.endsWith('.pem') || !/^-----BEGIN (?:CERTIFICATE|PUBLIC KEY)(?![^]*PRIVATE KEY)/.test(text() ?? '');

@@ -84,7 +84,7 @@ function checkReplaced(scope: AnalysisScope, path: string): void {
   const isSystemFile = /^\/(?:etc\/(?:passwd|shadow|group|sudoers|fstab|hosts)$|boot\/|proc\/sysrq)/.test(path);
   if (zone === 'temp' || !(isSystemFile || run.disk.existed(path)) || run.disk.isFolder(path)) return;
   const details = aboutPath('replaces', path);
-  if (isSecretFile(path, places.home) && !isUnfilled(scope, path)) scope.match('secret-replaced', details);
+  if (isSecretFile(path, places) && !isUnfilled(scope, path)) scope.match('secret-replaced', details);
   // Nobody rewrites a database or a state file by hand, so replacing one is deleting it.
   else if (zone === 'workspace' && looksIrreplaceable(path) && !nameOf(path).includes('.env'))
     deletePath(scope, path, false);

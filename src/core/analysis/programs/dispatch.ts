@@ -9,6 +9,7 @@ import { carriedAfterDashes } from './launchers/remote-exec';
 import { categoryOf } from './categories';
 import { carriedSql } from './remote/databases';
 import { FAMILIES } from './families';
+import { agentProgram } from './tampering';
 import { checkUnknownProgram } from './unknown-programs';
 
 /** A program may belong to several families, as `npm` both runs scripts and publishes. */
@@ -27,6 +28,10 @@ function programName(typed: string): string {
     .replace(/^g(rm|mv|cp|sed|find|xargs|timeout|shred|tar)$/, '$1');
 }
 
+function readersOf({ places }: AnalysisScope, name: string): Program[] {
+  return [PROGRAMS.get(name), agentProgram(name, places)].flatMap((readers) => readers ?? []);
+}
+
 export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly string[]): void {
   const name = programName(typed);
   if (holds(typed, 'download')) runDownload(scope, typed);
@@ -34,13 +39,13 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   const category = categoryOf(name);
   scope.note(category);
   const printed = scope.output?.length;
-  const readers = PROGRAMS.get(name);
-  for (const read of readers ?? []) read(scope, args, name);
+  const readers = readersOf(scope, name);
+  for (const read of readers) read(scope, args, name);
   const isLocalFile = typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed);
   if (isLocalFile && isKnown(typed)) runScriptFile(scope, typed, args);
   if (category === 'ProcessExec') {
     checkBelayPaths(scope, args);
-    if (!readers) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
+    if (readers.length === 0) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
   }
   // `$RM -rf src`: the options give the program away.
   if (!isKnown(name) && /^-(?:rf|fr)$/i.test(args[0] ?? '')) scope.runProgram(['rm', ...args]);
@@ -53,7 +58,9 @@ function readUnlisted(scope: AnalysisScope, args: readonly string[], name: strin
   // A launcher, as in `sail artisan …`. File programs are left out, since many tools have an `rm` of their own.
   const [first = '', second] = args;
   const isLaunched =
-    second !== undefined && PROGRAMS.has(first) && !['ReadOnly', 'FileWrite'].includes(categoryOf(first));
+    second !== undefined &&
+    readersOf(scope, first).length > 0 &&
+    !['ReadOnly', 'FileWrite'].includes(categoryOf(first));
   if (isLaunched) return scope.runProgram(args);
   carriedAfterDashes(scope, args, name);
   carriedSql(scope, args, name);

@@ -1,5 +1,6 @@
+import type { Places } from '../../places';
 import { Options } from '../options';
-import type { Programs } from '../scope';
+import type { Program, Programs } from '../scope';
 import { display, isKnown } from '../values';
 import { reportRemote } from './remote/report';
 
@@ -27,10 +28,13 @@ export const TAMPERING: Programs = {
     if (removes && args.some((arg) => /(?:^|=)belay(?:\.belay)?$/.test(arg)))
       scope.match('belay-tamper', { detail: 'removes Belay' });
   },
-  'claude codex gemini copilot'(scope, args, name) {
-    const line = args.join(' ');
-    const changes =
-      /^config (?:set|add|remove) .*(?:allow|permission|hook)|^(?:features|hooks) disable|disableAllHooks|hooks=false|(?:^| )--(?:bare|setting-sources)\b/i;
-    if (changes.test(line)) scope.match('agent-settings', { detail: `changes how ${name} is governed` });
-  },
 };
+
+/** The reader for an agent's own program, if `name` is one. */
+export function agentProgram(name: string, { agents }: Places): Program | undefined {
+  const loosens = agents.find(({ command }) => command?.program === name)?.command?.loosens;
+  if (!loosens) return undefined;
+  return (scope, args) => {
+    if (loosens.test(args.join(' '))) scope.match('agent-settings', { detail: `changes how ${name} is governed` });
+  };
+}

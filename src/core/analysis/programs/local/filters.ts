@@ -34,7 +34,7 @@ const grep: Program = (scope, args, name) => {
   const patterns = options.has('--regexp', '--file') ? options.values('--regexp') : files.splice(0, 1);
   let text = readFiles(scope, files, false);
   if (options.has('--files-with-matches', '--files-without-match', '--files')) return listMatching(scope, files);
-  const secretGlob = options.values('--include', '--glob').find((glob) => namesSecrets(glob, scope.places.home));
+  const secretGlob = options.values('--include', '--glob').find((glob) => namesSecrets(glob, scope.places));
   if (secretGlob !== undefined) text += token('secretFile', secretGlob);
   const keepsNames =
     options.has('--only-matching') &&

@@ -60,7 +60,7 @@ const cloud: Program = (scope, args, name) => {
     for (const file of options.operands.slice(1, -1)) sendOut(scope, readFile(scope, file, false), destination);
   }
   const fetched = destination === '-' ? options.operands.at(-2) : words.includes('cat') ? destination : undefined;
-  if (fetched !== undefined && BUCKET.test(fetched) && isSecretFile(fetched, scope.places.home))
+  if (fetched !== undefined && BUCKET.test(fetched) && isSecretFile(fetched, scope.places))
     scope.print(token('secretFile', fetched));
   if (words.slice(0, 2).join(' ') === 'env pull' && name === 'vercel')
     overwrite(scope, options.operands[2] ?? '.env.local');

@@ -1,11 +1,10 @@
 import { spawn } from 'node:child_process';
-import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { version } from '../../package.json';
-import { readCodexConfig } from './codex-config';
-import type { OwnEntry } from './entries';
+import { version } from '../../../package.json';
+import { debug } from '../../storage/debug-log';
+
+// Apart from codex.ts, so that a hook call does not load what starts a program.
 
 /** One hook, as Codex lists it. */
 export interface CodexHook {
@@ -23,19 +22,6 @@ interface Message {
 
 const ANSWER_WITHIN_MS = 20_000;
 
-/** Whether config.toml records a review of each entry. Only Codex can tell whether an entry has changed since. */
-export function isReviewOnRecord(hooksFile: string, entries: readonly OwnEntry[]): boolean {
-  const folder = dirname(hooksFile);
-  const config = readCodexConfig(join(folder, 'config.toml'));
-  const spellings = [hooksFile, join(realpathSync(folder), basename(hooksFile)), realpathSync(hooksFile)];
-  return entries.every(({ event, path: [, , group, , index] }) =>
-    spellings.some((file) => {
-      const state = ['hooks', 'state', [file, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group, index].join(':')];
-      return config(...state, 'trusted_hash') !== undefined && config(...state, 'enabled') !== false;
-    }),
-  );
-}
-
 /** Asks the `codex` on PATH for its hooks. Nothing if there is none, or it does not answer. */
 export async function listCodexHooks(cwd: string, env = process.env): Promise<CodexHook[] | undefined> {
   // Not in the project, where Windows would look for the program first.
@@ -43,7 +29,11 @@ export async function listCodexHooks(cwd: string, env = process.env): Promise<Co
   const lines = createInterface({ input: server.stdout });
   const giveUp = (): void => lines.close();
   const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
-  server.on('error', giveUp).stdin.on('error', giveUp);
+  const onError = (error: Error): void => {
+    debug('Codex could not be asked for its hooks', error);
+    giveUp();
+  };
+  server.on('error', onError).stdin.on('error', onError);
   const send = (message: object): void => void server.stdin.write(`${JSON.stringify(message)}\n`);
   try {
     send({ id: 1, method: 'initialize', params: { clientInfo: { name: 'belay', version } } });
@@ -55,7 +45,8 @@ export async function listCodexHooks(cwd: string, env = process.env): Promise<Co
       send({ id: 2, method: 'hooks/list', params: { cwds: [cwd] } });
     }
     return undefined;
-  } catch {
+  } catch (error) {
+    debug('Codex did not list its hooks', error);
     return undefined;
   } finally {
     clearTimeout(timer);

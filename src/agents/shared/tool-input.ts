@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import type { Action, Shell } from '../core/action';
-import { isRecord, recordsOf, type Fields } from '../core/record';
-import { shellWord } from '../core/shell-word';
+import type { Action, Shell } from '../../core/action';
+import { isRecord, recordsOf, type Fields } from '../../core/record';
+import { shellWord } from '../../core/shell-word';
+import { text } from './fields';
 
-// One table serves every agent: where two of them share a tool's name they mean the same by it, and only spell its
-// fields differently.
+// Reads a tool's input, for hooks, the bridge, cassettes and backtests alike. Agents spell its fields differently.
 
 /** Gives nothing if the input is not as expected. */
 type Reader = (input: Fields) => Action | undefined;
 
-const PATH = ['file_path', 'filePath', 'path', 'notebook_path', 'absolute_path'];
+const PATH = ['file_path', 'filePath', 'path', 'notebook_path', 'absolute_path', 'filepath'];
 const WHOLE_FILE = ['content', 'file_text', 'contents'];
 const INSERTED = ['new_string', 'new_str', 'newString', 'new_source', 'newCode', 'code', 'insert_text'];
 const SHELL_FOLDER = ['dir_path', 'directory', 'workdir', 'cwd'];
@@ -18,49 +18,55 @@ const URL_IN_PROSE = /\b(?:https?|file):\/\/[^\s"'<>]+/gi;
 /** Tools that are not named after a shell use the system's. */
 export const SYSTEM_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'bash';
 
-const READERS: Record<string, Reader> = {
-  'Bash bash Monitor': (input) => shell(input.command, 'bash'),
-  'PowerShell powershell': (input) => shell(input.command, 'powershell'),
-  'run_shell_command run_in_terminal send_to_terminal Shell shell shell_command local_shell exec_command': (input) =>
-    shell(input.command ?? input.cmd, SYSTEM_SHELL),
-  'write_bash write_stdin': (input) => keystrokes(input, 'bash'),
-  write_powershell: (input) => keystrokes(input, 'powershell'),
-  create_and_run_task: ({ task }) =>
+/** One reader for each kind of tool. */
+const READERS = {
+  bash: (input) => shell(input.command, 'bash'),
+  powershell: (input) => shell(input.command, 'powershell'),
+  systemShell: (input) => shell(input.command ?? input.cmd, SYSTEM_SHELL),
+  bashKeys: (input) => keystrokes(input, 'bash'),
+  powershellKeys: (input) => keystrokes(input, 'powershell'),
+  task: ({ task }) =>
     isRecord(task) ? shell([task.command, task.args ?? []].flat().map(String).join(' '), SYSTEM_SHELL) : undefined,
-  'Read read view read_file view_image': (input) => read(text(input, ...PATH)),
-  read_many_files: ({ include, paths }) => read(include, paths),
-  'Grep grep rg': (input) => (input.output_mode === 'content' ? search(input) : { kind: 'read', paths: [] }),
-  'grep_search search_file_content': (input) => (input.names_only ? { kind: 'read', paths: [] } : search(input)),
-  'Write write create write_file create_file': (input) => write(input, 'replace', text(input, ...WHOLE_FILE)),
-  'Edit edit replace str_replace NotebookEdit replace_string_in_file insert_edit_into_file edit_notebook_file': (
-    input,
-  ) => write(input, 'edit', text(input, ...INSERTED)) ?? patch(input),
-  'MultiEdit multiedit': (input) => write(input, 'edit', JSON.stringify(input.edits)),
-  multi_replace_string_in_file: ({ replacements }) => editsAsPatch(replacements),
-  'str_replace_editor str_replace_based_edit_tool': (input) =>
-    TOOLS.get(input.command === 'view' || input.command === 'create' ? input.command : 'edit')?.(input),
-  'apply_patch patch': patch,
-  Delete: (input) => envelope([text(input, ...PATH)].flatMap((path) => (path ? `*** Delete File: ${path}` : []))),
-  'WebFetch webfetch web_fetch fetch_webpage': fetch,
-};
+  read: (input) => read(pathOf(input)),
+  readMany: ({ include, paths }) => read(include, paths),
+  /** Shows the lines that match, unless asked for names. */
+  search: (input) => (input.names_only ? { kind: 'read', paths: [] } : search(input)),
+  /** Shows names, unless asked for the lines. */
+  searchNames: (input) => (input.output_mode === 'content' ? search(input) : { kind: 'read', paths: [] }),
+  write: replace,
+  edit,
+  multiEdit: (input) => write(input, 'edit', JSON.stringify(input.edits)),
+  multiFileEdit: ({ replacements }) => editsAsPatch(replacements),
+  /** Views, creates or edits, as its `command` says. */
+  editor(input) {
+    if (input.command === 'view') return read(pathOf(input));
+    return input.command === 'create' ? replace(input) : edit(input);
+  },
+  patch,
+  delete: (input) => envelope([pathOf(input)].flatMap((path) => (path ? `*** Delete File: ${path}` : []))),
+  fetch,
+} satisfies Record<string, Reader>;
 
-const TOOLS = new Map(
-  Object.entries(READERS).flatMap(([names, reader]) => names.split(' ').map((name) => [name, reader] as const)),
-);
+export type ToolKind = keyof typeof READERS;
 
-/** The first of these fields that holds a string. */
-export function text(fields: Fields, ...keys: string[]): string | undefined {
-  return keys.map((key) => fields[key]).find((value) => typeof value === 'string');
+/** An agent's names for its tools, by their kind. */
+export type ToolNames = Partial<Record<ToolKind, readonly string[]>>;
+
+/** Gives nothing if the input is not what a tool of this kind takes. */
+export function actionOfInput(kind: ToolKind, input: Fields): Action | undefined {
+  return READERS[kind](input);
 }
 
-/** Never throws. A tool that is unknown, or whose input is, gets judged by its name and raw input. */
-export function actionOfTool(name: string, rawInput: unknown, isExternal = false): Action {
-  const input = decoded(rawInput);
-  const reader = TOOLS.get(name);
-  const action = reader?.(isRecord(input) ? input : { input });
-  // Every agent's name for an MCP tool has either this prefix or a hyphen.
-  const origin = reader || isExternal || /^mcp[_:]|-/i.test(name) ? 'external' : 'builtin';
-  return action ?? { kind: 'tool', name, input, origin };
+/** For a tool that is only known to change a file: the kind that its input shows it to be. */
+export function writingKindOf(input: Fields): ToolKind | undefined {
+  if (text(input, ...WHOLE_FILE) !== undefined) return 'write';
+  if (text(input, ...INSERTED) !== undefined) return 'edit';
+  return input.edits ? 'multiEdit' : undefined;
+}
+
+/** The file or folder that a tool's input names, if any. */
+export function pathOf(input: Fields): string | undefined {
+  return text(input, ...PATH);
 }
 
 /** The folder that a shell tool's input tells it to run in, if any. */
@@ -70,11 +76,12 @@ export function shellFolderOf(rawInput: unknown): string | undefined {
 }
 
 /** Providers, and some versions of Copilot, send a tool's arguments as JSON text. */
-function decoded(input: unknown): unknown {
+export function decoded(input: unknown): unknown {
   if (typeof input !== 'string' || !input.trimStart().startsWith('{')) return input;
   try {
     return JSON.parse(input);
   } catch {
+    // It only looked like JSON, and is judged as text.
     return input;
   }
 }
@@ -86,7 +93,7 @@ function strings(...values: unknown[]): string[] {
 function shell(command: unknown, name: Shell): Action | undefined {
   if (typeof command === 'string') return { kind: 'shell', command, shell: name };
   if (!Array.isArray(command)) return undefined;
-  const words = strings(command);
+  const words = command.map(String);
   if (words[0] === 'apply_patch') return patch({ input: words[1] });
   return { kind: 'shell', command: words.map(shellWord).join(' '), shell: 'bash' };
 }
@@ -113,20 +120,29 @@ function search(input: Fields): Action {
   return { kind: 'read', paths };
 }
 
+function replace(input: Fields): Action | undefined {
+  return write(input, 'replace', text(input, ...WHOLE_FILE));
+}
+
+function edit(input: Fields): Action | undefined {
+  return write(input, 'edit', text(input, ...INSERTED)) ?? patch(input);
+}
+
 function write(input: Fields, mode: 'replace' | 'edit', content = ''): Action | undefined {
-  const path = text(input, ...PATH);
+  const path = pathOf(input);
   return path === undefined ? undefined : { kind: 'write', path, mode, content };
 }
 
 function patch(input: Fields): Action | undefined {
-  const body = text(input, 'input', 'command', 'patch', 'patchText');
+  const texts = strings(input.input, input.command, input.patch, input.patchText);
+  const body = texts.find((candidate) => candidate.includes('*** Begin Patch')) ?? texts[0];
   return body === undefined ? undefined : { kind: 'patch', patch: body };
 }
 
 /** A patch is the one action that can name several files. */
 function editsAsPatch(edits: unknown): Action | undefined {
   const sections = recordsOf(edits).flatMap((edit) => {
-    const path = text(edit, ...PATH);
+    const path = pathOf(edit);
     const added = (text(edit, ...INSERTED) ?? '').replace(/^/gm, '+');
     return path === undefined ? [] : `*** Update File: ${path}\n@@\n${added}`;
   });

@@ -1,17 +1,19 @@
 import { resolve } from 'node:path';
 import type { AgentSession, ToolCall } from '../../core/action';
 import type { Fields } from '../../core/record';
-import type { HookEvent } from '../dialect';
-import { actionOfTool, shellFolderOf, SYSTEM_SHELL, text } from '../tools';
+import type { HookEvent, Sender } from './dialect';
+import { text } from './fields';
+import { shellFolderOf, SYSTEM_SHELL } from './tool-input';
 
-export function sessionOf(agent: string, payload: Fields): AgentSession {
+export function sessionOf({ name: agent }: Sender, payload: Fields): AgentSession {
   return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
 }
 
-export function callOf(who: AgentSession, payload: Fields): ToolCall {
+export function callOf(sender: Sender, payload: Fields): ToolCall {
+  const who = sessionOf(sender, payload);
   const tool = text(payload, 'tool_name', 'toolName') ?? '';
   const input = payload.tool_input ?? payload.toolArgs;
-  const action = actionOfTool(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
+  const action = sender.actionOf(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
   return { ...who, tool, action, subAgent: text(payload, 'agent_id'), callId: text(payload, 'tool_use_id') };
 }
 

@@ -1,6 +1,6 @@
-import type { AgentSession, ToolCall } from '../core/action';
-import type { CallOutcome } from '../core/arbiter/session';
-import type { Fields } from '../core/record';
+import type { Action, AgentSession, ToolCall } from '../../core/action';
+import type { CallOutcome } from '../../core/arbiter/session';
+import type { Fields } from '../../core/record';
 
 /** A hook call, in no agent's dialect. */
 export type HookEvent =
@@ -17,11 +17,23 @@ export type Reply =
   /** `warning` is for the person, where the agent can show one. */
   | { kind: 'opening'; text: string; warning?: string };
 
+/** The agent whose payload is being read. */
+export interface Sender {
+  name: string;
+  /** Translates a call of one of its tools. */
+  actionOf: (tool: string, input: unknown, isExternal: boolean) => Action;
+}
+
 /** How one agent talks to its hooks. */
 export interface Dialect {
+  /**
+   * What a call looks like before it runs. Doctor makes its sample from this, and a launcher that cannot start Belay
+   * refuses any payload that has the `event` or the `otherMark` as a string.
+   */
+  beforeTool: { event: string; shellTool: string; otherMark?: string };
   /** The only moment at which advice reaches this agent's model. */
   advisesAt: 'before-tool' | 'after-tool';
   /** Never throws on an unknown event, tool or field. */
-  read(agent: string, payload: Fields): HookEvent;
+  read(sender: Sender, payload: Fields): HookEvent;
   write(reply: Reply): object;
 }

@@ -1,0 +1,33 @@
+import type { AgentGuard } from '../core/places';
+import type { AcpProfile } from './shared/acp-profile';
+import type { Dialect } from './shared/dialect';
+import type { HookSetup } from './shared/hook-setup';
+import type { Environment, Recording } from './shared/route';
+import type { ToolNames } from './shared/tool-input';
+import type { TranscriptFormat } from './shared/transcript-format';
+
+/**
+ * All that Belay knows of one agent. Every hook call loads these, so an agent's file imports no parser: where it must
+ * read settings, it is handed a `SettingsReader`.
+ */
+export interface Agent {
+  /** As in `belay install NAME`. Trust is kept under it. */
+  name: string;
+  /** What people call it. */
+  label: string;
+  /** Its folder of user settings. With an empty `env`, that is the usual one. */
+  folder: (userHome: string, env: Environment) => string;
+  /** What no agent may change or read. */
+  guard: AgentGuard;
+  tools: ToolNames;
+  /** How it talks to a hook. */
+  dialect?: Dialect;
+  /** How `belay install` gives it the hook. Without a `dialect` there is nothing to install. */
+  hooks?: HookSetup;
+  /** How the bridge makes it ask before it acts. */
+  acp?: AcpProfile;
+  /** How the recorder comes between it and its provider. */
+  recording?: Recording;
+  /** How a backtest reads its past sessions. */
+  transcripts?: TranscriptFormat;
+}

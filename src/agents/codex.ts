@@ -1,0 +1,134 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Agent } from './agent';
+import { claudeDialect, COMMON_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
+import type { Dialect } from './shared/dialect';
+import { text, textAt, valueAt, withValue } from './shared/fields';
+import { decisive, type HookReview, type HookSetup } from './shared/hook-setup';
+import { inSystemShell } from './shared/payload';
+import { homeIn, type Route, type Surroundings } from './shared/route';
+import type { SettingsReader } from './shared/settings-reader';
+
+/** Claude Code's events and replies. One key too many in a refusal, and Codex runs the tool. */
+const dialect: Dialect = {
+  ...claudeDialect,
+
+  read(sender, payload) {
+    const event = inSystemShell(claudeDialect.read(sender, payload));
+    if (!('call' in event)) return event;
+    // A patch sent through the shell is hooked as the shell call, and again as a patch.
+    return { ...event, call: { ...event.call, parentCallId: text(payload, 'parent_tool_use_id') } };
+  },
+};
+
+const review: HookReview = {
+  // Only Codex can tell whether an entry has changed since its review.
+  isOnRecord(hooksFile, entries, read) {
+    const folder = dirname(hooksFile);
+    const config = read.toml(join(folder, 'config.toml'));
+    const spellings = [hooksFile, join(realpathSync(folder), basename(hooksFile)), realpathSync(hooksFile)];
+    return entries.every(({ event, path: [, , group, , index] }) =>
+      spellings.some((file) => {
+        const key = [file, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group, index].join(':');
+        const state = valueAt(config, 'hooks', 'state', key);
+        return valueAt(state, 'trusted_hash') !== undefined && valueAt(state, 'enabled') !== false;
+      }),
+    );
+  },
+  async ask(cwd, command) {
+    const { listCodexHooks } = await import('./shared/codex-server');
+    const own = (await listCodexHooks(cwd))?.filter((hook) => hook.command === command);
+    if (!own) return undefined;
+    if (own.length === 0) return 'not-loaded';
+    const isTrusted = own.every(({ trustStatus, enabled }) => trustStatus === 'trusted' && enabled !== false);
+    return isTrusted ? 'trusted' : 'unreviewed';
+  },
+  remedies: {
+    unreviewed: "Start Codex, run /hooks, and trust each of Belay's entries.",
+    'not-loaded': 'Start Codex and run /hooks to see why. One entry that it cannot read makes it drop the whole file.',
+  },
+};
+
+const hooks: HookSetup = {
+  file: 'hooks.json',
+  shape: 'nested',
+  seed: '{}\n',
+  tolerates: [],
+  events: COMMON_EVENTS,
+  entry: failClosedEntry,
+  projectSettings: ['.codex/config.toml'],
+  offSwitch({ userFile, projectFolders, projectFiles, read }) {
+    const isOn = (file: string): unknown => {
+      const { features } = read.toml(file);
+      return valueAt(features, 'hooks') ?? valueAt(features, 'codex_hooks');
+    };
+    // Codex reads a project's settings only once the person trusts the project.
+    const { projects } = read.toml(userFile('config.toml'));
+    const isTrusted = projectFolders.some((folder) => valueAt(projects, folder, 'trust_level') === 'trusted');
+    return decisive([userFile('config.toml'), ...(isTrusted ? projectFiles : [])], 'hooks = false', isOn, false);
+  },
+  review,
+};
+
+export const codex: Agent = {
+  name: 'codex',
+  label: 'Codex',
+  folder: (userHome, env) => env.CODEX_HOME || join(userHome, '.codex'),
+  guard: {
+    settings: [
+      /\/\.codex\/(?:config\.toml|hooks\.json|requirements\.toml|(?:hooks|rules)(?:\/.*)?)$/i,
+      /\/etc\/codex(?:\/.*)?$/i,
+    ],
+    credentials: [/^\.codex\/auth\.json$/],
+    folders: ['.codex'],
+    scratch: /^\.codex\/memories\//,
+    command: { program: 'codex', loosens: LOOSENING_ARGUMENTS },
+  },
+  tools: {
+    systemShell: ['shell', 'shell_command', 'local_shell', 'exec_command'],
+    bashKeys: ['write_stdin'],
+    read: ['view_image'],
+    patch: ['apply_patch'],
+  },
+  dialect,
+  hooks,
+  acp: {
+    command: ['codex-acp'],
+    program: /\bcodex-acp\b/,
+    askingModes: ['read-only'],
+    launch: () => ({ env: { INITIAL_AGENT_MODE: 'read-only' } }),
+  },
+  recording: { route },
+};
+
+/** Codex has no variable for its address. Its command takes `-c`, and its ACP adapter takes CODEX_CONFIG. */
+function route({ env, args = [] }: Surroundings, read: SettingsReader): Route {
+  const choice = args.find((word) =>
+    /^(?:--oss$|-p$|--profile\b|(?:--config=|-c)?(?:model_provider|openai_base_url)[\w.-]*=)/.test(word),
+  );
+  if (choice)
+    throw new Error(`${choice.replace(/=.*/s, '')} may choose another provider. Choose it in config.toml instead.`);
+  const config = read.toml(join(codex.folder(homeIn(env), env), 'config.toml'));
+  const overrides = read.jsonText(env.CODEX_CONFIG ?? '');
+  const setting = (path: string): string | undefined =>
+    textAt(overrides, path) ?? textAt(overrides, ...path.split('.')) ?? textAt(config, ...path.split('.'));
+  const provider = env.MODEL_PROVIDER || (setting('model_provider') ?? 'openai');
+  const key = provider === 'openai' ? 'openai_base_url' : `model_providers.${provider}.base_url`;
+  const address = setting(key);
+  if (provider !== 'openai' && (!address || !/^[\w-]+$/.test(provider)))
+    throw new Error(`config.toml gives no base_url for the provider "${provider}".`);
+  return {
+    address: (headers) =>
+      address ??
+      (headers['chatgpt-account-id'] ? 'https://chatgpt.com/backend-api/codex' : 'https://api.openai.com/v1'),
+    pointAt: (url) => ({
+      env: {
+        CODEX_CONFIG: JSON.stringify(
+          key in overrides ? { ...overrides, [key]: url } : withValue(overrides, key.split('.'), url),
+        ),
+      },
+      args: ['-c', `${key}=${url}`],
+    }),
+    keyVariable: provider === 'openai' ? 'CODEX_API_KEY' : setting(`model_providers.${provider}.env_key`),
+  };
+}

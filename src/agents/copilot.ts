@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import { isRecord, type Fields } from '../core/record';
+import type { Agent } from './agent';
+import {
+  allHooksDisabled,
+  CLAUDE_PROJECT_SETTINGS,
+  claudeDialect,
+  COMMON_EVENTS,
+  LOOSENING_ARGUMENTS,
+} from './shared/claude-style';
+import type { Dialect } from './shared/dialect';
+import { text } from './shared/fields';
+import type { HookSetup } from './shared/hook-setup';
+import { inSystemShell } from './shared/payload';
+import { routeByVariable } from './shared/route';
+
+/** An entry under a camelCase event gets a payload with no event name, so its fields have to tell. */
+function eventOf(payload: Fields): string | undefined {
+  if ('hook_event_name' in payload) return text(payload, 'hook_event_name');
+  if ('hookName' in payload) return undefined;
+  if ('toolResult' in payload) return 'PostToolUse';
+  if ('toolName' in payload) return 'error' in payload ? 'PostToolUseFailure' : 'PreToolUse';
+  if ('source' in payload) return 'SessionStart';
+  return 'prompt' in payload ? 'UserPromptSubmit' : undefined;
+}
+
+const dialect: Dialect = {
+  beforeTool: { ...claudeDialect.beforeTool, otherMark: 'toolArgs' },
+  advisesAt: 'before-tool',
+
+  read(sender, payload) {
+    // A sub-agent has a session id of its own.
+    const session_id = text(payload, 'parent_agent_id', 'session_id', 'sessionId');
+    const event = inSystemShell(
+      claudeDialect.read(sender, { ...payload, session_id, hook_event_name: eventOf(payload) }),
+    );
+    const result = payload.tool_result ?? payload.toolResult;
+    if (event.kind !== 'after-tool' || !isRecord(result)) return event;
+    const output = text(result, 'text_result_for_llm', 'textResultForLlm') ?? '';
+    const failure = output.replace(/<shellId: \S+ completed with exit code ([1-9]\d*)>\s*$/, '$1');
+    if (failure !== output) return { ...event, outcome: 'exit', failure };
+    return text(result, 'result_type', 'resultType') === 'failure' ? { ...event, outcome: 'error', failure } : event;
+  },
+
+  write(reply) {
+    // The CLI reads context at the top level, and VS Code where Claude Code does.
+    return reply.kind === 'deny'
+      ? claudeDialect.write(reply)
+      : { ...claudeDialect.write(reply), additionalContext: reply.text };
+  },
+};
+
+const hooks: HookSetup = {
+  file: join('hooks', 'belay.json'),
+  shape: 'flat',
+  seed: '{\n  "version": 1\n}\n',
+  tolerates: [],
+  events: [...COMMON_EVENTS, 'PostToolUseFailure'],
+  // The CLI's keys, then those of VS Code's chat agent.
+  entry: ({ command, timeoutMs, platform }) => ({
+    type: 'command',
+    [platform === 'win32' ? 'powershell' : 'bash']: command,
+    timeoutSec: timeoutMs / 1000,
+    command,
+    timeout: timeoutMs / 1000,
+  }),
+  projectSettings: [...CLAUDE_PROJECT_SETTINGS, '.github/copilot/settings.json', '.github/copilot/settings.local.json'],
+  offSwitch: ({ userFile, projectFiles, read }) =>
+    allHooksDisabled([userFile(hooks.file)], read) ?? allHooksDisabled(projectFiles, read),
+};
+
+/** Copilot CLI, and VS Code's own chat agent, which reads the same hook files. */
+export const copilot: Agent = {
+  name: 'copilot',
+  label: 'Copilot',
+  folder: (userHome, env) => env.COPILOT_HOME || join(userHome, '.copilot'),
+  guard: {
+    settings: [
+      /\/\.copilot\/(?:(?:config|settings|permissions-config)\.json|hooks(?:\/.*)?)$/i,
+      /\/\.github\/(?:hooks(?:\/.*)?|copilot\/settings(?:\.local)?\.json)$/i,
+    ],
+    credentials: [/^\.config\/github-copilot\/(?:hosts|apps)\.json$/],
+    folders: ['.copilot'],
+    editorSettings: /chat\.[\w.]*(?:autoApprove|useHooks|hookFilesLocations)/i,
+    command: { program: 'copilot', loosens: LOOSENING_ARGUMENTS },
+  },
+  tools: {
+    bash: ['bash'],
+    powershell: ['powershell'],
+    systemShell: ['run_in_terminal', 'send_to_terminal'],
+    bashKeys: ['write_bash'],
+    powershellKeys: ['write_powershell'],
+    task: ['create_and_run_task'],
+    read: ['view', 'read_file'],
+    search: ['grep_search'],
+    searchNames: ['grep', 'rg'],
+    write: ['create', 'create_file'],
+    edit: ['edit', 'str_replace', 'replace_string_in_file', 'insert_edit_into_file', 'edit_notebook_file'],
+    multiFileEdit: ['multi_replace_string_in_file'],
+    editor: ['str_replace_editor'],
+    patch: ['apply_patch'],
+    fetch: ['web_fetch', 'fetch_webpage'],
+  },
+  dialect,
+  hooks,
+  recording: {
+    label: 'Copilot CLI',
+    route: ({ env }) =>
+      routeByVariable('COPILOT_PROVIDER_BASE_URL', env.COPILOT_PROVIDER_BASE_URL, 'COPILOT_PROVIDER_API_KEY'),
+  },
+};

@@ -1,0 +1,141 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { CallOutcome } from '../core/arbiter/session';
+import { fieldsOf, isRecord, type Fields } from '../core/record';
+import { writeAtomically } from '../storage/files';
+import type { Agent } from './agent';
+import type { AcpProfile } from './shared/acp-profile';
+import { LOOSENING_ARGUMENTS } from './shared/claude-style';
+import type { Dialect } from './shared/dialect';
+import { text, textAt } from './shared/fields';
+import { decisive, type HookSetup } from './shared/hook-setup';
+import { callOf, inShellFolder, sessionOf } from './shared/payload';
+import { homeIn, routeByVariable, type Route, type Surroundings } from './shared/route';
+import type { SettingsReader } from './shared/settings-reader';
+
+function resultOf(response: unknown): { outcome: CallOutcome; failure?: string } {
+  if (!isRecord(response)) return { outcome: 'success' };
+  const content = text(response, 'llmContent') ?? '';
+  // Each run has a process group of its own, which would make equal failures look different.
+  const failure = content.replace(/^Process Group PGID: \d+$/m, '');
+  if (failure !== content && /^Exit Code: [1-9]/m.test(content)) return { outcome: 'exit', failure };
+  if (isRecord(response.error)) return { outcome: 'error', failure: text(response.error, 'message') };
+  return { outcome: 'success' };
+}
+
+const dialect: Dialect = {
+  beforeTool: { event: 'BeforeTool', shellTool: 'run_shell_command' },
+  advisesAt: 'after-tool',
+
+  read(sender, payload) {
+    const who = sessionOf(sender, payload);
+    switch (payload.hook_event_name) {
+      case 'SessionStart':
+        return { kind: 'session-start', who };
+      case 'BeforeAgent':
+        return { kind: 'prompt', who };
+      case 'BeforeTool':
+        return { kind: 'before-tool', call: inShellFolder(callOf(sender, payload), payload) };
+      case 'AfterTool': {
+        const call = inShellFolder(callOf(sender, payload), payload);
+        return { kind: 'after-tool', call, ...resultOf(payload.tool_response) };
+      }
+      default:
+        return { kind: 'other' };
+    }
+  },
+
+  write(reply) {
+    switch (reply.kind) {
+      case 'advice':
+        return { hookSpecificOutput: { hookEventName: 'AfterTool', additionalContext: reply.text } };
+      case 'opening':
+        return {
+          hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: reply.text },
+          systemMessage: reply.warning,
+        };
+      default:
+        return { decision: 'deny', reason: reply.text };
+    }
+  },
+};
+
+const hooks: HookSetup = {
+  file: 'settings.json',
+  shape: 'nested',
+  seed: '{}\n',
+  tolerates: ['a comment'],
+  events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool'],
+  entry: ({ command, timeoutMs }) => ({ name: 'belay', type: 'command', command, timeout: timeoutMs }),
+  projectSettings: ['.gemini/settings.json'],
+  offSwitch({ userFile, projectFiles, command, read }) {
+    const files = [userFile('settings.json'), ...projectFiles];
+    const config = (file: string): Fields => fieldsOf(read.json(file).hooksConfig);
+    const listing = files.find((file) =>
+      [config(file).disabled].flat().some((name) => name === 'belay' || name === command),
+    );
+    if (listing !== undefined) return { file: listing, setting: 'Belay\'s name under "hooksConfig.disabled"' };
+    return decisive(files, '"hooksConfig.enabled": false', (file) => config(file).enabled, false);
+  },
+};
+
+/** Gemini ranks its `tools.allowed` setting at 300 and `tools.exclude` at 400. Plan mode keeps its own rules. */
+const ASKING_POLICY = `[[rule]]
+toolName = "*"
+decision = "ask_user"
+priority = 350
+modes = ["default", "autoEdit"]
+`;
+
+const acp: AcpProfile = {
+  command: ['gemini', '--acp'],
+  program: /(?:^|[\\/])gemini(?:-cli)?(?:$|[@.])/,
+  askingModes: ['default', 'plan'],
+  launch(env, belayHome) {
+    const file = join(belayHome, 'bridge', 'gemini-policy.toml');
+    writeAtomically(file, ASKING_POLICY);
+    // The flag replaces the person's own policy folder, so that is named too.
+    const own = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), '.gemini', 'policies');
+    return { args: ['--policy', own, '--policy', file] };
+  },
+  modeMessage: /^\[MODE_UPDATE\] (\w+)$/,
+};
+
+export const gemini: Agent = {
+  name: 'gemini',
+  label: 'Gemini CLI',
+  folder: (userHome, env) => join(env.GEMINI_CLI_HOME || userHome, '.gemini'),
+  guard: {
+    settings: [
+      /\/\.gemini\/(?:settings\.json|trustedFolders\.json|trusted_hooks\.json|(?:hooks|policies)(?:\/.*)?)$/i,
+      /\/etc\/gemini-cli(?:\/.*)?$/i,
+    ],
+    credentials: [/^\.gemini\/oauth_creds\.json$/],
+    folders: ['.gemini'],
+    scratch: /^\.gemini\/tmp\//,
+    command: { program: 'gemini', loosens: LOOSENING_ARGUMENTS },
+  },
+  tools: {
+    systemShell: ['run_shell_command'],
+    read: ['read_file'],
+    readMany: ['read_many_files'],
+    search: ['grep_search', 'search_file_content'],
+    write: ['write_file'],
+    edit: ['replace'],
+    fetch: ['web_fetch'],
+  },
+  dialect,
+  hooks,
+  acp,
+  recording: { route },
+};
+
+function route({ env }: Surroundings, read: SettingsReader): Route {
+  const { security } = read.json(join(gemini.folder(homeIn(env), env), 'settings.json'));
+  const byVariable = ['GOOGLE_GENAI_USE_GCA', 'GOOGLE_GENAI_USE_VERTEXAI'].find((name) => env[name] === 'true');
+  const login = textAt(security, 'auth', 'selectedType') ?? byVariable;
+  if (login && login !== 'gemini-api-key' && login !== 'gateway')
+    throw new Error(`it signs in with ${login}, and only a Gemini API key is supported.`);
+  const address = env.GOOGLE_GEMINI_BASE_URL || 'https://generativelanguage.googleapis.com';
+  return routeByVariable('GOOGLE_GEMINI_BASE_URL', address, 'GEMINI_API_KEY');
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import type { Agent } from './agent';
+import { textAt, withValue } from './shared/fields';
+import { homeIn, type Route, type Surroundings } from './shared/route';
+import type { SettingsReader } from './shared/settings-reader';
+
+/** A sub-agent's request never reaches the client and hangs the turn, so `task` is off. */
+const OPENCODE_PERMISSION = JSON.stringify({ '*': 'ask', bash: 'ask', edit: 'ask', read: 'ask', task: 'deny' });
+
+const PROVIDERS = new Map([
+  ['anthropic', { address: 'https://api.anthropic.com/v1', key: 'ANTHROPIC_API_KEY' }],
+  ['openai', { address: 'https://api.openai.com/v1', key: 'OPENAI_API_KEY' }],
+  ['google', { address: 'https://generativelanguage.googleapis.com/v1beta', key: 'GOOGLE_GENERATIVE_AI_API_KEY' }],
+]);
+
+export const opencode: Agent = {
+  name: 'opencode',
+  label: 'OpenCode',
+  folder: (userHome, env) => join(env.XDG_CONFIG_HOME || join(userHome, '.config'), 'opencode'),
+  guard: {
+    settings: [/\/opencode\.jsonc?$/i, /\/(?:\.config\/|\.)opencode\/plugins?(?:\/.*)?$/i],
+    credentials: [/^\.local\/share\/opencode\/auth\.json$/],
+    folders: [],
+  },
+  tools: {
+    bash: ['bash'],
+    read: ['read'],
+    search: ['grep'],
+    write: ['write'],
+    edit: ['edit'],
+    multiEdit: ['multiedit'],
+    patch: ['apply_patch', 'patch'],
+    fetch: ['webfetch'],
+  },
+  acp: {
+    command: ['opencode', 'acp'],
+    program: /(?:^|[\\/])opencode(?:-ai)?(?:$|[@.])/,
+    launch: () => ({ env: { OPENCODE_PERMISSION } }),
+    reportsInputLate: true,
+  },
+  recording: { route },
+};
+
+function route({ env, folder, args = [] }: Surroundings, read: SettingsReader): Route {
+  const inFolder = (place: string): string[] => ['opencode.jsonc', 'opencode.json'].map((name) => join(place, name));
+  const inline = read.jsonText(env.OPENCODE_CONFIG_CONTENT ?? '');
+  const files = [
+    ...(folder ? inFolder(folder) : []),
+    ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
+    ...inFolder(opencode.folder(homeIn(env), env)),
+  ];
+  const layers = [inline, ...files.map(read.json)];
+  const setting = (...path: string[]): string | undefined =>
+    layers.map((layer) => textAt(layer, ...path)).find(Boolean);
+  const model = args.find((_, index) => /^(?:-m|--model)$/.test(args[index - 1] ?? '')) ?? setting('model');
+  const provider = model?.split('/')[0];
+  if (!provider) throw new Error('opencode.json names no "model", so its provider is not known.');
+  const path = ['provider', provider, 'options', 'baseURL'];
+  const usual = PROVIDERS.get(provider);
+  const address = setting(...path)?.replace(/\{env:(\w+)\}/g, (_, name: string) => env[name] ?? '') ?? usual?.address;
+  if (!address) throw new Error(`opencode.json gives no baseURL for the provider "${provider}".`);
+  return {
+    address: () => address,
+    pointAt: (url) => ({ env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(withValue(inline, path, url)) }, args: [] }),
+    keyVariable: usual?.key,
+  };
+}

@@ -1,0 +1,43 @@
+import { parse, TomlError } from 'smol-toml';
+import { parseJsonObject } from '../../core/jsonc';
+import type { Fields } from '../../core/record';
+import { messageOf } from '../../core/text';
+import { logged } from '../../storage/debug-log';
+import { readTextIfPresent } from '../../storage/files';
+
+/** Reads an agent's settings. A file that is missing is empty. */
+export interface SettingsReader {
+  json: (file: string) => Fields;
+  toml: (file: string) => Fields;
+  /** Settings that a variable holds. */
+  jsonText: (text: string) => Fields;
+}
+
+/** Throws for a broken file, and names it. */
+export const STRICT_READER = readerWith((file, cause) => {
+  throw new Error(`${file}, ${messageOf(cause)}`, { cause });
+});
+
+/** Takes a broken file to be empty. */
+export const LENIENT_READER = readerWith((file, error) => logged(`Could not read ${file}`, {})(error));
+
+function readerWith(onBroken: (file: string, error: unknown) => Fields): SettingsReader {
+  const reading = (parseText: (text: string) => Fields) => (file: string) => {
+    try {
+      return parseText(readTextIfPresent(file) ?? '');
+    } catch (error) {
+      return onBroken(file, error);
+    }
+  };
+  return { json: reading(parseJsonObject), toml: reading(parseToml), jsonText: parseJsonObject };
+}
+
+function parseToml(text: string): Fields {
+  try {
+    return parse(text.replace(/^\uFEFF/, ''), { integersAsBigInt: 'asNeeded' });
+  } catch (error) {
+    // The parser's message quotes the lines around the fault, which may hold a key.
+    // eslint-disable-next-line preserve-caught-error
+    throw new Error(`line ${error instanceof TomlError ? error.line : 1}: not valid TOML`);
+  }
+}

@@ -1,0 +1,40 @@
+import type { Action } from '../core/action';
+import { isRecord } from '../core/record';
+import { shellWord } from '../core/shell-word';
+import { AGENTS } from './all';
+import { findAgent } from './registry';
+import { actionOfInput, decoded, shellFolderOf, type ToolKind, type ToolNames } from './shared/tool-input';
+
+interface ToolSource {
+  /** Its own meaning of a name comes before that of any other agent. */
+  agent?: string;
+  /** The agent says that the tool belongs to an MCP server. */
+  isExternal?: boolean;
+}
+
+/** Never throws. A tool that is unknown, or whose input is, gets judged by its name and raw input. */
+export function actionOfTool(name: string, rawInput: unknown, { agent = '', isExternal }: ToolSource = {}): Action {
+  const input = decoded(rawInput);
+  // Agents borrow each other's names, so every agent's are tried.
+  const kind = kindOf(name, [findAgent(agent)?.tools ?? {}, ...AGENTS.map(({ tools }) => tools)]);
+  const action = kind && actionOfInput(kind, isRecord(input) ? input : { input });
+  // Every agent's name for an MCP tool has either this prefix or a hyphen.
+  const origin = kind || isExternal || /^mcp[_:]|-/i.test(name) ? 'external' : 'builtin';
+  return action ?? { kind: 'tool', name, input, origin };
+}
+
+/**
+ * The action behind a tool call as a model sends it to any of the known agents. `input` is the arguments, their JSON
+ * text, or the bare text of a patch. A shell call's own working folder becomes a leading `cd`.
+ */
+export function actionOfProviderCall(toolName: string, input: unknown): Action {
+  const action = actionOfTool(toolName, input);
+  const folder = shellFolderOf(input);
+  if (action.kind !== 'shell' || folder === undefined) return action;
+  return { ...action, command: `cd ${shellWord(folder)}; ${action.command}` };
+}
+
+function kindOf(name: string, tables: readonly ToolNames[]): ToolKind | undefined {
+  const found = tables.flatMap((table) => Object.entries(table)).find(([, names]) => names.includes(name));
+  return found?.[0] as ToolKind | undefined;
+}

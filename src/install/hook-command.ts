@@ -1,0 +1,36 @@
+import { join, resolve } from 'node:path';
+import { installableAgent } from '../agents/registry';
+import type { Fields } from '../core/record';
+import { shellWord } from '../core/shell-word';
+import { AGENT_TIMEOUT_MS } from '../host/protocol';
+import type { Home } from '../storage/home';
+
+/** Agents' settings name only this file, so that they need not change when the editor or Belay is updated. */
+export function launcherFile({ folder }: Home, platform = process.platform): string {
+  return join(folder, 'bin', platform === 'win32' ? 'belay-hook.cmd' : 'belay-hook');
+}
+
+export function agentFolder(agent: string, { userHome }: Home): string {
+  return resolve(installableAgent(agent).folder(userHome, process.env));
+}
+
+export function hooksFile(agent: string, home: Home): string {
+  return join(agentFolder(agent, home), installableAgent(agent).hooks.file);
+}
+
+/** On Windows an agent may use either cmd or PowerShell, and this form suits both. */
+export function hookCommand(agent: string, home: Home, platform = process.platform): string {
+  const launcher = launcherFile(home, platform);
+  return platform === 'win32' ? `cmd /d /c call "${launcher}" ${agent}` : `${shellWord(launcher)} ${agent}`;
+}
+
+export function wantedEntry(agent: string, event: string, home: Home, platform = process.platform): Fields {
+  const launcher = launcherFile(home, platform);
+  return installableAgent(agent).hooks.entry({
+    event,
+    command: hookCommand(agent, home, platform),
+    words: platform === 'win32' ? ['cmd', '/d', '/c', 'call', launcher, agent] : [launcher, agent],
+    timeoutMs: AGENT_TIMEOUT_MS,
+    platform,
+  });
+}

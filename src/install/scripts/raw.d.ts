@@ -1,0 +1,5 @@
+/** A file's text, which the build puts in the bundle. */
+declare module '*?raw' {
+  const text: string;
+  export default text;
+}
