@@ -39,7 +39,7 @@ function makeRepository() {
 }
 
 function rulesIn(rig, command) {
-  const { places } = rig.scene();
+  const { places } = rig.context();
   const context = { cwd: rig.workspace, places, disk: diskView, protectedPaths: [], customRules: [] };
   return rig.rules(analyse({ kind: 'shell', shell: 'bash', command }, context).effects);
 }
