@@ -10,7 +10,8 @@ import type { Home } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
 import { writeReply } from '../agents/hook-wire';
 import { hookCommand } from './hook-command';
-import { failures, inspect, installRemedy, isPresent, reviewCheck, type Check, type Inspection } from './inspect';
+import { failures, inspect, installRemedy, reviewCheck, type Check, type Inspection } from './inspect';
+import { isPresent } from './is-present';
 
 export interface AgentDiagnosis extends Inspection {
   state: 'protected' | 'failing' | 'unprotected' | 'absent';

@@ -1,11 +1,10 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { accessSync, constants } from 'node:fs';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
 import type { HookReview, ReviewState } from '../agents/shared/hook-setup';
 import { LENIENT_READER } from '../agents/shared/settings-reader';
 import { messageOf } from '../core/text';
 import type { Home } from '../storage/home';
-import { agentFolder, hooksFile, launcherFile } from './hook-command';
+import { hooksFile, launcherFile } from './hook-command';
 import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './entries';
 import { installsOf } from './install';
 import { offSwitch } from './switches';
@@ -39,13 +38,6 @@ export function reviewCheck(agent: string, { remedies }: HookReview, state: Revi
 
 export function failures(checks: readonly Check[]): Check[] {
   return checks.filter(({ remedy }) => remedy !== undefined);
-}
-
-/** Whether the agent has a folder of settings, or is on PATH. */
-export function isPresent(agent: string, home: Home): boolean {
-  const names = process.platform === 'win32' ? [`${agent}.exe`, `${agent}.cmd`] : [agent];
-  const programs = (process.env.PATH ?? '').split(delimiter).flatMap((bin) => names.map((name) => join(bin, name)));
-  return [agentFolder(agent, home), ...programs].some((path) => existsSync(path));
 }
 
 /** The checks that only read a few files. They start no program. */

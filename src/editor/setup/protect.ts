@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { forgetContacts } from '../../governor/status';
-import { failures, inspect, isPresent } from '../../install/inspect';
+import { failures, inspect } from '../../install/inspect';
+import { isPresent } from '../../install/is-present';
 import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../install/install';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
