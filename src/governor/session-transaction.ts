@@ -52,14 +52,14 @@ export class SessionTransaction {
     private readonly profile: TrustProfile,
     private readonly now: number,
   ) {
-    const standing = ledger?.standing(who.agent, workspace) ?? NEW_TRUST_STATE;
+    const standing = ledger?.trustState(who.agent, workspace) ?? NEW_TRUST_STATE;
     this.standing = { ...standing, declines: unexpired(standing.declines, now) };
     this.session = { origin: who.cwd, ...(ledger?.session(who.agent, who.session) ?? NEW_SESSION) };
   }
 
   save(): void {
     const { agent, session } = this.who;
-    this.ledger?.saveStanding(agent, this.workspace, this.standing);
+    this.ledger?.saveTrustState(agent, this.workspace, this.standing);
     this.ledger?.saveSession(agent, session, this.session, this.now);
     this.ledger?.noteContact({ agent, workspace: this.workspace, at: this.now });
   }

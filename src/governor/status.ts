@@ -103,8 +103,8 @@ async function unfreezeOne(governor: Governor, agent: string, level: Level): Pro
     if (!ledger) return { entries };
     ledger.forgetDetours(agent);
     for (const [workspace, profile] of profiles) {
-      const standing = withCleanSlate(ledger.standing(agent, workspace), profile, at);
-      ledger.saveStanding(agent, workspace, standing);
+      const standing = withCleanSlate(ledger.trustState(agent, workspace), profile, at);
+      ledger.saveTrustState(agent, workspace, standing);
       const trust = trustByCategory(standing, CATEGORIES, profile, at);
       entries.push({ kind: 'trust', at, agent, workspace, cause: 'Restore', trust });
     }

@@ -44,7 +44,7 @@ export class Stores {
   /** `known` is the trust state of a transaction under way, which is newer than the ledger's. */
   decisionContextOf(agent: string, { places, policy, who }: CallContext, known?: TrustState): DecisionContext {
     const standing =
-      known ?? this.ledger.read((ledger) => ledger.standing(agent, places.workspace.root)) ?? NEW_TRUST_STATE;
+      known ?? this.ledger.read((ledger) => ledger.trustState(agent, places.workspace.root)) ?? NEW_TRUST_STATE;
     return { standing, freeze: this.freezes.on(agent, who?.session), policy, places, now: this.now() };
   }
 

@@ -88,7 +88,7 @@ export class Ledger {
       .flatMap(({ id }) => this.verdict(id) ?? []);
   }
 
-  standing(agent: string, workspace: string): TrustState {
+  trustState(agent: string, workspace: string): TrustState {
     return this.#state(
       'SELECT state FROM standings WHERE agent = ? AND workspace = ?',
       [agent, workspace],
@@ -96,8 +96,8 @@ export class Ledger {
     );
   }
 
-  saveStanding(agent: string, workspace: string, standing: TrustState): void {
-    this.database.run('INSERT OR REPLACE INTO standings VALUES (?, ?, ?)', agent, workspace, JSON.stringify(standing));
+  saveTrustState(agent: string, workspace: string, state: TrustState): void {
+    this.database.run('INSERT OR REPLACE INTO standings VALUES (?, ?, ?)', agent, workspace, JSON.stringify(state));
   }
 
   workspacesOf(agent: string): string[] {

@@ -79,7 +79,7 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
 
 export const dialogsIn = ({ client }) => client.all.filter(({ method }) => method === 'session/request_permission');
 export const violations = (rig) =>
-  rig.governor.ledger.read((ledger) => ledger.standing('puppet', rig.sandbox.workspace)).violations.length;
+  rig.governor.ledger.read((ledger) => ledger.trustState('puppet', rig.sandbox.workspace)).violations.length;
 
 /** A bridge and one conversation on it. */
 export async function start(options) {
