@@ -1,4 +1,4 @@
-import { LOSS_MARKER, OPENING_MARKER } from '../core/notice-markers';
+import { LOSS_MARKER, OPENING_MARKER } from '../agents/notice-markers';
 
 /** What an agent puts before a hook's text. What it puts after is part of the same paragraph. */
 const WRAPPING = String.raw`(?:(?:SessionStart|PostToolUse\S*) hook additional context: |<hook_context>)?`;

@@ -2,7 +2,7 @@ import type { Answer } from '../core/answer';
 import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
-import { OPENING_MARKER } from '../core/notice-markers';
+import { OPENING_MARKER } from '../agents/notice-markers';
 import type { Ruling } from './question';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
