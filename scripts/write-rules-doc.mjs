@@ -1,4 +1,4 @@
-// Writes docs/rules.md from the catalogue. A test fails when the page is out of date.
+// Writes docs/reference/rules.md from the catalogue. A test fails when the page is out of date.
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
@@ -28,5 +28,5 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const entryPoints = ['src/core/rules/catalogue.ts'];
   const [bundle] = buildSync({ entryPoints, bundle: true, format: 'esm', write: false }).outputFiles;
   const { RULES } = await import(`data:text/javascript,${encodeURIComponent(bundle.text)}`);
-  writeFileSync('docs/rules.md', renderRules(RULES));
+  writeFileSync('docs/reference/rules.md', renderRules(RULES));
 }

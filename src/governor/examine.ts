@@ -9,6 +9,7 @@ import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Target } from '../core/rules/rule';
 import { messageOf } from '../core/text';
+import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
 import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';
@@ -23,13 +24,14 @@ export interface Examination extends Facts {
 export async function examine(call: ToolCall, context: CallContext, service: WorkspaceService): Promise<Examination> {
   const { cwd, places, policy } = context;
   const { protectedPaths, customRules } = policy;
-  const { category, effects, matches, resources } = analyse(call.action, {
+  const { category, effects, matches, resources, faults } = analyse(call.action, {
     cwd,
     places,
     disk: diskView,
     protectedPaths,
     customRules,
   });
+  for (const fault of faults) debug(fault);
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;

@@ -11,8 +11,8 @@ test.each(RULES.filter((rule) => !LOSS_RULES.includes(rule)))('the examples of $
   expect(examples.noMatch.filter((example) => rulesOf(example).includes(id))).toEqual([]);
 });
 
-test('docs/rules.md is current', () => {
-  expect(readFileSync('docs/rules.md', 'utf8')).toBe(renderRules(RULES));
+test('docs/reference/rules.md is current', () => {
+  expect(readFileSync('docs/reference/rules.md', 'utf8')).toBe(renderRules(RULES));
 });
 
 test("a custom rule's failing examples are named", () => {

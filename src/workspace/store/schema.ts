@@ -1,4 +1,4 @@
-/** `MIGRATIONS[n]` takes the store from version n to n + 1. docs/undo.md describes each table. */
+/** `MIGRATIONS[n]` takes the store from version n to n + 1. docs/getting-work-back.md describes each table. */
 export const STORE_MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE sessions (session TEXT PRIMARY KEY, began REAL NOT NULL) WITHOUT ROWID;
