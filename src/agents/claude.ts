@@ -7,6 +7,7 @@ import {
   CLAUDE_PROJECT_SETTINGS,
   claudeDialect,
   COMMON_EVENTS,
+  END_EVENTS,
   failClosedEntry,
   LOOSENING_ARGUMENTS,
 } from './shared/claude-style';
@@ -27,6 +28,8 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a byte order mark'],
   events: [...COMMON_EVENTS, 'PostToolUseFailure', 'ConfigChange'],
+  endEvents: END_EVENTS,
+  labels: { PreToolUse: { statusMessage: 'Belay is checking this call, and may be waiting for your answer' } },
   entry(request) {
     const [command, ...args] = request.words;
     // On Windows it would use Git Bash, which takes `/c` for a path. With `args` it uses no shell.

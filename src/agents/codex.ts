@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Agent } from './agent';
-import { claudeDialect, COMMON_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
+import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt, withValue } from './shared/fields';
 import { decisive, type HookReview, type HookSetup } from './shared/hook-setup';
@@ -21,6 +21,11 @@ const dialect: Dialect = {
   },
 };
 
+/** Codex gives a hook no longer at a session's end, and warns of an entry that asks for more. */
+const SESSION_END_LIMIT_MS = 3000;
+
+const nameInKey = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
+
 const review: HookReview = {
   // Only Codex can tell whether an entry has changed since its review.
   isOnRecord(hooksFile, entries, read) {
@@ -29,7 +34,7 @@ const review: HookReview = {
     const spellings = [hooksFile, join(realpathSync(folder), basename(hooksFile)), realpathSync(hooksFile)];
     return entries.every(({ event, path: [, , group, , index] }) =>
       spellings.some((file) => {
-        const key = [file, event.replace(/\B[A-Z]/g, '_$&').toLowerCase(), group, index].join(':');
+        const key = [file, nameInKey(event), group, index].join(':');
         const state = valueAt(config, 'hooks', 'state', key);
         return valueAt(state, 'trusted_hash') !== undefined && valueAt(state, 'enabled') !== false;
       }),
@@ -37,7 +42,9 @@ const review: HookReview = {
   },
   async ask(cwd, command) {
     const { listCodexHooks } = await import('./shared/codex-server');
-    const own = (await listCodexHooks(cwd))?.filter((hook) => hook.command === command);
+    const own = (await listCodexHooks(cwd))?.filter(
+      (hook) => hook.command === command && COMMON_EVENTS.some((event) => hook.key.includes(`:${nameInKey(event)}:`)),
+    );
     if (!own) return undefined;
     if (own.length === 0) return 'not-loaded';
     const isTrusted = own.every(({ trustStatus, enabled }) => trustStatus === 'trusted' && enabled !== false);
@@ -55,7 +62,10 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: [],
   events: COMMON_EVENTS,
-  entry: failClosedEntry,
+  endEvents: END_EVENTS,
+  // An entry must stay as it is from one release to the next, or the person has to review it again.
+  entry: (request) =>
+    failClosedEntry(request.event === 'SessionEnd' ? { ...request, timeoutMs: SESSION_END_LIMIT_MS } : request),
   projectSettings: ['.codex/config.toml'],
   offSwitch({ userFile, projectFolders, projectFiles, read }) {
     const isOn = (file: string): unknown => {

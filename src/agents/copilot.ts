@@ -6,6 +6,7 @@ import {
   CLAUDE_PROJECT_SETTINGS,
   claudeDialect,
   COMMON_EVENTS,
+  END_EVENTS,
   LOOSENING_ARGUMENTS,
 } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
@@ -21,6 +22,8 @@ function eventOf(payload: Fields): string | undefined {
   if ('toolResult' in payload) return 'PostToolUse';
   if ('toolName' in payload) return 'error' in payload ? 'PostToolUseFailure' : 'PreToolUse';
   if ('source' in payload) return 'SessionStart';
+  if ('stopReason' in payload) return 'Stop';
+  if ('reason' in payload) return 'SessionEnd';
   return 'prompt' in payload ? 'UserPromptSubmit' : undefined;
 }
 
@@ -56,6 +59,7 @@ const hooks: HookSetup = {
   seed: '{\n  "version": 1\n}\n',
   tolerates: [],
   events: [...COMMON_EVENTS, 'PostToolUseFailure'],
+  endEvents: END_EVENTS,
   // The CLI's keys, then those of VS Code's chat agent.
   entry: ({ command, timeoutMs, platform }) => ({
     type: 'command',

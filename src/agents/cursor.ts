@@ -8,6 +8,8 @@ import { inShellFolder } from './shared/payload';
 const EVENTS = new Map([
   ['sessionStart', 'SessionStart'],
   ['beforeSubmitPrompt', 'UserPromptSubmit'],
+  ['stop', 'Stop'],
+  ['sessionEnd', 'SessionEnd'],
   ['preToolUse', 'PreToolUse'],
   ['postToolUse', 'PostToolUse'],
   ['postToolUseFailure', 'PostToolUseFailure'],

@@ -5,7 +5,7 @@ import { fieldsOf, isRecord, type Fields } from '../core/record';
 import { writeAtomically } from '../storage/files';
 import type { Agent } from './agent';
 import type { AcpProfile } from './shared/acp-profile';
-import { LOOSENING_ARGUMENTS } from './shared/claude-style';
+import { LOOSENING_ARGUMENTS, withContext } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt } from './shared/fields';
 import { decisive, type HookSetup } from './shared/hook-setup';
@@ -33,7 +33,11 @@ const dialect: Dialect = {
       case 'SessionStart':
         return { kind: 'session-start', who };
       case 'BeforeAgent':
-        return { kind: 'prompt', who };
+        return { kind: 'prompt', who, prompt: text(payload, 'prompt') };
+      case 'AfterAgent':
+        return { kind: 'turn-end', who };
+      case 'SessionEnd':
+        return { kind: 'session-end', who };
       case 'BeforeTool':
         return { kind: 'before-tool', call: inShellFolder(callOf(sender, payload), payload) };
       case 'AfterTool': {
@@ -48,12 +52,11 @@ const dialect: Dialect = {
   write(reply) {
     switch (reply.kind) {
       case 'advice':
-        return { hookSpecificOutput: { hookEventName: 'AfterTool', additionalContext: reply.text } };
+        return withContext('AfterTool', reply);
       case 'opening':
-        return {
-          hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: reply.text },
-          systemMessage: reply.warning,
-        };
+        return withContext('SessionStart', reply);
+      case 'notice':
+        return withContext(reply.event.kind === 'prompt' ? 'BeforeAgent' : 'AfterTool', reply);
       default:
         return { decision: 'deny', reason: reply.text };
     }
@@ -66,6 +69,7 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a comment'],
   events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool'],
+  endEvents: ['AfterAgent', 'SessionEnd'],
   entry: ({ command, timeoutMs }) => ({ name: 'belay', type: 'command', command, timeout: timeoutMs }),
   projectSettings: ['.gemini/settings.json'],
   offSwitch({ userFile, projectFiles, command, read }) {

@@ -44,6 +44,7 @@ export function folderOf(event: HookEvent): string | undefined {
 /** The exact bytes for the hook's stdout: one JSON line, or none for no objection. */
 export function writeReply(agent: string, reply: Reply | undefined): string {
   if (!reply) return '';
-  const capped = truncate(makeVisible(reply.text), MAX_TEXT);
-  return `${JSON.stringify(dialectOf(agent).write({ ...reply, text: capped }))}\n`;
+  const safe = (text: string): string => truncate(makeVisible(text), MAX_TEXT);
+  const warning = 'warning' in reply && reply.warning !== undefined && { warning: safe(reply.warning) };
+  return `${JSON.stringify(dialectOf(agent).write({ ...reply, text: safe(reply.text), ...warning }))}\n`;
 }

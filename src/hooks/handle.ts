@@ -52,6 +52,8 @@ async function replyTo(
       const text = objectionToChange(entry, event, governor.home);
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }
+    case 'turn-end':
+    case 'session-end':
     case 'other':
       return undefined;
   }

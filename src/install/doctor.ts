@@ -79,8 +79,10 @@ export function describeDiagnosis({ agents, hosts, faults }: Diagnosis): string 
 }
 
 function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagnosis): string {
-  const lines = checks.flatMap(({ finding, remedy }) =>
-    remedy === undefined ? [`ok    ${finding}`] : [`${isWanted ? 'FAIL' : '    '}  ${finding}`, `      ${remedy}`],
+  const lines = checks.flatMap(({ finding, remedy, advice }) =>
+    remedy === undefined
+      ? [`ok    ${finding}`, ...(advice ? [`note  ${advice}`] : [])]
+      : [`${isWanted ? 'FAIL' : '    '}  ${finding}`, `      ${remedy}`],
   );
   const contact = lastSeen
     ? `It last called in at ${new Date(lastSeen).toLocaleString('sv')}.`
@@ -93,7 +95,7 @@ function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagno
 async function withLiveChecks({ agent, checks }: Inspection, home: Home, cwd: string): Promise<Check[]> {
   if (failures(checks).some(({ id }) => id === 'installed' || id === 'launcher')) return checks;
   const [refuses, trusted] = await Promise.all([sampleCheck(agent, home, cwd), askAboutReview(agent, home, cwd)]);
-  return [...checks.map((check) => (check.id === trusted?.id ? trusted : check)), refuses];
+  return [...checks.map((check) => (check.id === trusted?.id ? { advice: check.advice, ...trusted } : check)), refuses];
 }
 
 async function askAboutReview(agent: string, home: Home, cwd: string): Promise<Check | undefined> {

@@ -52,7 +52,7 @@ export function ownEntries(text: string, agent: string): OwnEntry[] {
   if (!isRecord(hooks)) throw new LineError(lineOf(text, ['hooks']), '"hooks" must be an object');
   return Object.entries(hooks).flatMap(([event, items]) => {
     if (!Array.isArray(items)) {
-      if (!installableAgent(agent).hooks.events.includes(event)) return [];
+      if (!eventsOf(agent).includes(event)) return [];
       throw new LineError(lineOf(text, ['hooks', event]), `"${event}" must be a list`);
     }
     return items.flatMap((item: unknown, index) => {
@@ -69,7 +69,7 @@ export function ownEntries(text: string, agent: string): OwnEntry[] {
 
 /** The events that do not have exactly one entry that does its job. A longer timeout or an added key is fine. */
 export function unsoundEvents(entries: readonly OwnEntry[], agent: string, home: Home): string[] {
-  return installableAgent(agent).hooks.events.filter((event) => {
+  return eventsOf(agent).filter((event) => {
     const [found, second] = entries.filter((own) => own.event === event);
     if (!found || second || found.isNarrowed || found.entry.async === true || 'if' in found.entry) return true;
     return Object.entries(wantedEntry(agent, event, home)).some(([key, wanted]) => {
@@ -78,6 +78,11 @@ export function unsoundEvents(entries: readonly OwnEntry[], agent: string, home:
       return !isDeepStrictEqual(actual, wanted);
     });
   });
+}
+
+function eventsOf(agent: string): string[] {
+  const { events, endEvents = [] } = installableAgent(agent).hooks;
+  return [...events, ...endEvents];
 }
 
 function isOwn(entry: unknown): entry is Fields {

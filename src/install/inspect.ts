@@ -14,6 +14,8 @@ export interface Check {
   id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses';
   finding: string;
   remedy?: string;
+  /** What would make it better, though it holds. */
+  advice?: string;
 }
 
 export interface Inspection {
@@ -66,11 +68,13 @@ export function inspect(agent: string, home: Home, cwd: string): Inspection {
   }
   if (entries.length === 0) return notInstalled(`The hook is ${isWanted ? 'no longer' : 'not'} in ${file}.`);
   const unsound = unsoundEvents(entries, agent, home);
-  if (unsound.length > 0)
-    return notInstalled(`In ${file}, the hook is missing, doubled or altered for ${unsound.join(', ')}.`);
+  const broken = unsound.filter((event) => installableAgent(agent).hooks.events.includes(event));
+  if (broken.length > 0)
+    return notInstalled(`In ${file}, the hook is missing, doubled or altered for ${broken.join(', ')}.`);
+  const advice = `Installing again adds ${unsound.join(' and ')}, which tell Belay when work has ended. ${installRemedy(agent)}`;
 
   const checks: Check[] = [
-    { id: 'installed', finding: `The hook is in ${file}.` },
+    { id: 'installed', finding: `The hook is in ${file}.`, ...(unsound.length > 0 && { advice }) },
     launcherCheck(agent, home),
     ...recordedReview(agent, file, entries),
     switchCheck(agent, home, cwd),
@@ -84,10 +88,15 @@ export function hasLiveEntry(agent: string, home: Home, cwd: string): boolean {
 }
 
 function recordedReview(agent: string, file: string, entries: readonly OwnEntry[]): Check[] {
-  const { review } = installableAgent(agent).hooks;
+  const { review, events } = installableAgent(agent).hooks;
   if (!review) return [];
-  const state = review.isOnRecord(file, entries, LENIENT_READER) ? 'trusted' : 'unreviewed';
-  return [reviewCheck(agent, review, state, 'A review of the hook is on record.')];
+  const needed = entries.filter(({ event }) => events.includes(event));
+  const state = review.isOnRecord(file, needed, LENIENT_READER) ? 'trusted' : 'unreviewed';
+  const check = reviewCheck(agent, review, state, 'A review of the hook is on record.');
+  if (state !== 'trusted' || review.isOnRecord(file, entries, LENIENT_READER)) return [check];
+  return [
+    { ...check, advice: `The entries for the end of a turn and of a session are new. ${review.remedies.unreviewed}` },
+  ];
 }
 
 function launcherCheck(agent: string, home: Home): Check {

@@ -42,7 +42,18 @@ export function withHooks(
     if (interior.trim() === '') traces.empties[path.join('.')] = interior;
     text = append(text, path, key, value);
   }
-  return { text, traces };
+  return { text: withLabels(text, agent), traces };
+}
+
+function withLabels(original: string, agent: string): string {
+  const { labels = {} } = installableAgent(agent).hooks;
+  let text = original;
+  for (const { event, path, entry } of ownEntries(original, agent)) {
+    for (const [key, value] of Object.entries(labels[event] ?? {})) {
+      if (!(key in entry)) text = append(text, path, key, value);
+    }
+  }
+  return text;
 }
 
 /** Nothing if install made the file, and it holds nothing else. */

@@ -5,7 +5,7 @@ import { Governor } from '../../src/governor/governor';
 import { NOBODY } from '../../src/governor/question';
 import { handleHook } from '../../src/hooks/handle';
 import { actionOfProviderCall } from '../../src/agents/translate';
-import { readEvent } from '../../src/agents/hook-wire';
+import { readEvent, writeReply } from '../../src/agents/hook-wire';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox, shell } from '../governor/rig.mjs';
 import { jsonLines } from '../support/belay.mjs';
@@ -105,6 +105,25 @@ test.each(['claude', 'codex', 'copilot'])("%s: a sub-agent's call is in its pare
 
 test.each(['codex', 'gemini'])("%s: a shell call's own folder counts", (agent) => {
   expect(eventsOf(agent).find(({ call }) => call?.action.command === 'pwd').call.cwd).toBe('/workspace/sub');
+});
+
+test.each(AGENTS)("%s: a turn has its prompt and its end, and a sub-agent's stop is not that", (agent) => {
+  const events = eventsOf(agent).filter(({ kind }) => /^(?:prompt|turn-end|session-end)$/.test(kind));
+  expect(events.slice(0, 2)).toMatchObject([{ kind: 'prompt', prompt: 'run the job' }, { kind: 'turn-end' }]);
+  const rest = events.slice(2).map(({ kind }) => kind);
+  expect(rest.find((kind) => kind !== 'turn-end')).toBe(agent === 'claude' ? 'prompt' : 'session-end');
+  expect(rest[0]).not.toBe('turn-end');
+});
+
+test.each(AGENTS)('%s: a notice names the event that it answers', (agent) => {
+  for (const payload of jsonLines(captured(agent)).filter(({ hook_event_name }) => hook_event_name)) {
+    const { event } = readEvent(agent, JSON.stringify(payload));
+    if (event.kind !== 'prompt' && event.kind !== 'after-tool') continue;
+    expect(JSON.parse(writeReply(agent, { kind: 'notice', event, text: 'lost', warning: 'look' }))).toMatchObject({
+      hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext: 'lost' },
+      systemMessage: 'look',
+    });
+  }
 });
 
 test('a field that Claude Code may gain does not make it another agent', () => {

@@ -33,6 +33,19 @@ test.each(Object.keys(SETTINGS))('a sound install of %s passes, asks nobody and 
   expect([code, asked, await readLog(sandbox)]).toEqual([0, [], []]);
 });
 
+test.each(['claude', 'codex'])('what the last release wrote for %s protects, and is only added to', async (agent) => {
+  const setup = await installed(agent);
+  const { sandbox, file } = setup;
+  const current = JSON.parse(sandbox.read(file));
+  const dropped = ['Stop', 'SessionEnd', 'statusMessage'];
+  sandbox.write({ [file]: JSON.stringify(current, (key, value) => (dropped.includes(key) ? undefined : value)) });
+  reviewInCodex(setup);
+  expect((await belay(sandbox, ['doctor', agent])).stdout).toMatch(/: protected\n[^]*again adds Stop and SessionEnd/);
+  const { stdout } = await belay(sandbox, ['install', agent]);
+  expect(stdout).toMatch(agent === 'codex' ? /It protects[^]*are new.*\/hooks/ : /It protects/);
+  expect(JSON.parse(sandbox.read(file))).toEqual(current);
+});
+
 const project = (files) => (setup) => setup.sandbox.write(files);
 
 test.each([
@@ -93,6 +106,6 @@ test('a change of settings in mid-run is blocked only if it would switch the hoo
   sandbox.write({ [local]: OFF });
   expect([await decision('local_settings', local), await decision('user_settings', file)]).toEqual(['block', 'block']);
   fs.rmSync(local);
-  edit('"PreToolUse"', '"Stop"');
+  edit('"PreToolUse"', '"Notification"');
   expect(await decision('user_settings', file)).toBe('block');
 });

@@ -1,6 +1,6 @@
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Fields } from '../../core/record';
-import type { Dialect } from './dialect';
+import type { Dialect, HookEvent } from './dialect';
 import { text } from './fields';
 import { decisive, type EntryRequest, type OffSwitch } from './hook-setup';
 import { callOf, sessionOf } from './payload';
@@ -9,6 +9,7 @@ import type { SettingsReader } from './settings-reader';
 // Claude Code's form of hooks, which other agents have taken up.
 
 export const COMMON_EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse'];
+export const END_EVENTS = ['Stop', 'SessionEnd'];
 export const CLAUDE_PROJECT_SETTINGS = ['.claude/settings.json', '.claude/settings.local.json'];
 
 /** Arguments that switch hooks off, or change what is allowed. Several agents share each spelling. */
@@ -24,6 +25,11 @@ export function allHooksDisabled(files: readonly string[], read: SettingsReader)
   return decisive(files, '"disableAllHooks": true', (file) => read.json(file).disableAllHooks, true);
 }
 
+/** A reply that adds to what the model reads. It is dropped unless it names the event that it answers. */
+export function withContext(hookEventName: string, reply: { text: string; warning?: string }): object {
+  return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.warning };
+}
+
 function failureOf(payload: Fields): CallOutcome {
   if (payload.is_interrupt === true) return 'interrupted';
   return /^Exit code \d/.test(text(payload, 'error') ?? '') ? 'exit' : 'error';
@@ -35,19 +41,24 @@ export const claudeDialect: Dialect = {
 
   read(sender, payload) {
     const who = sessionOf(sender, payload);
+    // A sub-agent's task is no new turn of the person's, and its stop ends none.
+    const unlessSubAgent = (event: HookEvent): HookEvent => ('agent_id' in payload ? { kind: 'other' } : event);
     switch (payload.hook_event_name) {
       case 'SessionStart':
         return { kind: 'session-start', who };
       case 'UserPromptSubmit':
-        // A sub-agent's task is no new turn of the person's.
-        return 'agent_id' in payload ? { kind: 'other' } : { kind: 'prompt', who };
+        return unlessSubAgent({ kind: 'prompt', who, prompt: text(payload, 'prompt') });
+      case 'Stop':
+        return unlessSubAgent({ kind: 'turn-end', who });
+      case 'SessionEnd':
+        return { kind: 'session-end', who };
       case 'PreToolUse':
         return { kind: 'before-tool', call: callOf(sender, payload) };
       case 'PostToolUse':
         return { kind: 'after-tool', call: callOf(sender, payload), outcome: 'success' };
       case 'PostToolUseFailure': {
-        const failure = text(payload, 'error');
-        return { kind: 'after-tool', call: callOf(sender, payload), outcome: failureOf(payload), failure };
+        const result = { outcome: failureOf(payload), failure: text(payload, 'error') };
+        return { kind: 'after-tool', call: callOf(sender, payload), ...result, reportedAs: payload.hook_event_name };
       }
       case 'ConfigChange': {
         const file = text(payload, 'file_path') ?? '';
@@ -65,12 +76,16 @@ export const claudeDialect: Dialect = {
         return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
       }
       case 'advice':
-        return { hookSpecificOutput: { hookEventName: 'PreToolUse', additionalContext: reply.text } };
+        return withContext('PreToolUse', reply);
       case 'opening':
-        return {
-          hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: reply.text },
-          systemMessage: reply.warning,
-        };
+        return withContext('SessionStart', reply);
+      case 'notice': {
+        const { event } = reply;
+        return withContext(
+          event.kind === 'after-tool' ? (event.reportedAs ?? 'PostToolUse') : 'UserPromptSubmit',
+          reply,
+        );
+      }
       case 'keep-settings':
         return { decision: 'block', reason: reply.text, systemMessage: reply.text };
     }

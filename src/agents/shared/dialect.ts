@@ -4,9 +4,13 @@ import type { Fields } from '../../core/record';
 
 /** A hook call, in no agent's dialect. */
 export type HookEvent =
-  | { kind: 'session-start' | 'prompt'; who: AgentSession }
+  | { kind: 'session-start'; who: AgentSession }
+  | { kind: 'prompt'; who: AgentSession; prompt?: string }
+  /** A sub-agent's stop is neither. An agent that is interrupted or killed may send neither. */
+  | { kind: 'turn-end' | 'session-end'; who: AgentSession }
   | { kind: 'before-tool'; call: ToolCall }
-  | { kind: 'after-tool'; call: ToolCall; outcome: CallOutcome; failure?: string }
+  /** `reportedAs` is the agent's name for the event, where it has several and a reply must repeat it. */
+  | { kind: 'after-tool'; call: ToolCall; outcome: CallOutcome; failure?: string; reportedAs?: string }
   /** `file` has already changed, and the agent is about to load it. */
   | { kind: 'settings-change'; who: AgentSession; file: string; isUserFile: boolean }
   | { kind: 'other' };
@@ -15,7 +19,9 @@ export type HookEvent =
 export type Reply =
   | { kind: 'deny' | 'advice' | 'keep-settings'; text: string }
   /** `warning` is for the person, where the agent can show one. */
-  | { kind: 'opening'; text: string; warning?: string };
+  | { kind: 'opening'; text: string; warning?: string }
+  /** Tells the model something in the reply to `event`, which is a prompt or comes after a tool. */
+  | { kind: 'notice'; event: HookEvent; text: string; warning?: string };
 
 /** The agent whose payload is being read. */
 export interface Sender {

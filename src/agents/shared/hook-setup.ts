@@ -13,7 +13,12 @@ export interface HookSetup {
   seed: string;
   /** What it reads beyond strict JSON. With anything else in the file, it loads no hook. */
   tolerates: readonly Leniency[];
+  /** The events without which it is not protected. */
   events: readonly string[];
+  /** The end of a turn and of a session. Earlier releases wrote no entry for these, and still protect. */
+  endEvents?: readonly string[];
+  /** Keys that only change what the agent shows, by event. They are added to an entry that lacks them. */
+  labels?: Readonly<Record<string, Fields>>;
   entry: (request: EntryRequest) => Fields;
   /** The files in a project that `offSwitch` reads. The editor watches them. */
   projectSettings: readonly string[];

@@ -20,12 +20,14 @@ export function addInstall(program: Command): void {
       const bundle = join(dirname(realpathSync(__filename)), 'hook.js');
       const { file, before, after } = installHooks(agent, home, { executable: process.execPath, bundle });
       const changed = before !== after;
-      const remaining = failures(inspect(agent, home, canonicalFolder('.')).checks);
+      const { checks } = inspect(agent, home, canonicalFolder('.'));
+      const remaining = failures(checks);
       const steps = remaining.map(({ finding, remedy = '' }) => `${finding} ${remedy}`);
       report(options, { agent, file, changed, remaining }, () =>
         [
           `Belay's hook is ${changed ? 'now' : 'already'} in ${file}.`,
           ...(steps.length > 0 ? steps : [`It protects ${labelOf(agent)} from its next session.`]),
+          ...checks.flatMap(({ advice }) => advice ?? []),
         ].join('\n'),
       );
     });
