@@ -4,6 +4,8 @@ async function main([command, ...rest]: string[]): Promise<void> {
     const { runHook } = await import('../hooks/run');
     return runHook(rest[0] ?? '');
   }
+  // The editor's executable needs it to act as Node, but the programs that Belay starts must not inherit it.
+  delete process.env.ELECTRON_RUN_AS_NODE;
   const { runCommandLine } = await import('./program');
   return runCommandLine(process.argv);
 }

@@ -5,9 +5,18 @@ import { shellWord } from '../core/shell-word';
 import { AGENT_TIMEOUT_MS } from '../host/protocol';
 import type { Home } from '../storage/home';
 
+export function binFolder({ folder }: Home): string {
+  return join(folder, 'bin');
+}
+
+/** Runs the command line, also for someone who has only the extension. */
+export function commandFile(home: Home): string {
+  return join(binFolder(home), process.platform === 'win32' ? 'belay.cmd' : 'belay');
+}
+
 /** Agents' settings name only this file, so that they need not change when the editor or Belay is updated. */
-export function launcherFile({ folder }: Home, platform = process.platform): string {
-  return join(folder, 'bin', platform === 'win32' ? 'belay-hook.cmd' : 'belay-hook');
+export function launcherFile(home: Home, platform = process.platform): string {
+  return join(binFolder(home), platform === 'win32' ? 'belay-hook.cmd' : 'belay-hook');
 }
 
 export function agentFolder(agent: string, { userHome }: Home): string {

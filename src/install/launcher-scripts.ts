@@ -1,36 +1,38 @@
-import { join } from 'node:path';
 import { writeReply } from '../agents/hook-wire';
 import { agentsWith, INSTALLABLE_AGENTS } from '../agents/registry';
 import { shellWord } from '../core/shell-word';
 import { BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../host/protocol';
 import type { Home } from '../storage/home';
+import { binFolder } from './hook-command';
 import { JUDGED_ALONE } from './launcher-protocol';
 import batchScript from './scripts/belay-hook.cmd?raw';
 import shellScript from './scripts/belay-hook.sh?raw';
+import batchCommand from './scripts/belay.cmd?raw';
+import shellCommandScript from './scripts/belay.sh?raw';
 import nodeScript from './scripts/start.cjs?raw';
 
 const NO_RUNTIME =
   'Belay cannot check calls, because the Node or editor that ran its hook is gone. ' +
   'That is mended when the person opens VS Code with Belay, or runs belay install again.';
+const NO_RUNTIME_FOR_COMMAND =
+  'belay: The Node or editor that ran this command is gone. Open VS Code with Belay to fix that.';
 
 function refusalFor(agent: string): string {
   return writeReply(agent, { kind: 'deny', text: `This call did not run. ${NO_RUNTIME}` }).trim();
 }
 
 /** POSIX sh. With a host it starts only cat and curl. `executables` are tried in turn, and then `node` on PATH. */
-export function shellLauncher({ folder, socketFolder }: Home, executables: readonly string[]): string {
+export function shellLauncher(home: Home, executables: readonly string[]): string {
   // Other agents run an agent's entries too, so the payload decides the form of the refusal.
   const cases = [...beforeToolMarks()].map(
     ([mark, agent]) => `*${shellWord(`"${mark}"`)}*) answer ${shellWord(refusalFor(agent))} ;;`,
   );
   return filled(shellScript, {
-    HOME: shellWord(folder),
-    BIN: shellWord(join(folder, 'bin')),
-    SOCKETS: shellWord(socketFolder),
+    ...shellPlaces(home, executables),
+    SOCKETS: shellWord(home.socketFolder),
     ROUTE: BEST_HOST_ROUTE,
     DEADLINE: String(HOOK_DEADLINE_MS / 1000),
     STUCK_AFTER: String(STUCK_AFTER_MS / 1000),
-    EXECUTABLES: executables.map(shellWord).join(' '),
     // The form that most agents share comes last.
     REFUSALS: cases.reverse().join('\n  '),
     COMPLAINT: shellWord(`belay: ${NO_RUNTIME}`),
@@ -38,15 +40,10 @@ export function shellLauncher({ folder, socketFolder }: Home, executables: reado
 }
 
 /** A batch file. curl cannot open a named pipe, so it always starts Node. */
-export function windowsLauncher({ folder }: Home, executables: readonly string[]): string {
-  const literal = (text: string): string => text.replaceAll('%', '%%');
+export function windowsLauncher(home: Home, executables: readonly string[]): string {
   const events = new Set(agentsWith('hooks', 'dialect').map(({ dialect }) => dialect.beforeTool.event));
   return filled(batchScript, {
-    HOME: literal(folder),
-    EXECUTABLES: executables
-      .map(literal)
-      .map((path) => `if not defined runtime if exist "${path}" set "runtime=${path}"`)
-      .join('\n'),
+    ...batchPlaces(home, executables),
     EVENTS: [...events].map((event) => `hook_event_name.:.${event}`).join(' '),
     REFUSALS: [
       ...INSTALLABLE_AGENTS.map((agent) => `if "%~1"=="${agent}" goto ${agent}`),
@@ -54,6 +51,37 @@ export function windowsLauncher({ folder }: Home, executables: readonly string[]
     ].join('\n'),
     COMPLAINT: `belay: ${NO_RUNTIME}`,
   }).replaceAll('\n', '\r\n');
+}
+
+export function shellCommand(home: Home, executables: readonly string[]): string {
+  return filled(shellCommandScript, {
+    ...shellPlaces(home, executables),
+    COMPLAINT: shellWord(NO_RUNTIME_FOR_COMMAND),
+  });
+}
+
+export function windowsCommand(home: Home, executables: readonly string[]): string {
+  const values = { ...batchPlaces(home, executables), COMPLAINT: NO_RUNTIME_FOR_COMMAND };
+  return filled(batchCommand, values).replaceAll('\n', '\r\n');
+}
+
+function shellPlaces(home: Home, executables: readonly string[]): Record<string, string> {
+  return {
+    HOME: shellWord(home.folder),
+    BIN: shellWord(binFolder(home)),
+    EXECUTABLES: executables.map(shellWord).join(' '),
+  };
+}
+
+function batchPlaces({ folder }: Home, executables: readonly string[]): Record<string, string> {
+  const literal = (text: string): string => text.replaceAll('%', '%%');
+  return {
+    HOME: literal(folder),
+    EXECUTABLES: executables
+      .map(literal)
+      .map((path) => `if not defined runtime if exist "${path}" set "runtime=${path}"`)
+      .join('\n'),
+  };
 }
 
 /**

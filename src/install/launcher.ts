@@ -7,14 +7,11 @@ import { debug } from '../storage/debug-log';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, ensurePrivateFolder, type Home } from '../storage/home';
 import { readNote, writeNote } from '../storage/notes';
-import { launcherFile } from './hook-command';
-import { shellLauncher, startScript, windowsLauncher } from './launcher-scripts';
+import { HOOK_COPY, SIBLING_BUNDLES, type Runtime } from './bundles';
+import { binFolder, commandFile, launcherFile } from './hook-command';
+import { shellCommand, shellLauncher, startScript, windowsCommand, windowsLauncher } from './launcher-scripts';
 
-/** What runs the hook: Node or the editor's own executable, and Belay's hook bundle. */
-export interface Runtime {
-  executable: string;
-  bundle: string;
-}
+export type { Runtime };
 
 interface LauncherState {
   /** The version of Belay whose bundle this is. */
@@ -25,43 +22,59 @@ interface LauncherState {
 const MAX_EXECUTABLES = 4;
 const SQLITE_PACKAGE = '@photostructure/sqlite';
 
-/** Puts the launcher and a copy of the bundle in BELAY_HOME. What is already right is not touched. */
+/**
+ * Puts the launcher, the `belay` command and a copy of the bundles in BELAY_HOME. What is already right is not touched,
+ * and neither is a newer Belay's launcher, for as long as it can run.
+ */
 export function writeLauncher(home: Home, { executable, bundle }: Runtime): void {
   ensurePrivateFolder(home.folder);
-  const bin = dirname(launcherFile(home));
-  const known = readNote<LauncherState>(stateFile(home))?.executables ?? [];
+  const state = readNote<LauncherState>(stateFile(home));
   // Earlier ones stay first, so that two editors do not take turns at rewriting the launcher.
-  const kept = known.filter((path) => fs.existsSync(path));
+  const kept = (state?.executables ?? []).filter((path) => fs.existsSync(path));
+  const isNewer = state !== undefined && state.belay.localeCompare(belayVersion, 'en', { numeric: true }) > 0;
+  if (isNewer && kept.length > 0 && fs.existsSync(launcherFile(home))) return;
+
   const executables = [...new Set([...kept, executable])].slice(-MAX_EXECUTABLES);
+  if (dirname(bundle) !== binFolder(home)) copyBundles(binFolder(home), bundle);
+  const isWindows = process.platform === 'win32';
+  writeScript(launcherFile(home), (isWindows ? windowsLauncher : shellLauncher)(home, executables));
+  writeScript(commandFile(home), (isWindows ? windowsCommand : shellCommand)(home, executables));
+  writeNote(stateFile(home), { belay: belayVersion, executables } satisfies LauncherState);
+}
+
+/** An update moves the editor's executable and brings new bundles. */
+export function refreshLauncher(home: Home, runtime: Runtime): void {
+  if (fs.existsSync(binFolder(home))) writeLauncher(home, runtime);
+}
+
+function copyBundles(bin: string, bundle: string): void {
+  // A package.json further up, in the person's home, could declare .js files to be modules.
+  writeIfChanged(join(bin, 'package.json'), '{ "type": "commonjs" }\n');
+  for (const name of SIBLING_BUNDLES) {
+    const sibling = readTextIfPresent(join(dirname(bundle), name));
+    if (sibling !== undefined) writeIfChanged(join(bin, name), sibling);
+  }
   const source = fs.readFileSync(bundle, 'utf8');
   const bundleDigest = digest(source);
-
-  writeIfChanged(join(bin, 'hook.cjs'), `${source}\n// ${bundleDigest}\n`);
+  writeIfChanged(join(bin, HOOK_COPY), `${source}\n// ${bundleDigest}\n`);
   writeIfChanged(join(bin, 'start.cjs'), startScript(bundleDigest));
   linkSqlite(bin, bundle);
-  const script = process.platform === 'win32' ? windowsLauncher : shellLauncher;
-  writeIfChanged(launcherFile(home), script(home, executables));
-  fs.chmodSync(launcherFile(home), 0o700);
-  writeNote(stateFile(home), { belay: belayVersion, executables } satisfies LauncherState);
   for (const name of fs.readdirSync(bin)) {
     if (name.includes('.cache') && !name.startsWith(bundleDigest)) fs.rmSync(join(bin, name), { force: true });
   }
 }
 
-/** An update moves the editor's executable and brings a new bundle. An older Belay leaves a newer one's alone. */
-export function refreshLauncher(home: Home, runtime: Runtime): void {
-  if (!fs.existsSync(dirname(launcherFile(home)))) return;
-  const state = readNote<LauncherState>(stateFile(home));
-  const isNewer = state !== undefined && state.belay.localeCompare(belayVersion, 'en', { numeric: true }) > 0;
-  if (!isNewer || !state.executables.some((path) => fs.existsSync(path))) writeLauncher(home, runtime);
+function stateFile(home: Home): string {
+  return join(binFolder(home), 'launcher.json');
 }
 
-function stateFile({ folder }: Home): string {
-  return join(folder, 'bin', 'launcher.json');
+function writeScript(file: string, content: string): void {
+  writeIfChanged(file, content, 0o700);
+  fs.chmodSync(file, 0o700);
 }
 
-function writeIfChanged(file: string, content: string): void {
-  if (readTextIfPresent(file) !== content) writeAtomically(file, content);
+function writeIfChanged(file: string, content: string, mode?: number): void {
+  if (readTextIfPresent(file) !== content) writeAtomically(file, content, mode);
 }
 
 /**

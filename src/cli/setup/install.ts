@@ -1,9 +1,8 @@
-import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { Argument, type Command } from 'commander';
 import { INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { canonicalFolder } from '../../governor/call-context';
 import { forgetContacts } from '../../governor/status';
+import { ownRuntime } from '../../install/bundles';
 import { failures, inspect } from '../../install/inspect';
 import { installHooks, uninstallHooks } from '../../install/install';
 import { findHome } from '../../storage/home';
@@ -17,8 +16,7 @@ export function addInstall(program: Command): void {
     .option('--json', 'write the result as JSON')
     .action((agent: string, options: JsonOption) => {
       const home = findHome();
-      const bundle = join(dirname(realpathSync(__filename)), 'hook.js');
-      const { file, before, after } = installHooks(agent, home, { executable: process.execPath, bundle });
+      const { file, before, after } = installHooks(agent, home, ownRuntime());
       const changed = before !== after;
       const { checks } = inspect(agent, home, canonicalFolder('.'));
       const remaining = failures(checks);

@@ -1,4 +1,5 @@
 import type { CustomRule } from '../../rules/custom-rule';
+import { isBelaysOwn } from '../files/guarded';
 import { checkRead } from '../files/reading';
 import { matchesGlob } from '../glob';
 import { nameOf } from '../paths';
@@ -42,7 +43,9 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   const readers = readersOf(scope, name);
   for (const read of readers) read(scope, args, name);
   const isLocalFile = typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed);
-  if (isLocalFile && isKnown(typed)) runScriptFile(scope, typed, args);
+  // Belay's own command is a script in its folder, and is judged by its arguments alone.
+  const isBelays = name === 'belay' && isBelaysOwn(scope.resolve(typed), scope.places);
+  if (isLocalFile && isKnown(typed) && !isBelays) runScriptFile(scope, typed, args);
   if (category === 'ProcessExec') {
     checkBelayPaths(scope, args);
     if (readers.length === 0) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
