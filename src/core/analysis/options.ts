@@ -24,6 +24,7 @@ export class Options {
   dashesAt: number | undefined;
   readonly given: { name: string; value?: string }[] = [];
   readonly #known: Map<string, Known>;
+  readonly #lastAt = new Map<string, number>();
 
   constructor(args: readonly string[], spec = '', syntax: OptionSyntax = {}) {
     this.#known = parseSpec(spec);
@@ -37,12 +38,13 @@ export class Options {
       else if (syntax.singleDash) this.#readLong(`-${arg}`, next, syntax);
       else this.#readShort(arg, next);
     }
+    this.given.forEach(({ name }, index) => this.#lastAt.set(name, index));
   }
 
   /** Whether any of these is on. The last mention wins, so `--no-x` and `--x=false` switch it off. */
   has(...names: string[]): boolean {
     return names.some((name) => {
-      const last = this.given.findLast((option) => option.name === name || option.name === `--no-${name.slice(2)}`);
+      const last = this.given[Math.max(this.#lastAt.get(name) ?? -1, this.#lastAt.get(`--no-${name.slice(2)}`) ?? -1)];
       return last?.name === name && !/^(?:false|none)$/i.test(last.value ?? '');
     });
   }

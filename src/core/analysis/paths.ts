@@ -2,6 +2,9 @@ import { posix } from 'node:path';
 import { isWithin } from '../places';
 import { isKnown } from './values';
 
+/** No system opens a longer path. */
+export const MAX_PATH = 4096;
+
 const DRIVE = /^[A-Za-z]:(?:[\\/]|$)/;
 
 export function hasDrive(path: string): boolean {

@@ -57,6 +57,8 @@ export class Run {
   readonly #resources = new Set<string>();
   readonly #selections = new Map<string, FileSelection>();
   readonly #faults = new Set<string>();
+  readonly #segments = new Map<string, number>();
+  #lastEffect: string | undefined;
   #category: Category = 'ReadOnly';
   #work = 0;
   #serial = 0;
@@ -98,8 +100,10 @@ export class Run {
   }
 
   addEffect(effect: Effect): void {
-    const isRepeat = !('only' in effect) && JSON.stringify(effect) === JSON.stringify(this.#effects.at(-1));
-    if (!isRepeat) this.#effects.push(effect);
+    const key = this.#keyOf(effect);
+    this.spend(key.length / 2000);
+    if ('only' in effect || key !== this.#lastEffect) this.#effects.push(effect);
+    this.#lastEffect = 'only' in effect ? undefined : key;
   }
 
   addMatch(match: Match): void {
@@ -109,7 +113,14 @@ export class Run {
       return;
     }
     this.#rules.add(match.rule);
-    this.#matches.set(JSON.stringify(match), match);
+    this.#matches.set(this.#keyOf(match), match);
+  }
+
+  /** A segment may be the whole command, so a key holds its number and not its text. */
+  #keyOf(found: Effect | Match): string {
+    const segment = this.#segments.get(found.segment) ?? this.#segments.size;
+    this.#segments.set(found.segment, segment);
+    return JSON.stringify({ ...found, segment });
   }
 
   /** A token that stands for the selection wherever it is passed. */

@@ -1,8 +1,8 @@
 import { isBuildOutput } from '../../disposable';
 import type { Target } from '../../rules/rule';
-import { nameOf, resolvePath } from '../paths';
+import { nameOf, parentOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
-import type { Details, AnalysisScope } from '../scope';
+import type { AnalysisScope, Details } from '../scope';
 import { holds, isKnown, knownPrefix, replaceTokens } from '../values';
 import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
 import { locate, type Location } from './locate';
@@ -107,7 +107,8 @@ function checkUnresolved(scope: AnalysisScope, path: string, recursive: boolean)
 function checkEmptied(scope: AnalysisScope, typedPaths: readonly string[]): void {
   const paths = new Set(typedPaths.map((typed) => scope.resolve(typed)));
   const { places, run } = scope;
-  for (const folder of run.starred) {
+  for (const folder of new Set(Array.from(paths, parentOf))) {
+    if (!run.starred.has(folder)) continue;
     if (!places.temp.includes(folder) && placeOf(folder, places).zone !== 'system') continue;
     const has = (name: string): boolean => paths.has(resolvePath(folder, name));
     const names = run.disk.list(folder).filter((name) => !name.startsWith('.'));

@@ -30,7 +30,7 @@ export function expandGlob(scope: AnalysisScope, pattern: string, options: GlobO
     found = found.flatMap((prefix) => {
       const names = run.disk.list(scope.resolve(prefix));
       if (part === '*') run.starred.add(scope.resolve(prefix));
-      run.spend(0.2 + Math.min(names.length / 500, 20));
+      run.spend(0.2 + Math.min(names.length / 100, 100));
       const fitting = names.filter((name) => fits(part, name)).sort();
       return fitting.map((name) => prefix + name + slash);
     });

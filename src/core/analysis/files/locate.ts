@@ -1,5 +1,5 @@
 import { isWithin } from '../../places';
-import { isAbsolute, resolvePath } from '../paths';
+import { isAbsolute, MAX_PATH, resolvePath } from '../paths';
 import type { AnalysisScope } from '../scope';
 import { isKnown } from '../values';
 
@@ -15,6 +15,8 @@ export function locate(scope: AnalysisScope, typed: string, follow: boolean): Lo
   const { site, run } = scope;
   if (!site) {
     const path = physically(scope, typed);
+    // Each folder above the path may be looked up.
+    if (path.length <= MAX_PATH) run.spend((path.length / 200) ** 2);
     const follows = follow || /\/\.?$|^\.$/.test(typed);
     return { path: follows ? run.disk.realPath(path) : run.disk.realParent(path), where: 'local' };
   }

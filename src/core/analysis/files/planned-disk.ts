@@ -1,5 +1,5 @@
 import type { DiskView, EntryKind } from '../../places';
-import { childOf, hasDrive, isRoot, nameOf, parentOf } from '../paths';
+import { childOf, hasDrive, isRoot, MAX_PATH, nameOf, parentOf } from '../paths';
 import { isKnown, withoutMarks } from '../values';
 
 export type Planned =
@@ -10,11 +10,12 @@ export type Planned =
   | { kind: 'copy'; of: string };
 
 const MAX_LINKS = 8;
-const MAX_PATH = 4096;
 
 /** The disk with what the action has made so far. Nothing is ever taken away, as a delete may not have run. */
 export class PlannedDisk implements DiskView {
   readonly #planned = new Map<string, Planned>();
+  /** The planned names in each folder. */
+  readonly #names = new Map<string, Set<string>>();
   #hasLinks = false;
 
   constructor(
@@ -24,6 +25,8 @@ export class PlannedDisk implements DiskView {
 
   plan(path: string, entry: Planned): void {
     this.#planned.set(path, entry);
+    const folder = parentOf(path);
+    this.#names.set(folder, (this.#names.get(folder) ?? new Set<string>()).add(nameOf(path)));
     this.#hasLinks ||= entry.kind === 'link';
   }
 
@@ -59,8 +62,8 @@ export class PlannedDisk implements DiskView {
 
   list(folder: string): readonly string[] {
     const names = this.#canAsk(folder) ? this.disk.list(this.originOf(this.#throughLinks(folder))) : [];
-    const made = [...this.#planned.keys()].filter((path) => parentOf(path) === folder).map(nameOf);
-    return made.length === 0 ? names : [...new Set([...names, ...made])];
+    const made = this.#names.get(folder);
+    return made ? [...new Set([...names, ...made])] : names;
   }
 
   realPath(path: string): string {

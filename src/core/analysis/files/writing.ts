@@ -1,9 +1,9 @@
 import { looksIrreplaceable } from '../../disposable';
-import { childOf, isRoot, nameOf, parentOf } from '../paths';
+import { childOf, isRoot, MAX_PATH, nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
 import type { AnalysisScope } from '../scope';
 import { isSecretFile } from '../secret-files';
-import { keepTaintOnly, isKnown, UNKNOWN } from '../values';
+import { isKnown, keepTaintOnly, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
 import { checkEditorSettings, checkGuarded, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
@@ -97,11 +97,11 @@ function checkReplaced(scope: AnalysisScope, path: string): void {
 export function makeFolder(scope: AnalysisScope, typed: string): void {
   scope.note('FileWrite');
   const { path, where } = locate(scope, typed, true);
-  if (where !== 'local' || !isKnown(path)) return;
+  if (where !== 'local' || !isKnown(path) || path.length > MAX_PATH) return;
   const { disk } = scope.run;
   scope.run.touch(path);
   for (let folder = path; !isRoot(folder) && !disk.kindOf(folder); folder = parentOf(folder)) {
-    scope.run.spend(1);
+    scope.run.spend(1 + (folder.length / 100) ** 2);
     disk.plan(folder, { kind: 'folder' });
   }
 }

@@ -1,4 +1,4 @@
-import { type AndOr, type CompoundList, parse, type ParsedScript, type Pipeline, type PipelineNode } from 'unbash';
+import { parse, type AndOr, type CompoundList, type ParsedScript, type Pipeline, type PipelineNode } from 'unbash';
 import { checkPipeToTail } from '../habits';
 import { LimitReached } from '../run';
 import type { AnalysisScope } from '../scope';
@@ -6,7 +6,7 @@ import { isKnown, token, UNKNOWN } from '../values';
 import { runCase, runFor, runIf, runOnce, runTest, runWhile } from './control-flow';
 import { withRedirects } from './redirects';
 import { runSimpleCommand } from './simple-command';
-import { either, type Frame, initialState, type Interpreter, type ExitStates, type State, union } from './state';
+import { either, initialState, union, type ExitStates, type Frame, type Interpreter, type State } from './state';
 import { runSubstitutions } from './words';
 
 type Node = PipelineNode | AndOr | CompoundList;
@@ -59,7 +59,7 @@ const interpreter: Interpreter = {
 export function readBash(scope: AnalysisScope, text: string, args: readonly string[]): void {
   const script = parse(text);
   const last = text === scope.run.text ? script.commands.at(-1)?.command : undefined;
-  const preconditions = last?.type === 'AndOr' && !last.operators.includes('||') ? last.commands : [];
+  const preconditions = new Set(last?.type === 'AndOr' && !last.operators.includes('||') ? last.commands : []);
   const frame: Frame = { scope, source: text, traps: [], jumps: {}, activeFunctions: [], preconditions, interpreter };
   const state = initialState(scope, args);
   const inherited = scope.env.get('SHELLOPTS');
@@ -131,7 +131,7 @@ function forEach(states: readonly State[], run: (state: State) => ExitStates): E
 
 function focus(frame: Frame, node: Node): Frame {
   const scope = frame.scope.at(frame.source.slice(node.pos, node.end), frame.source === frame.scope.run.text);
-  scope.isPrecondition = frame.preconditions.includes(node);
+  scope.isPrecondition = frame.preconditions.has(node);
   return { ...frame, scope };
 }
 

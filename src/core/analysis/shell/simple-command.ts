@@ -3,8 +3,10 @@ import { quote } from '../../shell-word';
 import { BUILTINS } from './builtins';
 import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
-import { assign, either, type Frame, type ExitStates, scopeFor, type State } from './state';
+import { assign, either, scopeFor, type ExitStates, type Frame, type State } from './state';
 import { expandText, expandWord } from './words';
+
+const SETS_NAMES = /^(?:export|declare|typeset|local|readonly|unset|alias|read)$/;
 
 export function runSimpleCommand(frame: Frame, before: State, command: Command): ExitStates {
   let state = before;
@@ -38,6 +40,9 @@ function runWords(frame: Frame, state: State, prefixed: State, words: readonly s
   const isForced = (name === 'builtin' || name === 'command') && BUILTINS.has(args[0] ?? '');
   const builtinName = isForced ? (args.shift() ?? '') : name;
   const builtin = BUILTINS.get(builtinName);
+  // Each name that a builtin sets makes a new table of variables.
+  if (builtin && SETS_NAMES.test(builtinName))
+    frame.scope.run.spend((args.length * (args.length + state.variables.size)) / 200);
   if (builtin) return builtin(frame, builtinName === 'eval' ? prefixed : state, args, builtinName);
   scopeFor(frame.scope, prefixed).runProgram(words);
   return either(state);

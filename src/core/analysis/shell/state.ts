@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
-import { isSecretName } from '../secret-names';
 import type { AnalysisScope } from '../scope';
+import { isSecretName } from '../secret-names';
 import { token, UNKNOWN } from '../values';
 
 export interface Variable {
@@ -36,7 +36,7 @@ export interface Frame {
   jumps: Partial<Record<string, State[]>>;
   activeFunctions: readonly string[];
   /** The commands of the `&&` chain that ends the action. */
-  preconditions: readonly unknown[];
+  preconditions: ReadonlySet<unknown>;
   interpreter: Interpreter;
 }
 

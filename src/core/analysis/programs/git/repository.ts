@@ -51,6 +51,7 @@ export function unstage(scope: AnalysisScope, typed: readonly string[] = [], how
 export function noteAdded(scope: AnalysisScope, typed: readonly string[], isForced: boolean): void {
   const state = stateOf(scope);
   const pathspecs = (typed.length > 0 ? pathspecsOf(scope, typed) : undefined) ?? [':/'];
+  scope.run.spend((state.added?.pathspecs.length ?? 0) / 100);
   state.added = {
     pathspecs: [...new Set([...(state.added?.pathspecs ?? []), ...pathspecs])],
     reach: isForced ? 'all' : (state.added?.reach ?? 'unignored'),

@@ -1,9 +1,9 @@
 import { Options } from '../../options';
 import { nameOf, parentOf } from '../../paths';
 import { LIMITS } from '../../run';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { inherited } from '../../shell/state';
-import { keepTaintOnly, ENVIRONMENT, isKnown, OVERFLOW, token, UNKNOWN } from '../../values';
+import { ENVIRONMENT, isKnown, keepTaintOnly, OVERFLOW, token, UNKNOWN } from '../../values';
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\' };
 
@@ -46,7 +46,9 @@ const list: Program = (scope, args) => {
     const path = scope.resolve(typed);
     if (!isKnown(path)) return [keepTaintOnly(path)];
     if (options.has('--directory') || !disk.isFolder(path)) return [typed];
-    return disk.list(path).filter((name) => options.has('--all') || !name.startsWith('.'));
+    const listed = disk.list(path);
+    scope.run.spend(Math.min(listed.length / 100, 200));
+    return listed.filter((name) => options.has('--all') || !name.startsWith('.'));
   });
   printLines(scope, names.length > LIMITS.words ? [...names.slice(0, LIMITS.words), OVERFLOW] : names);
 };
