@@ -6,6 +6,8 @@ export interface Places {
   belayHome: string;
   /** Where hosts listen. Under `belayHome` unless that path is too long for a socket. */
   socketFolder: string;
+  /** Where a team's policy is, or would be. The last is what `$BELAY_MANAGED_POLICY` means. */
+  managedPolicies?: readonly string[];
   workspace: Workspace;
   agents: readonly AgentGuard[];
   /** Agents' settings that a variable or a link has put elsewhere, each with the path that it stands in for. */

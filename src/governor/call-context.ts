@@ -29,6 +29,7 @@ export function placesFor(home: Home, cwd: string, origin: string | undefined, o
     temp,
     belayHome: toPortablePath(home.folder),
     socketFolder: toPortablePath(home.socketFolder),
+    managedPolicies: home.managedPolicies.flatMap(({ file }) => [toPortablePath(file), canonicalFolder(file)]),
     workspace: workspaceFor(cwd, origin, openFolders, temp),
     agents: AGENT_GUARDS,
     movedSettings: movedSettings(home),

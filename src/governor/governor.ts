@@ -29,7 +29,7 @@ export class Governor extends Stores {
     now: () => number = Date.now,
   ) {
     super(home, now);
-    this.#policies = new PolicyStore(home.folder, (folder) => editor.isTrusted(folder));
+    this.#policies = new PolicyStore(home, (folder) => editor.isTrusted(folder));
   }
 
   /** `origin` is the folder that the session began in. */

@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin, type Places } from '../core/places';
-import { tightened, userPolicy } from '../core/policy/combine';
+import { tightened, underManagement, userPolicy } from '../core/policy/combine';
 import type { Policy } from '../core/policy/policy';
 import type { PolicyFile } from '../core/policy/schema';
+import type { PolicyOwner } from '../core/rules/rule';
 import { messageOf } from '../core/text';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
-import { digest } from '../storage/home';
+import { digest, type Home } from '../storage/home';
 
 interface Loaded {
   file: PolicyFile;
@@ -34,14 +35,14 @@ export class PolicyStore {
   readonly #cache = new Map<string, { stamp: string; loaded: Promise<Loaded> }>();
 
   constructor(
-    private readonly belayHome: string,
+    private readonly home: Home,
     private readonly isTrusted: (folder: string) => boolean,
   ) {}
 
   async inForce(places: Places, cwd: string): Promise<PolicyInForce> {
     const { root, folders } = places.workspace;
     const worktree = folders.filter((folder) => isWithin(cwd, folder)).sort((a, b) => b.length - a.length)[0];
-    const userFile = userPolicyFile(this.belayHome);
+    const userFile = userPolicyFile(this.home.folder);
     const workspaceFiles = [...new Set([root, worktree ?? root])]
       .filter((folder) => this.isTrusted(folder))
       .map(workspacePolicyFile)
@@ -49,33 +50,38 @@ export class PolicyStore {
 
     const user = await this.#load(userFile, 'user');
     const others = await Promise.all(workspaceFiles.map((file) => this.#load(file, 'workspace')));
+    const managed = await Promise.all(
+      this.home.managedPolicies.map(({ file, from }) => this.#load(file, 'managed', from !== 'system')),
+    );
+    const local = others.reduce((policy, { file }) => tightened(policy, file), userPolicy(user.file, places));
     return {
-      policy: others.reduce((policy, { file }) => tightened(policy, file), userPolicy(user.file, places)),
-      faults: [user, ...others].flatMap(({ fault }) => fault ?? []),
+      policy: managed.reduce((policy, { file }) => underManagement(policy, file), local),
+      faults: [user, ...others, ...managed].flatMap(({ fault }) => fault ?? []),
     };
   }
 
-  #load(path: string, owner: 'user' | 'workspace'): Promise<Loaded> {
-    const stamp = stampOf(path);
+  #load(path: string, owner: PolicyOwner, isExpected = false): Promise<Loaded> {
+    const stamp = stampOf(path) ?? (isExpected ? 'missing' : undefined);
     if (stamp === undefined) return Promise.resolve({ file: {} });
     let cached = this.#cache.get(path);
     if (cached?.stamp !== stamp) this.#cache.set(path, (cached = { stamp, loaded: this.#read(path, owner) }));
     return cached.loaded;
   }
 
-  async #read(path: string, owner: 'user' | 'workspace'): Promise<Loaded> {
+  async #read(path: string, owner: PolicyOwner): Promise<Loaded> {
     // Loaded late, so that a hook with no policy file never pays for the schema.
     const { parsePolicyFile } = await import('../core/policy/parse');
-    const lastGood = join(this.belayHome, 'last-good-policy', `${digest(path)}.json`);
+    const lastGood = join(this.home.folder, 'last-good-policy', `${digest(path)}.json`);
     try {
-      const stats = statSync(path);
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats) throw new Error('there is no such file');
       if (!stats.isFile() || stats.size > MAX_POLICY_BYTES) throw new Error('a policy must be a file of at most 1 MiB');
       const text = readTextIfPresent(path) ?? '';
       const file = parsePolicyFile(text, owner);
       keepCopy(lastGood, text);
       return { file };
     } catch (error) {
-      const fault = `${path}, ${messageOf(error)}.`;
+      const fault = `${owner === 'managed' ? 'The managed policy ' : ''}${path}, ${messageOf(error)}.`;
       try {
         const text = readTextIfPresent(lastGood);
         if (text !== undefined)

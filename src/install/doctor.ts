@@ -1,4 +1,5 @@
 import { exec } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
 import { messageOf, onOneLine } from '../core/text';
@@ -6,7 +7,7 @@ import type { Governor } from '../governor/governor';
 import { liveHosts } from '../host/registry';
 import { contactsOf } from '../governor/status';
 import { logged } from '../storage/debug-log';
-import type { Home } from '../storage/home';
+import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
 import { writeReply } from '../agents/hook-wire';
 import { hookCommand } from './hook-command';
@@ -25,6 +26,8 @@ export interface Diagnosis {
   agents: AgentDiagnosis[];
   /** How many running hosts can ask the person. */
   hosts: number;
+  /** The managed policies that this machine has. One that is broken is also among the faults. */
+  managedPolicies: ManagedPolicyFile[];
   faults: string[];
 }
 
@@ -63,19 +66,26 @@ export async function diagnose(
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,
     hosts: liveHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
+    managedPolicies: home.managedPolicies.filter(({ file }) => existsSync(file)),
     faults,
   };
 }
 
-export function describeDiagnosis({ agents, hosts, faults }: Diagnosis): string {
+export function describeDiagnosis({ agents, hosts, managedPolicies, faults }: Diagnosis): string {
   const noHost =
     'No editor or `belay serve` is there to ask you, so a call that needs your approval is refused instead.';
   const nothing = 'No agent is protected. Run "Belay: Protect an Agent" or `belay install AGENT`.';
   return [
     ...agents.map(describeAgent),
     ...(agents.some(({ isWanted }) => isWanted) ? (hosts === 0 ? [noHost] : []) : [nothing]),
+    ...managedPolicies.map(describeManagedPolicy),
     ...faults.map((fault) => `FAIL  ${onOneLine(fault)}`),
   ].join('\n\n');
+}
+
+function describeManagedPolicy({ file, from }: ManagedPolicyFile): string {
+  const how = from === 'system' ? "which is the system's place for one" : `which ${from} names`;
+  return `A managed policy comes from ${onOneLine(file)}, ${how}.`;
 }
 
 function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagnosis): string {

@@ -11,6 +11,13 @@ export interface Home {
   /** `BELAY_HOME`: all of Belay's state. */
   folder: string;
   socketFolder: string;
+  /** The system's, then the one that `BELAY_MANAGED_POLICY` names. A variable cannot switch the first off. */
+  managedPolicies: ManagedPolicyFile[];
+}
+
+export interface ManagedPolicyFile {
+  file: string;
+  from: 'system' | 'BELAY_MANAGED_POLICY';
 }
 
 /** macOS allows 103 bytes for a socket's path, and a host's file name takes some. */
@@ -25,7 +32,21 @@ export function findHome(env: NodeJS.ProcessEnv = process.env): Home {
   const inHome = join(folder, 'hosts');
   const fits = isWindows || Buffer.byteLength(inHome) <= MAX_SOCKET_FOLDER_BYTES;
   // Not under TMPDIR, which an agent may set differently from the editor.
-  return { userHome, temp, folder, socketFolder: fits ? inHome : join(real('/tmp'), `belay-${digest(folder)}`) };
+  const socketFolder = fits ? inHome : join(real('/tmp'), `belay-${digest(folder)}`);
+  return { userHome, temp, folder, socketFolder, managedPolicies: managedPolicyFiles(env) };
+}
+
+/** Links stay unresolved, since a team's tools may point one at a new file while a host runs. */
+export function managedPolicyFiles(env: NodeJS.ProcessEnv, platform = process.platform): ManagedPolicyFile[] {
+  const system =
+    platform === 'win32'
+      ? `${env.ProgramData || 'C:\\ProgramData'}\\Belay\\policy.json`
+      : platform === 'darwin'
+        ? '/Library/Application Support/Belay/policy.json'
+        : '/etc/belay/policy.json';
+  const named = env.BELAY_MANAGED_POLICY && resolve(env.BELAY_MANAGED_POLICY);
+  const files: ManagedPolicyFile[] = [{ file: system, from: 'system' }];
+  return named ? [...files.filter(({ file }) => file !== named), { file: named, from: 'BELAY_MANAGED_POLICY' }] : files;
 }
 
 /** Makes the folder if need be, and makes sure that only this user can enter it. */

@@ -1,8 +1,14 @@
 import type { Places } from '../places';
 import { ruleById } from '../rules/catalogue';
-import { isStricter, type Stance } from '../rules/rule';
+import { interrupts, isStricter, type Stance } from '../rules/rule';
 import { canBeDisposable, DEFAULT_POLICY, expandPath, type Disposable, type Policy } from './policy';
 import type { PolicyFile } from './schema';
+
+/** A managed list would protect nothing if the user could switch off the rules that enforce it. */
+const ENFORCED_BY = {
+  protectedPaths: ['protected-path'],
+  protectedBranches: ['rewrite-protected-branch', 'delete-remote-ref'],
+};
 
 /** The user's file may change anything. */
 export function userPolicy(file: PolicyFile, places: Places): Policy {
@@ -18,6 +24,7 @@ export function userPolicy(file: PolicyFile, places: Places): Policy {
     protectedBranches: file.protectedBranches ?? [],
     disposable: disposableIn(file, places),
     snapshots: { ...DEFAULT_POLICY.snapshots, ...file.snapshots },
+    collectors: file.export ? [file.export.otlp] : [],
     ledger: file.ledger ?? DEFAULT_POLICY.ledger,
   };
 }
@@ -38,6 +45,26 @@ export function tightened(policy: Policy, file: PolicyFile): Policy {
     protectedPaths: [...policy.protectedPaths, ...(file.protectedPaths ?? [])],
     protectedBranches: [...policy.protectedBranches, ...(file.protectedBranches ?? [])],
   };
+}
+
+/**
+ * A managed file tightens as a workspace's does. It also holds each rule for which it demands a question, even where
+ * the stance was as strict already, so that no grant or disposable target can take that question away.
+ */
+export function underManagement(policy: Policy, file: PolicyFile): Policy {
+  const named = stancesIn(file);
+  const implied = (['protectedPaths', 'protectedBranches'] as const)
+    .flatMap((list) => (file[list]?.length ? ENFORCED_BY[list] : []))
+    .filter((id) => !named.some(([other]) => other === id))
+    .map((id): [string, Stance] => [id, ruleById(id)?.stance ?? 'code']);
+  const stances = new Map(policy.stances);
+  for (const [id, stance] of [...named, ...implied]) {
+    const current = stances.get(id)?.stance ?? ruleById(id)?.stance ?? stance;
+    if (!isStricter(current, stance)) stances.set(id, { stance, source: 'managed' });
+    else if (interrupts(stance)) stances.set(id, { stance: current, source: 'managed' });
+  }
+  const collectors = [...new Set([...policy.collectors, ...(file.export ? [file.export.otlp] : [])])];
+  return { ...tightened(policy, file), stances, collectors };
 }
 
 function stancesIn({ customRules = [], rules = {} }: PolicyFile): [string, Stance][] {

@@ -2,6 +2,7 @@ import type { JSONPath } from 'jsonc-parser';
 import { LineError, lineOf, parseJsonObject } from '../jsonc';
 import { ruleById } from '../rules/catalogue';
 import { failingExamples } from '../rules/check-examples';
+import type { PolicyOwner } from '../rules/rule';
 import { POLICY_VERSION } from './policy';
 import { policyFileSchema, type PolicyFile } from './schema';
 
@@ -9,7 +10,7 @@ import { policyFileSchema, type PolicyFile } from './schema';
 const USER_ONLY = ['repositories', 'scope', 'weights', 'bands', 'snapshots', 'ledger'] as const;
 
 /** Throws a `LineError` for the first fault. */
-export function parsePolicyFile(text: string, owner: 'user' | 'workspace'): PolicyFile {
+export function parsePolicyFile(text: string, owner: PolicyOwner): PolicyFile {
   const fault = (path: JSONPath, problem: string): LineError =>
     new LineError(lineOf(text, path), `${path.join('.')}: ${problem}`);
 
@@ -26,9 +27,14 @@ export function parsePolicyFile(text: string, owner: 'user' | 'workspace'): Poli
     throw fault(path, issue?.message ?? error.message);
   }
 
-  const misplaced = owner === 'workspace' && USER_ONLY.find((key) => key in file);
-  if (misplaced)
-    throw fault([misplaced], "a workspace can only tighten the policy, so this belongs in the user's file");
+  const misplaced = owner !== 'user' && USER_ONLY.find((key) => key in file);
+  const who = owner === 'managed' ? 'a managed file' : 'a workspace';
+  if (misplaced) throw fault([misplaced], `${who} can only tighten the policy, so this belongs in the user's file`);
+  if (owner === 'workspace' && file.export)
+    throw fault(
+      ['export'],
+      "a workspace cannot send records anywhere, so this belongs in the user's or the managed file",
+    );
 
   const customIds = new Set<string>();
   file.customRules?.forEach((rule, index) => {

@@ -5,7 +5,7 @@ import { DEFAULT_WEIGHTS, type SubScores } from '../arbiter/score';
 import type { TrustProfile } from '../arbiter/trust';
 import { isWithin, type Places } from '../places';
 import type { CustomRule } from '../rules/custom-rule';
-import type { Stance } from '../rules/rule';
+import type { PolicyOwner, Stance } from '../rules/rule';
 
 export const POLICY_VERSION = 1;
 
@@ -17,19 +17,21 @@ export interface Disposable {
   hosts: readonly string[];
 }
 
-/** The policy in force: the defaults, then the user's file, then what the workspace's file tightens. */
+/** The policy in force: the defaults, then the user's file, then what the workspace's and managed files tighten. */
 export interface Policy {
   profile: TrustProfile;
   throttle: { perMinute: number };
   weights: SubScores;
   bands: Bands;
   scope?: DomainScope;
-  stances: ReadonlyMap<string, { stance: Stance; source: 'user' | 'workspace' }>;
+  stances: ReadonlyMap<string, { stance: Stance; source: PolicyOwner }>;
   customRules: readonly CustomRule[];
   protectedPaths: readonly string[];
   protectedBranches: readonly string[];
   disposable: Disposable;
   snapshots: { maxMegabytes: number; maxDays: number };
+  /** The OpenTelemetry collectors to which a host sends the ledger's entries. */
+  collectors: readonly string[];
   ledger: { retentionDays: number };
 }
 
@@ -44,6 +46,7 @@ export const DEFAULT_POLICY: Policy = {
   protectedBranches: [],
   disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
+  collectors: [],
   ledger: { retentionDays: 180 },
 };
 

@@ -93,6 +93,10 @@ export const policyFileSchema = z.strictObject({
     .refine(({ L3, L2, L1, L0 }) => L3 < L2 && L2 < L1 && L1 < L0, 'The bands must rise from L3 to L0')
     .optional()
     .describe('The risk at which each level begins.'),
+  export: z
+    .strictObject({ otlp: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }) })
+    .optional()
+    .describe("An OpenTelemetry collector, to which the editor or `belay serve` sends the ledger's entries."),
   snapshots: z
     .strictObject({ maxMegabytes: z.number().positive().optional(), maxDays: z.number().positive().optional() })
     .optional()

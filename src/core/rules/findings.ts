@@ -20,7 +20,7 @@ export function findingsFor(matches: readonly Match[], policy: Policy, places: P
     const rule = ruleById(match.rule) ?? policy.customRules.find(({ id }) => id === match.rule);
     if (!rule) throw new Error(`There is no rule named ${match.rule}.`);
     const { stance, source } = policy.stances.get(rule.id) ?? { stance: rule.stance, source: 'default' as const };
-    const canBeWaived = stance !== 'deny' && source !== 'workspace';
+    const canBeWaived = stance !== 'deny' && (source === 'default' || source === 'user');
     if (canBeWaived && match.within?.some((target) => isDisposable(target, policy.disposable, places))) return [];
     return [{ ...match, stance, source, reason: rule.reason, remedy: rule.remedy }];
   });

@@ -5,6 +5,9 @@ import type { RuleId } from './rule-id';
 export const STANCES = ['observe', 'advise', 'confirm', 'code', 'deny'] as const;
 export type Stance = (typeof STANCES)[number];
 
+/** Whose policy file it is. A `managed` one is set for the whole machine by a team. */
+export type PolicyOwner = 'user' | 'workspace' | 'managed';
+
 export type Example = string | { command: string; shell: Shell };
 
 export interface Rule {
@@ -44,7 +47,7 @@ export interface Finding extends Match {
   reason: string;
   remedy: string;
   /** Where the stance was set. */
-  source: 'default' | 'user' | 'workspace';
+  source: 'default' | PolicyOwner;
 }
 
 export function isStricter(stance: Stance, than: Stance): boolean {

@@ -14,6 +14,10 @@ export async function editRule(
   { rule, source }: Finding,
   { cwd }: { cwd: string },
 ): Promise<void> {
+  if (source === 'managed') {
+    const files = governor.home.managedPolicies.map(({ file }) => file).filter((file) => existsSync(file));
+    throw new Error(`Your team's managed policy sets ${rule}, so yours cannot loosen it. See ${files.join(' and ')}.`);
+  }
   const builtIn = ruleById(rule);
   const workspaceFile = [...ancestry(cwd)].map(workspacePolicyFile).find((file) => existsSync(file));
   const candidates = [ensurePolicyFile(governor.home.folder), ...(workspaceFile ? [workspaceFile] : [])];

@@ -27,6 +27,7 @@ const SOURCE_NAMES: Record<Finding['source'], string> = {
   default: 'by default',
   user: 'in your policy',
   workspace: "in the workspace's policy",
+  managed: "under your team's managed policy",
 };
 
 export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?: () => void }): JSX.Element {

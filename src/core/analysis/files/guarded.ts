@@ -38,6 +38,7 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
     BELAY_EXTENSION.test(path) ||
     /\/\.belay(?:\/policy\.json)?$/.test(reach.recursive ? path : path.replace(/\/\.belay$/, '')) ||
     takes(`${places.workspace.root}/.belay/policy.json`) ||
+    places.managedPolicies?.some((file) => file === path || takes(file)) ||
     takes(`${places.belayHome}/policy.json`);
   if (isOwn) scope.match('belay-tamper', details);
   const usual = usualPath(path, places);

@@ -79,6 +79,8 @@ export function inherited(scope: AnalysisScope, name: string): string {
   if (name === 'HOME' || name === 'USERPROFILE') return scope.site ? '/home/remote' : home;
   if (['TMPDIR', 'TMP', 'TEMP'].includes(name)) return scope.site ? '/tmp' : (temp[0] ?? '/tmp');
   if (name === 'BELAY_HOME' && !scope.site) return belayHome;
+  const managed = name === 'BELAY_MANAGED_POLICY' && !scope.site && scope.places.managedPolicies?.at(-1);
+  if (managed) return managed;
   // A lower-case name is a script's own, and `token` is as likely a lexer's.
   return token(name === name.toUpperCase() && isSecretName(name, 'variable') ? 'secretValue' : 'unknown', `$${name}`);
 }
