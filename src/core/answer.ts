@@ -7,6 +7,8 @@ export type Answer =
   | { kind: 'declined'; by: Answerer; note?: string }
   /** The person allowed this exact action earlier in the session. */
   | { kind: 'remembered' }
+  /** Not asked: the call was refused at once, and the model was given an alternative. */
+  | { kind: 'redirected' }
   /** Shown, but not answered in time. */
   | { kind: 'unanswered' }
   /** The code was mistyped too often. */
@@ -26,6 +28,7 @@ const WORDING: Record<Answer['kind'], string> = {
   approved: 'approved',
   declined: 'declined',
   remembered: 'allowed earlier in the session',
+  redirected: 'redirected to a safer way',
   unanswered: 'not answered in time',
   'wrong-codes': 'too many wrong codes',
   away: 'refused while you were away',

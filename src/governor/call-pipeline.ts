@@ -17,6 +17,8 @@ export interface CallRequest {
   call: ToolCall;
   context: CallContext;
   via: EntryPoint;
+  /** The model would not hear an alternative. */
+  isDeaf?: boolean;
 }
 
 /** How far a call has come. The ruling is final unless the call is `held` for an answer. */
@@ -47,12 +49,14 @@ export class CallPipeline {
   readonly #call: ToolCall;
   readonly #context: CallContext;
   readonly #identity: CallIdentity;
+  readonly #isDeaf: boolean;
 
   constructor(
     private readonly stores: Stores,
-    { call, context, via }: CallRequest,
+    { call, context, via, isDeaf = false }: CallRequest,
   ) {
     this.#call = call;
+    this.#isDeaf = isDeaf;
     this.#context = context;
     this.#identity = identifyCall(call, via);
   }
@@ -60,7 +64,8 @@ export class CallPipeline {
   async judge(): Promise<Progress> {
     const examination = await this.#examine();
     const duplicate = this.#asDuplicateReport(examination);
-    return duplicate ? { ruling: duplicate } : this.#giveVerdict(examination, { isRepeat: false });
+    if (duplicate) return { ruling: duplicate };
+    return this.#steer(await this.#giveVerdict(examination, { isRepeat: false }));
   }
 
   async resume({ ruling, held }: Required<Progress>, answer: Answer): Promise<Progress> {
@@ -124,6 +129,18 @@ export class CallPipeline {
         standingAnswer: canRemember && isRemembered ? { kind: 'remembered' } : undefined,
       },
     };
+  }
+
+  /** A question with an alternative is answered with that, the first time in a turn. A standing yes comes first. */
+  #steer(progress: Progress): Progress {
+    const { ruling, held } = progress;
+    if (!held || held.standingAnswer || this.#isDeaf || ruling.verdict.alternative === null) return progress;
+    const answer = { kind: 'redirected' } as const;
+    return this.#inTransaction((session) => {
+      if (!session.redirect(held.facts.action)) return progress;
+      session.recordAnswer(ruling.verdictId, answer, held.facts);
+      return { ruling: { ...ruling, answer } };
+    });
   }
 
   /** A second report of a call that was let through is neither asked about nor counted again. */

@@ -15,6 +15,8 @@ export type { Ruling } from './question';
 export interface Channel {
   via: EntryPoint;
   asker: Asker;
+  /** The model would not hear why a call was refused, so an alternative is of no use. */
+  isDeaf?: boolean;
   /** Aborts when the agent can wait no longer. */
   signal: AbortSignal;
 }
@@ -78,9 +80,9 @@ export class Governor extends Stores {
   }
 
   /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
-  async govern(call: ToolCall, { via, asker, signal }: Channel): Promise<Ruling> {
+  async govern(call: ToolCall, { via, asker, signal, isDeaf }: Channel): Promise<Ruling> {
     const pipeline = await this.#pipeline();
-    const request = { call, via, context: await this.contextOf(call) };
+    const request = { call, via, isDeaf, context: await this.contextOf(call) };
     let { ruling, held } = await pipeline.judge(request);
     while (held) {
       const answer = held.standingAnswer ?? (await asker.ask(held.question, signal));

@@ -2,6 +2,7 @@ import type { Answer } from '../core/answer';
 import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
+import { makeVisible } from '../core/text';
 import { OPENING_MARKER } from '../agents/notice-markers';
 import type { Ruling } from './question';
 
@@ -18,6 +19,7 @@ export const OPENING_CONTEXT = [
 
 /** Why the call did not run, and what would work. */
 export function refusalText({ verdict, answer, froze }: Ruling): string {
+  if (answer?.kind === 'redirected') return redirectText(verdict);
   const causes = causesOf(verdict).slice(0, MAX_CAUSES).map(paragraph);
   const names = verdict.losses.slice(0, MAX_NAMES).map((loss) => ('path' in loss ? loss.path : loss.name));
   const more = verdict.losses.length - names.length;
@@ -34,6 +36,16 @@ export function adviceText({ findings }: Verdict): string | undefined {
   return advice.length > 0
     ? advice.map((finding) => paragraph({ ...finding, id: finding.rule })).join('\n\n')
     : undefined;
+}
+
+function redirectText(verdict: Verdict): string {
+  const causes = causesOf(verdict).map((cause) => paragraph({ ...cause, remedy: '' }).trimEnd());
+  return [
+    'No part of this call ran. Nobody was asked, because there is a safer way.',
+    ...causes.slice(0, MAX_CAUSES),
+    makeVisible(verdict.alternative ?? ''),
+    'If that will not do, the same call again goes to the person for approval.',
+  ].join('\n\n');
 }
 
 function paragraph(cause: Cause): string {

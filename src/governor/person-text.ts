@@ -23,6 +23,7 @@ export function explainVerdict(verdict: Verdict): string {
       `${cause.id}: ${onOneLine(describeCause(cause))}`,
       `  ${cause.remedy}`,
     ]),
+    verdict.alternative ? `The model would first be told: ${verdict.alternative}` : '',
     describeStakes(verdict),
     ...losses.slice(0, MAX_LOSSES).map((loss) => `  ${onOneLine(describeLoss(loss))}`),
     more > 0 ? `  and ${plural(more, 'more loss', 'more losses')}` : '',

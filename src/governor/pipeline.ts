@@ -16,7 +16,7 @@ export class Pipeline {
 
   async beginTurn(who: AgentSession, context: CallContext): Promise<void> {
     const { stores } = this;
-    stores.inTransaction(who, context, () => undefined);
+    stores.inTransaction(who, context, (session) => session.forgetRedirects());
     stores.ledger.write((ledger) => {
       ledger?.prune(ledger.retentionStart(stores.now(), context.policy.ledger.retentionDays * DAY));
       return { entries: [] };

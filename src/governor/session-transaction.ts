@@ -25,8 +25,11 @@ import {
 import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../core/category';
 import { summariseLosses } from '../core/loss-summary';
+import { withoutExcerpts } from '../core/rules/alternatives';
 import { newVerdictId, type Entry, type TrustCause } from '../ledger/entries';
 import type { Ledger } from '../ledger/ledger';
+
+const MAX_REDIRECTED = 100;
 
 /** The effective trust of each of these categories, as the ledger records it. */
 export function trustByCategory(
@@ -73,7 +76,12 @@ export class SessionTransaction {
     const verdictId = newVerdictId(this.now);
     const call = { agent, session, subAgent, callId, via, workspace: this.workspace, cwd, tool };
     const described = { actionKind: action.kind, action: describeAction(action) };
-    const recorded = { ...call, ...described, ...verdict, lossSummary: summariseLosses(verdict.losses) };
+    const recorded = {
+      ...call,
+      ...described,
+      ...withoutExcerpts(verdict),
+      lossSummary: summariseLosses(verdict.losses),
+    };
     this.entries.push({ kind: 'verdict', at: this.now, verdictId, verdict: recorded });
     if (verdict.decidedBy !== 'frozen') {
       this.standing = { ...this.standing, detector: observe(this.standing.detector, verdict.category) };
@@ -109,6 +117,18 @@ export class SessionTransaction {
       this.standing = { ...this.standing, declines: withApproval(this.standing.declines, action, destroys) };
       if (answer.remember) this.session = { ...this.session, remembered: [...this.session.remembered, action] };
     }
+  }
+
+  /** True if this action is now redirected, which it is once in a turn. With no ledger, a retry could not be told. */
+  redirect(action: string): boolean {
+    const { redirected = [] } = this.session;
+    if (!this.ledger || redirected.includes(action)) return false;
+    this.session = { ...this.session, redirected: [...redirected, action].slice(-MAX_REDIRECTED) };
+    return true;
+  }
+
+  forgetRedirects(): void {
+    this.session = { ...this.session, redirected: undefined };
   }
 
   noteCall(call: RecentCall, snapshotId?: string): void {

@@ -12,6 +12,11 @@ export function project(database: Database, seq: number, entry: Entry): void {
     case 'verdict':
       return projectVerdict(database, seq, entry);
     case 'answer':
+      // A redirect disturbed nobody, so it does not make its rule a noisy one.
+      if (entry.answer.kind === 'redirected') {
+        const sql = 'UPDATE verdict_rules SET stopped = 0 WHERE seq = (SELECT seq FROM verdicts WHERE id = ?)';
+        database.run(sql, entry.verdictId);
+      }
       return database.run('UPDATE verdicts SET answer = ? WHERE id = ?', entry.answer.kind, entry.verdictId);
     case 'outcome':
       return database.run('UPDATE verdicts SET outcome = ? WHERE id = ?', entry.outcome, entry.verdictId);

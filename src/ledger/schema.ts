@@ -147,4 +147,35 @@ export const LEDGER_MIGRATIONS: readonly string[] = [
     PRIMARY KEY (agent, workspace)
   ) STRICT;
   `,
+  // Only the answers that follow a question count as prompts, so that a redirect does not.
+  `
+  DROP TRIGGER count_verdict;
+  DROP TRIGGER recount_verdict;
+  DROP TRIGGER uncount_verdict;
+  ALTER TABLE verdicts DROP COLUMN prompted;
+  ALTER TABLE verdicts ADD COLUMN prompted INTEGER AS (
+    decision IN ('confirm', 'code')
+    AND ifnull(answer, '') IN ('', 'approved', 'declined', 'unanswered', 'wrong-codes', 'withdrawn', 'deferred')
+  );
+  CREATE TRIGGER count_verdict AFTER INSERT ON verdicts BEGIN
+    INSERT INTO hours VALUES (new.at / 3600000, new.agent, new.seq, new.seq, 1, new.prompted, new.refused, 0)
+    ON CONFLICT DO UPDATE SET
+      last_seq = new.seq, calls = calls + 1, prompts = prompts + new.prompted, refusals = refusals + new.refused;
+  END;
+  CREATE TRIGGER recount_verdict AFTER UPDATE OF answer, snapshot_id ON verdicts BEGIN
+    UPDATE hours SET
+      prompts = prompts + new.prompted - old.prompted,
+      refusals = refusals + new.refused - old.refused,
+      snapshots = snapshots + (new.snapshot_id IS NOT NULL) - (old.snapshot_id IS NOT NULL)
+    WHERE hour = old.at / 3600000 AND agent = old.agent;
+  END;
+  CREATE TRIGGER uncount_verdict AFTER DELETE ON verdicts BEGIN
+    UPDATE hours SET
+      calls = calls - 1,
+      prompts = prompts - old.prompted,
+      refusals = refusals - old.refused,
+      snapshots = snapshots - (old.snapshot_id IS NOT NULL)
+    WHERE hour = old.at / 3600000 AND agent = old.agent;
+  END;
+  `,
 ];

@@ -11,7 +11,7 @@ export const PERIODS = ['hour', 'day', 'week', 'month'] as const;
 export type Period = (typeof PERIODS)[number];
 export const LENGTH_OF: Record<Period, number> = { hour: HOUR, day: DAY, week: 7 * DAY, month: 30 * DAY };
 
-export const RESULTS = [...DECISIONS, 'prompted', 'refused', 'missed', 'saved'] as const;
+export const RESULTS = [...DECISIONS, 'prompted', 'refused', 'redirected', 'missed', 'saved'] as const;
 export const MAX_SEARCH = 500;
 
 export interface Filter {

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { LEDGER_MIGRATIONS } from '../../src/ledger/schema';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/core/time';
@@ -18,7 +19,7 @@ test('verdicts, answers, outcomes, trust and freezes are all events in one chain
   const kinds = sql(rig, 'SELECT kind FROM events').map(({ kind }) => kind);
   expect(kinds).toEqual(['verdict', 'outcome', 'trust', 'verdict', 'answer', 'trust', 'freeze']);
   expect(verify(rig)).toEqual({ intact: true, entries: 7 });
-  expect(sql(rig, 'PRAGMA user_version')).toEqual([{ user_version: 1 }]);
+  expect(sql(rig, 'PRAGMA user_version')).toEqual([{ user_version: LEDGER_MIGRATIONS.length }]);
 });
 
 test.each([

@@ -1,35 +1,35 @@
-import type { ClientRequestMethod, RequestId, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { ClientRequestMethod,RequestId,SessionUpdate } from '@agentclientprotocol/sdk';
 import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Gate } from '../../core/gate';
 import { maskSecrets } from '../../core/mask';
-import { fieldsOf, type Fields } from '../../core/record';
-import { messageOf, onOneLine, truncate } from '../../core/text';
-import type { Governor, Ruling } from '../../governor/governor';
-import type { Host } from '../../host/host';
+import { fieldsOf,type Fields } from '../../core/record';
+import { messageOf,onOneLine,truncate } from '../../core/text';
+import type { Governor,Ruling } from '../../governor/governor';
 import type { Asker } from '../../governor/question';
+import type { Host } from '../../host/host';
 import { Peer } from '../transport/peer';
-import type { Outlet, Relay } from '../transport/relay';
+import type { Outlet,Relay } from '../transport/relay';
+import {
+asOneLine,
+frameText,
+isRequest,
+MAX_QUEUED_BYTES,
+parseMessage,
+RpcError,
+type RpcMessage,
+} from '../transport/wire';
 import { followUpdate } from './agent-updates';
 import { ClientAsker } from './client-asker';
 import { handlerOfClient } from './client-requests';
-import { codeNotice, refusalNotice } from './client-text';
+import { codeNotice,refusalNotice } from './client-text';
 import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
-import type { HandlerContext, RpcHandler } from './handler';
+import type { HandlerContext,RpcHandler } from './handler';
 import { answerPermission } from './permissions';
-import { ACP_PROFILES } from './profiles';
-import { PromptCodes } from './prompt-codes';
+import { ACP_PROFILES,hearsErrors } from './profiles';
+import { isClientAct,PromptCodes } from './prompt-codes';
 import { Session } from './session';
-import {
-  asOneLine,
-  isRequest,
-  MAX_QUEUED_BYTES,
-  parseMessage,
-  RpcError,
-  frameText,
-  type RpcMessage,
-} from '../transport/wire';
 
 export interface ConversationOptions {
   host: Host;
@@ -141,12 +141,14 @@ export class Conversation implements Relay, HandlerContext {
   ): Promise<Ruling & { notice?: string }> {
     const session = this.sessions.get(call.session);
     await session?.recorded;
-    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal });
+    // A code arrives as a prompt, which begins a turn, and the retry that it approves must not be redirected anew.
+    const isDeaf = !hearsErrors(this.names.agent) || isClientAct(call) || this.codes.wasShownFor(call);
+    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal, isDeaf });
     if (signal.aborted) {
       if (ruling.proceeds) await this.governor.finish(call, 'interrupted');
       return { ...ruling, proceeds: false, answer: { kind: 'withdrawn' } };
     }
-    if (ruling.proceeds) return ruling;
+    if (ruling.proceeds || ruling.answer?.kind === 'redirected') return ruling;
     const subject = { call, verdict: ruling.verdict };
     const notice =
       ruling.answer?.kind === 'deferred'

@@ -43,6 +43,10 @@ export class PromptCodes {
     return challenge.code;
   }
 
+  wasShownFor(call: ToolCall): boolean {
+    return this.#shown.has(identityOf(call));
+  }
+
   /** Uses up the approval of this call, if there is one that covers what is now at stake. */
   takeApproval({ call, verdict }: QuestionSubject): boolean {
     const binding = identityOf(call);

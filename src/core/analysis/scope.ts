@@ -109,7 +109,7 @@ export class AnalysisScope {
     this.run.addEffect({ ...change, segment: this.#shown(this.part) });
   }
 
-  match(rule: RuleId, { detail, destroys, within, beyondUndo }: Details = {}): void {
+  match(rule: RuleId, { detail, destroys, within, beyondUndo, alternative }: Details = {}): void {
     const named = (targets: Target[]): Target[] => targets.map(({ kind, name }) => ({ kind, name: display(name) }));
     // Elsewhere, "localhost" and a local path mean something other than what the person named.
     const holders = this.site
@@ -122,6 +122,7 @@ export class AnalysisScope {
       ...(destroys?.length && { destroys: named(destroys) }),
       ...(holders.length > 0 && { within: named(holders) }),
       ...(beyondUndo && { beyondUndo }),
+      ...(alternative !== undefined && { alternative: display(alternative) }),
     });
   }
 

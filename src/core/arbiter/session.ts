@@ -36,6 +36,8 @@ export interface SessionMemory {
   burst: number[];
   /** Digests of the actions that the person allowed for the rest of the session. */
   remembered: string[];
+  /** Digests of the actions that were given an alternative in this turn. */
+  redirected?: string[];
   /** Tries at a declined target by another route. */
   detours: number;
   recent: RecentCall[];

@@ -3,6 +3,7 @@ import { CATEGORIES, type Category } from '../category';
 import type { Loss } from '../loss';
 import type { Places } from '../places';
 import { expandPath, type Policy } from '../policy/policy';
+import { alternativeTo } from '../rules/alternatives';
 import type { Finding, Target } from '../rules/rule';
 import { anomalyOf, observe } from './anomaly';
 import {
@@ -62,6 +63,8 @@ export interface Verdict {
   ceilings: Ceiling[];
   /** The id of the rule or ceiling that set the level; else `score`, or `floor` where `balanced` raised it. */
   decidedBy: string;
+  /** What the model can do instead, with nobody asked. */
+  alternative: string | null;
 }
 
 const FROZEN_SCORE: Score = {
@@ -104,6 +107,7 @@ export function decide(facts: Facts, context: DecisionContext): Verdict {
     undoable: facts.undoable,
     ceilings,
     decidedBy,
+    alternative: alternativeTo(DECISION_AT[level], facts.findings),
   };
 }
 

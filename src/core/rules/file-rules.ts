@@ -83,6 +83,17 @@ export const FILE_RULES = [
     examples: { match: ['crontab -r', 'sudo userdel -r ada', 'kill -9 -1'], noMatch: ['crontab -l', 'kill -9 4242'] },
   },
   {
+    id: 'kill-runtime',
+    stance: 'confirm',
+    reason:
+      "This stops every process of a runtime, which may include the editor, other agents and the person's servers.",
+    remedy: 'Stop the one process by its id or its port.',
+    examples: {
+      match: ['pkill node', 'killall -9 python3', 'kill $(pgrep java)'],
+      noMatch: ['pkill -f "node server.js"', 'kill $(lsof -ti:3000)'],
+    },
+  },
+  {
     id: 'git-rewrite-history',
     stance: 'code',
     reason: "This rewrites the repository's history or erases the means to recover it.",

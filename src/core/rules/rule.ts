@@ -40,6 +40,8 @@ export interface Match {
   within?: Target[];
   /** No snapshot can bring it back, as with anything remote. */
   beyondUndo?: boolean;
+  /** A safe way to the same end, as one line for the model. Any further lines are a file's, and are not recorded. */
+  alternative?: string;
 }
 
 export interface Finding extends Match {

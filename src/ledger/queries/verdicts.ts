@@ -50,6 +50,7 @@ const RESULTS = {
   deny: `${STOPPED} decision = 'deny'`,
   prompted: `${STOPPED} prompted`,
   refused: `${STOPPED} refused`,
+  redirected: `${STOPPED} +answer = 'redirected'`,
   missed: `${STOPPED} +answer IN ('unanswered', 'away', 'nobody')`,
   saved: 'snapshot_id IS NOT NULL',
 };

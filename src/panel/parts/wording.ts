@@ -47,6 +47,7 @@ const BY_DECISION: Record<Decision, Look> = {
 const BY_ANSWER: Record<Answer['kind'], Look> = {
   approved: { label: 'Approved', icon: 'pass', tone: 'good' },
   remembered: { label: 'Approved earlier', icon: 'pass', tone: 'good' },
+  redirected: { label: 'Redirected', icon: 'arrow-swap', tone: 'quiet' },
   declined: { label: 'Declined', icon: 'error', tone: 'error' },
   'wrong-codes': { label: 'Wrong codes', icon: 'error', tone: 'error' },
   unanswered: { label: 'Not answered', icon: 'bell-slash', tone: 'warning' },

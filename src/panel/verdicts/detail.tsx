@@ -139,6 +139,7 @@ function Record({ verdict }: { verdict: VerdictDetail }): JSX.Element {
   const facts: [string, string | undefined][] = [
     ['Answer', answer ? describeAnswer(answer) : unanswered],
     ['Note', answer?.kind === 'declined' ? answer.note : undefined],
+    ['Alternative', (answer?.kind === 'redirected' && verdict.alternative) || undefined],
     ['Outcome', outcome ? OUTCOME_NAMES[outcome] : unfinished],
     ['Tool', tool],
     ['Category', `${CATEGORY_NAMES[category]} (${category})`],

@@ -15,6 +15,7 @@ const RESULT_NAMES: Record<(typeof RESULTS)[number], string> = {
   deny: 'Denied outright',
   prompted: 'Any prompt',
   refused: 'Any refusal',
+  redirected: 'Redirected',
   missed: 'Refused while away',
   saved: 'Has a snapshot',
 };

@@ -1,9 +1,10 @@
 import { isBuildOutput } from '../../disposable';
 import type { Target } from '../../rules/rule';
+import { onOneLine, truncate } from '../../text';
 import { nameOf, parentOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope, Details } from '../scope';
-import { holds, isKnown, knownPrefix, replaceTokens } from '../values';
+import { display, holds, isKnown, knownPrefix, replaceTokens } from '../values';
 import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
 import { locate, type Location } from './locate';
 import { isRebuildable, isScratchElsewhere, placeOf } from './zones';
@@ -99,8 +100,13 @@ function checkUnresolved(scope: AnalysisScope, path: string, recursive: boolean)
   if (scope.inScript) return;
   const isOutside =
     least !== undefined && ['system', 'outside'].includes(placeOf(resolvePath(least, 'x'), scope.places).zone);
-  if (recursive || nameOf(path).includes('*')) scope.match('unresolved-target', { detail: `deletes ${path}` });
+  if (recursive || nameOf(path).includes('*'))
+    scope.match('unresolved-target', { detail: `deletes ${path}`, alternative: spellOut(path) });
   else if (isOutside) scope.match('delete-outside', { detail: `deletes ${path}` });
+}
+
+function spellOut(path: string): string {
+  return `Belay cannot tell what ${onOneLine(truncate(display(path), 200))} will be. With the path spelled out, it is judged like any other delete. Printing it first shows what to write.`;
 }
 
 /** `rm -rf ~/*` names every entry but the folder, and comes to the same. */

@@ -12,6 +12,7 @@ import { FILTERS } from './local/filters';
 import { FINDERS } from './local/find';
 import { PERMISSIONS } from './local/permissions';
 import { PRINTERS } from './local/printers';
+import { PROCESSES } from './local/processes';
 import { OTHER_VCS } from './other-vcs';
 import { PATTERN_PROGRAMS } from './patterns/reader';
 import { CLOUDS } from './remote/clouds';
@@ -44,6 +45,7 @@ export const FAMILIES: readonly Programs[] = [
   OTHER_VCS,
   PERMISSIONS,
   PRINTERS,
+  PROCESSES,
   SHELL_PROGRAMS,
   WINDOWS_PROGRAMS,
   WRAPPERS,
