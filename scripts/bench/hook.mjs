@@ -74,11 +74,13 @@ try {
   console.log(
     `Load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores. Above one a core, the figures are noisy.`,
   );
-  compare('With no host', both, 1);
+  compare('With no host', [`BELAY_BACKGROUND_HOST=0 ${both[0]}`, peerHook], 1);
+  // The first call starts it, and it ends with the sandbox.
+  compare('With no editor, through the background host', both, 0.25);
   // Detached, it has no terminal to ask in.
   host = spawn(process.execPath, [cli, 'serve'], { ...options, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
   await once(host.stdout, 'data');
-  compare('With a host', both, 0.25);
+  compare('With `belay serve`', both, 0.25);
 } finally {
   if (host?.kill()) await once(host, 'exit');
   sandbox.remove();

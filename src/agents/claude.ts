@@ -30,11 +30,7 @@ const hooks: HookSetup = {
   events: [...COMMON_EVENTS, 'PostToolUseFailure', 'ConfigChange'],
   endEvents: END_EVENTS,
   labels: { PreToolUse: { statusMessage: 'Belay is checking this call, and may be waiting for your answer' } },
-  entry(request) {
-    const [command, ...args] = request.words;
-    // On Windows it would use Git Bash, which takes `/c` for a path. With `args` it uses no shell.
-    return { ...failClosedEntry(request), ...(request.platform === 'win32' && { command, args }) };
-  },
+  entry: failClosedEntry,
   projectSettings: CLAUDE_PROJECT_SETTINGS,
   offSwitch({ userFile, projectFiles, read }) {
     const managed = join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json');

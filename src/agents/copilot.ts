@@ -60,6 +60,7 @@ const hooks: HookSetup = {
   tolerates: [],
   events: [...COMMON_EVENTS, 'PostToolUseFailure'],
   endEvents: END_EVENTS,
+  loadsPowerShellProfile: true,
   // The CLI's keys, then those of VS Code's chat agent.
   entry: ({ command, timeoutMs, platform }) => ({
     type: 'command',

@@ -1,3 +1,5 @@
+import { BACKGROUND_HOST } from '../install/launcher-protocol';
+
 async function main([command, ...rest]: string[]): Promise<void> {
   // The hook runs on every tool call, so it loads no argument parser. It also must never exit 2.
   if (command === 'hook' && rest[0] !== '--help' && rest[0] !== '-h') {
@@ -6,6 +8,17 @@ async function main([command, ...rest]: string[]): Promise<void> {
   }
   // The editor's executable needs it to act as Node, but the programs that Belay starts must not inherit it.
   delete process.env.ELECTRON_RUN_AS_NODE;
+  if (command === BACKGROUND_HOST) {
+    const [{ runBackgroundHost }, { findHome }, { debug }] = await Promise.all([
+      import('../hooks/background-host'),
+      import('../storage/home'),
+      import('../storage/debug-log'),
+    ]);
+    await runBackgroundHost(findHome(), __filename).catch((error: unknown) =>
+      debug('The background host failed', error),
+    );
+    process.exit();
+  }
   const { runCommandLine } = await import('./program');
   return runCommandLine(process.argv);
 }

@@ -1,45 +1,59 @@
 import { readSync } from 'node:fs';
 import { onOneLine, messageOf } from '../core/text';
-import { hostsFor, socketPath } from '../host/registry';
-import { HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../host/protocol';
+import { hostsFor, isAlive, socketPath } from '../host/registry';
+import { HEARTBEAT_MS, HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../host/protocol';
 import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/call-context';
 import { Database } from '../storage/database';
 import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
 import type { HookEvent } from '../agents/shared/dialect';
-import { ALONE, JUDGED_ALONE } from '../install/launcher-protocol';
+import { ALONE, JUDGED_ALONE, LAUNCHED_EXIT, LAUNCHER_VARIABLE, SAMPLE_SESSION } from '../install/launcher-protocol';
 import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
+import { startBackgroundHost } from './start-host';
+
+/** The launcher's process id, or another word where it has none. Nothing for `belay hook`. */
+const launcher = process.env[LAUNCHER_VARIABLE];
 
 /**
- * One hook call, from stdin to exit. Every decision exits 0; 1 means that Belay broke. It never exits 2.
+ * One hook call, from stdin to exit. A refusal always exits 0, since some agents run the tool otherwise; 1 means that
+ * Belay broke while no tool waited. It never exits 2.
  * `without` is the socket of a host that has already failed this call, or `ALONE` to ask no host.
  */
 export async function runHook(agent: string, without?: string): Promise<void> {
   /** The agent whose tool waits for this call, if one does. */
   let waiting: string | undefined;
+  const fail = (error: unknown): void => {
+    const cause = onOneLine(messageOf(error));
+    const reply = waiting === undefined ? '' : refusal(waiting, `Belay broke while it checked the call: ${cause}`);
+    process.stderr.write(`belay: ${cause}\n`, () => finish(reply, reply === '' ? 'broke' : 'answered'));
+  };
+  process.once('uncaughtException', fail);
   try {
-    dialectOf(agent);
-    // The editor's executable needs it to act as Node, but git and its helpers must not inherit it.
-    delete process.env.ELECTRON_RUN_AS_NODE;
+    const { beforeTool } = dialectOf(agent);
+    // The editor's executable needs the first to act as Node, but git and its helpers must not inherit either.
+    for (const name of ['ELECTRON_RUN_AS_NODE', LAUNCHER_VARIABLE]) Reflect.deleteProperty(process.env, name);
+    endWithLauncher();
     const payload = await readPayload(standardInput());
+    // For a payload that cannot be read.
+    if (payload.includes(`"${beforeTool.event}"`)) waiting = agent;
     const { sender, event } = readEvent(agent, payload);
-    if (event.kind === 'before-tool') {
-      waiting = sender;
+    waiting = event.kind === 'before-tool' ? sender : undefined;
+    if (waiting !== undefined) {
       const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
       setTimeout(finish, deadline, refusal(sender, 'Belay reached no verdict on it in time. Other work can go on.'));
     }
     finish(await answer(agent, payload, event, without));
   } catch (error) {
-    if (error instanceof PayloadTooLarge) {
-      finish(refusal(agent, `${error.message} Other work can go on.`));
-      return;
-    }
-    // Gemini has no setting that makes a broken hook stop the tool, but it obeys a refusal whatever the exit code.
-    const cause = onOneLine(messageOf(error));
-    const reply = waiting === undefined ? '' : refusal(waiting, `Belay broke while it checked the call: ${cause}`);
-    process.stderr.write(`belay: ${cause}\n`, () => finish(reply, 1));
+    if (error instanceof PayloadTooLarge) finish(refusal(agent, `${error.message} Other work can go on.`));
+    else fail(error);
   }
+}
+
+/** An agent that gives up on a call kills only the launcher, and the request must not outlive that. */
+function endWithLauncher(): void {
+  const pid = Number(launcher);
+  if (pid > 0) setInterval(() => isAlive(pid) || finish('', 'broke'), HEARTBEAT_MS).unref();
 }
 
 /** Reads directly for as long as that works, since setting up `process.stdin` takes several milliseconds. */
@@ -64,7 +78,8 @@ function refusal(agent: string, why: string): string {
 }
 
 /** The only writer of a hook's stdout. Any stray text before a refusal would make the agent run the tool. */
-function finish(reply: string, exitCode = 0): void {
+function finish(reply: string, how: keyof typeof LAUNCHED_EXIT = 'answered'): void {
+  const exitCode = launcher ? LAUNCHED_EXIT[how] : Number(how === 'broke');
   if (reply === '') process.exit(exitCode);
   process.stdout.write(reply, () => process.exit(exitCode));
 }
@@ -75,7 +90,8 @@ async function answer(agent: string, payload: string, event: HookEvent, without:
   const home = findHome();
   const hosted = without === ALONE ? undefined : await askHosts(home, agent, payload, cwd, without);
   if (hosted !== undefined) return hosted;
-  const reply = await judgeAlone(home, agent, payload, cwd);
+  const isSample = event.kind === 'before-tool' && event.call.session === SAMPLE_SESSION;
+  const reply = await judgeAlone(home, agent, payload, cwd, Boolean(launcher) && without !== ALONE && !isSample);
   const isTypical = event.kind === 'before-tool' && event.call.action.kind === 'shell' && reply === '';
   if (isTypical) (process as NodeJS.EventEmitter).emit(JUDGED_ALONE);
   return reply;
@@ -97,10 +113,17 @@ async function askHosts(
   return undefined;
 }
 
-async function judgeAlone(home: Home, agent: string, payload: string, cwd: string): Promise<string> {
+async function judgeAlone(
+  home: Home,
+  agent: string,
+  payload: string,
+  cwd: string,
+  mayStartHost: boolean,
+): Promise<string> {
   const [{ Governor }, { handleHook }] = await Promise.all([import('../governor/governor'), import('./handle')]);
   const governor = new Governor(home);
   try {
+    if (mayStartHost && (await governor.contextAt(cwd)).policy.backgroundHost) startBackgroundHost(home);
     const reply = await handleHook(agent, payload, { governor, asker: NOBODY, signal: new AbortController().signal });
     for (const fault of governor.faultsIn(await governor.contextAt(cwd)))
       process.stderr.write(`belay: ${onOneLine(fault)}\n`);

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { chmodSync, existsSync, watch, type FSWatcher } from 'node:fs';
+import { chmodSync, existsSync, rm, watch, type FSWatcher } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { messageOf } from '../core/text';
 import { canonicalFolder } from '../governor/call-context';
@@ -12,8 +12,25 @@ import { locateWorkspace } from '../workspace/disk/locate';
 import { ApprovalQueue } from './approval-queue';
 import { askHost } from './client';
 import { Presence } from './presence';
-import { BEST_HOST_ROUTE, folderIn, HEARTBEAT_MS, HOOK_ROUTE, HOST_DEADLINE_MS, readPayload } from './protocol';
-import { hostsFor, liveHosts, publishCard, removeDeadHosts, removeHost, socketPath, type HostCard } from './registry';
+import {
+  ALIVE_ROUTE,
+  BEST_HOST_ROUTE,
+  folderIn,
+  HEARTBEAT_MS,
+  HOOK_ROUTE,
+  HOST_DEADLINE_MS,
+  readPayload,
+} from './protocol';
+import {
+  hostsFor,
+  liveHosts,
+  publishCard,
+  removeDeadHosts,
+  removeHost,
+  socketPath,
+  stuckMarker,
+  type HostCard,
+} from './registry';
 
 /** Turns an agent's payload into what its hook must print. */
 export type HookHandler = (
@@ -30,6 +47,7 @@ interface HostEvents {
 }
 
 const CHANGE_DEBOUNCE_MS = 200;
+const UNSTICK_EVERY_MS = 1000;
 
 /** Serves the governor to hooks, on a socket that only this user can open. */
 export class Host extends EventEmitter<HostEvents> {
@@ -37,10 +55,13 @@ export class Host extends EventEmitter<HostEvents> {
   /** The desk, unless there is nowhere to show it. */
   readonly asker: Asker;
   readonly #presence: Presence;
-  readonly #server = createServer({ requestTimeout: 0 }, (request, response) => void this.#serve(request, response));
+  readonly #server = createServer({ requestTimeout: 0 }, (request, response) => this.#take(request, response));
   readonly #watchers: FSWatcher[] = [];
   #card: HostCard;
   #changeTimer: NodeJS.Timeout | undefined;
+  #unstickTimer: NodeJS.Timeout | undefined;
+  readonly #calls = new Set<Promise<void>>();
+  #lastCallAt = Date.now();
 
   constructor(
     readonly governor: Governor,
@@ -61,9 +82,21 @@ export class Host extends EventEmitter<HostEvents> {
     };
   }
 
-  async listen(folders: readonly string[]): Promise<void> {
+  get card(): HostCard {
+    return this.#card;
+  }
+
+  /** How long it has been without a call. */
+  get idleMs(): number {
+    return this.#calls.size > 0 ? 0 : Date.now() - this.#lastCallAt;
+  }
+
+  async listen(folders: readonly string[], more: Pick<HostCard, 'isBackground'> = {}): Promise<void> {
+    this.#card = { ...this.#card, ...more };
     await this.#openSocket();
     this.setFolders(folders);
+    const marker = stuckMarker(this.governor.home, this.#card.id);
+    this.#unstickTimer ??= setInterval(() => rm(marker, () => undefined), UNSTICK_EVERY_MS).unref();
   }
 
   /** Hooks prefer the host whose folders, or their repositories' worktrees, hold the agent. */
@@ -79,10 +112,19 @@ export class Host extends EventEmitter<HostEvents> {
     return since === undefined ? [] : (this.governor.ledger.read((ledger) => ledger.missedSince(since)) ?? []);
   }
 
+  /** Takes no more calls, and closes once it has answered those that it has. */
+  async retire(): Promise<void> {
+    removeHost(this.governor.home, this.#card.id);
+    await new Promise((resolve) => this.#server.close(resolve));
+    await Promise.all(this.#calls);
+    await this.close();
+  }
+
   /** Waiting calls are cut off, so that their hooks turn to another host or refuse. */
   async close(): Promise<void> {
     removeHost(this.governor.home, this.#card.id);
     clearTimeout(this.#changeTimer);
+    clearInterval(this.#unstickTimer);
     this.#stopWatching();
     const closed = new Promise((resolve) => this.#server.close(resolve));
     this.#server.closeAllConnections();
@@ -106,9 +148,18 @@ export class Host extends EventEmitter<HostEvents> {
   /** Resetting BELAY_HOME or cleaning /tmp takes the socket away, and hooks would find nobody to ask. */
   async #reopenIfRemoved(): Promise<void> {
     const { home } = this.governor;
-    if (process.platform === 'win32' || existsSync(socketPath(home, this.#card.id))) return;
+    if (this.#card.isBackground || process.platform === 'win32' || existsSync(socketPath(home, this.#card.id))) return;
     await this.#openSocket();
     publishCard(home, this.#card);
+  }
+
+  #take(request: IncomingMessage, response: ServerResponse): void {
+    if (request.method === 'GET' && request.url === ALIVE_ROUTE) return void response.writeHead(204).end();
+    const call = this.#serve(request, response).finally(() => {
+      this.#calls.delete(call);
+      this.#lastCallAt = Date.now();
+    });
+    this.#calls.add(call);
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

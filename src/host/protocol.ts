@@ -7,6 +7,9 @@ import { MINUTE } from '../core/time';
 /** Always answered by the host that receives it, so a call is passed on at most once. */
 export const HOOK_ROUTE = '/v1/hook/';
 export const BEST_HOST_ROUTE = '/v1/route/';
+/** A client gets this first, and posts only to a host that answers it in time. */
+export const ALIVE_ROUTE = '/v1/alive';
+export const ALIVE_WITHIN_MS = 2000;
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 
 /** An agent runs the tool when its hook times out, so Belay refuses first. Claude Code's default is ten minutes. */
@@ -22,6 +25,7 @@ export const AGENT_TIMEOUT_MS = 15 * MINUTE;
  * a curl whose shell was killed.
  */
 export const HEARTBEAT_MS = 400;
+/** Longer than `ALIVE_WITHIN_MS`, since giving up on a call takes away a question that the person may be answering. */
 export const STUCK_AFTER_MS = 10_000;
 
 export async function readPayload(stream: AsyncIterable<Buffer>): Promise<string> {

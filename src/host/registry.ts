@@ -1,6 +1,7 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../core/places';
+import { debug } from '../storage/debug-log';
 import { errorCode, readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, isOwnFolder, type Home } from '../storage/home';
 
@@ -11,6 +12,8 @@ export interface HostCard {
   pid: number;
   /** Where it asks, or `none` for a `belay serve` with no terminal. */
   asksIn: 'editor' | 'terminal' | 'none';
+  /** A hook started it, and it ends when any other host is there. */
+  isBackground?: boolean;
   folders: readonly string[];
   startedAt: number;
 }
@@ -20,16 +23,42 @@ export function socketPath({ socketFolder }: Home, id: string): string {
   return join(socketFolder, `${id}.sock`);
 }
 
+export function cardFile({ socketFolder }: Home, id: string): string {
+  return join(socketFolder, `${id}.json`);
+}
+
+/** It is there from when a hook starts a background host until that listens. */
+export function startingMarker({ socketFolder }: Home): string {
+  return join(socketFolder, 'starting');
+}
+
+/** While it is there, hooks pass the host over. The host removes it once it runs again. */
+export function stuckMarker({ socketFolder }: Home, id: string): string {
+  return join(socketFolder, `${id}.stuck`);
+}
+
+export function markStuck(home: Home, id: string): void {
+  try {
+    writeFileSync(stuckMarker(home, id), '');
+  } catch (error) {
+    debug('A host that does not answer could not be marked', error);
+  }
+}
+
 export function publishCard(home: Home, card: HostCard): void {
-  writeAtomically(join(home.socketFolder, `${card.id}.json`), JSON.stringify(card));
+  writeAtomically(cardFile(home, card.id), JSON.stringify(card));
 }
 
 export function removeHost(home: Home, id: string): void {
-  for (const suffix of ['json', 'sock']) rmSync(join(home.socketFolder, `${id}.${suffix}`), { force: true });
+  for (const suffix of ['json', 'sock', 'stuck']) rmSync(join(home.socketFolder, `${id}.${suffix}`), { force: true });
 }
 
 export function liveHosts(home: Home): HostCard[] {
   return readCards(home).filter(({ pid }) => isAlive(pid));
+}
+
+export function answeringHosts(home: Home): HostCard[] {
+  return liveHosts(home).filter(({ id }) => !existsSync(stuckMarker(home, id)));
 }
 
 /** Clears what killed hosts left behind. */
@@ -43,9 +72,10 @@ export function hostsFor(home: Home, cwd: string): HostCard[] {
     Math.max(0, ...folders.filter((folder) => isWithin(cwd, folder)).map(({ length }) => length));
   const prefer = (test: (card: HostCard) => boolean, a: HostCard, b: HostCard): number =>
     Number(test(b)) - Number(test(a));
-  return liveHosts(home).sort(
+  return answeringHosts(home).sort(
     (a, b) =>
       prefer(({ asksIn }) => asksIn !== 'none', a, b) ||
+      prefer(({ isBackground }) => !isBackground, a, b) ||
       closeness(b) - closeness(a) ||
       prefer(({ asksIn }) => asksIn === 'editor', a, b) ||
       b.startedAt - a.startedAt,
@@ -73,7 +103,7 @@ function readCard(file: string): HostCard[] {
   }
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

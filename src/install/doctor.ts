@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
 import { messageOf, onOneLine } from '../core/text';
 import type { Governor } from '../governor/governor';
-import { liveHosts } from '../host/registry';
+import { answeringHosts, type HostCard } from '../host/registry';
 import { contactsOf } from '../governor/status';
 import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
@@ -13,6 +13,7 @@ import { writeReply } from '../agents/hook-wire';
 import { hookCommand } from './hook-command';
 import { failures, inspect, installRemedy, reviewCheck, type Check, type Inspection } from './inspect';
 import { isPresent } from './is-present';
+import { launcherChecks, silentHosts } from './launcher-checks';
 
 export interface AgentDiagnosis extends Inspection {
   state: 'protected' | 'failing' | 'unprotected' | 'absent';
@@ -49,6 +50,7 @@ export async function diagnose(
   const { home } = governor;
   const setting = await governor.contextAt(folder);
   const contacts = contactsOf(governor);
+  const silent = await silentHosts(home);
   const agents = await Promise.all(
     ids.map(async (agent): Promise<AgentDiagnosis> => {
       const inspection = inspect(agent, home, setting.cwd);
@@ -56,7 +58,7 @@ export async function diagnose(
       const lastSeen = at === undefined ? null : new Date(at).toISOString();
       if (!inspection.isWanted)
         return { ...inspection, lastSeen, state: isPresent(agent, home) ? 'unprotected' : 'absent' };
-      const checks = await withLiveChecks(inspection, home, setting.cwd);
+      const checks = await withLiveChecks(inspection, home, setting.cwd, silent);
       return { ...inspection, checks, lastSeen, state: failures(checks).length > 0 ? 'failing' : 'protected' };
     }),
   );
@@ -65,7 +67,7 @@ export async function diagnose(
   return {
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,
-    hosts: liveHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
+    hosts: answeringHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
     managedPolicies: home.managedPolicies.filter(({ file }) => existsSync(file)),
     faults,
   };
@@ -102,10 +104,19 @@ function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagno
 }
 
 /** Adds what only running the launcher, or the agent, can show. */
-async function withLiveChecks({ agent, checks }: Inspection, home: Home, cwd: string): Promise<Check[]> {
+async function withLiveChecks(
+  { agent, checks }: Inspection,
+  home: Home,
+  cwd: string,
+  silent: HostCard[],
+): Promise<Check[]> {
   if (failures(checks).some(({ id }) => id === 'installed' || id === 'launcher')) return checks;
   const [refuses, trusted] = await Promise.all([sampleCheck(agent, home, cwd), askAboutReview(agent, home, cwd)]);
-  return [...checks.map((check) => (check.id === trusted?.id ? { advice: check.advice, ...trusted } : check)), refuses];
+  return [
+    ...checks.map((check) => (check.id === trusted?.id ? { advice: check.advice, ...trusted } : check)),
+    ...(await launcherChecks(agent, home, silent)),
+    refuses,
+  ];
 }
 
 async function askAboutReview(agent: string, home: Home, cwd: string): Promise<Check | undefined> {

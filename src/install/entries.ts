@@ -20,7 +20,7 @@ export interface OwnEntry {
 }
 
 /** A command that is the launcher and no more. A person's script that wraps it is theirs. */
-const LAUNCHER_CALL = /^(?:cmd \/d \/c call .*|'.*|"[^"]*|\S*)[\\/]belay-hook(?:\.cmd)?['"]? \w+$/;
+const LAUNCHER_CALL = /^(?:cmd \/d \/c call .*|'.*|"[^"]*|\S*|(?:[^\s"]|"[^"]*")*)[\\/]belay-hook(?:\.cmd)?['"]? \w+$/;
 
 /** Nothing if there is no such file. Other encodings are refused, since writing one back would change its bytes. */
 export function readSettings(file: string): string | undefined {

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { installableAgent } from '../agents/registry';
 import type { Fields } from '../core/record';
-import { shellWord } from '../core/shell-word';
+import { shellWord, windowsWord } from '../core/shell-word';
 import { AGENT_TIMEOUT_MS } from '../host/protocol';
 import type { Home } from '../storage/home';
 
@@ -27,10 +27,10 @@ export function hooksFile(agent: string, home: Home): string {
   return join(agentFolder(agent, home), installableAgent(agent).hooks.file);
 }
 
-/** On Windows an agent may use either cmd or PowerShell, and this form suits both. */
+/** On Windows an agent may use Git Bash, PowerShell or cmd, and this form suits all three. */
 export function hookCommand(agent: string, home: Home, platform = process.platform): string {
   const launcher = launcherFile(home, platform);
-  return platform === 'win32' ? `cmd /d /c call "${launcher}" ${agent}` : `${shellWord(launcher)} ${agent}`;
+  return `${(platform === 'win32' ? windowsWord : shellWord)(launcher)} ${agent}`;
 }
 
 export function wantedEntry(agent: string, event: string, home: Home, platform = process.platform): Fields {

@@ -11,7 +11,7 @@ import { offSwitch } from './switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
 export interface Check {
-  id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses';
+  id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses' | 'current' | 'host' | 'profile';
   finding: string;
   remedy?: string;
   /** What would make it better, though it holds. */

@@ -9,3 +9,12 @@ export const ALONE = 'alone';
 
 /** An event of the process. The launcher takes its code cache then, since that holds only code that has run. */
 export const JUDGED_ALONE = 'belay-judged-alone';
+
+/** The launcher sets this variable, to its process id where it knows that. */
+export const LAUNCHER_VARIABLE = 'BELAY_LAUNCHER';
+
+/** The hook's exit codes under the launcher. A broken Node or an emptied file can exit 0 or 1, but not with these. */
+export const LAUNCHED_EXIT = { answered: 90, broke: 91 };
+
+/** The command line's hidden command that runs the background host. */
+export const BACKGROUND_HOST = 'background-host';

@@ -1,10 +1,10 @@
 import { writeReply } from '../agents/hook-wire';
 import { agentsWith, INSTALLABLE_AGENTS } from '../agents/registry';
 import { shellWord } from '../core/shell-word';
-import { BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../host/protocol';
+import { ALIVE_ROUTE, ALIVE_WITHIN_MS, BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../host/protocol';
 import type { Home } from '../storage/home';
 import { binFolder } from './hook-command';
-import { JUDGED_ALONE } from './launcher-protocol';
+import { JUDGED_ALONE, LAUNCHED_EXIT } from './launcher-protocol';
 import batchScript from './scripts/belay-hook.cmd?raw';
 import shellScript from './scripts/belay-hook.sh?raw';
 import batchCommand from './scripts/belay.cmd?raw';
@@ -12,10 +12,12 @@ import shellCommandScript from './scripts/belay.sh?raw';
 import nodeScript from './scripts/start.cjs?raw';
 
 const NO_RUNTIME =
-  'Belay cannot check calls, because the Node or editor that ran its hook is gone. ' +
+  'Belay cannot check calls, because the Node or editor that ran its hook is gone or broken. ' +
   'That is mended when the person opens VS Code with Belay, or runs belay install again.';
 const NO_RUNTIME_FOR_COMMAND =
   'belay: The Node or editor that ran this command is gone. Open VS Code with Belay to fix that.';
+
+const EXIT_CODES = { ANSWERED: String(LAUNCHED_EXIT.answered), BROKE: String(LAUNCHED_EXIT.broke) };
 
 function refusalFor(agent: string): string {
   return writeReply(agent, { kind: 'deny', text: `This call did not run. ${NO_RUNTIME}` }).trim();
@@ -30,6 +32,9 @@ export function shellLauncher(home: Home, executables: readonly string[]): strin
   return filled(shellScript, {
     ...shellPlaces(home, executables),
     SOCKETS: shellWord(home.socketFolder),
+    ...EXIT_CODES,
+    ALIVE_ROUTE,
+    ALIVE_WITHIN: String(ALIVE_WITHIN_MS / 1000),
     ROUTE: BEST_HOST_ROUTE,
     DEADLINE: String(HOOK_DEADLINE_MS / 1000),
     STUCK_AFTER: String(STUCK_AFTER_MS / 1000),
@@ -41,10 +46,13 @@ export function shellLauncher(home: Home, executables: readonly string[]): strin
 
 /** A batch file. curl cannot open a named pipe, so it always starts Node. */
 export function windowsLauncher(home: Home, executables: readonly string[]): string {
-  const events = new Set(agentsWith('hooks', 'dialect').map(({ dialect }) => dialect.beforeTool.event));
+  const events = new Set(agentsWith('hooks').flatMap(({ hooks }) => [...hooks.events, ...(hooks.endEvents ?? [])]));
+  const marks = [...beforeToolMarks().keys()].map((mark) => mark.toLowerCase());
+  const others = [...events].filter((event) => !marks.includes(event.toLowerCase()));
   return filled(batchScript, {
     ...batchPlaces(home, executables),
-    EVENTS: [...events].map((event) => `hook_event_name.:.${event}`).join(' '),
+    ...EXIT_CODES,
+    OTHER_EVENTS: others.map((event) => `hook_event_name.:.${event}`).join(' '),
     REFUSALS: [
       ...INSTALLABLE_AGENTS.map((agent) => `if "%~1"=="${agent}" goto ${agent}`),
       ...INSTALLABLE_AGENTS.flatMap((agent) => [`:${agent}`, `echo ${refusalFor(agent)}`, 'exit /b 0']),
@@ -65,6 +73,15 @@ export function windowsCommand(home: Home, executables: readonly string[]): stri
   return filled(batchCommand, values).replaceAll('\n', '\r\n');
 }
 
+/** How this system's scripts spell a path. */
+export function inScript(path: string): string {
+  return process.platform === 'win32' ? literal(path) : shellWord(path);
+}
+
+function literal(text: string): string {
+  return text.replaceAll('%', '%%');
+}
+
 function shellPlaces(home: Home, executables: readonly string[]): Record<string, string> {
   return {
     HOME: shellWord(home.folder),
@@ -74,7 +91,6 @@ function shellPlaces(home: Home, executables: readonly string[]): Record<string,
 }
 
 function batchPlaces({ folder }: Home, executables: readonly string[]): Record<string, string> {
-  const literal = (text: string): string => text.replaceAll('%', '%%');
   return {
     HOME: literal(folder),
     EXECUTABLES: executables

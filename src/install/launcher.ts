@@ -9,7 +9,14 @@ import { digest, ensurePrivateFolder, type Home } from '../storage/home';
 import { readNote, writeNote } from '../storage/notes';
 import { HOOK_COPY, SIBLING_BUNDLES, type Runtime } from './bundles';
 import { binFolder, commandFile, launcherFile } from './hook-command';
-import { shellCommand, shellLauncher, startScript, windowsCommand, windowsLauncher } from './launcher-scripts';
+import {
+  inScript,
+  shellCommand,
+  shellLauncher,
+  startScript,
+  windowsCommand,
+  windowsLauncher,
+} from './launcher-scripts';
 
 export type { Runtime };
 
@@ -24,22 +31,32 @@ const SQLITE_PACKAGE = '@photostructure/sqlite';
 
 /**
  * Puts the launcher, the `belay` command and a copy of the bundles in BELAY_HOME. What is already right is not touched,
- * and neither is a newer Belay's launcher, for as long as it can run.
+ * and neither is a newer Belay's launcher.
  */
 export function writeLauncher(home: Home, { executable, bundle }: Runtime): void {
   ensurePrivateFolder(home.folder);
   const state = readNote<LauncherState>(stateFile(home));
   // Earlier ones stay first, so that two editors do not take turns at rewriting the launcher.
   const kept = (state?.executables ?? []).filter((path) => fs.existsSync(path));
-  const isNewer = state !== undefined && state.belay.localeCompare(belayVersion, 'en', { numeric: true }) > 0;
-  if (isNewer && kept.length > 0 && fs.existsSync(launcherFile(home))) return;
-
   const executables = [...new Set([...kept, executable])].slice(-MAX_EXECUTABLES);
-  if (dirname(bundle) !== binFolder(home)) copyBundles(binFolder(home), bundle);
-  const isWindows = process.platform === 'win32';
-  writeScript(launcherFile(home), (isWindows ? windowsLauncher : shellLauncher)(home, executables));
-  writeScript(commandFile(home), (isWindows ? windowsCommand : shellCommand)(home, executables));
+  if (state && compareWithOwn(state) > 0 && isWhole(home)) {
+    if (kept.length === 0) replaceExecutable(home, state, executable);
+    return;
+  }
+
+  const bin = binFolder(home);
+  for (const [file, content] of copies(bin, bundle)) writeIfChanged(file, content);
+  for (const [file, content] of scripts(home, executables)) {
+    writeIfChanged(file, content, 0o700);
+    fs.chmodSync(file, 0o700);
+  }
   writeNote(stateFile(home), { belay: belayVersion, executables } satisfies LauncherState);
+  if (dirname(bundle) === bin) return;
+  linkSqlite(bin, bundle);
+  const current = digest(fs.readFileSync(bundle, 'utf8'));
+  for (const name of fs.readdirSync(bin)) {
+    if (name.includes('.cache') && !name.startsWith(current)) fs.rmSync(join(bin, name), { force: true });
+  }
 }
 
 /** An update moves the editor's executable and brings new bundles. */
@@ -47,30 +64,67 @@ export function refreshLauncher(home: Home, runtime: Runtime): void {
   if (fs.existsSync(binFolder(home))) writeLauncher(home, runtime);
 }
 
-function copyBundles(bin: string, bundle: string): void {
-  // A package.json further up, in the person's home, could declare .js files to be modules.
-  writeIfChanged(join(bin, 'package.json'), '{ "type": "commonjs" }\n');
-  for (const name of SIBLING_BUNDLES) {
-    const sibling = readTextIfPresent(join(dirname(bundle), name));
-    if (sibling !== undefined) writeIfChanged(join(bin, name), sibling);
+/** Why the launcher is not what an install would leave, in a sentence, if it is not. */
+export function launcherFault(home: Home, { bundle }: Runtime): string | undefined {
+  const state = readNote<LauncherState>(stateFile(home));
+  if (!state) return `${stateFile(home)} is missing or damaged.`;
+  if (!state.executables.some((path) => fs.existsSync(path)))
+    return 'The Node or editor that ran the hook is gone, so the hook depends on what the agent has on its PATH.';
+  const age = compareWithOwn(state);
+  if (age < 0) return `The launcher is that of Belay ${state.belay}, and this is ${belayVersion}.`;
+  if (age > 0) return isWhole(home) ? undefined : `Files are missing from ${binFolder(home)}.`;
+  const wanted = [...copies(binFolder(home), bundle), ...scripts(home, state.executables)];
+  const [file] = wanted.find(([path, content]) => readTextIfPresent(path) !== content) ?? [];
+  return file && `${file} is missing, damaged or from another build of Belay.`;
+}
+
+function compareWithOwn({ belay }: LauncherState): number {
+  // 1.0.0-rc.1 comes before 1.0.0.
+  const sortable = (version: string): string => (version.includes('-') ? version : `${version}-z`);
+  return sortable(belay).localeCompare(sortable(belayVersion), 'en', { numeric: true });
+}
+
+function isWhole(home: Home): boolean {
+  return [launcherFile(home), join(binFolder(home), HOOK_COPY)].every((file) => fs.existsSync(file));
+}
+
+/** Gives a newer Belay's scripts a runtime in place of one that is gone, and leaves the rest as that Belay wrote it. */
+function replaceExecutable(home: Home, state: LauncherState, executable: string): void {
+  const [gone, ...others] = state.executables;
+  if (gone === undefined) return;
+  for (const file of [launcherFile(home), commandFile(home)]) {
+    const script = readTextIfPresent(file)?.split(inScript(gone)).join(inScript(executable));
+    if (script !== undefined) writeIfChanged(file, script);
   }
+  writeNote(stateFile(home), { ...state, executables: [executable, ...others] });
+}
+
+/** Each file with its content. None if this is the copy itself that is running. */
+function copies(bin: string, bundle: string): [string, string][] {
+  if (dirname(bundle) === bin) return [];
   const source = fs.readFileSync(bundle, 'utf8');
-  const bundleDigest = digest(source);
-  writeIfChanged(join(bin, HOOK_COPY), `${source}\n// ${bundleDigest}\n`);
-  writeIfChanged(join(bin, 'start.cjs'), startScript(bundleDigest));
-  linkSqlite(bin, bundle);
-  for (const name of fs.readdirSync(bin)) {
-    if (name.includes('.cache') && !name.startsWith(bundleDigest)) fs.rmSync(join(bin, name), { force: true });
-  }
+  return [
+    // A package.json further up, in the person's home, could declare .js files to be modules.
+    [join(bin, 'package.json'), '{ "type": "commonjs" }\n'],
+    ...SIBLING_BUNDLES.flatMap((name): [string, string][] => {
+      const sibling = readTextIfPresent(join(dirname(bundle), name));
+      return sibling === undefined ? [] : [[join(bin, name), sibling]];
+    }),
+    [join(bin, HOOK_COPY), `${source}\n// ${digest(source)}\n`],
+    [join(bin, 'start.cjs'), startScript(digest(source))],
+  ];
+}
+
+function scripts(home: Home, executables: readonly string[]): [string, string][] {
+  const isWindows = process.platform === 'win32';
+  return [
+    [launcherFile(home), (isWindows ? windowsLauncher : shellLauncher)(home, executables)],
+    [commandFile(home), (isWindows ? windowsCommand : shellCommand)(home, executables)],
+  ];
 }
 
 function stateFile(home: Home): string {
   return join(binFolder(home), 'launcher.json');
-}
-
-function writeScript(file: string, content: string): void {
-  writeIfChanged(file, content, 0o700);
-  fs.chmodSync(file, 0o700);
 }
 
 function writeIfChanged(file: string, content: string, mode?: number): void {

@@ -63,7 +63,7 @@ test.each([
   ['claude', 'installed', /altered for PreToolUse/, ({ edit }) => edit(/"PreToolUse": \[\s*\{/, '$&"matcher":"Read",')],
   ['claude', 'launcher', /cannot be run/, ({ bin }) => fs.chmodSync(bin('belay-hook'), 0o600)],
   ['claude', 'refuses', /sample call went wrong.*is gone/, ({ bin }) => fs.rmSync(bin('hook.cjs'))],
-  ['claude', 'refuses', /raised no objection/, ({ bin }) => fs.writeFileSync(bin('hook.cjs'), '')],
+  ['claude', 'refuses', /sample call went wrong.*or broken/, ({ bin }) => fs.writeFileSync(bin('hook.cjs'), '')],
   ['claude', 'switched-on', /settings\.local\.json switches/, project({ '.claude/settings.local.json': OFF })],
   ['copilot', 'switched-on', /copilot\/settings\.json switches/, project({ '.github/copilot/settings.json': OFF })],
   ['gemini', 'switched-on', /switches/, project({ '.gemini/settings.json': '{"hooksConfig":{"enabled":false}}' })],
@@ -83,7 +83,7 @@ test.each([
   const { code, stdout } = await belay(setup.sandbox, ['doctor', agent, '--cwd', 'src', '--json']);
   const [{ state, checks }] = JSON.parse(stdout).agents;
   expect([code, state]).toEqual([1, 'failing']);
-  expect(checks.filter(({ remedy }) => remedy)).toMatchObject([{ id, finding: expect.stringMatching(finding) }]);
+  expect(checks.filter((check) => check.remedy && check.id !== 'current')).toMatchObject([{ id, finding: expect.stringMatching(finding) }]);
 });
 
 test('with nothing installed it fails, and says which agents are there', async () => {

@@ -68,12 +68,16 @@ describe('with no host', () => {
   test.each([
     [['claude'], '{"cwd":', /not JSON/],
     [['claude'], '[]', /not a JSON object/],
-    [['claude'], '{"hook_event_name":"PreToolUse"}', /no cwd/],
     [['clippy'], '{}', /no hook for "clippy"/],
     [[], '{}', /no hook for/],
   ])('hook %j with %s exits 1 and says why', async (args, input, why) => {
     const reply = await belay(dirtySandbox(), ['hook', ...args], { input });
     expect(reply).toEqual({ code: 1, stdout: '', stderr: expect.stringMatching(why) });
+  });
+
+  test('a tool call that was cut short is refused, with exit 0', async () => {
+    const reply = await belay(dirtySandbox(), ['hook', 'claude'], { input: '{"hook_event_name":"PreToolUse","cwd":' });
+    expect([reply.code, refusalIn(reply)]).toEqual([0, expect.stringMatching(/Belay broke.*not JSON/)]);
   });
 
   test('a payload past the limit is refused', async () => {

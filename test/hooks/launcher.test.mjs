@@ -1,47 +1,45 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
+import { answeringHosts, liveHosts } from '../../src/host/registry';
 import { hookCommand, launcherFile, wantedEntry } from '../../src/install/hook-command';
 import { ownEntries } from '../../src/install/entries';
 import { refreshLauncher, writeLauncher } from '../../src/install/launcher';
 import { windowsLauncher } from '../../src/install/launcher-scripts';
-import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
-import { CLI, readLog, refusalIn, runProgram, startHost } from '../support/belay.mjs';
-import { hosted, pathWith, SILENCE } from './rig.mjs';
+import { readLog, refusalIn, runProgram, startHost } from '../support/belay.mjs';
+import { BUNDLE, launched, RESET, serve } from './launcher-rig.mjs';
+import { hosted, SILENCE } from './rig.mjs';
 
-const BUNDLE = join(dirname(CLI), 'hook.js');
-const RESET = 'git reset --hard';
+const hasZsh = fs.existsSync('/bin/zsh');
+const SHELLS = ['/bin/sh', '/bin/bash', '/bin/bash --posix', '/bin/zsh -f'];
 
-/** A launcher whose runtime is a link that a test can take away, in folders with awkward names. */
-function launched(shell = '/bin/sh') {
-  const sandbox = dirtySandbox();
-  sandbox.env.BELAY_HOME = join(sandbox.home, "it's $a home");
-  const home = findHome(sandbox.env);
-  const executable = join(sandbox.root, 'an editor');
-  fs.symlinkSync(process.execPath, executable);
-  writeLauncher(home, { executable, bundle: BUNDLE });
+describe.each(SHELLS)('under %s', (shell) => {
+  beforeEach(({ skip }) => skip(shell.includes('zsh') && !hasZsh, 'zsh is not installed'));
 
-  function call(command, { agent = 'claude', programs = ['cat', 'curl', 'git'], env, ...fields } = {}) {
-    const event = { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command } };
-    const input = JSON.stringify({ session_id: 'one', cwd: sandbox.workspace, ...event, ...fields });
-    const bare = { PATH: pathWith(sandbox, ...programs), BELAY_HOME: undefined, ...env };
-    return runProgram(sandbox, shell, [launcherFile(home), agent], { input, env: bare });
-  }
-  return { sandbox, home, call, removeRuntime: () => fs.rmSync(executable) };
-}
+  test('a runtime that fails, or that exits 0 without judging, gives way to the next, and then to a refusal', async () => {
+    const { sandbox, executable, call, removeRuntime } = launched(shell);
+    for (const shim of ['echo "no version is set" >&2; exit 126', 'read line; exit 1', 'echo "{}"']) {
+      removeRuntime();
+      fs.writeFileSync(executable, `#!/bin/sh\n${shim}\n`, { mode: 0o755 });
+      const reply = await call('ls');
+      expect([reply.code, refusalIn(reply)]).toEqual([0, expect.stringMatching(/gone or broken/)]);
+    }
+    expect(await call('ls', { env: { PATH: dirname(process.execPath) } })).toEqual(SILENCE);
+    expect(await readLog(sandbox)).toHaveLength(1);
+  });
 
-/** A host in a process of its own, which a test can kill or stop. */
-async function serve(sandbox) {
-  const child = spawn(process.execPath, [CLI, 'serve'], { cwd: sandbox.workspace, env: sandbox.env, detached: true });
-  onTestFinished(() => child.kill('SIGKILL'));
-  await once(child.stdout, 'data');
-  return child;
-}
+  test('where no file can be written, a large call still reaches the host, and is refused', async () => {
+    const { sandbox, home } = launched(shell);
+    await serve(sandbox);
+    const call = { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command: RESET } };
+    const input = JSON.stringify({ ...call, session_id: 'one', cwd: sandbox.workspace, padding: 'x'.repeat(2 ** 17) });
+    const limited = ['-c', `trap '' XFSZ; ulimit -f 0; exec ${shell} "$0" claude`, launcherFile(home)];
+    const reply = await runProgram(sandbox, '/bin/sh', limited, { input });
+    expect([reply.code, refusalIn(reply)]).toEqual([0, expect.stringMatching(/discard-dirty-tree/)]);
+  });
 
-describe.each(['/bin/sh', '/bin/bash'])('under %s', (shell) => {
   test('with a host, no Node is needed, and the payload and the reply arrive as they were sent', async () => {
     const { sandbox, call, removeRuntime } = launched(shell);
     const { declineNext, nextRequest } = await hosted(sandbox);
@@ -68,10 +66,14 @@ describe.each(['/bin/sh', '/bin/bash'])('under %s', (shell) => {
     expect(refusalIn(await reply)).toMatch(/belay serve[^]*discard-dirty-tree/);
   });
 
-  test.each(['SIGTERM', 'SIGKILL'])('a request disappears when its hook gets %s', async (signal) => {
+  test.each([
+    ['SIGTERM', 'curl'],
+    ['SIGKILL', 'curl'],
+    ['SIGKILL', 'git'],
+  ])('a request disappears when its hook gets %s, with %s on PATH', async (signal, program) => {
     const { sandbox, call } = launched(shell);
     const { approvals, nextRequest } = await hosted(sandbox);
-    const { child } = call(RESET);
+    const { child } = call(RESET, { programs: ['cat', program] });
     await nextRequest();
     child.kill(signal);
     expect((await once(approvals, 'settled'))[1]).toEqual({ kind: 'withdrawn' });
@@ -98,11 +100,20 @@ test('a payload past the limit is refused on the fast path too', async () => {
   expect(refusalIn(await call('x'.repeat(65 * 2 ** 20)))).toMatch(/larger than 64 MiB/);
 });
 
-test('a host that is stuck does not hold up the call', async () => {
-  const { sandbox, call } = launched();
-  (await serve(sandbox)).kill('SIGSTOP');
-  expect(refusalIn(await call(RESET))).toMatch(/discard-dirty-tree/);
-});
+test.each(['curl', 'cat'])(
+  'a stopped host is passed over until it goes on, and never judges what it missed (%s)',
+  async (program) => {
+    const { sandbox, home, call } = launched();
+    const host = await serve(sandbox);
+    host.kill('SIGSTOP');
+    expect(refusalIn(await call(RESET, { programs: ['git', program] }))).toMatch(/discard-dirty-tree/);
+    expect([liveHosts(home).length, answeringHosts(home).length]).toEqual([1, 0]);
+    host.kill('SIGCONT');
+    await expect.poll(() => answeringHosts(home), { timeout: 20_000 }).toHaveLength(1);
+    expect(await call('ls')).toEqual(SILENCE);
+    expect((await readLog(sandbox)).map(({ action }) => action).sort()).toEqual([RESET, 'ls']);
+  },
+);
 
 test('whichever host takes the call, the one with the folder open asks, and it is counted once', async () => {
   const { sandbox, call, removeRuntime } = launched();
@@ -138,13 +149,13 @@ test('with no runtime at all, a tool is refused with a remedy, and a prompt is n
   expect(await call('ls', { env: { PATH: dirname(process.execPath) } })).toEqual(SILENCE);
 });
 
-test('a hook that breaks while it judges exits 1, and refuses the tool as well', async () => {
+test('a hook that breaks while it judges refuses the tool, with exit 0', async () => {
   const { sandbox, home, call } = launched();
   const bundle = join(sandbox.root, 'broken.js');
   sandbox.write({ [bundle]: fs.readFileSync(BUNDLE, 'utf8').replace('async govern(', 'async gone(') });
   writeLauncher(home, { executable: process.execPath, bundle });
   const { code, stdout, stderr } = await call('ls', { agent: 'gemini', hook_event_name: 'BeforeTool' });
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^belay: .*not a function/)]);
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/^belay: .*not a function/)]);
   expect(JSON.parse(stdout)).toEqual({ decision: 'deny', reason: expect.stringMatching(/Belay broke/) });
 });
 
@@ -161,13 +172,21 @@ test('an update brings its editor and its bundle, and leaves no stale code behin
 });
 
 test("an older Belay leaves a newer one's launcher alone, and refuses a newer format", () => {
-  const { sandbox, home } = launched();
+  const { sandbox, home, removeRuntime } = launched();
   const file = join(home.folder, 'bin', 'launcher.json');
   const state = JSON.parse(sandbox.read(file));
   const refresh = () => refreshLauncher(home, { executable: '/another/editor', bundle: BUNDLE });
   sandbox.write({ [file]: JSON.stringify({ ...state, belay: '10.0.0' }) });
   refresh();
   expect(sandbox.read(launcherFile(home))).not.toContain('/another/editor');
+
+  // With its runtime gone it gets another, and still keeps its own code.
+  const copy = join(home.folder, 'bin', 'hook.cjs');
+  sandbox.write({ [copy]: 'newer' });
+  removeRuntime();
+  writeLauncher(home, { executable: '/another/editor', bundle: BUNDLE });
+  expect(sandbox.read(launcherFile(home))).toContain('for runtime in /another/editor node;');
+  expect([sandbox.read(copy), JSON.parse(sandbox.read(file)).belay]).toEqual(['newer', '10.0.0']);
   sandbox.write({ [file]: JSON.stringify({ ...state, version: 2 }) });
   expect(refresh).toThrow(/launcher\.json has format version 2/);
 });
@@ -181,7 +200,7 @@ test("only one function writes the hook's stdout, in the bundle and in the launc
   expect(fs.readFileSync('src/hooks/run.ts', 'utf8')).toMatch(
     /function finish\([^)]*\): void \{[^{}]*process\.stdout\.write/,
   );
-  const printing = sandbox.read(launcherFile(home)).match(/^.*\b(?:printf|echo)\b.*(?<!>&2)$/gm);
+  const printing = sandbox.read(launcherFile(home)).match(/^.*\b(?:printf|echo)\b.*(?<!>&2|\| "\$@")$/gm);
   expect(printing).toHaveLength(1);
   expect(/^answer\(\) \{\n(.*)/m.exec(sandbox.read(launcherFile(home)))[1]).toBe(printing[0]);
 });
@@ -191,7 +210,14 @@ test('the Windows form quotes its paths, and install knows its entries again', (
   const script = windowsLauncher(home, ['C:\\Program Files (x86)\\Code.exe']);
   expect(script).toContain('set "BELAY_HOME=C:\\Users\\A B\\100%%\\.belay"\r\n');
   expect(script).toContain('if exist "C:\\Program Files (x86)\\Code.exe"');
-  expect(hookCommand('gemini', home, 'win32')).toMatch(/^cmd \/d \/c call ".*belay-hook\.cmd" gemini$/);
+  expect(hookCommand('gemini', home, 'win32')).toBe('C:/Users/"A B"/"100%"/.belay/bin/belay-hook.cmd gemini');
+  expect(wantedEntry('claude', 'PreToolUse', home, 'win32')).not.toHaveProperty('args');
+  const launcher = 'C:\\Users\\A B\\.belay\\bin\\belay-hook.cmd';
+  const earlier = [
+    { command: 'cmd', args: ['/d', '/c', 'call', launcher, 'claude'] },
+    { command: `cmd /d /c call "${launcher}" claude` },
+  ];
+  expect(ownEntries(JSON.stringify({ hooks: { PreToolUse: [{ hooks: earlier }] } }), 'claude')).toHaveLength(2);
   for (const agent of ['claude', 'codex', 'copilot']) {
     const hooks = { PreToolUse: [{ hooks: [wantedEntry(agent, 'PreToolUse', home, 'win32')] }] };
     expect(ownEntries(JSON.stringify({ hooks }), agent)).toHaveLength(1);

@@ -14,6 +14,8 @@ export function makeSandbox(workspaceName = 'workspace') {
     HOME: home,
     TMPDIR: temp,
     BELAY_HOME: belayHome,
+    // A test that wants a background host removes this, and waits for the host to end.
+    BELAY_BACKGROUND_HOST: '0',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_AUTHOR_NAME: 'test',
     GIT_AUTHOR_EMAIL: 'test@example.com',

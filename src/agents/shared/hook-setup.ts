@@ -25,6 +25,8 @@ export interface HookSetup {
   offSwitch: (search: SwitchSearch) => OffSwitch | undefined;
   /** Set if other agents run its entries too. Gives the name of the one that sent this payload. */
   senderOf?: (payload: Fields) => string;
+  /** Set if on Windows it runs hooks in a PowerShell that loads the person's profile. */
+  loadsPowerShellProfile?: boolean;
   /** Set if it runs a hook only once the person has reviewed it. */
   review?: HookReview;
   /** Set if a running session loads changed settings, and asks the hook first. */

@@ -15,7 +15,12 @@ export function addStatus(program: Command): void {
     .action((options: JsonOption & { cwd?: string }) =>
       withGovernor(async (governor) => {
         const status = await statusAt(governor, options.cwd ?? '.');
-        const hosts = liveHosts(governor.home).map(({ pid, asksIn, folders }) => ({ pid, asksIn, folders }));
+        const hosts = liveHosts(governor.home).map(({ pid, asksIn, folders, isBackground }) => ({
+          pid,
+          asksIn,
+          folders,
+          isBackground,
+        }));
         report(options, { ...status, hosts }, () => describe(status, hosts));
       }),
     );
@@ -23,9 +28,12 @@ export function addStatus(program: Command): void {
 
 function describe(
   { workspace, profile, allFrozen, agents, faults }: Status,
-  hosts: Pick<HostCard, 'pid' | 'asksIn'>[],
+  hosts: Pick<HostCard, 'pid' | 'asksIn' | 'isBackground'>[],
 ): string {
-  const running = hosts.map(({ pid, asksIn }) => `${asksIn === 'none' ? 'no terminal' : asksIn} (pid ${pid})`);
+  const running = hosts.map(
+    ({ pid, asksIn, isBackground }) =>
+      `${isBackground ? 'background, which cannot ask you' : asksIn === 'none' ? 'no terminal' : asksIn} (pid ${pid})`,
+  );
   return [
     `Workspace: ${workspace}`,
     `Profile: ${profile}`,

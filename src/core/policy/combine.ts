@@ -23,6 +23,7 @@ export function userPolicy(file: PolicyFile, places: Places): Policy {
     protectedPaths: file.protectedPaths ?? [],
     protectedBranches: file.protectedBranches ?? [],
     disposable: disposableIn(file, places),
+    backgroundHost: file.backgroundHost ?? DEFAULT_POLICY.backgroundHost,
     snapshots: { ...DEFAULT_POLICY.snapshots, ...file.snapshots },
     collectors: file.export ? [file.export.otlp] : [],
     ledger: file.ledger ?? DEFAULT_POLICY.ledger,

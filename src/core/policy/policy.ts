@@ -32,6 +32,8 @@ export interface Policy {
   snapshots: { maxMegabytes: number; maxDays: number };
   /** The OpenTelemetry collectors to which a host sends the ledger's entries. */
   collectors: readonly string[];
+  /** Whether a hook may start a host when none is there. */
+  backgroundHost: boolean;
   ledger: { retentionDays: number };
 }
 
@@ -47,6 +49,7 @@ export const DEFAULT_POLICY: Policy = {
   disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
   collectors: [],
+  backgroundHost: true,
   ledger: { retentionDays: 180 },
 };
 

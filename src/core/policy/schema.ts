@@ -97,6 +97,10 @@ export const policyFileSchema = z.strictObject({
     .strictObject({ otlp: z.url({ protocol: /^https?$/, error: 'Expected an http:// or https:// address' }) })
     .optional()
     .describe("An OpenTelemetry collector, to which the editor or `belay serve` sends the ledger's entries."),
+  backgroundHost: z
+    .boolean()
+    .optional()
+    .describe('false: a hook never starts a host when no editor is open, so each call starts Node.'),
   snapshots: z
     .strictObject({ maxMegabytes: z.number().positive().optional(), maxDays: z.number().positive().optional() })
     .optional()
