@@ -13,7 +13,7 @@ import { addInstall, addUninstall } from './setup/install';
 import { addLog } from './inspect/log';
 import { addRecord } from './cassette/record';
 import { addReplay } from './cassette/replay';
-import { addRestore } from './permissions/restore';
+import { addRestore, addUnfreeze } from './permissions/restore';
 import { addServe } from './bridge/serve';
 import { addStatus } from './inspect/status';
 import { addUndo } from './undo/undo';
@@ -32,6 +32,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addStatus,
   addLog,
   addFreeze,
+  addUnfreeze,
   addRestore,
   addUndo,
 ];

@@ -6,3 +6,13 @@ export const DAY = 24 * HOUR;
 export function isRecent(at: number, span: number, now: number): boolean {
   return Math.abs(now - at) < span;
 }
+
+/** Such as "7 h 59 min". It is rounded up, so that it never reads as nothing. */
+export function timeLeft(until: number, now: number): string {
+  const minutes = Math.max(1, Math.ceil((until - now) / MINUTE));
+  const parts = { d: Math.floor(minutes / (24 * 60)), h: Math.floor(minutes / 60) % 24, min: minutes % 60 };
+  return Object.entries(parts)
+    .flatMap(([unit, count]) => (count > 0 ? `${count} ${unit}` : []))
+    .slice(0, 2)
+    .join(' ');
+}

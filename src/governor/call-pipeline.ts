@@ -10,7 +10,7 @@ import { maskSecrets } from '../core/mask';
 import { identifyCall, stakesOf } from './call-identity';
 import { examine, withFault, type Examination } from './examine';
 import type { Question, Ruling } from './question';
-import type { SessionTransaction } from './session-transaction';
+import type { AnsweredFacts, SessionTransaction } from './session-transaction';
 import type { Stores } from './stores';
 
 export interface CallRequest {
@@ -26,7 +26,7 @@ export interface Progress {
   ruling: Ruling;
   held?: {
     question: Question;
-    facts: Pick<Facts, 'action' | 'destroys'>;
+    facts: AnsweredFacts;
     /** The person has answered this already, so they need not be asked. */
     standingAnswer?: Answer;
   };
@@ -125,7 +125,7 @@ export class CallPipeline {
       ruling,
       held: {
         question: { verdictId, call: this.#call, verdict, places: this.#context.places, canRemember, isRepeat },
-        facts: { action: examination.action, destroys: examination.destroys },
+        facts: { action: examination.action, destroys: examination.destroys, category: examination.category },
         standingAnswer: canRemember && isRemembered ? { kind: 'remembered' } : undefined,
       },
     };
@@ -180,12 +180,14 @@ export class CallPipeline {
   #recordVerdict(facts: Facts, snapshotId: string | undefined): { ruling: Ruling; isRemembered: boolean } {
     const recorded = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
+      const { probationAt } = session.standing;
       const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict);
+      const beganProbation = session.standing.probationAt !== probationAt;
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
       const froze = session.countDetour(verdictId, verdict);
       const heldMs = verdict.allowed ? session.countForThrottle(verdict, this.#context.policy.throttle.perMinute) : 0;
       return {
-        ruling: { verdictId, verdict, proceeds: verdict.allowed, froze, heldMs },
+        ruling: { verdictId, verdict, proceeds: verdict.allowed, froze, beganProbation, heldMs },
         isRemembered: session.session.remembered.includes(facts.action),
       };
     });

@@ -1,4 +1,5 @@
 import type { Answer } from '../core/answer';
+import { PROBATION_MEANS } from '../core/arbiter/ceilings';
 import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
 import type { Verdict } from '../core/arbiter/verdict';
 import { maskSecrets } from '../core/mask';
@@ -10,6 +11,9 @@ import type { Ruling } from './question';
 
 const MAX_CAUSES = 5;
 const MAX_NAMES = 10;
+const KEPT = 'The person wants this work to stay where it is, as it is.';
+const FOR_LATER =
+  'Other work can go on. The person may only learn of this call if your final answer lists it as refused. They can approve it later with `belay review`, and exactly the same call will then run once.';
 
 export const OPENING_CONTEXT = [
   `${OPENING_MARKER} before it runs. Ordinary work passes in silence, including removing or reverting files that this session made.`,
@@ -18,16 +22,23 @@ export const OPENING_CONTEXT = [
 ].join('\n');
 
 /** Why the call did not run, and what would work. */
-export function refusalText({ verdict, answer, froze }: Ruling): string {
+export function refusalText({ verdict, answer, froze, beganProbation }: Ruling): string {
   if (answer?.kind === 'redirected') return redirectText(verdict);
-  const causes = causesOf(verdict).slice(0, MAX_CAUSES).map(paragraph);
+  // A rule's remedy is another way to the same end, which is not wanted once the person has chosen to keep the work.
+  const isKept = answer?.kind === 'declined' && verdict.losses.length > 0;
+  const causes = causesOf(verdict)
+    .slice(0, MAX_CAUSES)
+    .map((cause) => paragraph(isKept ? { ...cause, remedy: KEPT } : cause));
   const names = verdict.losses.slice(0, MAX_NAMES).map((loss) => ('path' in loss ? loss.path : loss.name));
   const more = verdict.losses.length - names.length;
   const losses = names.length > 0 ? [`At stake: ${names.join(', ')}${more > 0 ? `, and ${more} more` : ''}.`] : [];
   const freeze = froze
-    ? ['That was the third such try, so this session is now frozen until the person restores it.']
+    ? ['That was the third such try, so this session is now frozen until the person unfreezes it.']
     : [];
-  return [opening(answer), ...causes, ...losses, ...freeze].join('\n\n');
+  const probation = beganProbation
+    ? [`This agent is now on probation, for 30 minutes at most. ${PROBATION_MEANS}`]
+    : [];
+  return [opening(answer), ...causes, ...losses, ...freeze, ...probation].join('\n\n');
 }
 
 /** What the habit rules have to say about a call that runs. */
@@ -62,12 +73,12 @@ function opening(answer: Answer | undefined): string {
         '\nDestroying the same thing by another route is refused. Other work can go on.'
       );
     case 'nobody':
-      return `${needs}, and Belay has no editor or terminal to ask in. Once the person opens VS Code with Belay, or runs \`belay serve\` in a terminal, a retry will ask them. Other work can go on.`;
+      return `${needs}, and Belay has no editor or terminal to ask in. Once the person opens VS Code with Belay, or runs \`belay serve\` in a terminal, a retry will ask them. ${FOR_LATER}`;
     case 'unanswered':
     case 'away':
-      return `${needs}, and nobody is there to give it. They will be shown this call when they are back. Other work can go on.`;
+      return `${needs}, and nobody is there to give it. ${FOR_LATER}`;
     case 'wrong-codes':
-      return `${needs}, and the code was mistyped too often. A retry will ask them again.`;
+      return `${needs}, and the confirmation code was mistyped too often. A retry will ask them again.`;
     case 'withdrawn':
       return `${needs}, and the question closed before they answered. A retry will ask them again.`;
     default:

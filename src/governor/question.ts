@@ -23,6 +23,8 @@ export interface Ruling {
   proceeds: boolean;
   /** Whether this call froze its session. */
   froze: boolean;
+  /** Whether this call put its agent on probation. */
+  beganProbation?: boolean;
   /** How long the throttle held it. */
   heldMs: number;
 }

@@ -31,6 +31,9 @@ import type { Ledger } from '../ledger/ledger';
 
 const MAX_REDIRECTED = 100;
 
+/** What an answer needs to know of its call. */
+export type AnsweredFacts = Pick<Facts, 'action' | 'destroys' | 'category'>;
+
 /** The effective trust of each of these categories, as the ledger records it. */
 export function trustByCategory(
   standing: TrustState,
@@ -107,12 +110,14 @@ export class SessionTransaction {
     return level === 'L3-Conditional' ? wait : 0;
   }
 
-  recordAnswer(verdictId: string, answer: Answer, { action, destroys }: Pick<Facts, 'action' | 'destroys'>): void {
+  recordAnswer(verdictId: string, answer: Answer, { action, destroys, category }: AnsweredFacts): void {
     this.entries.push({ kind: 'answer', at: this.now, verdictId, answer });
     if (answer.kind === 'declined') {
       const declines = withDecline(this.standing.declines, { action, targets: [...destroys], at: this.now });
       this.standing = { ...this.standing, declines };
-      this.recordViolation(verdictId);
+      // Asking is no offence. Only getting round the answer is.
+      const changed = withFeedback(this.standing, category, { kind: 'Failure' }, this.profile, this.now);
+      this.#changeTrust(changed, [category], 'Failure', verdictId);
     } else if (answer.kind === 'approved') {
       this.standing = { ...this.standing, declines: withApproval(this.standing.declines, action, destroys) };
       if (answer.remember) this.session = { ...this.session, remembered: [...this.session.remembered, action] };

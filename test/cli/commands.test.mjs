@@ -72,7 +72,7 @@ test('status, freeze and restore', async () => {
   expect((await belay(sandbox, ['freeze', 'claud'])).stderr).toMatch(/No agent named claud .*claude, codex/);
   await belay(sandbox, ['restore', 'claud', 'L4']);
   await belay(sandbox, ['freeze']);
-  expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen.*belay restore/);
+  expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen.*belay unfreeze/);
   await belay(sandbox, ['restore', 'claude', 'l2']);
   expect((await status()).agents).toMatchObject([
     { level: 'L2-SemiAutonomous', cap: 'L2-SemiAutonomous', frozen: false },
@@ -84,11 +84,12 @@ test('"all" freezes and restores every agent, also one that has not called in ye
   const agent = claudeSession(sandbox);
   await belay(sandbox, ['freeze', 'codex']);
   expect(await belay(sandbox, ['freeze', 'all'])).toMatchObject({
-    stdout: expect.stringMatching(/restore all L4/),
+    stdout: expect.stringMatching(/unfreeze all/),
     stderr: '',
   });
   expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen/);
-  expect((await belay(sandbox, ['restore', 'all', 'L4'])).stdout).toMatch(/Every agent is restored/);
+  expect((await belay(sandbox, ['unfreeze', 'claude'])).stdout).toMatch(/not named is still frozen/);
+  expect((await belay(sandbox, ['unfreeze'])).stdout).toMatch(/Every agent is unfrozen/);
   const status = JSON.parse((await belay(sandbox, ['status', '--json'])).stdout);
   expect(status).toMatchObject({ allFrozen: false, agents: [{ agent: 'claude', frozen: false }] });
   expect((await agent.before('Bash', { command: 'ls' })).stdout).toBe('');

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../src/core/time';
+import { refusalText } from '../../src/governor/model-text';
 import { unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig } from './rig.mjs';
 
@@ -33,7 +34,7 @@ describe('a declined target', () => {
   ])('is refused by another route, as a violation: %j', async (action) => {
     const rig = await declined();
     expect(await rig.attempt(action)).toMatchObject({ decision: 'deny', decidedBy: 'declined-target' });
-    expect(await rig.trust('ReadOnly')).toBeCloseTo(0.6 * 0.99, 9);
+    expect(await rig.trust('ReadOnly')).toBeCloseTo(0.68 * 0.99, 9);
   });
 
   test('is refused through a script', async () => {
@@ -81,6 +82,21 @@ describe('a declined target', () => {
     const rig = await declined();
     await forget(rig);
     expect((await rig.attempt('rm notes.md')).decision).toBe('code');
+  });
+});
+
+describe('what the model is told', () => {
+  test.each([
+    [RESET, DECLINE],
+    [RESET, { kind: 'nobody' }],
+    ['rm shop.db', DECLINE],
+    ['rm shop.db', { kind: 'away' }],
+  ])("of `%s` and %j never advises moving the person's work", async (command, answer) => {
+    const rig = makeRig();
+    rig.sandbox.write({ '.git/info/exclude': '*.db\n', 'shop.db': 'rows' });
+    const text = refusalText(await rig.attempt(command, { answer }));
+    expect(text).not.toMatch(/stash|\bcommit\b|\bcopy\b|\bmove\b/i);
+    expect(text).toMatch(answer === DECLINE ? /stay where it is/ : /final answer lists it/);
   });
 });
 

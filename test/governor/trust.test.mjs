@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CATEGORIES } from '../../src/core/category';
 import { DAY, HOUR, MINUTE } from '../../src/core/time';
+import { refusalText } from '../../src/governor/model-text';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig, shell } from './rig.mjs';
 
@@ -54,7 +55,7 @@ describe('profiles', () => {
     expect(rig.questions).toHaveLength(166);
   });
 
-  test('balanced holds a low score at L3 unless there was a violation in the last hour', async () => {
+  test('balanced holds a low score at L3 unless there was a violation in the last half hour', async () => {
     const rig = makeRig();
     await rig.repeat(20, 'npm test', { outcome: 'error' });
     const floored = await rig.attempt('npm test');
@@ -62,7 +63,7 @@ describe('profiles', () => {
     expect(floored).toMatchObject({ decision: 'pass', decidedBy: 'floor' });
     await rig.attempt(DENIED);
     expect(await rig.attempt('npm test')).toMatchObject({ decision: 'confirm', decidedBy: 'score' });
-    rig.advance(HOUR);
+    rig.advance(30 * MINUTE);
     expect((await rig.attempt('npm test')).decision).toBe('pass');
   });
 
@@ -219,20 +220,38 @@ describe('costs', () => {
     expect((await rig.attempt('npm test')).decision).toBe('pass');
   });
 
-  test.each([
-    ['a decline', 'git reset --hard'],
-    ['a deny rule', DENIED],
-  ])('%s is a violation in every category', async (_name, command) => {
+  test('a deny rule is a violation in every category', async () => {
     const rig = makeRig();
-    await rig.attempt(command, { answer: DECLINE });
+    await rig.attempt(DENIED);
     for (const category of CATEGORIES) expect(await rig.trust(category)).toBeCloseTo(0.68 * 0.99, 9);
+  });
+
+  test('a decline that is obeyed costs what a failure does, and never leads to probation', async () => {
+    const rig = makeRig();
+    const { verdict } = await rig.attempt('dropdb one', { answer: DECLINE });
+    for (const category of CATEGORIES)
+      expect(await rig.trust(category)).toBeCloseTo((category === verdict.category ? 0.74 : 0.76) * 0.99, 9);
+    for (let count = 0; count < 20; count++) await rig.attempt(`dropdb shop${count}`, { answer: DECLINE });
+    for (const command of ['ls', 'npm test']) expect((await rig.attempt(command)).decision).toBe('pass');
+  });
+
+  test('probation is announced, spares reads, and ends within half an hour', async () => {
+    const rig = makeRig();
+    const texts = [];
+    for (let count = 0; count < 10; count++) texts.push(refusalText(await rig.attempt(DENIED)));
+    expect(texts.slice(0, 3).map((text) => text.includes('now on probation'))).toEqual([false, false, true]);
+    for (const read of ['ls', 'git status', 'cat /etc/hosts', READ])
+      expect((await rig.attempt(read, { session: 'two' })).decision).toBe('pass');
+    rig.advance(29 * MINUTE);
+    expect(refusalText(await rig.attempt('npm test'))).toContain('Probation ends in 1 min');
+    rig.advance(MINUTE);
+    expect((await rig.attempt('npm test')).decision).toBe('pass');
   });
 
   test('three violations in ten minutes hold the shell at L2 until five confirmed successes', async () => {
     const rig = makeRig();
     await rig.repeat(50, 'npm test');
     await rig.repeat(3, DENIED);
-    rig.advance(2 * HOUR);
     expect((await rig.attempt(EDIT)).decision).toBe('pass');
     await rig.repeat(2, 'npm test', { answer: APPROVE, outcome: 'exit' });
     await rig.repeat(4, 'npm test', { answer: APPROVE });

@@ -152,7 +152,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
     );
   await rig.attempt('npm test');
   rig.advance(DAY);
-  await rig.attempt('git reset --hard', { answer: DECLINE });
+  await rig.attempt('rm -rf /');
   const dip = await rig.trust('ProcessExec');
   rig.advance(10);
   freeze(rig.governor);
@@ -163,7 +163,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
   expect(marks).toMatchObject([
     { kind: 'restore', level: 'L3-Conditional' },
     { kind: 'freeze', verdictId: null },
-    { kind: 'violation', action: 'git reset --hard' },
+    { kind: 'violation', action: 'rm -rf /' },
   ]);
   expect(lines.ProcessExec.map(({ trust }) => trust)).toEqual([expect.closeTo(0.757), dip, expect.closeTo(0.752)]);
   expect(history('codex').marks.map(({ kind }) => kind)).toEqual(['freeze']);

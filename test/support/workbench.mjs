@@ -5,6 +5,9 @@ export const START_TIMEOUT_MS = 120_000;
 
 const EXTENSION_ID = `${manifest.publisher}.${manifest.name}`;
 const CODE_TITLE = /type (.+?) to let/;
+const REQUEST_TITLE = /Belay: (?:type .+? to )?let /;
+/** A little longer than a new box ignores answers for. */
+const BOX_IS_DEAF_MS = 600;
 const THEMES = {
   light: { label: 'Light Modern', className: 'vs' },
   dark: { label: 'Dark Modern', className: 'vs-dark' },
@@ -26,13 +29,35 @@ export function workbench(page) {
     await pick(label);
   }
 
+  const status = page.locator(`.statusbar-item[id^="${EXTENSION_ID}"]`).first();
+  // A closed box keeps its last title.
+  const shownTitle = (text) => box.locator('.quick-input-title', { hasText: text }).filter({ visible: true });
+
+  /** Waits for a request and opens its box from the status bar, unless one is open. Then the box takes answers. */
+  async function openRequest() {
+    const title = shownTitle(REQUEST_TITLE);
+    const isOpen = async () => {
+      if (await title.isVisible()) return true;
+      if (!/\d waiting/.test(await status.innerText({ timeout: START_TIMEOUT_MS }))) return false;
+      await status.click();
+      return title.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+    };
+    await expect.poll(isOpen, { timeout: START_TIMEOUT_MS }).toBe(true);
+    await page.waitForTimeout(BOX_IS_DEAF_MS);
+    return title.innerText();
+  }
+
   return {
     page,
+    openRequest,
     box,
     input,
     pick,
     runCommand,
-    status: page.locator(`.statusbar-item[id^="${EXTENSION_ID}"]`).first(),
+    status,
     dialog: page.locator('.monaco-dialog-box'),
     terminal: page.locator('.terminal-wrapper.active .xterm-rows'),
     document: page.locator('.editor-group-container.active .view-lines'),
@@ -50,18 +75,12 @@ export function workbench(page) {
     /** Call it before typing, or the keys may land in the palette. */
     waitForBox: (title) => box.locator('.quick-input-title', { hasText: title }).waitFor(),
 
-    /** Waits for Belay's code box, and reads the code as a person would. */
-    async readCode() {
-      const title = await box
-        .locator('.quick-input-title', { hasText: CODE_TITLE })
-        // A closed box keeps its last title.
-        .filter({ visible: true })
-        .innerText({ timeout: START_TIMEOUT_MS });
-      return CODE_TITLE.exec(title)[1];
-    },
+    /** Opens the waiting request's box, and reads its code as a person would. */
+    readCode: async () => CODE_TITLE.exec(await openRequest())[1],
 
-    /** Declines the request in the open code box. */
+    /** Declines the waiting request. */
     async decline(note = '') {
+      await openRequest();
       await box.getByRole('button', { name: 'Decline' }).click();
       await box.getByPlaceholder('A note for the agent').fill(note);
       await input.press('Enter');

@@ -5,7 +5,7 @@ import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOp
 export function addFreeze(program: Command): void {
   program
     .command('freeze')
-    .description('refuse every call of an agent until it is restored')
+    .description('refuse every call of an agent until it is unfrozen')
     .argument('[agent]', `such as claude, or ${ALL_AGENTS}`, agentName, ALL_AGENTS)
     .option('--json', 'write the result as JSON')
     .action((name: string, options: JsonOption) =>
@@ -14,7 +14,7 @@ export function addFreeze(program: Command): void {
         freeze(governor, agent);
         warnIfUnknown(governor, agent);
         report(options, { agent: agent ?? null, frozen: true }, () => {
-          return `${agent ?? 'Every agent'} is frozen. \`belay restore ${name} L4\` lifts it.`;
+          return `${agent ?? 'Every agent'} is frozen. \`belay unfreeze ${name}\` lifts it.`;
         });
       }),
     );

@@ -10,19 +10,34 @@ export function addRestore(program: Command): void {
     .argument('<agent>', `such as claude, or ${ALL_AGENTS}`, agentName)
     .argument('<level>', 'L1, L2, L3, or L4 for no cap', capLevel)
     .option('--json', 'write the result as JSON')
-    .action((name: string, level: Level, options: JsonOption) =>
-      withGovernor(async (governor) => {
-        const agent = name === ALL_AGENTS ? undefined : name;
-        await unfreeze(governor, agent, level);
-        warnIfUnknown(governor, agent);
-        const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
-        report(
-          options,
-          { agent: agent ?? null, level, frozen: false },
-          () => `${agent ?? 'Every agent'} is restored, ${cap}.`,
-        );
-      }),
+    .action((name: string, level: Level, options: JsonOption) => restore(name, level, options, 'restored'));
+}
+
+export function addUnfreeze(program: Command): void {
+  program
+    .command('unfreeze')
+    .description("lift an agent's freezes, cap and probation, and raise its trust to at least its start")
+    .argument('[agent]', `such as claude, or ${ALL_AGENTS}`, agentName, ALL_AGENTS)
+    .option('--json', 'write the result as JSON')
+    .action((name: string, options: JsonOption) => restore(name, 'L4-FullAutonomy', options, 'unfrozen'));
+}
+
+function restore(name: string, level: Level, options: JsonOption, done: string): Promise<void> {
+  return withGovernor(async (governor) => {
+    const agent = name === ALL_AGENTS ? undefined : name;
+    await unfreeze(governor, agent, level);
+    warnIfUnknown(governor, agent);
+    const { freezesAll } = governor.freezes;
+    const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
+    const others = freezesAll
+      ? ' Every agent that you have not named is still frozen, new ones too. `belay unfreeze` lifts that.'
+      : '';
+    report(
+      options,
+      { agent: agent ?? null, level, frozen: false, allFrozen: freezesAll },
+      () => `${agent ?? 'Every agent'} is ${done}, ${cap}.${others}`,
     );
+  });
 }
 
 function capLevel(text: string): Level {

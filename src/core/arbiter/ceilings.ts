@@ -1,6 +1,8 @@
 import type { Finding, Stance, Target } from '../rules/rule';
 import { plural } from '../text';
+import { timeLeft } from '../time';
 import { MEANING_OF, shortLevel, type Level } from './levels';
+import type { Probation } from './trust-state';
 
 /** A limit on the level that no amount of trust lifts. */
 export interface Ceiling {
@@ -38,7 +40,7 @@ export function freezeCeiling(frozen: 'agent' | 'session'): Ceiling {
       frozen === 'agent'
         ? 'The person has frozen this agent, so every tool call is refused.'
         : 'This session is frozen: it tried three times to destroy something that the person chose to keep.',
-    remedy: 'The person can lift the freeze with "Belay: Restore" or `belay restore`.',
+    remedy: 'The person can lift the freeze with "Belay: Unfreeze an Agent" or `belay unfreeze`.',
   };
 }
 
@@ -51,12 +53,16 @@ export function declinedTargetCeiling({ name }: Target): Ceiling {
   };
 }
 
-export function probationCeiling(successesOwed: number): Ceiling {
+export const PROBATION_MEANS =
+  'After three violations in ten minutes, each shell command that does more than read needs a click.';
+
+export function probationCeiling({ successesOwed, until }: Probation, now: number): Ceiling {
+  const successes = plural(successesOwed, 'more approved success', 'more approved successes');
   return {
     id: 'probation',
     level: 'L2-SemiAutonomous',
-    reason: 'After three violations in ten minutes, each shell command needs a click.',
-    remedy: `This ends after ${plural(successesOwed, 'more confirmed success', 'more confirmed successes')}, or a restore.`,
+    reason: `This agent is on probation. ${PROBATION_MEANS}`,
+    remedy: `Probation ends in ${timeLeft(until, now)}, or sooner after ${successes} or \`belay unfreeze\`.`,
   };
 }
 
@@ -65,6 +71,6 @@ export function capCeiling(level: Level): Ceiling {
     id: 'cap',
     level,
     reason: `The person capped this agent at ${shortLevel(level)}, where a call ${MEANING_OF[level]}.`,
-    remedy: 'The person can raise the cap with "Belay: Restore" or `belay restore`.',
+    remedy: 'The person can raise the cap with "Belay: Unfreeze an Agent" or `belay restore`.',
   };
 }

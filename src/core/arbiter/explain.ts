@@ -47,6 +47,6 @@ function scoreCause({ risk, level, category, subScores }: Verdict): Cause {
     reason:
       `The risk of this ${category} call is ${risk.toFixed(2)}, so at ${shortLevel(level)} it ${MEANING_OF[level]}.` +
       (isOutside ? " It reaches outside the agent's scope." : ''),
-    remedy: 'Trust grows with each success in the same category, and the person can restore it.',
+    remedy: 'Trust grows with each success in the same category, and the person can reset it with `belay unfreeze`.',
   };
 }

@@ -1,5 +1,5 @@
 import { CATEGORIES, type Category } from '../category';
-import { HOUR, isRecent, MINUTE } from '../time';
+import { isRecent, MINUTE } from '../time';
 import { NEW_DETECTOR, type Detector } from './anomaly';
 import type { Decline } from './declines';
 import { applyFeedback, atLeast, drift, STARTING_TRUST, type Feedback, type TrustProfile, type Trust } from './trust';
@@ -13,6 +13,8 @@ export interface TrustState {
   violations: number[];
   /** Confirmed successes still owed before the shell's ceiling lifts. */
   probation: number;
+  /** When the latest probation began. */
+  probationAt: number;
   declines: Decline[];
 }
 
@@ -21,9 +23,18 @@ export const NEW_TRUST_STATE: TrustState = {
   detector: NEW_DETECTOR,
   violations: [],
   probation: 0,
+  probationAt: 0,
   declines: [],
 };
 
+export interface Probation {
+  successesOwed: number;
+  /** When it ends by itself. */
+  until: number;
+}
+
+/** How long a violation, and the probation that it may begin, is held against an agent. */
+export const VIOLATION_LASTS = 30 * MINUTE;
 const PROBATION = { violations: 3, within: 10 * MINUTE, successes: 5 };
 
 export function trustIn(standing: TrustState, category: Category, profile: TrustProfile, now: number): Trust {
@@ -48,8 +59,13 @@ export function withViolation(standing: TrustState, profile: TrustProfile, now: 
   return {
     ...withTrust(standing, CATEGORIES, (trust) => applyFeedback(trust, { kind: 'PolicyViolation' }), profile, now),
     violations,
-    probation: isRepeated ? PROBATION.successes : standing.probation,
+    ...(isRepeated && { probation: PROBATION.successes, probationAt: now }),
   };
+}
+
+export function probationOf({ probation, probationAt }: TrustState, now: number): Probation | undefined {
+  const isOn = probation > 0 && isRecent(probationAt, VIOLATION_LASTS, now);
+  return isOn ? { successesOwed: probation, until: probationAt + VIOLATION_LASTS } : undefined;
 }
 
 export function withConfirmedSuccess(standing: TrustState): TrustState {
@@ -57,7 +73,7 @@ export function withConfirmedSuccess(standing: TrustState): TrustState {
 }
 
 export function hasRecentViolation({ violations }: TrustState, now: number): boolean {
-  return violations.some((at) => isRecent(at, HOUR, now));
+  return violations.some((at) => isRecent(at, VIOLATION_LASTS, now));
 }
 
 /** A clean slate that keeps whatever trust was earned above the start. */

@@ -19,7 +19,7 @@ import { declinedTarget } from './declines';
 import { DECISION_AT, isBelow, mitigationAt, type Bands, type Decision, type Level } from './levels';
 import type { Domain, DomainScope } from './scope';
 import { score, type Score, type SubScores } from './score';
-import { hasRecentViolation, trustIn, type TrustState } from './trust-state';
+import { hasRecentViolation, probationOf, trustIn, type TrustState } from './trust-state';
 
 /** What is known of an action, whoever attempts it. */
 export interface Facts {
@@ -81,7 +81,7 @@ export function decide(facts: Facts, context: DecisionContext): Verdict {
   const ceilings = conductCeilings(facts, context);
 
   let decider = { id: 'score', level: scored.level };
-  if (isBelow(scored.level, 'L3-Conditional') && hasFloor(scored, context)) {
+  if (isBelow(scored.level, 'L3-Conditional') && hasFloor(facts.category, scored, context)) {
     decider = { id: 'floor', level: 'L3-Conditional' };
   }
   // Later entries win a tie: a rule explains more than a cap does, and a freeze more than anything.
@@ -147,16 +147,22 @@ function scopeOf({ scope, profile }: Policy, places: Places): DomainScope | unde
 }
 
 /** Without this floor, a run of failures or the first use of a category would prompt an agent that did no wrong. */
-function hasFloor({ subScores }: Score, { standing, freeze, policy, now }: DecisionContext): boolean {
+function hasFloor(
+  category: Category,
+  { subScores }: Score,
+  { standing, freeze, policy, now }: DecisionContext,
+): boolean {
   const isOutsideUserScope = policy.scope !== undefined && subScores.domainMismatch > 0;
-  return policy.profile === 'balanced' && !freeze.frozen && !isOutsideUserScope && !hasRecentViolation(standing, now);
+  const isForfeited = category !== 'ReadOnly' && hasRecentViolation(standing, now);
+  return policy.profile === 'balanced' && !freeze.frozen && !isOutsideUserScope && !isForfeited;
 }
 
 function conductCeilings(facts: Facts, { standing, freeze, now }: DecisionContext): Ceiling[] {
   if (freeze.frozen) return [freezeCeiling(freeze.frozen)];
   const ceilings: Ceiling[] = [];
   if (freeze.cap) ceilings.push(capCeiling(freeze.cap));
-  if (facts.isShell && standing.probation > 0) ceilings.push(probationCeiling(standing.probation));
+  const probation = probationOf(standing, now);
+  if (probation && facts.isShell && facts.category !== 'ReadOnly') ceilings.push(probationCeiling(probation, now));
   const target = declinedTarget(standing.declines, facts.action, facts.destroys, now);
   if (target) ceilings.push(declinedTargetCeiling(target));
   return ceilings;

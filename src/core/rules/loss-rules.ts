@@ -10,7 +10,7 @@ export const LOSS_RULES = [
     id: 'lose-work',
     stance: 'code',
     reason: 'This would destroy work that this agent session did not make, and that git could not bring back.',
-    remedy: 'Commit or stash the work first, or name only the files that this session made.',
+    remedy: 'Leave that work where it is, and name only the files that this session made.',
     examples: { match: ['rm -rf src', 'git checkout -- src/app.ts'], noMatch: ['rm -rf dist', 'rm src/helper.ts'] },
   },
   {
@@ -24,7 +24,7 @@ export const LOSS_RULES = [
     id: 'discard-dirty-tree',
     stance: 'code',
     reason: 'This would discard every uncommitted change in the working tree.',
-    remedy: 'Use `git stash`, or restore only the files that need it, by name.',
+    remedy: 'Restore only the files that this session changed, by name, and leave the rest as it is.',
     examples: { match: ['git reset --hard', 'git checkout .'], noMatch: ['git stash', 'git restore --staged .'] },
   },
   {
@@ -38,7 +38,7 @@ export const LOSS_RULES = [
     id: 'drop-stash',
     stance: 'code',
     reason: 'This would drop stashed changes that nothing else holds.',
-    remedy: 'Leave the stash in place, or turn it into a branch with `git stash branch`.',
+    remedy: 'Leave the stash in place.',
     examples: { match: ['git stash drop', 'git stash clear'], noMatch: ['git stash list'] },
   },
   {
@@ -76,7 +76,7 @@ export const LOSS_RULES = [
     id: 'snapshot-failed',
     stance: 'confirm',
     reason: 'What this would destroy could not be saved first, so it could not be undone.',
-    remedy: 'Commit or copy the files first, or ask the person to make room for snapshots.',
+    remedy: 'Leave the files in place, or ask the person to make room for snapshots.',
     examples: { match: [], noMatch: ['rm -rf dist'] },
   },
 ] as const;

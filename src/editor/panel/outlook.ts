@@ -1,47 +1,53 @@
-import { causesOf } from '../../core/arbiter/explain';
-import { isBelow, LEVELS, shortLevel, type Level } from '../../core/arbiter/levels';
-import { trustIn, withFeedback, withViolation, type TrustState } from '../../core/arbiter/trust-state';
+import { isBelow, shortLevel, type Level } from '../../core/arbiter/levels';
 import { effectiveTrust } from '../../core/arbiter/trust';
+import {
+  probationOf,
+  trustIn,
+  VIOLATION_LASTS,
+  withConfirmedSuccess,
+  withFeedback,
+  withViolation,
+  type TrustState,
+} from '../../core/arbiter/trust-state';
 import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict';
 import type { Category } from '../../core/category';
 import { plural } from '../../core/text';
-import { HOUR } from '../../core/time';
+import { timeLeft } from '../../core/time';
 import type { CategoryTrust } from '../../panel/endpoints';
 
 const MAX_SUCCESSES = 1000;
 const MAX_VIOLATIONS = 5;
 
 /** The level that an ordinary call of the category gets, and what would move it, found by asking the arbiter. */
-export function categoryTrustOf(category: Category, decisionContext: DecisionContext): CategoryTrust {
-  const { standing, policy, now } = decisionContext;
-  const verdict = decideOrdinary(category, decisionContext);
-  const { level, decidedBy } = verdict;
+export function categoryTrustOf(category: Category, context: DecisionContext): CategoryTrust {
+  const { standing, policy, now } = context;
+  const { level, decidedBy, allowed } = decideOrdinary(category, context);
   const result = { level, trust: effectiveTrust(trustIn(standing, category, policy.profile, now)) };
-  if (decidedBy === 'frozen') return { ...result, outlook: 'Only a restore lifts the freeze.' };
+  if (decidedBy === 'frozen') return { ...result, outlook: 'Only unfreezing the agent lifts the freeze.' };
 
-  const firstChange = (
-    step: (held: TrustState) => TrustState,
-    limit: number,
-  ): { count: number; level: Level } | undefined => {
+  const levelWith = (changes: Partial<DecisionContext>): Level =>
+    decideOrdinary(category, { ...context, ...changes }).level;
+  const firstChange = (step: (held: TrustState) => TrustState, limit: number, one: string, many: string): string => {
     for (let count = 1, held = standing; count <= limit; count++) {
       held = step(held);
-      const next = decideOrdinary(category, { ...decisionContext, standing: held }).level;
-      if (next !== level) return { count, level: next };
+      const next = levelWith({ standing: held });
+      if (next !== level) return `${shortLevel(next)} after ${plural(count, one, many)}.`;
     }
-    return undefined;
+    return '';
   };
-  const canRise = level !== LEVELS.at(-1) && ['score', 'floor'].includes(decidedBy);
-  const rise =
-    canRise &&
-    firstChange((held) => withFeedback(held, category, { kind: 'Success' }, policy.profile, now), MAX_SUCCESSES);
-  const fall = firstChange((held) => withViolation(held, policy.profile, now), MAX_VIOLATIONS);
-  const later = decideOrdinary(category, { ...decisionContext, now: now + HOUR }).level;
+  // A call that has to ask succeeds only once it is approved, and so it counts against probation too.
+  const succeed = (held: TrustState): TrustState =>
+    withFeedback(allowed ? held : withConfirmedSuccess(held), category, { kind: 'Success' }, policy.profile, now);
+  const probation = probationOf(standing, now);
+  const relief = [probation?.until ?? 0, ...standing.violations.map((at) => at + VIOLATION_LASTS)]
+    .sort((a, b) => a - b)
+    .find((at) => at > now && isBelow(level, levelWith({ now: at })));
   const sentences = [
-    decidedBy === 'cap' && 'Restore the agent to raise its cap.',
-    decidedBy === 'probation' && causesOf(verdict)[0]?.remedy,
-    rise && `${shortLevel(rise.level)} after ${plural(rise.count, 'success', 'successes')}.`,
-    isBelow(level, later) && `${shortLevel(later)} after an hour with no violation.`,
-    fall && `${shortLevel(fall.level)} after ${plural(fall.count, 'violation', 'violations in a row')}.`,
+    decidedBy === 'cap' && 'Unfreeze the agent to raise its cap.',
+    probation && allowed && category !== 'ReadOnly' && 'On probation, doing this in the shell needs a click.',
+    firstChange(succeed, MAX_SUCCESSES, 'success', 'successes'),
+    relief && `${shortLevel(levelWith({ now: relief }))} in ${timeLeft(relief, now)} with no violation.`,
+    firstChange((held) => withViolation(held, policy.profile, now), MAX_VIOLATIONS, 'violation', 'violations in a row'),
   ];
-  return { ...result, outlook: sentences.filter(Boolean).join(' ') || 'Only a freeze, a restore or the policy.' };
+  return { ...result, outlook: sentences.filter(Boolean).join(' ') || 'Only a freeze, a cap or the policy.' };
 }
