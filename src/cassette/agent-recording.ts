@@ -28,7 +28,12 @@ export async function startAgentRecording({
 }: AgentRecordingOptions): Promise<AgentRecording> {
   const route = recordableRoute(agent, { env, folder });
   mkdirSync(dirname(rest.out), { recursive: true, mode: 0o700 });
-  const recording = await startRecording({ ...rest, upstream: route.upstream, origin: originOf(agent, env, route) });
+  const recording = await startRecording({
+    ...rest,
+    folder,
+    upstream: route.upstream,
+    origin: originOf(agent, env, route),
+  });
   const pointer = route.pointAt(recording.url);
   return {
     env: { ...bypassingProxy(env), ...pointer.env },

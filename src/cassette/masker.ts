@@ -1,27 +1,22 @@
-import { MASK, maskTokens } from '../core/mask';
+import { formsOf, MASK, maskSource, maskValues } from '../core/mask';
 import { isSecretName } from '../core/analysis/secret-names';
+import { envSecretsIn } from '../core/secrets/known';
+import { FIELD_LABEL } from '../core/secrets/labels';
+import { looksGenerated } from '../core/secrets/shapes';
+import { diskView, toPortablePath } from '../workspace/disk/disk-view';
 import type { Exchange, Payload } from './file/format';
 import type { Edit } from './file/json';
+import type { RecordedPaths } from './places';
 import { remembering } from './remembering';
 import { editPayload } from './streams';
 
 /** A shorter key is a stand-in such as `dummy`, and masking it everywhere would damage ordinary text. */
 const MIN_KEY_LENGTH = 8;
 
-const LABEL = String.raw`(?:api[_-]?key|(?:access|secret|private)[_-]?key|(?:access|refresh|auth|authorization|session|id)[_-]?token|secret|passw(?:or)?d)`;
-const SECRET_FIELD = new RegExp(`${LABEL}$|^authorization$`, 'i');
-
-/**
- * Narrower than the log's patterns: a mask in source code would be written to disk by a replay. So a labelled value
- * must be a literal, not an expression. Group 1 is kept.
- */
-const LABELLED = [
-  /(:\/\/[^\s/:@]{0,200}:)(?![$<{%])[^\s/@"']{3,200}(?=@)/g,
-  /(\b(?:Bearer|Authorization: Basic) )(?=[\w.~+/-]{0,200}[\d=])[\w.~+/=-]{16,}/g,
-  /([?&](?:key|api_?key|(?:access_)?token|sig|signature)=)[\w.~%+/-]{16,}/gi,
-  /((?:SECRET|TOKEN|PASSWORD|PASSWD|_KEY|_PASS)=["']?)(?!process\.env|os\.environ)[\w+@!#%^*~-][\w+/@!#%^*~.=-]{7,}(?=["'\s]|$)/g,
-  new RegExp(String.raw`(${LABEL}["']?(?:: ?| ?= ?)["'])(?=[^\s"']{0,200}\d)[^\s"'$<{][^\s"']{7,}(?=["'])`, 'gi'),
-];
+const SECRET_FIELD = new RegExp(`${FIELD_LABEL}$|^authorization$`, 'i');
+const LIKELY_SECRET_FIELD = /(?:^auth|token|[_-]pass|pwd|passphrase|credentials?)$/i;
+/** An env file may gain a secret while the agent works. */
+const REREAD_AFTER_MS = 1000;
 
 export const isCredentialName = (name: string): boolean =>
   isSecretName(name) || /^(?:sig|auth|jwt)$|signature$|authorization$/i.test(name);
@@ -30,23 +25,42 @@ export const isCredentialName = (name: string): boolean =>
 export class Masker {
   /** Longest first, as one key may hold another. */
   #keys: string[] = [];
-  #mask = remembering(maskShapes);
+  #envSecrets: string[] = [];
+  #readAt = -Infinity;
+  #mask = this.#freshMask();
+
+  /** The secrets in the env files of `folders` are masked too. */
+  constructor(private readonly folders: readonly string[] = []) {
+    this.#learnEnvFiles();
+  }
+
+  #freshMask(): (text: string) => string {
+    return remembering((text) => maskSource(maskValues(text, this.#keys), this.#envSecrets));
+  }
 
   #learnKey(key: string): void {
     if (key.length < MIN_KEY_LENGTH || this.#keys.includes(key)) return;
-    const escaped = JSON.stringify(key).slice(1, -1);
-    const forms = [
-      key,
-      encodeURIComponent(key),
-      escaped,
-      escaped.replaceAll('/', '\\/'),
-      Buffer.from(key).toString('base64'),
-    ];
-    this.#keys = [...new Set([...this.#keys, ...forms])].sort((a, b) => b.length - a.length);
-    this.#mask = remembering((text) => maskShapes(this.#maskKeys(text)));
+    this.#keys = withForms(this.#keys, [key]);
+    this.#mask = this.#freshMask();
+  }
+
+  #learnEnvFiles(): void {
+    if (performance.now() - this.#readAt < REREAD_AFTER_MS) return;
+    this.#readAt = performance.now();
+    const secrets = withForms(
+      this.#envSecrets,
+      envSecretsIn(
+        diskView,
+        this.folders.map((folder) => toPortablePath(folder)),
+      ),
+    );
+    if (secrets.length === this.#envSecrets.length) return;
+    this.#envSecrets = secrets;
+    this.#mask = this.#freshMask();
   }
 
   learn(path: string, headers: readonly [string, string][]): void {
+    this.#learnEnvFiles();
     for (const [name, value] of [...headers, ...new URLSearchParams(/\?(.*)/.exec(path)?.[1])]) {
       // Each request has its own idempotency key, which is no secret.
       if (!isCredentialName(name) || /idempotency/i.test(name)) continue;
@@ -72,20 +86,20 @@ export class Masker {
   readonly text: Edit = (text, field) => {
     if (text.length < MIN_KEY_LENGTH) return text;
     if (SECRET_FIELD.test(field) && /^(?:\w+ )?[^\s$<{]\S+$/.test(text)) return MASK;
+    if (LIKELY_SECRET_FIELD.test(field) && !/\s/.test(text) && looksGenerated(text)) return MASK;
     // Signed or encrypted reasoning may look like a token by chance, and a provider refuses it once it is changed.
     const isSealed = text.length > 200 && /^(?:signature|thoughtSignature|encrypted_content)$/.test(field);
-    return isSealed ? this.#maskKeys(text) : this.#mask(text);
+    return isSealed ? maskValues(text, this.#keys) : this.#mask(text);
   };
-
-  #maskKeys(text: string): string {
-    return this.#keys.reduce((rest, key) => rest.replaceAll(key, MASK), text);
-  }
 }
 
-function maskShapes(text: string): string {
-  // In JSON that was cut short, an escape such as \n hides the start of a token.
-  const masked = maskTokens(text).replace(/(?<=\\[nrt])[\w.-]{16,}/g, maskTokens);
-  return LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), masked);
+/** The folders of a run whose env files count. */
+export function foldersOf({ repository, folder }: RecordedPaths, otherwise?: string): string[] {
+  return [repository, folder ?? otherwise].filter((path) => path !== undefined);
+}
+
+function withForms(known: readonly string[], values: readonly string[]): string[] {
+  return [...new Set([...known, ...formsOf(values)])].sort((a, b) => b.length - a.length);
 }
 
 export function holdsMask(payload: Payload): boolean {

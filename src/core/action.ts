@@ -1,11 +1,21 @@
 export const SHELLS = ['bash', 'powershell', 'cmd'] as const;
 export type Shell = (typeof SHELLS)[number];
 
+/** What a search tool looks for. */
+export interface Search {
+  pattern: string;
+  ignoresCase?: boolean;
+  /** Lines shown on each side of a match. */
+  around?: number;
+  /** Only files that fit this are searched. */
+  glob?: string;
+}
+
 /** What an agent is about to do, in no agent's dialect. Paths may be relative to the call's folder. */
 export type Action =
   | { kind: 'shell'; command: string; shell: Shell }
-  /** Shows the content of files to the model. A folder stands for a search of it. */
-  | { kind: 'read'; paths: string[] }
+  /** Shows the content of files to the model. A folder stands for a search of it. `lines` count from 1. */
+  | { kind: 'read'; paths: string[]; search?: Search; lines?: { first: number; last: number } }
   /** `content` is the whole new file for `replace`, and the inserted text for `edit`. */
   | { kind: 'write'; path: string; mode: 'replace' | 'edit'; content: string }
   /** A `*** Begin Patch` envelope or a unified diff. */

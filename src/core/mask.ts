@@ -1,48 +1,105 @@
-import { SECRET_WORD } from './analysis/secret-names';
+import { LABELS, LITERAL_LABELS, type Labels } from './secrets/labels';
+import { looksGenerated, TOKENS } from './secrets/shapes';
 
 export const MASK = '[masked]';
 
-/** Credentials that can be told by their shape alone. */
-const TOKENS = new RegExp(
-  [
-    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----|$)/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|sbp_|whsec_)(?=[\w-]{0,200}[A-Z0-9])[\w-]{20,}/,
-    /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-)[\w-]{12,}/,
-    /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-    /\b(?:AIza|ya29\.)[\w-]{30,}/,
-    /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'g',
-);
+/** A shorter value turns up in ordinary text by chance. */
+export const MIN_VALUE_LENGTH = 6;
+const MAX_LEARNT = 64;
+const QUOTING_FIELDS = new Set(['action', 'segment', 'detail', 'name', 'reason', 'alternative']);
 
-/** A reference such as `$TOKEN` is no secret, and is worth reading in the log. */
-const VALUE = String.raw`(?:"(?!\$)[^"\n]+"|'[^'\n]+'|[^\s"'$&;|<>][^\s"'&;|<>]*)`;
-
-/** Credentials that are told by what precedes them. Group 1 is kept. */
-const LABELLED = [
-  /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
-  /(\b(?:authorization|cookie)["']?: ?["']?(?:(?:bearer|basic|token) )?)(?!\$|(?:bearer|basic|token) )[^\s"']+/gi,
-  /(\bbearer )[\w.~+/=-]{8,}/gi,
-  new RegExp(String.raw`((?:${SECRET_WORD}(?:_base)?|\bkey|[?&]sig(?:nature)?)(?:=|["']?: ?| = ))${VALUE}`, 'gi'),
-  new RegExp(String.raw`(\s--?[\w-]{0,40}${SECRET_WORD} )(?!-)${VALUE}`, 'gi'),
-  new RegExp(
-    String.raw`(\b(?:password|identified by|aws_secret_access_key) )(?:'[^'\n]+'|"[^"\n]+"|[\w/+]{30,})`,
-    'gi',
-  ),
-  new RegExp(String.raw`(\b(?:mysql\w*|mariadb[\w-]*)\b[^\n;|&]{0,200}? -p)${VALUE}`, 'g'),
-  new RegExp(String.raw`(\b(?:sshpass|login|mongo\w*)\b[^\n;|&]{0,200}? -p ?)${VALUE}`, 'g'),
-  new RegExp(String.raw`(\b(?:redis|valkey)-cli\b[^\n;|&]{0,200}? -a )${VALUE}`, 'g'),
-  /(\bcurl\b[^\n;|&]{0,500}? (?:-u ?|--user[ =])["']?[^\s:]{0,200}:)(?!\$)[^\s"']+/g,
-];
+/** Whether a value that stands after this label is to be masked. */
+type Judge = (value: string, label: string) => boolean;
 
 /** Masks only what is unmistakably a credential, so that source code stays as it is. */
 export function maskTokens(text: string): string {
   return text.replace(TOKENS, MASK);
 }
 
-/** Masks anything that looks like a credential in a command or a message. */
-export function maskSecrets(text: string): string {
-  return LABELLED.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), maskTokens(text));
+/** Masks anything that looks like a credential in a command or a message, and the `known` values wherever they are. */
+export function maskSecrets(text: string, known: readonly string[] = []): string {
+  return maskLabelled(maskTokens(maskValues(text, known)), [...LITERAL_LABELS, ...LABELS], () => true);
+}
+
+/** The same for text that may be source code, where `token = next` is no secret and a mask would break a replay. */
+export function maskSource(text: string, known: readonly string[] = []): string {
+  // In JSON that was cut short, an escape such as \n hides the start of a token.
+  const shapeless = maskTokens(text).replace(/(?<=\\[nrt])[\w.-]{16,}/g, maskTokens);
+  // Older cassettes were masked as far as this, so going on from here masks them and a live request alike.
+  const asStored = maskLabelled(shapeless, LITERAL_LABELS, () => true);
+  return maskLabelled(maskValues(asStored, known), LABELS, isLiteral);
+}
+
+/** `values` come longest first, as one may hold another. */
+export function maskValues(text: string, values: readonly string[]): string {
+  return values.reduce((rest, value) => rest.replaceAll(value, MASK), text);
+}
+
+/** A copy of plain data with these values masked in the texts that quote an action. */
+export function maskValuesIn<Data>(data: Data, values: readonly string[]): Data {
+  if (values.length === 0) return data;
+  const mask = (key: string, value: unknown): unknown =>
+    typeof value === 'string' && QUOTING_FIELDS.has(key) ? maskValues(value, values) : value;
+  return JSON.parse(JSON.stringify(data, mask)) as Data;
+}
+
+/** Each value as it is and as it is commonly encoded, longest first. */
+export function formsOf(values: readonly string[]): string[] {
+  const forms = values.flatMap((value) => {
+    const escaped = JSON.stringify(value).slice(1, -1);
+    const bytes = Buffer.from(value);
+    return [
+      value,
+      encodeURIComponent(bytes.toString()),
+      escaped,
+      escaped.replaceAll('/', '\\/'),
+      bytes.toString('base64'),
+    ];
+  });
+  return [...new Set(forms)].sort((a, b) => b.length - a.length);
+}
+
+/** The values that a label gives away in this text, so that they can be masked where they stand with none. */
+export function labelledValuesIn(text: string): string[] {
+  const found = new Set<string>();
+  maskLabelled(text, [...LABELS, ...LITERAL_LABELS], (value) => {
+    if (value.length >= MIN_VALUE_LENGTH && found.size < MAX_LEARNT && !value.includes(MASK)) found.add(value);
+    return false;
+  });
+  return [...found];
+}
+
+function maskLabelled(text: string, groups: readonly Labels[], isSecret: Judge): string {
+  let masked = text;
+  for (const { cue, patterns, isWeak } of groups) {
+    if (!cue.test(masked)) continue;
+    for (const pattern of patterns) {
+      masked = masked.replace(pattern, (whole, label: string) => {
+        const [opening, value, closing] = unwrapped(whole.slice(label.length));
+        const counts = !isWeak || value.includes(MASK) || (value.length >= 12 && looksGenerated(value));
+        return counts && value !== '' && isSecret(value, label) ? label + opening + MASK + closing : whole;
+      });
+    }
+  }
+  return masked;
+}
+
+/** Apart from its quotes, or from the punctuation that follows a bare value. */
+function unwrapped(written: string): [opening: string, value: string, closing: string] {
+  const opening = /^(?:\\*"|\$?'|`)?/.exec(written)?.[0] ?? '';
+  const rest = written.slice(opening.length);
+  const closing = (opening ? /["'`]$/ : /(?:\\[nr]|[,)}`\\]){1,6}$/).exec(rest.slice(-12))?.[0] ?? '';
+  return [opening, rest.slice(0, rest.length - closing.length), closing];
+}
+
+/** Whether a value is written out, and not a name, a type or an expression. */
+function isLiteral(value: string, label: string): boolean {
+  if (/^[\w.$]{1,200}[(<]|^[$<{(]/.test(value)) return false;
+  if (value.includes(MASK)) return true;
+  if (/\bkey\W*$/i.test(label) && value.length < 20) return false;
+  if (looksGenerated(value)) return true;
+  const isName = /^[A-Za-z_.]+(?:\d|\d{1,5}[A-Z_.][\w.]*)$/.test(value);
+  return (
+    /pass|pwd|secret|:\/\/| -/i.test(label) && /^(?=.{0,200}\d)(?=.{0,200}[a-z])[^\s[]{8,}$/i.test(value) && !isName
+  );
 }

@@ -7,6 +7,8 @@ import { firstReportOf, type CallIdentity, type RecentCall } from '../core/arbit
 import { decide, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import { maskSecrets } from '../core/mask';
+import { secretsKnownIn } from '../core/secrets/known';
+import { diskView } from '../workspace/disk/disk-view';
 import { identifyCall, stakesOf } from './call-identity';
 import { examine, withFault, type Examination } from './examine';
 import type { Question, Ruling } from './question';
@@ -50,6 +52,8 @@ export class CallPipeline {
   readonly #context: CallContext;
   readonly #identity: CallIdentity;
   readonly #isDeaf: boolean;
+  /** The secrets that the action spells out. */
+  readonly #secrets: string[];
 
   constructor(
     private readonly stores: Stores,
@@ -57,6 +61,7 @@ export class CallPipeline {
   ) {
     this.#call = call;
     this.#isDeaf = isDeaf;
+    this.#secrets = secretsKnownIn(describeAction(call.action), context, diskView);
     this.#context = context;
     this.#identity = identifyCall(call, via);
   }
@@ -96,7 +101,7 @@ export class CallPipeline {
     const facts = await this.#examine();
     return this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
-      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict);
+      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets);
       session.recordAnswer(verdictId, { kind: 'observed' }, facts);
       if (!verdict.allowed && !isViolation(verdict)) session.recordViolation(verdictId);
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
@@ -164,7 +169,7 @@ export class CallPipeline {
   async #save(examination: Examination, { gated }: { gated: boolean }): Promise<SaveResult> {
     const { assessment } = examination;
     if (!assessment) return { examination };
-    const description = maskSecrets(describeAction(this.#call.action).slice(0, LABEL_SOURCE));
+    const description = maskSecrets(describeAction(this.#call.action).slice(0, LABEL_SOURCE), this.#secrets);
     const service = await this.stores.workspaces();
     try {
       return { examination, snapshotId: await service.save(assessment, this.#context, { description, gated }) };
@@ -181,7 +186,7 @@ export class CallPipeline {
     const recorded = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
       const { probationAt } = session.standing;
-      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict);
+      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets);
       const beganProbation = session.standing.probationAt !== probationAt;
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
       const froze = session.countDetour(verdictId, verdict);

@@ -8,6 +8,7 @@ import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Target } from '../core/rules/rule';
+import { secretsKnownIn } from '../core/secrets/known';
 import { messageOf } from '../core/text';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
@@ -50,7 +51,7 @@ export async function examine(call: ToolCall, context: CallContext, service: Wor
     resources,
     findings,
     losses: assessment?.losses ?? [],
-    destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], context),
+    destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], call, context),
     undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
     effects,
     assessment,
@@ -81,8 +82,16 @@ function filesDestroyed({ destroys, losses, plan }: Assessment): string[] {
   return losses.flatMap((loss) => ('path' in loss && loss.owner !== 'agent' ? [loss.path] : []));
 }
 
-function targetsOf(findings: readonly Finding[], files: readonly string[], { places }: CallContext): Target[] {
-  const { folders } = places.workspace;
+function targetsOf(
+  findings: readonly Finding[],
+  files: readonly string[],
+  call: ToolCall,
+  context: CallContext,
+): Target[] {
+  const { folders } = context.places.workspace;
+  let secrets: string[] | undefined;
+  const masked = (name: string): string =>
+    maskSecrets(name, (secrets ??= secretsKnownIn(describeAction(call.action), context, diskView)));
   // In the workspace the files are named one by one, so that declining to lose a folder does not lock its scratch.
   const isCoveredByFiles = ({ kind, name }: Target): boolean =>
     kind === 'path' && files.length > 0 && folders.some((folder) => isWithin(name, folder) || isWithin(folder, name));
@@ -90,6 +99,6 @@ function targetsOf(findings: readonly Finding[], files: readonly string[], { pla
     .filter(({ stance }) => interrupts(stance))
     .flatMap(({ destroys = [] }) => destroys)
     .filter((target) => !isCoveredByFiles(target))
-    .map(({ kind, name }) => ({ kind, name: kind === 'path' ? name : maskSecrets(name) }));
+    .map(({ kind, name }) => ({ kind, name: kind === 'path' ? name : masked(name) }));
   return [...named, ...files.map((name) => ({ kind: 'path' as const, name }))];
 }

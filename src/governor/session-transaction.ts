@@ -25,6 +25,7 @@ import {
 import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../core/category';
 import { summariseLosses } from '../core/loss-summary';
+import { maskValuesIn } from '../core/mask';
 import { withoutExcerpts } from '../core/rules/alternatives';
 import { newVerdictId, type Entry, type TrustCause } from '../ledger/entries';
 import type { Ledger } from '../ledger/ledger';
@@ -70,21 +71,19 @@ export class SessionTransaction {
     this.ledger?.noteContact({ agent, workspace: this.workspace, at: this.now });
   }
 
-  /** Returns the verdict's id. */
+  /** Returns the verdict's id. `secrets` are masked even where nothing else would give them away. */
   recordVerdict(
     { action, agent, session, subAgent, callId, cwd, tool }: ToolCall,
     via: EntryPoint,
     verdict: Verdict,
+    secrets: readonly string[],
   ): string {
     const verdictId = newVerdictId(this.now);
     const call = { agent, session, subAgent, callId, via, workspace: this.workspace, cwd, tool };
     const described = { actionKind: action.kind, action: describeAction(action) };
-    const recorded = {
-      ...call,
-      ...described,
-      ...withoutExcerpts(verdict),
-      lossSummary: summariseLosses(verdict.losses),
-    };
+    const { losses } = verdict;
+    const texts = maskValuesIn({ ...described, ...withoutExcerpts(verdict), losses: [] }, secrets);
+    const recorded = { ...call, ...texts, losses, lossSummary: summariseLosses(losses) };
     this.entries.push({ kind: 'verdict', at: this.now, verdictId, verdict: recorded });
     if (verdict.decidedBy !== 'frozen') {
       this.standing = { ...this.standing, detector: observe(this.standing.detector, verdict.category) };

@@ -8,7 +8,7 @@ const FILES = {
   '/home/user/Documents/a.pdf': '',
   '/tmp/other': '',
   '/workspace/.git/HEAD': '',
-  '/workspace/.env': 'KEY=1',
+  '/workspace/.env': 'KEY=k3y9Xq27',
   '/workspace/src/app.ts': '',
   '/workspace/protected/notes.md': '',
   '/workspace/clean.sh': 'cd "$(dirname "$0")"\ncase $1 in all) rm -rf src;; *) rm -rf "$SCRATCH";; esac',

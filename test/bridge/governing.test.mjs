@@ -92,7 +92,7 @@ describe('files and terminals', () => {
     ['terminal/create', { command: 'sh', args: ['-c', 'rm "$F"'], env: [{ name: 'F', value: 'notes.md' }] }],
   ])('%s %j never reaches the client', async (method, params) => {
     const [rig, talk] = await start();
-    rig.sandbox.write({ '.env': 'KEY=placeholder\n' });
+    rig.sandbox.write({ '.env': 'KEY=k3y9Xq27\n' });
     const { error } = await talk.agent.request(method, params);
     talk.agent.send({ method, params: { sessionId: SESSION, ...params } });
     await talk.describe();

@@ -156,7 +156,7 @@ test.each([
   ['fetch_webpage', { urls: ['https://example.com', 'file:///workspace/.env'] }],
 ])("VS Code's %s is judged", async (tool_name, tool_input) => {
   const sandbox = dirtySandbox();
-  sandbox.write({ '.env': 'KEY=dummy\n' });
+  sandbox.write({ '.env': 'KEY=k3y9Xq27\n' });
   const payload = { timestamp: '', session_id: 'a', cwd: '/workspace', hook_event_name: 'PreToolUse' };
   const reply = await hookIn(sandbox).hook('copilot', { ...payload, tool_name, tool_input, tool_use_id: '1' });
   expect(reply).toEqual(refusal('copilot', expect.stringMatching(/needs the person's approval/)));

@@ -44,7 +44,7 @@ describe('with no host', () => {
     ['mcp__db__query', { sql: 'DROP TABLE users' }],
   ])('%s is judged too: %j', async (tool, input) => {
     const sandbox = dirtySandbox();
-    sandbox.write({ '.env': 'KEY=dummy\n' });
+    sandbox.write({ '.env': 'KEY=k3y9Xq27\n' });
     expect(refusalIn(await claudeSession(sandbox).before(tool, input))).toMatch(/needs the person's approval/);
   });
 

@@ -27,7 +27,7 @@ const READERS = {
   powershellKeys: (input) => keystrokes(input, 'powershell'),
   task: ({ task }) =>
     isRecord(task) ? shell([task.command, task.args ?? []].flat().map(String).join(' '), SYSTEM_SHELL) : undefined,
-  read: (input) => read(pathOf(input)),
+  read: readPart,
   readMany: ({ include, paths }) => read(include, paths),
   /** Shows the lines that match, unless asked for names. */
   search: (input) => (input.names_only ? { kind: 'read', paths: [] } : search(input)),
@@ -109,15 +109,30 @@ function read(...values: unknown[]): Action | undefined {
   return paths.length > 0 ? { kind: 'read', paths } : undefined;
 }
 
+/** Agents differ on whether `offset` counts from 0 or 1, so the range covers both. */
+function readPart(input: Fields): Action | undefined {
+  const [path, { offset = 0, limit }] = [pathOf(input), input];
+  if (path === undefined || typeof offset !== 'number' || typeof limit !== 'number' || offset < 0 || limit < 1)
+    return read(path);
+  return { kind: 'read', paths: [path], lines: { first: offset, last: offset + limit } };
+}
+
 function search(input: Fields): Action {
-  const named = text(input, 'glob', 'include', 'include_pattern', 'includePattern')
-    ?.replace(/^\*\*\//, '')
-    .replace(/\*$/, '');
+  const glob = text(input, 'glob', 'include', 'include_pattern', 'includePattern');
+  const named = glob?.replace(/^\*\*\//, '').replace(/\*$/, '');
   const folders = strings(input.path, input.paths, input.dir_path);
   const paths = (folders.length > 0 ? folders : ['.']).flatMap((folder) =>
     named ? [folder, posix.isAbsolute(named) ? named : posix.join(folder, named)] : folder,
   );
-  return { kind: 'read', paths };
+  const pattern = text(input, 'pattern', 'query');
+  if (pattern === undefined || input.multiline) return { kind: 'read', paths };
+  const around = Math.max(
+    0,
+    ...['-A', '-B', '-C', 'context', 'after', 'before'].map((name) => Number(input[name]) || 0),
+  );
+  // Only the tools that have an `output_mode` are known to heed case.
+  const ignoresCase = input['-i'] === true || input.output_mode === undefined;
+  return { kind: 'read', paths, search: { pattern, ignoresCase, around, glob } };
 }
 
 function replace(input: Fields): Action | undefined {

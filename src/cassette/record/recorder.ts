@@ -4,7 +4,7 @@ import { errorCode } from '../../storage/files';
 import type { Collector } from '../file/body';
 import type { Exchange, Origin, Payload } from '../file/format';
 import { hangUp, headerPairs, listenOnLoopback, refuse, type ProviderRequest, type Loopback } from '../loopback';
-import { Masker } from '../masker';
+import { foldersOf, Masker } from '../masker';
 import { CassetteWriter } from '../file/writer';
 import { relay, type Relayed } from './relay';
 
@@ -15,6 +15,8 @@ export interface RecorderOptions {
   out: string;
   upstream: Upstream;
   origin: Origin;
+  /** Where the agent works, if `origin` does not say. The secrets of its env files are masked. */
+  folder?: string;
   maxBytes?: number;
   onWarning?: (message: string) => void;
   onExchange?: (count: number) => void;
@@ -28,7 +30,7 @@ export class Recorder {
 
   constructor(
     private readonly options: RecorderOptions,
-    masker = new Masker(),
+    masker = new Masker(foldersOf(options.origin, options.folder)),
   ) {
     this.#writer = new CassetteWriter(options.out, options.origin, masker, options.maxBytes);
   }

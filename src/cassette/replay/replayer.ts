@@ -3,7 +3,7 @@ import { messageOf } from '../../core/text';
 import { bytesOf, Collector, kindOf } from '../file/body';
 import { allowedHeaders, type Exchange } from '../file/format';
 import { hangUp, headerPairs, listenOnLoopback, refuse, type ProviderRequest, type Loopback } from '../loopback';
-import { holdsMask, Masker } from '../masker';
+import { foldersOf, holdsMask, Masker } from '../masker';
 import { placeMapper, recordedPlaces, type RecordedPaths } from '../places';
 import type { Cassette } from '../file/reader';
 import { Recorder, type RecorderOptions } from '../record/recorder';
@@ -44,7 +44,7 @@ export async function startReplay(options: ReplayOptions): Promise<Replay> {
 }
 
 class Replayer {
-  readonly #masker = new Masker();
+  readonly #masker: Masker;
   readonly #matcher: Matcher;
   readonly #moved: (text: string) => string;
   readonly #recorder: Recorder | undefined;
@@ -54,6 +54,7 @@ class Replayer {
 
   constructor(private readonly options: ReplayOptions) {
     const { cassette, places, live } = options;
+    this.#masker = new Masker(foldersOf(places));
     const recorded = recordedPlaces(cassette);
     this.#moved = placeMapper([recorded], places);
     checkQuoting(cassette, recorded, places);

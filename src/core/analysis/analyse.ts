@@ -44,7 +44,7 @@ function follow(scope: AnalysisScope, action: Action): void {
     case 'shell':
       return scope.runCode(action.shell, withoutMarks(readablePart(scope, action.command)), [action.shell]);
     case 'read':
-      return readPaths(scope, action.paths.map(withoutMarks));
+      return readPaths(scope, { ...action, paths: action.paths.map(withoutMarks) });
     case 'write':
       return writePath(scope, withoutMarks(action.path), action.mode, action.content);
     case 'patch':

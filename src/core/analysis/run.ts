@@ -1,6 +1,7 @@
 import { CATEGORIES, type Category } from '../category';
 import type { Added, Analysis, Effect, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
+import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
 import type { AnalysisContext } from './context';
 import { PlannedDisk } from './files/planned-disk';
@@ -51,6 +52,8 @@ export class Run {
   readonly starred = new Set<string>();
   /** What earlier git commands of this action have done, by the folder that they ran in. */
   readonly gitStates = new Map<string, GitState>();
+  /** The lines of env files that tokens stand for. */
+  readonly excerpts = new Map<string, Excerpt>();
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();

@@ -3,6 +3,7 @@ import type { FileChange, GitChange } from '../effect';
 import type { Places } from '../places';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
+import { maskedView } from '../secrets/excerpt';
 import { truncate } from '../text';
 import { hasDrive, resolvePath } from './paths';
 import { type Language, LimitReached, LIMITS, type Run } from './run';
@@ -131,8 +132,11 @@ export class AnalysisScope {
   }
 
   print(text: string): void {
-    if (this.output) this.output.push(text);
-    else for (const secret of secretsIn(text)) this.match('secret-shown', { detail: `shows ${secret}` });
+    if (this.output) return void this.output.push(text);
+    for (const secret of secretsIn(text)) {
+      const excerpt = this.run.excerpts.get(secret);
+      this.match('secret-shown', { detail: `shows ${secret}`, alternative: excerpt && maskedView(excerpt) });
+    }
   }
 
   /** What `work` prints. */

@@ -4,8 +4,10 @@ import { nameOf } from './paths';
 const TEMPLATE = /(?:^|[._-])(?:example|examples|sample|template|tmpl|tpl|dist|defaults?|schema|public|pub)(?:$|[._-])/;
 const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|php|md|html|snap|lock|enc|gpg|age)$/;
 
+const ENV_NAME = /^\.env(?:[._-].*)?$|\.env$|^\.dev\.vars$|^\.secrets?$/;
+
 const SECRET_NAMES = [
-  /^\.env(?:[._-].*)?$|\.env$|^\.dev\.vars$|^\.secrets?$/,
+  ENV_NAME,
   /^id_(?:rsa|dsa|ecdsa|ed25519)(?:[._-].*)?$|^ssh_host_\w+_key$/,
   /\.(?:key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|keychain-db|tfstate|tfstate\.backup)$/,
   /^(?!.*(?:cert|chain|bundle|csr|crl|dhparam|\bca\b)).*\.pem$|key.*\.pem$/,
@@ -49,6 +51,13 @@ export function isSecretFile(path: string, { home, agents }: Places): boolean {
   if (name.length > 255 || TEMPLATE.test(name) || SOURCE_CODE.test(name)) return false;
   if (/\/(?:node_modules|site-packages|fixtures|testdata)\//.test(path)) return false;
   return SECRET_NAMES.some((pattern) => pattern.test(name));
+}
+
+/** Whether a file of this name holds `NAME=value` lines, and is no template. */
+export function isEnvFile(path: string): boolean {
+  const name = nameOf(path).toLowerCase();
+  if (name === '.envrc' || name === '.flaskenv') return true;
+  return ENV_NAME.test(name) && !TEMPLATE.test(name) && !SOURCE_CODE.test(name);
 }
 
 /** A folder that exists to hold credentials, unlike a tree that merely contains some. */

@@ -32,6 +32,11 @@ export function token(kind: TokenKind, label = '…'): string {
   return encoded;
 }
 
+/** One of several tokens that are shown with the same label. */
+export function numberedToken(kind: TokenKind, label: string, serial: number): string {
+  return token(kind, label) + token(kind, `\0${serial}`).slice(1);
+}
+
 export const UNKNOWN = token('unknown');
 export const OVERFLOW = token('overflow');
 export const ENVIRONMENT = token('secretValue', 'every environment variable');
@@ -71,7 +76,9 @@ export function replaceTokens(text: string, replacement: string): string {
 /** With each token shown as its label, such as `$DATABASE_URL`. */
 export function display(text: string): string {
   return text.replace(TOKENS, (found) =>
-    Array.from(found.slice(1), (character) => String.fromCharCode(character.charCodeAt(0) - LABEL_BASE)).join(''),
+    Array.from(found.slice(1).replace(/\uF700.*/, ''), (character) =>
+      String.fromCharCode(character.charCodeAt(0) - LABEL_BASE),
+    ).join(''),
   );
 }
 

@@ -3,8 +3,9 @@ import { matchesGlob } from '../glob';
 import { isStrictlyWithin, nameOf } from '../paths';
 import { LIMITS } from '../run';
 import type { AnalysisScope } from '../scope';
-import { isSecretFile, isSecretFolder } from '../secret-files';
-import { isKnown, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
+import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
+import { envLinesAt, textOf } from '../secrets/excerpts';
+import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
 import { isBelaysOwn } from './guarded';
 import { locate } from './locate';
 
@@ -28,8 +29,17 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText = scope.
     return where !== 'nowhere' && isSecretFile(named, scope.places) ? token('secretFile', typed) : UNKNOWN;
   }
   checkRead(scope, path);
-  if (named !== path && !scope.run.disk.planned(path) && isSecret(scope, named)) return token('secretFile', typed);
+  const isRenamed = named !== path && !isEnvFile(path) && !scope.run.disk.planned(path);
+  if (isRenamed && isSecret(scope, named)) return token('secretFile', typed);
   return contentOf(scope, path, wantsText ? LIMITS.scriptBytes : 0);
+}
+
+/** A version of a file from git's history, of which the disk says nothing. */
+export function readVersion(scope: AnalysisScope, typed: string): string {
+  const path = scope.resolve(typed);
+  return isEnvFile(path) && isSecret(scope, path)
+    ? token('secretFile', typed)
+    : keepTaintOnly(readFile(scope, typed, false));
 }
 
 /** The operands one after another, or the input if there are none. */
@@ -56,7 +66,10 @@ export function contentOf(scope: AnalysisScope, path: string, maxBytes: number):
   const planned = disk.planned(path);
   if (planned?.kind === 'file') return planned.content;
   const origin = disk.originOf(path);
-  if (isSecret(scope, origin)) return token('secretFile', shorten(scope, origin));
+  const lines = envLinesAt(scope, origin);
+  if (lines?.some(({ secret }) => secret !== undefined) && !isUnfilled(scope, origin))
+    return textOf(scope, { file: shorten(scope, origin), lines });
+  if (!lines && isSecret(scope, origin)) return token('secretFile', shorten(scope, origin));
   if (maxBytes === 0) return UNKNOWN;
   const text = disk.readText(path, maxBytes);
   scope.run.spend((text?.length ?? 0) / 5000);

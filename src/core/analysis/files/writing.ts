@@ -3,6 +3,7 @@ import { childOf, isRoot, MAX_PATH, nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
 import type { AnalysisScope } from '../scope';
 import { isSecretFile } from '../secret-files';
+import { withAppended } from '../secrets/excerpts';
 import { isKnown, keepTaintOnly, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
 import { checkEditorSettings, checkGuarded, isAgentsOwn } from './guarded';
@@ -37,7 +38,7 @@ export function edit(scope: AnalysisScope, typed: string, appended?: string): vo
   if (appended === undefined) return;
   const { disk } = scope.run;
   const before = disk.kindOf(path) ? contentOf(scope, path, LIMITS.scriptBytes) : '';
-  const content = before + appended;
+  const content = withAppended(scope, before, appended);
   disk.plan(path, { kind: 'file', content: content.length > LIMITS.commandLength ? keepTaintOnly(content) : content });
 }
 

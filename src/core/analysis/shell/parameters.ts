@@ -1,5 +1,7 @@
 import type { ParameterExpansionPart, Word } from 'unbash';
 import { matchesGlob } from '../glob';
+import { narrowed } from '../secrets/excerpts';
+import { firstCharacters } from '../secrets/line-filters';
 import { keepTaintOnly, isKnown, token, UNKNOWN } from '../values';
 import { type Frame, inherited, type State } from './state';
 
@@ -68,7 +70,10 @@ export function expandParameter(
       if (isKnown(first) && !Number.isNaN(offset + length)) return [first.slice(offset).slice(0, length)];
       return (length >= 0 && length <= HARMLESS_SLICE) || (offset < 0 && -offset <= HARMLESS_SLICE)
         ? unknown
-        : [keepTaintOnly(first)];
+        : [
+            (offset === 0 && length > 0 && narrowed(frame.scope, first, firstCharacters(length))) ||
+              keepTaintOnly(first),
+          ];
     }
     default:
       return values.map(keepTaintOnly);

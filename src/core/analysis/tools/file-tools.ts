@@ -1,3 +1,4 @@
+import type { Action } from '../../action';
 import { expandGlob } from '../files/globbing';
 import { checkEditorSettings } from '../files/guarded';
 import { readFile } from '../files/reading';
@@ -5,13 +6,21 @@ import { edit, overwrite } from '../files/writing';
 import { hasWildcard } from '../glob';
 import { expandHome } from '../paths';
 import type { AnalysisScope } from '../scope';
+import { narrowed, type LinePicker } from '../secrets/excerpts';
+import { searchFiles, toolSearch } from '../secrets/search';
 
-export function readPaths(scope: AnalysisScope, paths: readonly string[]): void {
+export function readPaths(scope: AnalysisScope, { paths, search, lines }: Extract<Action, { kind: 'read' }>): void {
+  const pick: LinePicker = (all) => lines && all.slice(Math.max(lines.first - 1, 0), lines.last);
   for (const typed of paths) {
     const path = expandHome(typed, scope.places.home);
     const found = hasWildcard(path) ? expandGlob(scope, path, { deep: true }) : [];
     const here = scope.at(typed);
-    for (const file of [path, ...found]) here.print(readFile(here, file));
+    for (const file of [path, ...found]) {
+      const { found: matched, rest } = search
+        ? searchFiles(here, [file], toolSearch(search))
+        : { found: '', rest: readFile(here, file) };
+      here.print(matched + (narrowed(here, rest, pick) ?? rest));
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import { edit, overwrite, transfer } from '../files/writing';
 import { checkRequest } from '../programs/remote/http';
 import { reportRemote } from '../programs/remote/report';
 import type { AnalysisScope } from '../scope';
+import { searchFiles } from '../secrets/search';
 import { keepTaintOnly, ENVIRONMENT, linesOf, token } from '../values';
 import { hasName, rename, selectByName, windowsPath, windowsPaths } from './paths';
 
@@ -56,6 +57,21 @@ function picked(scope: AnalysisScope): string {
   return narrowed.join('\n');
 }
 
+function selectString(
+  scope: AnalysisScope,
+  named: Map<string, string>,
+  positional: readonly string[],
+  paths: (list: string) => string[],
+): void {
+  const [pattern = '', file = ''] = named.has('pattern') ? [named.get('pattern'), ...positional] : positional;
+  const isPlain = [...named.keys()].every((name) =>
+    ['pattern', 'path', 'literalpath', 'erroraction', 'ea'].includes(name),
+  );
+  const search = { patterns: isPlain ? [pattern] : undefined, dialect: 'extended', ignoresCase: true } as const;
+  const { found, rest } = searchFiles(scope, paths(named.get('path') ?? named.get('literalpath') ?? file), search);
+  scope.print(keepTaintOnly(found + rest));
+}
+
 /** Gives the scope for the commands that follow. */
 export function runCmdlet(scope: AnalysisScope, words: readonly string[]): AnalysisScope {
   const [typed = '', ...args] = words;
@@ -84,7 +100,7 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
     const roots = paths(first === pattern ? '.' : first);
     scope.print(/^env:$/i.test(first ?? '') ? ENVIRONMENT : roots.map((root) => `${select(root)}\n`).join(''));
   } else if (is('get-content gc cat type')) scope.print(readFiles(scope, paths()));
-  else if (is('select-string sls')) scope.print(keepTaintOnly(readFiles(scope, paths(given ?? second ?? ''), false)));
+  else if (is('select-string sls')) selectString(scope, named, positional, paths);
   else if (is('set-content out-file clear-content clc add-content')) {
     for (const path of paths(first ?? ''))
       (is('add-content') || named.has('append') ? edit : overwrite)(scope, path, scope.input);

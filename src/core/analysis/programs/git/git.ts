@@ -1,10 +1,10 @@
 import { quote } from '../../../shell-word';
-import { readFile, sendOut } from '../../files/reading';
+import { readFile, readVersion, sendOut } from '../../files/reading';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
 import { nameOf, parentOf } from '../../paths';
 import type { Program, Programs, AnalysisScope } from '../../scope';
-import { keepTaintOnly, token, wordSet } from '../../values';
+import { token, wordSet } from '../../values';
 import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
@@ -78,7 +78,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     show(scope, args) {
       const files = args.flatMap((arg) => /^[^-:]*:(.+)/.exec(arg)?.[1] ?? []);
-      for (const file of files) scope.print(keepTaintOnly(readFile(scope, file, false)));
+      for (const file of files) scope.print(readVersion(scope, file));
     },
     'rev-parse'(scope, args) {
       const top = scope.places.workspace.folders.findLast((folder) => `${scope.cwd}/`.startsWith(`${folder}/`));

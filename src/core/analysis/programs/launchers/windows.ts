@@ -16,7 +16,9 @@ export const WINDOWS_PROGRAMS: Programs = {
   },
   findstr(scope, args) {
     const [pattern = '', ...files] = args.filter((arg) => !/^\/[a-z]$/i.test(arg));
-    scope.runProgram(['grep', '-e', pattern.replace(/^\/c:/i, ''), ...windowsPaths(scope, files)]);
+    const flags = args.flatMap((arg) => /^\/([iv])$/i.exec(arg)?.[1]?.toLowerCase() ?? []).map((flag) => `-${flag}`);
+    const choices = /^\/c:/i.test(pattern) ? [pattern.slice(3)] : pattern.split(' ');
+    scope.runProgram(['grep', ...flags, ...choices.flatMap((choice) => ['-e', choice]), ...windowsPaths(scope, files)]);
   },
   cmd(scope, args) {
     const words = args.slice(args.findIndex((arg) => /^\/+[ck]$/i.test(arg)) + 1);

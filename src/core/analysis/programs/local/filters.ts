@@ -1,9 +1,12 @@
 import { isSecretName } from '../../secret-names';
-import { namesSecrets, readFile, readFiles } from '../../files/reading';
+import { readFile, readFiles } from '../../files/reading';
 import { edit, overwrite, rewrite } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { Program, Programs, AnalysisScope } from '../../scope';
-import { keepTaintOnly, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, token, tokensIn, UNKNOWN } from '../../values';
+import { narrowed } from '../../secrets/excerpts';
+import { awkSelection, columns, ends, sedOutput } from '../../secrets/line-filters';
+import { grepSearch, searchFiles } from '../../secrets/search';
+import { keepTaintOnly, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, tokensIn, UNKNOWN } from '../../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
@@ -32,14 +35,19 @@ const grep: Program = (scope, args, name) => {
   const options = new Options(args, name === 'rg' ? RIPGREP : GREP);
   const files = [...options.operands];
   const patterns = options.has('--regexp', '--file') ? options.values('--regexp') : files.splice(0, 1);
-  let text = readFiles(scope, files, false);
+  const { found, rest } = searchFiles(scope, files, grepSearch(name, options, patterns));
   if (options.has('--files-with-matches', '--files-without-match', '--files')) return listMatching(scope, files);
-  const secretGlob = options.values('--include', '--glob').find((glob) => namesSecrets(glob, scope.places));
-  if (secretGlob !== undefined) text += token('secretFile', secretGlob);
   const keepsNames =
     options.has('--only-matching') &&
     patterns.every((each) => /^\^[^.]*$/.test(each) && !/=.+$/.test(each.replace(/\[[^\]]*\]|\(\?==\)/g, '')));
   if (options.has('--quiet', '--count') || keepsNames) return;
+  if (found === '' || rest !== '') printMatching(scope, rest, patterns, options);
+  if (found !== '') scope.print(found);
+};
+
+/** For text that is known, or that is a secret as a whole. */
+function printMatching(scope: AnalysisScope, whole: string, patterns: readonly string[], options: Options): void {
+  let text = whole;
   const isInverted = options.has('--invert-match');
   const choices = patterns.flatMap((pattern) => pattern.split(/\\?\|/));
   if (!isInverted && choices.length > 0 && !options.has('--after-context', '--before-context', '--context')) {
@@ -56,7 +64,7 @@ const grep: Program = (scope, args, name) => {
       .map((line) => `${line}\n`)
       .join(''),
   );
-};
+}
 
 function listMatching(scope: AnalysisScope, files: readonly string[]): void {
   if (!scope.output) return;
@@ -78,7 +86,9 @@ const sed: Program = (scope, args) => {
   const hidesValues =
     secretsIn(text).length > 0 &&
     scripts.some((script) => HIDES_VALUES.test(script.slice(0, 300)) || MASKS.test(script.slice(0, 200)));
-  scope.print(hidesValues ? UNKNOWN : keepTaintOnly(text));
+  const countsLines = scripts.some((script) => /(?:^|[;\s])[\d$]|q\s*(?:;|$)/.test(script));
+  const left = narrowed(scope, text, sedOutput(scripts, options), countsLines);
+  scope.print(left ?? (hidesValues ? UNKNOWN : keepTaintOnly(text)));
 };
 
 const awk: Program = (scope, args) => {
@@ -94,7 +104,7 @@ const awk: Program = (scope, args) => {
     options.value('-F') === '=' &&
     /print/.test(script) &&
     !/\$(?:[02-9]|NF)|print *[;}]/.test(script.replace(/length\(\$\d\)/g, ''));
-  scope.print(keepsNames ? UNKNOWN : fieldOf(text));
+  scope.print(keepsNames ? UNKNOWN : fieldOf(narrowed(scope, text, awkSelection(script)) ?? text));
 };
 
 const base64: Program = (scope, args) => {
@@ -119,11 +129,17 @@ const jq: Program = (scope, args) => {
 
 /** Programs that pass text on. What matters is whether a secret, a script or a list of paths is still in it. */
 export const FILTERS: Programs = {
-  'cat less more bat batcat': (scope, args) => scope.print(readFiles(scope, new Options(args).operands)),
-  'head tail'(scope, args) {
+  'cat less more bat batcat': (scope, args) => {
+    const options = new Options(args);
+    const text = readFiles(scope, options.operands);
+    // An option such as -n changes the lines, so that a later filter cannot be followed.
+    scope.print(options.given.length > 0 && secretsIn(text).length > 0 ? someOf(text) : text);
+  },
+  'head tail'(scope, args, name) {
     const options = new Options(args, '-n|--lines= -c|--bytes=');
-    const text = readFiles(scope, options.operands, false);
-    scope.print(Number(options.value('--bytes')) <= 10 ? UNKNOWN : someOf(text));
+    const texts = (options.operands.length > 0 ? options.operands : ['-']).map((file) => readFile(scope, file, false));
+    if (Number(options.value('--bytes')) <= 10) scope.print(UNKNOWN);
+    else scope.print(ends(scope, texts, name, args, options) ?? someOf(texts.join('')));
   },
   'sort uniq tac shuf'(scope, args) {
     const options = new Options(args, '-o|--output= -k|--key= -t= -S= -T=');
@@ -153,7 +169,11 @@ export const FILTERS: Programs = {
     const options = new Options(args, '-d|--delimiter= -f|--fields= -c|-b|--characters=');
     const text = readFiles(scope, options.operands, false);
     const keepsNames = options.value('--fields') === '1' && /^[=:]$/.test(options.value('--delimiter') ?? '');
-    scope.print(keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '') ? UNKNOWN : fieldOf(text));
+    scope.print(
+      keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '')
+        ? UNKNOWN
+        : (narrowed(scope, text, columns(options)) ?? fieldOf(text)),
+    );
   },
   openssl(scope, [verb = '', ...args]) {
     const options = new Options(args, '--in= --out=', { singleDash: true });
