@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { pathWith } from '../hooks/rig.mjs';
-import { belay } from '../support/belay.mjs';
+import { belay, runProgram } from '../support/belay.mjs';
 import { openEditor } from '../support/editor.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 import { expectText } from '../support/workbench.mjs';
@@ -35,6 +35,14 @@ async function choose(command, agent, title) {
 
 test('a window brings the launcher up to date', async () => {
   await expect.poll(() => sandbox.read(bundle), { timeout: 30_000 }).toContain('permissionDecision');
+});
+
+test("Install 'belay' Command gives a command that runs with no Node on PATH", async () => {
+  await editor.runCommand("Belay: Install 'belay' Command");
+  await editor.toast('The belay command is installed').waitFor();
+  await editor.screenshot('setup-command');
+  const env = { PATH: join(sandbox.home, '.local', 'bin') };
+  expect((await runProgram(sandbox, '/bin/sh', ['-c', 'belay --help'], { env })).stdout).toContain('Usage: belay');
 });
 
 test('Protect an Agent finds the agents, shows the change, and makes it only when told to', async () => {

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
-import { belayCommand } from '../../src/install/belay-command';
+import { belayCommand, putCommandOnPath } from '../../src/install/belay-command';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, runProgram } from '../support/belay.mjs';
@@ -40,4 +40,17 @@ test("an agent's use of the full path is judged as `belay` is", async () => {
   const check = async (text) => (await belay(sandbox, ['check', '--json', text])).stdout;
   expect(JSON.parse(await check(`${command} status`)).decision).toBe('pass');
   expect(await check(`${command} uninstall claude`)).toContain('runs belay uninstall');
+});
+
+test("it goes into a folder on PATH, or says which to add, and never over someone else's file", () => {
+  const { sandbox, home } = withCommand();
+  const [local, bin] = ['.local/bin', 'bin'].map((name) => join(sandbox.home, name));
+  expect(putCommandOnPath(home, { PATH: bin })).toBe(`The belay command is installed, as ${bin}/belay.`);
+  expect(fs.realpathSync(join(bin, 'belay'))).toBe(join(home.folder, 'bin', 'belay'));
+  expect(putCommandOnPath(home, { PATH: bin })).toMatch(/already on your PATH/);
+
+  sandbox.write({ [join(local, 'belay')]: 'notes' });
+  expect(() => putCommandOnPath(home, { PATH: '' })).toThrow(/is not Belay's/);
+  fs.rmSync(join(local, 'belay'));
+  for (let run = 0; run < 2; run++) expect(putCommandOnPath(home, { PATH: '' })).toContain(`Add ${local} to your PATH`);
 });

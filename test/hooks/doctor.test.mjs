@@ -83,7 +83,9 @@ test.each([
   const { code, stdout } = await belay(setup.sandbox, ['doctor', agent, '--cwd', 'src', '--json']);
   const [{ state, checks }] = JSON.parse(stdout).agents;
   expect([code, state]).toEqual([1, 'failing']);
-  expect(checks.filter((check) => check.remedy && check.id !== 'current')).toMatchObject([{ id, finding: expect.stringMatching(finding) }]);
+  expect(checks.filter((check) => check.remedy && check.id !== 'current')).toMatchObject([
+    { id, finding: expect.stringMatching(finding) },
+  ]);
 });
 
 test('with nothing installed it fails, and says which agents are there', async () => {

@@ -11,6 +11,7 @@ export const setupFeature: Feature = {
     'belay.protectAgent': async (context) => (await import('./protect')).protectAgent(context),
     'belay.unprotectAgent': async (context) => (await import('./protect')).unprotectAgent(context),
     'belay.checkSetup': async (context) => (await import('./check-setup')).checkSetup(context),
+    'belay.installCommand': async (context) => (await import('./install-command')).installCommand(context),
     'belay.backtest': async (context) => (await import('./backtest')).showBacktest(context),
   },
   start(context) {
