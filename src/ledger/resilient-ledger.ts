@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/damage';
 import { debug } from '../storage/debug-log';
-import { unlessMissing } from '../storage/files';
+import { renameWhenFree, unlessMissing } from '../storage/files';
 import { ensurePrivateFolder } from '../storage/home';
 import type { Entry } from './entries';
 import { Ledger, ledgerFile } from './ledger';
@@ -105,7 +105,7 @@ export class ResilientLedger {
     try {
       // Moved before closing, since closing would fold the write-ahead log into the damaged file.
       for (const suffix of ['-wal', '-shm', ''])
-        unlessMissing(() => fs.renameSync(this.#file + suffix, aside + suffix));
+        unlessMissing(() => renameWhenFree(this.#file + suffix, aside + suffix));
       this.close();
     } catch (error) {
       debug('Could not set the damaged ledger aside', error);

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 
+const LONGEST_RENAME_WAIT_MS = 1000;
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
@@ -20,6 +22,19 @@ export function readTextIfPresent(file: string): string | undefined {
   return unlessMissing(() => fs.readFileSync(file, 'utf8'));
 }
 
+/** On Windows a rename fails while any program has either file open, as a virus scanner briefly does. */
+export function renameWhenFree(from: fs.PathLike, to: fs.PathLike): void {
+  for (let waitMs = 5; ; waitMs *= 2) {
+    try {
+      return fs.renameSync(from, to);
+    } catch (error) {
+      const isHeld = process.platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
+      if (!isHeld || waitMs > LONGEST_RENAME_WAIT_MS) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    }
+  }
+}
+
 /** Readers see the old content or the new, never a part. A link is written through, and an existing mode is kept. */
 export function writeAtomically(file: string, content: string | Uint8Array, newFileMode = 0o600): void {
   const target = unlessMissing(() => fs.realpathSync(file)) ?? file;
@@ -29,7 +44,7 @@ export function writeAtomically(file: string, content: string | Uint8Array, newF
   try {
     fs.writeFileSync(draft, content, { mode, flush: true });
     fs.chmodSync(draft, mode);
-    fs.renameSync(draft, target);
+    renameWhenFree(draft, target);
   } catch (error) {
     fs.rmSync(draft, { force: true });
     throw error;

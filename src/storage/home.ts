@@ -69,7 +69,8 @@ export function digest(text: string): string {
 function real(path: string): string {
   const absolute = resolve(path);
   try {
-    return realpathSync(absolute);
+    // As for every path that is judged. Only the native one expands Windows' short names, which TEMP often has.
+    return realpathSync.native(absolute);
   } catch {
     return dirname(absolute) === absolute ? absolute : join(real(dirname(absolute)), basename(absolute));
   }

@@ -1,4 +1,5 @@
-import { spawn } from 'node:child_process';
+import type { ChildProcessByStdio } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
 import { homedir } from 'node:os';
 import { createInterface } from 'node:readline';
 import { version } from '../../../package.json';
@@ -24,8 +25,14 @@ const ANSWER_WITHIN_MS = 20_000;
 
 /** Asks the `codex` on PATH for its hooks. Nothing if there is none, or it does not answer. */
 export async function listCodexHooks(cwd: string, env = process.env): Promise<CodexHook[] | undefined> {
+  // On Windows, npm installs it as a batch file, which Node's own `spawn` cannot run.
+  const { default: spawn } = await import('cross-spawn');
   // Not in the project, where Windows would look for the program first.
-  const server = spawn('codex', ['app-server'], { cwd: env.HOME ?? homedir(), env, stdio: ['pipe', 'pipe', 'ignore'] });
+  const server = spawn('codex', ['app-server'], {
+    cwd: env.HOME ?? homedir(),
+    env,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  }) as ChildProcessByStdio<Writable, Readable, null>;
   const lines = createInterface({ input: server.stdout });
   const giveUp = (): void => lines.close();
   const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);

@@ -3,7 +3,8 @@ import type { AgentSession, ToolCall } from '../../core/action';
 import type { Fields } from '../../core/record';
 import type { HookEvent, Sender } from './dialect';
 import { text } from './fields';
-import { shellFolderOf, SYSTEM_SHELL } from './tool-input';
+import { systemShell } from './system-shell';
+import { shellFolderOf } from './tool-input';
 
 export function sessionOf({ name: agent }: Sender, payload: Fields): AgentSession {
   return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
@@ -26,5 +27,8 @@ export function inShellFolder(call: ToolCall, { tool_input }: Fields): ToolCall 
 /** For agents that report their shell tool under Claude Code's name, `Bash`, even where it is PowerShell. */
 export function inSystemShell(event: HookEvent): HookEvent {
   if (!('call' in event) || event.call.tool !== 'Bash' || event.call.action.kind !== 'shell') return event;
-  return { ...event, call: { ...event.call, action: { ...event.call.action, shell: SYSTEM_SHELL } } };
+  return {
+    ...event,
+    call: { ...event.call, action: { ...event.call.action, shell: systemShell(event.call.action.command) } },
+  };
 }

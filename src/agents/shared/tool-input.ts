@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Action, Shell } from '../../core/action';
 import { isRecord, recordsOf, type Fields } from '../../core/record';
 import { shellWord } from '../../core/shell-word';
+import { systemShell } from './system-shell';
 import { text } from './fields';
 
 // Reads a tool's input, for hooks, the bridge, cassettes and backtests alike. Agents spell its fields differently.
@@ -15,18 +16,15 @@ const INSERTED = ['new_string', 'new_str', 'newString', 'new_source', 'newCode',
 const SHELL_FOLDER = ['dir_path', 'directory', 'workdir', 'cwd'];
 const URL_IN_PROSE = /\b(?:https?|file):\/\/[^\s"'<>]+/gi;
 
-/** Tools that are not named after a shell use the system's. */
-export const SYSTEM_SHELL: Shell = process.platform === 'win32' ? 'powershell' : 'bash';
-
 /** One reader for each kind of tool. */
 const READERS = {
   bash: (input) => shell(input.command, 'bash'),
   powershell: (input) => shell(input.command, 'powershell'),
-  systemShell: (input) => shell(input.command ?? input.cmd, SYSTEM_SHELL),
+  systemShell: (input) => shell(input.command ?? input.cmd),
   bashKeys: (input) => keystrokes(input, 'bash'),
   powershellKeys: (input) => keystrokes(input, 'powershell'),
   task: ({ task }) =>
-    isRecord(task) ? shell([task.command, task.args ?? []].flat().map(String).join(' '), SYSTEM_SHELL) : undefined,
+    isRecord(task) ? shell([task.command, task.args ?? []].flat().map(String).join(' ')) : undefined,
   read: readPart,
   readMany: ({ include, paths }) => read(include, paths),
   /** Shows the lines that match, unless asked for names. */
@@ -90,7 +88,7 @@ function strings(...values: unknown[]): string[] {
   return values.flat().filter((value) => typeof value === 'string');
 }
 
-function shell(command: unknown, name: Shell): Action | undefined {
+function shell(command: unknown, name = systemShell(command)): Action | undefined {
   if (typeof command === 'string') return { kind: 'shell', command, shell: name };
   if (!Array.isArray(command)) return undefined;
   const words = command.map(String);

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { systemShell } from '../../agents/shared/system-shell';
 import { actionOfInput, pathOf, shellFolderOf, writingKindOf } from '../../agents/shared/tool-input';
 import type { Action, Shell } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
@@ -72,13 +73,14 @@ export function readProcess({ command, args, env }: Fields): Extract<Action, { k
   );
   // Some agents put a whole line in `command`, and clients hand that to a shell.
   const program = words.length > 0 && /^(?:\/|[a-z]:\\)/i.test(command) ? shellWord(command) : command;
-  return shell(exports.join('') + [program, ...words.map(shellWord)].join(' '));
+  const line = exports.join('') + [program, ...words.map(shellWord)].join(' ');
+  return shell(line, line === command ? systemShell(line) : 'bash');
 }
 
 function runBy(call: AcpToolCall, tool: string): Action | undefined {
   if (Array.isArray(call.input.command ?? call.input.cmd)) return actionOfInput('systemShell', call.input);
   const command = commandOf(call);
-  return command === undefined ? undefined : shell(command, shellOf(tool));
+  return command === undefined ? undefined : shell(command, shellOf(tool, command));
 }
 
 function commandOf({ kind, input, title = '', name, note = '' }: AcpToolCall): string | undefined {
@@ -162,8 +164,8 @@ function otherActionOf({ kind, name, input }: AcpToolCall): Action | undefined {
   return { kind: 'permissions', change: `widen the sandbox by ${JSON.stringify(input.permissions ?? {})}` };
 }
 
-function shellOf(tool: string): Shell {
-  return tool === 'PowerShell' || (process.platform === 'win32' && !/^bash$/i.test(tool)) ? 'powershell' : 'bash';
+function shellOf(tool: string, command: string): Shell {
+  return tool === 'PowerShell' ? 'powershell' : /^bash$/i.test(tool) ? 'bash' : systemShell(command);
 }
 
 function shell(command: string, name: Shell = 'bash'): Extract<Action, { kind: 'shell' }> {

@@ -3,7 +3,7 @@ import { spawnAgent, type Launch } from '../../cassette/agent-program';
 import { maskSecrets } from '../../core/mask';
 import { makeVisible, messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';
-import { endProcessTree, signalGroup } from './process-tree';
+import { endProcessTree, killProcessTree } from './process-tree';
 import { TOKEN_VARIABLE } from './wire';
 
 const STDERR_KEPT = 2000;
@@ -13,7 +13,7 @@ const LAST_OUTPUT_MS = 1000;
 const DISTINCTIVE_LENGTH = 12;
 
 const leaders = new Set<number>();
-process.once('exit', () => leaders.forEach((leader) => signalGroup(leader, 'SIGKILL')));
+process.once('exit', () => leaders.forEach(killProcessTree));
 
 export function withoutToken(env: NodeJS.ProcessEnv, token: string): NodeJS.ProcessEnv {
   const holdsToken = (value = ''): boolean => token.length >= DISTINCTIVE_LENGTH && value.includes(token);

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -17,9 +17,7 @@ interface Row {
 /** Ends the leader of a process group and its descendants. Agents run their shells in groups of their own. */
 export async function endProcessTree(leader: number): Promise<void> {
   if (process.platform === 'win32') {
-    await promisify(execFile)('taskkill', ['/pid', String(leader), '/t', '/f']).catch(
-      logged("Could not end the agent's processes"),
-    );
+    await promisify(execFile)('taskkill', wholeTree(leader)).catch(logged("Could not end the agent's processes"));
     return;
   }
   const groups = new Set([leader]);
@@ -35,8 +33,18 @@ export async function endProcessTree(leader: number): Promise<void> {
   if (groups.size > 0) await signalAll('SIGKILL');
 }
 
+/** For this process's last moment, when nothing can be awaited. */
+export function killProcessTree(leader: number): void {
+  if (process.platform === 'win32') spawnSync('taskkill', wholeTree(leader), { windowsHide: true });
+  else signalGroup(leader, 'SIGKILL');
+}
+
+function wholeTree(leader: number): string[] {
+  return ['/pid', String(leader), '/t', '/f'];
+}
+
 /** Says whether the group still has a member. */
-export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(-group, signal);
   } catch (error) {

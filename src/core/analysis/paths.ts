@@ -11,17 +11,39 @@ export function hasDrive(path: string): boolean {
   return DRIVE.test(path);
 }
 
+/** The `//server/share` that a Windows network path starts with. No other system's normalised path has one. */
+export function shareOf(path: string): string | undefined {
+  return /^\/\/[^/]+\/[^/]+/.exec(path)?.[0];
+}
+
+export function isWindowsPath(path: string): boolean {
+  return hasDrive(path) || shareOf(path) !== undefined;
+}
+
+/** A Windows path in core's one spelling: with `/`, no `\\?\` prefix, a capital drive letter and a lower-case server. */
+export function windowsSpelling(path: string): string {
+  return path
+    .replaceAll('\\', '/')
+    .replace(/^\/\/[?.]\/(?:(?=[a-z]:)|(unc\/))/i, (_, unc?: string) => (unc ? '//' : ''))
+    .replace(/^[a-z]:/, (drive) => drive.toUpperCase())
+    .replace(/^\/\/[^/]+\//, (server) => server.toLowerCase().replace('//wsl$/', '//wsl.localhost/'))
+    .replace(/^(\/\/[^/]+\/[^/]+)\/$/, '$1');
+}
+
 export function isAbsolute(path: string): boolean {
   return path.startsWith('/') || hasDrive(path);
 }
 
 export function isRoot(path: string): boolean {
-  return path === '/' || (path.length <= 3 && hasDrive(path));
+  return path === '/' || (path.length <= 3 && hasDrive(path)) || shareOf(path) === path;
 }
 
 /** An absolute, normalised path. One that starts with unknown text stays as it is, since it may be absolute. */
 export function resolvePath(folder: string, typed: string): string {
   const joined = isAbsolute(typed) || !isKnown(typed.charAt(0)) ? typed : `${folder}/${typed}`;
+  const share = isWindowsPath(folder) ? shareOf(joined) : undefined;
+  // `..` never leaves a share.
+  if (share !== undefined) return share + resolvePath('/', `/${joined.slice(share.length)}`).replace(/^\/$/, '');
   if (hasDrive(joined)) return `${joined.charAt(0).toUpperCase()}:${tidy(`/${joined.slice(2).replaceAll('\\', '/')}`)}`;
   // Normalising would let `..` cancel a part that may stand for any number of folders.
   return isKnown(joined) ? tidy(joined) : joined.replace(/\/(?:\.?\/)+/g, '/');

@@ -5,7 +5,7 @@ import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
 import { maskedView } from '../secrets/excerpt';
 import { truncate } from '../text';
-import { hasDrive, resolvePath } from './paths';
+import { isWindowsPath, resolvePath, windowsSpelling } from './paths';
 import { type Language, LimitReached, LIMITS, type Run } from './run';
 import { display, secretsIn } from './values';
 
@@ -97,7 +97,7 @@ export class AnalysisScope {
   /** Without looking at the disk. */
   resolve(typed: string): string {
     this.run.spend((this.cwd.length + typed.length) / 500);
-    const isWindows = !this.site && hasDrive(this.places.home);
+    const isWindows = !this.site && isWindowsPath(this.places.home);
     return resolvePath(this.cwd, isWindows ? fromGitBash(typed, this.places) : typed);
   }
 
@@ -169,8 +169,7 @@ export class AnalysisScope {
 }
 
 function fromGitBash(typed: string, { temp }: Places): string {
-  return typed
-    .replaceAll('\\', '/')
+  return windowsSpelling(typed)
     .replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, '$1:/')
     .replace(/^\/tmp(?=\/|$)/, () => temp[0] ?? '/tmp');
 }

@@ -75,8 +75,9 @@ function stancesIn({ customRules = [], rules = {} }: PolicyFile): [string, Stanc
 
 function disposableIn({ repositories = {} }: PolicyFile, places: Places): Disposable {
   // A relative key would name every repository at once.
-  const nowhere = { ...places, workspace: { ...places.workspace, root: '' } };
-  const entry = Object.entries(repositories).find(([path]) => expandPath(path, nowhere) === places.workspace.root);
+  const entry = Object.entries(repositories).find(
+    ([path]) => /^(?:[/\\~]|[a-z]:)/i.test(path) && expandPath(path, places) === places.workspace.root,
+  );
   if (!entry) return DEFAULT_POLICY.disposable;
   const { disposable } = entry[1];
   return { ...disposable, paths: disposable.paths.filter((path) => canBeDisposable(expandPath(path, places), places)) };

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { expandHome, resolvePath, windowsSpelling } from '../analysis/paths';
 import { DEFAULT_BANDS, type Bands } from '../arbiter/levels';
 import type { DomainScope } from '../arbiter/scope';
 import { DEFAULT_WEIGHTS, type SubScores } from '../arbiter/score';
@@ -55,9 +55,8 @@ export const DEFAULT_POLICY: Policy = {
 
 /** A path as typed in a policy: absolute, under `~`, or relative to the workspace. */
 export function expandPath(typed: string, { home, workspace }: Places): string {
-  const path = /^(?:[a-z]:|~)\\/i.test(typed) ? typed.replaceAll('\\', '/') : typed;
-  const base = /^(?:\/|[a-z]:\/)/i.test(path) ? '' : /^~(?:\/|$)/.test(path) ? home : workspace.root;
-  return posix.join(base, path.replace(/^~(?=\/|$)/, '.')).replace(/(?<=.)\/$/, '');
+  const path = /^(?:[a-z]:|~|\\)\\/i.test(typed) ? windowsSpelling(typed) : typed;
+  return resolvePath(workspace.root, expandHome(path, home));
 }
 
 /** The workspace, with each of its worktrees, and the home folder are never disposable, nor is anything that holds them. */

@@ -4,7 +4,7 @@ import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, resolvePath 
 import type { FileSelection } from '../run';
 import type { AnalysisScope } from '../scope';
 
-const EDITOR_SETTINGS = /\/(?:\.vscode|User|Machine)\/settings\.json$|\.code-workspace$/;
+const EDITOR_SETTINGS = /\/(?:\.vscode|User(?:\/profiles\/[^/]+)?|Machine)\/settings\.json$|\.code-workspace$/;
 const BELAY_SETTING = /"belay\./i;
 const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
 const MAX_WALKED = 5000;

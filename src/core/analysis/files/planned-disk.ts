@@ -1,5 +1,5 @@
 import type { DiskView, EntryKind } from '../../places';
-import { childOf, hasDrive, isRoot, MAX_PATH, nameOf, parentOf } from '../paths';
+import { childOf, isRoot, isWindowsPath, MAX_PATH, nameOf, parentOf } from '../paths';
 import { isKnown, withoutMarks } from '../values';
 
 export type Planned =
@@ -73,7 +73,11 @@ export class PlannedDisk implements DiskView {
 
   /** With links resolved in the folders above, but not in the last part. */
   realParent(path: string): string {
-    return isRoot(path) || !isKnown(path) ? path : childOf(this.realPath(parentOf(path)), nameOf(path));
+    if (isRoot(path) || !isKnown(path)) return path;
+    const typed = childOf(this.realPath(parentOf(path)), nameOf(path));
+    // Where the disk ignores case and composition, the rules must see the name that the entry really has.
+    const kind = this.#canAsk(typed) ? this.disk.kindOf(typed) : undefined;
+    return kind === undefined || kind === 'link' ? typed : this.disk.realPath(typed);
   }
 
   readText(path: string, maxBytes: number): string | undefined {
@@ -96,7 +100,7 @@ export class PlannedDisk implements DiskView {
 
   /** A Windows path means nothing to another system's disk. */
   #canAsk(path: string): boolean {
-    const fits = hasDrive(path) ? hasDrive(this.home) : path.startsWith('/');
+    const fits = isWindowsPath(path) ? isWindowsPath(this.home) : path.startsWith('/');
     return fits && path.length <= MAX_PATH && isKnown(path) && !path.includes('\0');
   }
 }

@@ -6,7 +6,7 @@ const SYSTEM_FOLDER = new RegExp(
   `^(?:${[
     '/(?:bin|boot|dev|etc|home|lib|lib32|lib64|media|mnt|opt|proc|root|run|sbin|snap|srv|sys|usr|var|nix)',
     '/usr/(?:bin|include|lib|lib64|libexec|local|sbin|share)|/var/lib|/home/[^/]+|/mnt/[a-z]',
-    '/(?:applications|library|system|users|volumes|private|private/etc|private/var)|/users/[^/]+',
+    '/(?:applications|library|system|users|volumes|private|private/etc|private/var)|/(?:users|volumes)/[^/]+',
     '[a-z]:/(?:windows|windows/system32|program files|program files \\(x86\\)|programdata|users|users/[^/]+)',
   ].join('|')})$`,
   'i',

@@ -7,7 +7,7 @@ const NAMES: Partial<Record<Category, string>> = {
     xxd hexdump base64 zcat jq yq sed awk gawk mawk tee find fd fdfind which whereis type basename dirname realpath
     readlink date cal whoami id groups hostname uname uptime free nproc ps pgrep pidof lsof ss netstat lsblk sleep wait
     seq yes man help tldr printenv md5sum sha1sum sha256sum sha512sum shasum cksum clear expr let umask jobs hash ldd
-    git env command builtin exec nice nohup time timeout stdbuf xargs busybox watch sh bash zsh dash ksh ash`,
+    git env command builtin exec noglob nocorrect nice nohup time timeout stdbuf xargs busybox watch sh bash zsh dash ksh ash`,
   FileWrite: `rm rmdir unlink mkdir touch cp mv ln install truncate dd shred chmod chown chgrp mktemp tar zip unzip gzip
     gunzip patch apply_patch applypatch rsync trash trash-put`,
   NetworkEgress: 'curl wget http https xh scp sftp ssh nc ncat netcat ping dig nslookup host gh glab rclone',

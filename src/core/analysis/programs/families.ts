@@ -1,6 +1,7 @@
 import type { Programs } from '../scope';
 import { GIT } from './git/git';
 import { INTERPRETERS } from './launchers/interpreters';
+import { MACOS_PROGRAMS } from './launchers/macos';
 import { REMOTE_EXEC } from './launchers/remote-exec';
 import { RUNNERS } from './launchers/runners';
 import { SHELL_PROGRAMS } from './launchers/shells';
@@ -47,6 +48,7 @@ export const FAMILIES: readonly Programs[] = [
   PRINTERS,
   PROCESSES,
   SHELL_PROGRAMS,
+  MACOS_PROGRAMS,
   WINDOWS_PROGRAMS,
   WRAPPERS,
 ];

@@ -30,7 +30,12 @@ export function withRedirects<Result>(
       } else {
         const text: string[] = [];
         if (isOutput) output = text;
-        writes.push({ file, appends: operator.endsWith('>>'), text });
+        // zsh's `>!file`.
+        writes.push({
+          file: target.text.startsWith('!') ? file.slice(1) || file : file,
+          appends: operator.endsWith('>>'),
+          text,
+        });
       }
     }
   }

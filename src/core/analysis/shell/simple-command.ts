@@ -5,13 +5,15 @@ import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
 import { assign, either, scopeFor, type ExitStates, type Frame, type State } from './state';
 import { expandText, expandWord } from './words';
+import { withForcedRedirects, zshWords } from './zsh';
 
 const SETS_NAMES = /^(?:export|declare|typeset|local|readonly|unset|alias|read)$/;
 
 export function runSimpleCommand(frame: Frame, before: State, command: Command): ExitStates {
   let state = before;
   const words = command.name ? expandWord(frame, state, command.name) : [];
-  for (const arg of command.args) {
+  const { args, redirects } = withForcedRedirects(command);
+  for (const arg of args) {
     if (arg.type === 'Word') for (const word of expandWord(frame, before, arg)) words.push(word);
     else {
       state = runAssignment(frame, state, arg);
@@ -23,7 +25,7 @@ export function runSimpleCommand(frame: Frame, before: State, command: Command):
   for (const part of command.prefix) {
     if (part.type === 'Assignment') prefixed = runAssignment(frame, prefixed, part, words.length > 0 || undefined);
   }
-  return withRedirects(frame, state, command.redirects, (inner) =>
+  return withRedirects(frame, state, redirects, (inner) =>
     words.length === 0 ? either(prefixed) : runWords(inner, state, prefixed, words),
   );
 }
@@ -44,7 +46,8 @@ function runWords(frame: Frame, state: State, prefixed: State, words: readonly s
   if (builtin && SETS_NAMES.test(builtinName))
     frame.scope.run.spend((args.length * (args.length + state.variables.size)) / 200);
   if (builtin) return builtin(frame, builtinName === 'eval' ? prefixed : state, args, builtinName);
-  scopeFor(frame.scope, prefixed).runProgram(words);
+  const scope = scopeFor(frame.scope, prefixed);
+  scope.runProgram(zshWords(scope, words));
   return either(state);
 }
 

@@ -6,6 +6,7 @@ import { token } from '../values';
 import { expandBraces } from './braces';
 import { expandParameter, lookUp } from './parameters';
 import type { Frame, State } from './state';
+import { withModifiers } from './zsh';
 
 /** `loose` text came from an unquoted expansion, and `break` parts the elements of `"$@"`. */
 interface Piece {
@@ -83,7 +84,7 @@ function globbed(frame: Frame, { cwd, options }: State, field: readonly Piece[])
 
 function piecesOfWord(frame: Frame, state: State, word: Word): Piece[] {
   const pieces: Piece[] = word.parts
-    ? word.parts.flatMap((part) => piecesOf(frame, state, part, false))
+    ? piecesOfParts(frame, state, word.parts, false)
     : [{ kind: 'quoted', text: word.value }];
   const [tilde, user = ''] = /^~([\w.+-]*)(?=\/|$)/.exec(word.text) ?? [];
   const [first] = pieces;
@@ -95,6 +96,18 @@ function homeOf(frame: Frame, state: State, user: string): string {
   const [home = ''] = lookUp(frame, state, user === '+' ? 'PWD' : user === '-' ? 'OLDPWD' : 'HOME');
   if (/^[+-]?$/.test(user)) return home;
   return user === 'root' ? '/root' : childOf(parentOf(frame.scope.places.home), user);
+}
+
+function piecesOfParts(frame: Frame, state: State, parts: readonly WordPart[], isQuoted: boolean): Piece[] {
+  let used = 0;
+  return parts.flatMap((part, at) => {
+    const [first, ...rest] = piecesOf(frame, state, part, isQuoted);
+    if (!first) return [];
+    const modified = part.type === 'SimpleExpansion' ? withModifiers(first.text, parts[at + 1]) : undefined;
+    const text = modified?.value ?? first.text.slice(used);
+    used = modified?.used ?? 0;
+    return [{ ...first, text }, ...rest];
+  });
 }
 
 function piecesOf(frame: Frame, state: State, part: WordPart, isQuoted: boolean): Piece[] {
@@ -111,7 +124,7 @@ function piecesOf(frame: Frame, state: State, part: WordPart, isQuoted: boolean)
       return [{ kind: 'quoted', text: part.value }];
     case 'DoubleQuoted':
     case 'LocaleString': {
-      const pieces = part.parts.flatMap((child) => piecesOf(frame, state, child, true));
+      const pieces = piecesOfParts(frame, state, part.parts, true);
       return pieces.length > 0 || part.text.includes('@') ? pieces : [{ kind: 'quoted', text: '' }];
     }
     case 'SimpleExpansion': {

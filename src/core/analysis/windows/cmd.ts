@@ -4,7 +4,17 @@ import { edit, overwrite, transfer } from '../files/writing';
 import { nameOf, parentOf } from '../paths';
 import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT, UNKNOWN } from '../values';
-import { rename, selectByName, whereMissing, windowsPath, windowsPaths, windowsVariable } from './paths';
+import {
+  afterDriveChange,
+  popFolder,
+  pushFolder,
+  rename,
+  selectByName,
+  whereMissing,
+  windowsPath,
+  windowsPaths,
+  windowsVariable,
+} from './paths';
 
 /** In cmd a backslash escapes nothing, so `\"` ends a quotation. */
 const TOKENS = /&&|\|\||[&|\n()]|\d?>>?(?:&\d)?|(?:"[^"\n]*"?|\^.|[^\s&|()>"^])+/g;
@@ -87,8 +97,12 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
       args.slice(args.findIndex((arg) => !/^(?:not|\/i|exist|defined|errorlevel)$/i.test(arg)) + 1),
     );
   if (['do', 'else', 'call', 'start'].includes(name)) return runCommand(scope.deeper(), args);
+  const onDrive = afterDriveChange(scope, name);
+  if (onDrive) return onDrive;
   if (name === 'forfiles') return forFiles(scope, args);
-  if (['cd', 'chdir', 'pushd'].includes(name)) return scope.in(paths()[0]);
+  if (['cd', 'chdir'].includes(name)) return scope.in(paths()[0]);
+  if (name === 'pushd') return pushFolder(scope, paths()[0]);
+  if (name === 'popd') return popFolder(scope);
   if (name === 'set' && args.length === 0) scope.print(ENVIRONMENT);
   if (name === 'set') {
     const [variable = '', ...value] = operands.join(' ').split('=');

@@ -8,7 +8,16 @@ import { reportRemote } from '../programs/remote/report';
 import type { AnalysisScope } from '../scope';
 import { searchFiles } from '../secrets/search';
 import { keepTaintOnly, ENVIRONMENT, linesOf, token } from '../values';
-import { hasName, rename, selectByName, windowsPath, windowsPaths } from './paths';
+import {
+  afterDriveChange,
+  hasName,
+  popFolder,
+  pushFolder,
+  rename,
+  selectByName,
+  windowsPath,
+  windowsPaths,
+} from './paths';
 
 const WITH_VALUE =
   'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath argumentlist query database newname itemtype'.split(
@@ -28,7 +37,8 @@ function parametersOf(args: readonly string[]): { named: Map<string, string>; po
       .replace(/^(?:rf|fr)$/, 'recurse');
     const name = typed && ([...SWITCHES, ...WITH_VALUE].find((known) => known.startsWith(typed)) ?? typed);
     if (name === undefined) positional.push(arg);
-    else if (!/:.*false/i.test(arg)) named.set(name, WITH_VALUE.includes(name) ? (args[++at] ?? '') : '');
+    else if (WITH_VALUE.includes(name)) named.set(name, /^-+\w+:(.+)/s.exec(arg)?.[1] ?? args[++at] ?? '');
+    else if (!/:.*false/i.test(arg)) named.set(name, '');
   }
   return { named, positional };
 }
@@ -72,6 +82,16 @@ function selectString(
   scope.print(keepTaintOnly(found + rest));
 }
 
+/** Paths and selections, less what `-Exclude` names. */
+function without(scope: AnalysisScope, words: string[], excluded: readonly string[]): string[] {
+  if (excluded.length === 0) return words;
+  return words.flatMap((word) => {
+    const all = scope.run.selection(word);
+    if (!all) return hasName(word, excluded) ? [] : word;
+    return scope.run.select({ ...all, accepts: (entry) => all.accepts(entry) && !hasName(entry.path, excluded) });
+  });
+}
+
 /** Gives the scope for the commands that follow. */
 export function runCmdlet(scope: AnalysisScope, words: readonly string[]): AnalysisScope {
   const [typed = '', ...args] = words;
@@ -81,27 +101,44 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   if (named.has('whatif')) return scope;
   const given = named.get('path') ?? named.get('literalpath') ?? named.get('filepath');
   const [first, second] = given === undefined ? positional : [given, ...positional];
-  const paths = (list = first ?? scope.input ?? ''): string[] => windowsPaths(scope, linesOf(list));
+  const paths = (list = first ?? scope.input ?? ''): string[] =>
+    windowsPaths(scope, linesOf(list), { hasClasses: first !== undefined && !named.has('literalpath') });
+  const excluded = linesOf(named.get('exclude') ?? '');
   const globs = linesOf(named.get('filter') ?? named.get('include') ?? '');
   const select = (root: string): string => selectByName(scope, root, globs, named.has('recurse'));
-  if (is('set-location cd sl chdir push-location pushd')) return scope.in(paths()[0]);
+  const onDrive = afterDriveChange(scope, name);
+  if (onDrive) return onDrive;
+  if (is('set-location cd sl chdir')) return scope.in(paths()[0]);
+  if (is('push-location pushd')) return pushFolder(scope, paths()[0]);
+  if (is('pop-location popd')) return popFolder(scope);
   if (is('remove-item ri rm del erase rd rmdir')) {
     const targets = paths(given ?? (positional.join('\n') || scope.input)).filter((path) => !/^env:/i.test(path));
     if (/^hk(?:lm|cu):/i.test(first ?? '')) reportRemote(scope, 'system-change', typed, args);
     else
       deletePaths(
         scope,
-        globs.length > 0 && named.has('recurse') ? paths(first?.replace(/\*$/, '.')).map(select) : targets,
+        without(
+          scope,
+          globs.length > 0 && named.has('recurse') ? paths(first?.replace(/\*$/, '.')).map(select) : targets,
+          excluded,
+        ),
         named.has('recurse'),
       );
   } else if (is('get-childitem gci ls dir')) {
     const pattern = second ?? (first?.startsWith('*') ? first : undefined);
     if (pattern !== undefined) globs.push(pattern);
     const roots = paths(first === pattern ? '.' : first);
-    scope.print(/^env:$/i.test(first ?? '') ? ENVIRONMENT : roots.map((root) => `${select(root)}\n`).join(''));
+    scope.print(
+      /^env:$/i.test(first ?? '')
+        ? ENVIRONMENT
+        : without(scope, roots.map(select), excluded)
+            .map((line) => `${line}\n`)
+            .join(''),
+    );
   } else if (is('get-content gc cat type')) scope.print(readFiles(scope, paths()));
   else if (is('select-string sls')) selectString(scope, named, positional, paths);
-  else if (is('set-content out-file clear-content clc add-content')) {
+  else if (is('set-content out-file clear-content clc add-content tee-object tee')) {
+    if (name.startsWith('tee')) scope.print(scope.input ?? '');
     for (const path of paths(first ?? ''))
       (is('add-content') || named.has('append') ? edit : overwrite)(scope, path, scope.input);
   } else if (is('new-item ni')) {

@@ -1,7 +1,7 @@
 import { expandGlob } from '../files/globbing';
 import { missingMark, transfer } from '../files/writing';
 import { matchesGlob } from '../glob';
-import { childOf, expandHome, hasDrive, nameOf, parentOf } from '../paths';
+import { childOf, expandHome, hasDrive, nameOf, parentOf, shareOf, windowsSpelling } from '../paths';
 import type { AnalysisScope } from '../scope';
 import { inherited } from '../shell/state';
 
@@ -24,16 +24,38 @@ export function windowsVariable(scope: AnalysisScope, typed: string): string {
 }
 
 export function windowsPath(scope: AnalysisScope, typed: string): string {
-  const path = expandHome(typed.replaceAll('\\', '/'), scope.places.home);
+  const path = expandHome(windowsSpelling(typed), scope.places.home);
   // A lone backslash is the root of the present drive, which is what a slip in quoting often leaves.
-  return path.startsWith('/') && hasDrive(scope.cwd) ? scope.cwd.slice(0, 2) + path : path;
+  return /^\/(?!\/)/.test(path) ? driveOf(scope.cwd) + path : path;
 }
 
-/** Windows programs expand their own wildcards. */
-export function windowsPaths(scope: AnalysisScope, typed: readonly string[]): string[] {
+function driveOf(folder: string): string {
+  return hasDrive(folder) ? folder.slice(0, 2) : (shareOf(folder) ?? '');
+}
+
+/** The scope after a command such as `D:`, if this is one. A new shell is at the root of every other drive. */
+export function afterDriveChange(scope: AnalysisScope, command: string): AnalysisScope | undefined {
+  if (!/^[a-z]:$/i.test(command)) return undefined;
+  return command.toUpperCase() === driveOf(scope.cwd) ? scope : scope.in(`${command}/`);
+}
+
+/** No real variable has this name. It holds one folder a line. */
+const FOLDER_STACK = 'pushed folders';
+
+export function pushFolder(scope: AnalysisScope, folder: string | undefined): AnalysisScope {
+  return scope.withVariables([[FOLDER_STACK, `${scope.cwd}\n${scope.env.get(FOLDER_STACK) ?? ''}`]]).in(folder);
+}
+
+export function popFolder(scope: AnalysisScope): AnalysisScope {
+  const [folder, ...rest] = scope.env.get(FOLDER_STACK)?.split('\n') ?? [];
+  return scope.withVariables([[FOLDER_STACK, rest.join('\n')]]).in(folder || undefined);
+}
+
+/** Windows programs expand their own wildcards. Only PowerShell also knows classes, such as `[0-9]`. */
+export function windowsPaths(scope: AnalysisScope, typed: readonly string[], { hasClasses = false } = {}): string[] {
   return typed.flatMap((each) => {
     const path = windowsPath(scope, each).replace(/(^|\/)\*\.\*$/, '$1*');
-    const found = /[*?]/.test(path) ? expandGlob(scope, path, { ignoreCase: true }) : [];
+    const found = (hasClasses ? /[*?[]/ : /[*?]/).test(path) ? expandGlob(scope, path, { ignoreCase: true }) : [];
     return found.length > 0 ? found : [path];
   });
 }

@@ -23,8 +23,8 @@ function expand(scope: AnalysisScope, word: string): string {
       return escaped ?? (/^(?:null|true|false)$/i.test(name) ? name : windowsVariable(scope, name));
     });
   return word.replace(
-    /'([^']*)'|"((?:`.|[^"`])*)"|[^'"]+/g,
-    (whole, single?: string, double?: string) => single ?? substitute(double ?? whole),
+    /'([^']*(?:''[^']*)*)'|"((?:`.|[^"`])*)"|[^'"]+/g,
+    (whole, single?: string, double?: string) => single?.replaceAll("''", "'") ?? substitute(double ?? whole),
   );
 }
 
@@ -50,15 +50,35 @@ class Reader {
           .replace(/^\$(?:env:)?/i, '')
           .toUpperCase();
         this.#at += 2;
+        const isTable = this.#peek() === '@' && this.#peek(1) === '{';
+        if (isTable) this.#tables.set(`@${name}`, this.#parametersInTable(scope));
         scope = scope.withVariables([[name, scope.capture((inner) => this.#pipeline(inner)).trim()]]);
         this.#bound = scope.env;
-      } else scope = scope.with({ cwd: this.#pipeline(scope).cwd });
+      } else {
+        const { cwd, env } = this.#pipeline(scope);
+        scope = scope.with({ cwd, env });
+      }
     }
     this.#at++;
   }
 
   /** The variables of the latest assignment, which the body of a `foreach` needs. */
   #bound: AnalysisScope['env'] = new Map();
+
+  /** The arguments that `@name` stands for, where `$name` is a table. */
+  readonly #tables = new Map<string, string[]>();
+
+  /** Looks ahead at `@{ Path = 'src'; Recurse = $true }`, and uses up no token. */
+  #parametersInTable(scope: AnalysisScope): string[] {
+    const parameters: string[] = [];
+    for (let ahead = 2; !/^\}?$/.test(this.#peek(ahead)); ahead++) {
+      scope.run.spend(0.2);
+      const word = this.#peek(ahead);
+      const pair = this.#peek(ahead + 1) === '=' ? [word, this.#peek(ahead + 2)] : /^(\w+)=(.+)/s.exec(word)?.slice(1);
+      if (pair) parameters.push(`-${pair.map((part) => expand(scope, part)).join(':')}`);
+    }
+    return parameters;
+  }
 
   #peek(ahead = 0): string {
     return this.#tokens[this.#at + ahead]?.[0] ?? '';
@@ -79,8 +99,9 @@ class Reader {
     const isValue = /^["'$@(]/.test(this.#peek());
     while (!this.isDone && !/^(?:[;|\n)}]|&&|\|\|)$/.test(this.#peek())) {
       const isListed = this.#peek() === ',' && ++this.#at > 0;
+      const table = this.#tables.get(this.#peek().toUpperCase());
       const word = this.#word(outer, start);
-      words.push(isListed ? `${words.pop() ?? ''}\n${word}` : word);
+      words.push(...(table ?? [isListed ? `${words.pop() ?? ''}\n${word}` : word]));
     }
     const last = this.#tokens[this.#at - 1];
     const scope = outer.at(this.text.slice(start, last && last.index + last[0].length));

@@ -112,6 +112,9 @@ export const WRAPPERS: Programs = {
   'nice ionice stdbuf exec': wrapper('-n|--adjustment= -c= -i= -o= -e= -a='),
   'time strace ltrace valgrind xvfb-run systemd-run': wrapper('-f? -o|--output= -e= -s= --unit='),
   'timeout chrt taskset chroot gosu su-exec': wrapper('-s|--signal= -k|--kill-after=', 1),
+  // zsh's own.
+  'noglob nocorrect': wrapper(''),
+  repeat: wrapper('', 1),
   flock: wrapper('-w|--timeout= -E= -c|--command=', 1),
   'unshare nsenter wsl': wrapper('-t|--target= -d|--distribution= -u|--user?'),
   'dotenv env-cmd': wrapper('-e= -f= -v='),

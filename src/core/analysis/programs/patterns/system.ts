@@ -88,6 +88,20 @@ export const SYSTEM_PATTERNS: readonly PatternRow[] = [
     match: 'gio trash --empty',
     noMatch: 'gio trash notes.md',
   },
+  {
+    programs: 'security',
+    pattern: /^ delete-(?:keychain|\w+-password|identity) /,
+    rule: 'system-change',
+    match: 'security delete-keychain login.keychain',
+    noMatch: 'security list-keychains',
+  },
+  {
+    programs: 'simctl',
+    pattern: /^ (?:erase|delete) (?!unavailable )/,
+    rule: 'system-change',
+    match: 'simctl erase all',
+    noMatch: 'simctl delete unavailable',
+  },
   { programs: 'format', pattern: /^ [a-z]:\\? /i, rule: 'disk-wipe', match: 'format d:', noMatch: 'format notes.md' },
   {
     programs: 'userdel deluser shutdown reboot poweroff halt stop-computer restart-computer',
