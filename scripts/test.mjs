@@ -44,6 +44,7 @@ async function testEditor() {
   await packageExtension();
   const desktop = await downloadDesktop();
   const options = { prefix, env: { BELAY_TEST_DESKTOP: desktop } };
+  if (desktop && args[0] === HOST_SUITE) return run.vitest('editor', { ...options, args });
   const obstacle = await codeServerObstacle();
   if (!obstacle) return run.vitest('editor', { ...options, args });
   run.skip('the Playwright editor tests', obstacle);

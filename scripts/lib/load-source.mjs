@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { inProject } from './project.mjs';
+import { rawText } from './raw-text.mjs';
 
 /** Bundles these modules of src/, since Node cannot run TypeScript, and gives all their exports. */
 export async function loadSource(name, modules) {
@@ -9,6 +10,6 @@ export async function loadSource(name, modules) {
     contents: modules.map((module) => `export * from './${module}';`).join(''),
     resolveDir: inProject('src'),
   };
-  await build({ stdin, outfile, bundle: true, platform: 'node', mainFields: ['module', 'main'] });
+  await build({ stdin, outfile, bundle: true, platform: 'node', plugins: [rawText], mainFields: ['module', 'main'] });
   return createRequire(import.meta.url)(outfile);
 }

@@ -14,6 +14,7 @@ export function makeSandbox(workspaceName = 'workspace') {
     HOME: home,
     TMPDIR: temp,
     BELAY_HOME: belayHome,
+    ...(process.platform === 'win32' && windowsVariables(home, temp)),
     // A test that wants a background host removes this, and waits for the host to end.
     BELAY_BACKGROUND_HOST: '0',
     GIT_CONFIG_NOSYSTEM: '1',
@@ -55,4 +56,9 @@ export function makeSandbox(workspaceName = 'workspace') {
     exists: (file) => fs.existsSync(path(file)),
     remove: () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   };
+}
+
+function windowsVariables(home, temp) {
+  const { SystemRoot, ComSpec, PATHEXT } = process.env;
+  return { SystemRoot, ComSpec, PATHEXT, USERPROFILE: home, TEMP: temp, TMP: temp };
 }

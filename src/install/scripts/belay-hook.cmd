@@ -16,8 +16,7 @@ if "%errorlevel%"=="@ANSWERED@" exit /b 0
 if "%errorlevel%"=="@BROKE@" exit /b 1
 :refuse
 rem The runtime may have used up the payload, so this refuses unless it sees that no tool is waiting.
-findstr /i /r "@OTHER_EVENTS@" >nul
-if "%errorlevel%"=="0" goto broken
+for /f %%l in ('findstr /i /r "@OTHER_EVENTS@" 2^>nul') do goto broken
 @REFUSALS@
 :broken
 >&2 echo @COMPLAINT@
