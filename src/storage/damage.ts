@@ -3,12 +3,15 @@ import { join } from 'node:path';
 import { DAY, isRecent } from '../core/time';
 import { debug } from './debug-log';
 import { errorCode } from './files';
+import { sqliteCodeOf } from './sqlite-errors';
 
 const ASIDE = /^(.+)\.damaged-(\d+)-\d+$/;
 const STORES: Partial<Record<string, string>> = { 'ledger.db': 'The ledger', snapshots: 'The snapshot store' };
 
+/** Only SQLite's own verdict counts, since any other error may quote a file that is named "malformed". */
 export function isDamage(error: unknown): boolean {
-  return /malformed|not a database/.test(String(error));
+  const code = sqliteCodeOf(error);
+  return code === 'CORRUPT' || code === 'NOTADB';
 }
 
 /** Where a damaged file or folder is kept. Nothing there is ever overwritten or removed. */

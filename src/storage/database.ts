@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type * as Sqlite from 'node:sqlite';
 import { debug } from './debug-log';
+import { sqliteCodeOf } from './sqlite-errors';
 
 export type SqlValue = string | number | null;
 
@@ -22,7 +23,8 @@ export class Database {
   readonly #sqlite: Sqlite.DatabaseSync;
   readonly #statements = new Map<string, Sqlite.StatementSync>();
   readonly #inode: number;
-  #inTransaction = false;
+  /** Present while a transaction is open. */
+  #afterCommit: (() => void)[] | undefined;
 
   /** `migrations[n]` takes the schema from version n to n + 1. A released one is never edited. */
   constructor(
@@ -68,12 +70,13 @@ export class Database {
 
   /** Takes the write lock at once, so that what `work` reads still holds when it writes. Calls may nest. */
   transaction<Result>(work: () => Result): Result {
-    if (this.#inTransaction) return work();
+    if (this.#afterCommit) return work();
     this.#sqlite.exec('BEGIN IMMEDIATE');
-    this.#inTransaction = true;
+    const waiting: (() => void)[] = (this.#afterCommit = []);
     try {
       const result = work();
       this.#sqlite.exec('COMMIT');
+      for (const then of waiting) then();
       return result;
     } catch (error) {
       try {
@@ -84,8 +87,14 @@ export class Database {
       }
       throw error;
     } finally {
-      this.#inTransaction = false;
+      this.#afterCommit = undefined;
     }
+  }
+
+  /** For what must not happen if the open transaction is rolled back. */
+  afterCommit(then: () => void): void {
+    if (this.#afterCommit) this.#afterCommit.push(then);
+    else then();
   }
 
   close(): void {
@@ -131,7 +140,7 @@ export class Database {
         this.#sqlite.exec('PRAGMA journal_mode = WAL');
         return;
       } catch (error) {
-        if (!/locked|busy/.test(String(error)) || Date.now() > deadline) throw error;
+        if (!['BUSY', 'LOCKED'].includes(sqliteCodeOf(error) ?? '') || Date.now() > deadline) throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
       }
     }
