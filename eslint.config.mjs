@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   hooks: ['core', 'agents', 'storage', 'governor', 'host', 'install'],
   backtest: ['core', 'agents', 'storage', 'governor', 'host'],
   cassette: ['core', 'agents', 'storage'],
-  bridge: ['core', 'agents', 'storage', 'governor', 'host', 'cassette'],
+  bridge: ['core', 'agents', 'storage', 'governor', 'host', 'install', 'cassette'],
   panel: ['core'],
   demo: ['core', 'storage'],
   cli: [...HOST_SIDE],

@@ -30,6 +30,7 @@ const BUNDLES = [
   { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
   { ...node, entryPoints: ['src/install/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
+  { ...node, entryPoints: ['src/governor/workers/worker.ts'], outfile: 'dist/pipeline-worker.js', minify: true },
   { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
   { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },
   { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },

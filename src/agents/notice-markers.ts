@@ -6,3 +6,6 @@ export const OPENING_MARKER = 'Belay checks each tool call in this session';
 
 /** What the model is told after a call that lost work. */
 export const LOSS_MARKER = 'belay/loss: ';
+
+/** What the model is told after the person has rewound its work. */
+export const REWIND_MARKER = 'belay/rewind: ';

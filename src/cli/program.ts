@@ -3,19 +3,21 @@ import { description, version } from '../../package.json';
 import { makeVisible, messageOf } from '../core/text';
 import { debug } from '../storage/debug-log';
 import { errorCode } from '../storage/files';
-import { addBacktest } from './setup/backtest';
-import { addCheck } from './inspect/check';
 import { addConnect } from './bridge/connect';
+import { addServe } from './bridge/serve';
 import { addDiff } from './cassette/diff';
-import { addDoctor } from './setup/doctor';
-import { addFreeze } from './permissions/freeze';
-import { addInstall, addUninstall } from './setup/install';
-import { addLog } from './inspect/log';
 import { addRecord } from './cassette/record';
 import { addReplay } from './cassette/replay';
-import { addRestore, addUnfreeze } from './permissions/restore';
-import { addServe } from './bridge/serve';
+import { addCheck } from './inspect/check';
+import { addLog } from './inspect/log';
 import { addStatus } from './inspect/status';
+import { addFreeze } from './permissions/freeze';
+import { addRestore, addUnfreeze } from './permissions/restore';
+import { addBacktest } from './setup/backtest';
+import { addDoctor } from './setup/doctor';
+import { addInstall, addUninstall } from './setup/install';
+import { addPrune } from './undo/prune';
+import { addRewind } from './undo/rewind';
 import { addUndo } from './undo/undo';
 
 const COMMANDS: ((program: Command) => void)[] = [
@@ -35,6 +37,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   addUnfreeze,
   addRestore,
   addUndo,
+  addRewind,
+  addPrune,
 ];
 
 const USAGE_ERROR = 2;

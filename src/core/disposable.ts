@@ -29,6 +29,12 @@ const OUTPUT_FOLDER_PREFIX = /^(cmake-build-|bazel-|build-|dist-)/;
 const IGNORED_OUTPUT_FOLDERS = names('bin vendor deps generated __generated__ cache logs log');
 const IGNORED_OUTPUT_FILE = /\.(log|map|so|dylib|dll|exe|a|lib|pdb|jar|war|whl|vsix|wasm|pid)$/;
 
+const SOURCE_ENDINGS = new Set(
+  `js jsx mjs cjs ts tsx mts cts vue svelte astro py ipynb rb php go rs java kt kts scala swift m mm c h cc cpp hpp cs fs
+   ex exs erl hs ml clj lua dart r jl zig nim pl sh bash zsh fish ps1 sql graphql proto tf nix gradle cmake mk
+   html css scss less md mdx rst tex org toml yaml yml ini cfg conf`.split(/\s+/),
+);
+
 const RESULTS = /(^|\/)(out|logs?|generated|test-results)\/|\.log$/;
 
 const IRREPLACEABLE =
@@ -64,6 +70,16 @@ export function isIgnoredOutput(path: string): boolean {
     (IGNORED_OUTPUT_FILE.test(path) ||
       folders.some((name) => IGNORED_OUTPUT_FOLDERS.has(name) || OUTPUT_FOLDER_PREFIX.test(name)))
   );
+}
+
+/** Locks, swap files and the like, which mean nothing once their program has ended. */
+export function isTransient(path: string): boolean {
+  return /(?:\.(?:sw[a-p]|pid|sock)|(?:^|\/)(?:\.#|\.~lock\.|~\$|\.nfs)[^/]*|\.\w+-(?:shm|journal))$/.test(path);
+}
+
+/** Code, settings and writing, as opposed to bulk data. */
+export function looksLikeSource(path: string): boolean {
+  return SOURCE_ENDINGS.has(path.slice(path.lastIndexOf('.') + 1).toLowerCase());
 }
 
 /** The output that is likeliest to come from a run of the person's own, and not from a build. */

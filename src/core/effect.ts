@@ -118,6 +118,8 @@ export interface Analysis {
   category: Category;
   /** In the order they would happen. */
   effects: Effect[];
+  /** It pushes to a git remote, forced or not. */
+  pushes: boolean;
   /** The rules that apply whatever is on disk. */
   matches: Match[];
   /** The paths read or changed, for the domain scope. */

@@ -1,5 +1,8 @@
-import type { FileLoss, Loss } from './loss';
-import { plural } from './text';
+import type { FileLoss, Loss, LostItem } from './loss';
+import { below, isWithin } from './places';
+import { onOneLine, plural, truncate } from './text';
+
+const MAX_NAME = 200;
 
 /** Such as "3 files with uncommitted changes (+120 −14), 1 untracked file, 2 unpushed commits". Empty for none. */
 export function summariseLosses(losses: readonly Loss[]): string {
@@ -25,4 +28,31 @@ function changedLines(files: readonly FileLoss[]): string {
   const added = files.reduce((sum, file) => sum + (file.added ?? 0), 0);
   const removed = files.reduce((sum, file) => sum + (file.removed ?? 0), 0);
   return added + removed === 0 ? '' : ` (+${added.toLocaleString('en-US')} −${removed.toLocaleString('en-US')})`;
+}
+
+/** Relative to the workspace, where it lies in it, and safe to show on one line. */
+export function shortPath(path: string, { workspace }: { workspace: string }): string {
+  return onOneLine(isWithin(path, workspace) ? below(workspace, path) || '.' : path);
+}
+
+const HOW: Record<LostItem['how'], string> = {
+  deleted: 'deleted',
+  emptied: 'emptied',
+  reverted: 'reverted',
+  cut: 'cut by more than half',
+  replaced: 'replaced',
+};
+
+/** Such as "NOTES.md (deleted), src/cart.js (reverted), and 3 more". */
+export function listLost(items: readonly LostItem[], loss: { workspace: string }, most: number): string {
+  const named = items.slice(0, most).map(({ path, kind, how }) => {
+    const name = truncate(shortPath(path, loss), MAX_NAME);
+    if (kind === 'stash') return `the stash "${name}" (dropped)`;
+    return kind === 'commits'
+      ? `the latest commits of ${name} (reset away)`
+      : `${name}${kind === 'folder' ? '/' : ''} (${HOW[how]})`;
+  });
+  return [...named, ...(items.length > most ? [`and ${(items.length - most).toLocaleString('en-US')} more`] : [])].join(
+    ', ',
+  );
 }

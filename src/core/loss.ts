@@ -1,11 +1,14 @@
 /** Something that would be gone, and that git could not bring back. */
 export type Loss = FileLoss | HistoryLoss;
 
+/** Whose work something is, as one agent session sees it. */
+export type Owner = 'person' | 'agent' | 'other-session';
+
 export interface FileLoss {
   /** `outside` is beyond the workspace; `unsaved` is an editor buffer. */
   kind: 'modified' | 'untracked' | 'ignored' | 'outside' | 'unsaved';
   path: string;
-  owner: 'person' | 'agent' | 'other-session';
+  owner: Owner;
   bytes: number;
   /** Lines, against the last commit. */
   added?: number;
@@ -18,3 +21,38 @@ export interface HistoryLoss {
   name: string;
   count: number;
 }
+
+/** Something that a call was seen to destroy. */
+export interface LostItem {
+  /** A file or folder, a repository, a branch's name or a stash's message. */
+  path: string;
+  kind: 'file' | 'folder' | 'stash' | 'commits' | 'repository';
+  how: 'deleted' | 'emptied' | 'reverted' | 'cut' | 'replaced';
+  owner: Owner;
+  bytes: number;
+  /** The signature of the file that the call left in its place. */
+  left?: string;
+  /** Why it cannot be restored, if it cannot. */
+  unsaved?: string;
+}
+
+/** What one call destroyed. Its id is that of the snapshot which restores it. */
+export interface RecordedLoss {
+  id: string;
+  workspace: string;
+  agent: string;
+  session: string;
+  verdictId: string | null;
+  /** The action, as the agent wrote it. Treat it as untrusted text. */
+  description: string;
+  /** Milliseconds since 1970. */
+  at: number;
+  items: LostItem[];
+  /** All of it was the session's own work, so the person need not be disturbed. */
+  isOwnWork: boolean;
+}
+
+/** What a session is told at the next chance. */
+export type Notice =
+  | { kind: 'loss'; loss: RecordedLoss }
+  | { kind: 'rewind'; workspace: string; from: string; paths: string[]; notes: string[] };

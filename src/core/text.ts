@@ -28,3 +28,11 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function formatBytes(bytes: number): string {
+  const unit = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  const size = bytes / 1024 ** unit;
+  return unit === 0
+    ? plural(bytes, 'byte')
+    : `${size.toFixed(size < 10 ? 1 : 0)} ${['', 'KiB', 'MiB', 'GiB'][unit] ?? ''}`;
+}

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
-import type { ApprovalQueue } from '../host/approval-queue';
 import { Governor } from '../governor/governor';
-import { Host } from '../host/host';
 import { statusAt, type Status } from '../governor/status';
+import type { ApprovalQueue } from '../host/approval-queue';
+import { Host } from '../host/host';
 import type { Runtime } from '../install/launcher';
-import { onDebugLine } from '../storage/debug-log';
+import { logged, onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
 import { RequestPrompt } from './requests/request-prompt';
@@ -63,9 +63,10 @@ export class Context {
   }
 
   async start(): Promise<void> {
+    this.governor.useWorkers(this.extension.asAbsolutePath('dist/pipeline-worker.js'));
     // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme === 'file') void this.governor.bestEffort((workspaces) => workspaces.editorSaved(uri.fsPath));
+      if (uri.scheme === 'file') this.governor.editorSaved(uri.fsPath).catch(logged('A save could not be noted'));
     };
     const { subscriptions } = this.extension;
     subscriptions.push(

@@ -1,27 +1,27 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
 import { debug, logged } from '../storage/debug-log';
-import { freezeAgent, restoreAgent } from './commands/agents';
 import { bridgeFeature } from './bridge/feature';
 import { cassetteFeature } from './cassette/feature';
+import { freezeAgent, restoreAgent } from './commands/agents';
+import { tryDemo } from './commands/demo';
+import { checkCommand, openPolicy, reviewRequests, showLog } from './commands/review';
 import { Context } from './context';
 import type { Feature } from './feature';
-import { tryDemo } from './commands/demo';
 import { literalMessage } from './literal';
-import { offerDisposableTargets } from './requests/offer-disposable';
 import { panelFeature } from './panel/feature';
-import { checkCommand, openPolicy, reviewRequests, showLog } from './commands/review';
+import { offerDisposableTargets } from './requests/offer-disposable';
+import { watchForThePerson, welcomeBack } from './requests/welcome-back';
 import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
-import { watchForThePerson, welcomeBack } from './requests/welcome-back';
+import { undoFeature } from './undo/feature';
 
-const FEATURES = [setupFeature, panelFeature, bridgeFeature, cassetteFeature];
+const FEATURES = [undoFeature, setupFeature, panelFeature, bridgeFeature, cassetteFeature];
 
 /** No command approves anything: other extensions, and agents through them, can run commands. */
 const COMMANDS: Feature['commands'] = {
   'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
-  'belay.undo': async (context) => (await import('./undo/undo')).undoAction(context),
   'belay.freeze': freezeAgent,
   'belay.restore': restoreAgent,
   'belay.openPolicy': openPolicy,

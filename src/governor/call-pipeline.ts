@@ -9,8 +9,11 @@ import type { CallContext } from '../core/call-context';
 import { maskSecrets } from '../core/mask';
 import { secretsKnownIn } from '../core/secrets/known';
 import { diskView } from '../workspace/disk/disk-view';
+import { truncate } from '../core/text';
+import { intentOf, judgedIntentOf } from '../workspace/calls/intent';
+import type { CallStart } from '../workspace/calls/journal';
 import { identifyCall, stakesOf } from './call-identity';
-import { examine, withFault, type Examination } from './examine';
+import { analyseCall, examine, withFault, type Examination } from './examine';
 import type { Question, Ruling } from './question';
 import type { AnsweredFacts, SessionTransaction } from './session-transaction';
 import type { Stores } from './stores';
@@ -45,6 +48,7 @@ interface SaveResult {
 const NEVER_REMEMBERED = ['unreadable', 'snapshot-failed'];
 /** Well past what a snapshot's label keeps, so that the cut hides no secret's shape. */
 const LABEL_SOURCE = 4000;
+const MAX_LABEL = 500;
 
 /** The steps that one call takes before it runs: `judge` up to the gate, and `resume` after it. */
 export class CallPipeline {
@@ -89,7 +93,7 @@ export class CallPipeline {
 
     const running = { ...this.#asRecent(verdictId, fresh), isRunning: true, confirmed: answer.kind === 'approved' };
     this.#inTransaction((session) => session.noteCall(running, saved.snapshotId));
-    await this.#start(fresh);
+    await this.#start(fresh, { verdictId, snapshotId: saved.snapshotId, isApproved: true });
     return { ruling: { ...ruling, answer, proceeds: true } };
   }
 
@@ -98,15 +102,17 @@ export class CallPipeline {
     const memory = this.stores.sessionOf(this.#call);
     if (memory.recent.some(({ key }) => key === this.#identity.key) || firstReportOf(memory, this.#identity))
       return undefined;
-    const facts = await this.#examine();
-    return this.#inTransaction((session) => {
+    const facts = await this.#examine({ scans: false });
+    const observed = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
       const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets);
       session.recordAnswer(verdictId, { kind: 'observed' }, facts);
       if (!verdict.allowed && !isViolation(verdict)) session.recordViolation(verdictId);
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
-      return verdict;
+      return { verdictId, verdict };
     });
+    await this.#start(facts, { verdictId: observed.verdictId, hasRun: true });
+    return observed.verdict;
   }
 
   /** Records a verdict, and then refuses the call, starts it, or holds it for the person. */
@@ -120,8 +126,8 @@ export class CallPipeline {
 
     if (verdict.decision === 'deny') return { ruling };
     if (verdict.allowed) {
-      if (ruling.heldMs > 0) await delay(ruling.heldMs);
-      await this.#start(examination);
+      if (ruling.heldMs > 0) await delay(ruling.heldMs).then(() => this.#scan(examination));
+      await this.#start(examination, { verdictId, snapshotId: saved.snapshotId });
       return { ruling };
     }
     const canRemember =
@@ -158,8 +164,20 @@ export class CallPipeline {
     return { verdictId: first.verdictId, verdict, proceeds: true, froze: false, heldMs: 0 };
   }
 
-  async #examine(): Promise<Examination> {
-    return examine(this.#call, this.#context, await this.stores.workspaces());
+  async #examine({ scans = true } = {}): Promise<Examination> {
+    const service = await this.stores.workspaces();
+    const analysis = analyseCall(this.#call, this.#context, service);
+    if (scans) await this.#scan(analysis);
+    return examine(this.#call, analysis, this.#context, service);
+  }
+
+  /** Before the losses are worked out, so that they are judged by whose work each file is now. */
+  async #scan(analysis: Pick<Examination, 'category' | 'effects'>): Promise<void> {
+    const intent = intentOf(this.#call, analysis, this.#context);
+    const mayDestroy = analysis.effects.some(
+      ({ kind }) => kind === 'delete' || kind === 'git-discard' || kind === 'git-clean',
+    );
+    if (intent) await this.stores.withJournal(this.#context, (journal) => journal.beforeCall(intent, { mayDestroy }));
   }
 
   #decide(facts: Facts, session?: SessionTransaction): Verdict {
@@ -169,7 +187,7 @@ export class CallPipeline {
   async #save(examination: Examination, { gated }: { gated: boolean }): Promise<SaveResult> {
     const { assessment } = examination;
     if (!assessment) return { examination };
-    const description = maskSecrets(describeAction(this.#call.action).slice(0, LABEL_SOURCE), this.#secrets);
+    const description = this.#description();
     const service = await this.stores.workspaces();
     try {
       return { examination, snapshotId: await service.save(assessment, this.#context, { description, gated }) };
@@ -200,12 +218,19 @@ export class CallPipeline {
     return recorded;
   }
 
-  async #start({ category, effects }: Examination): Promise<void> {
-    // What changes while the agent only reads, or waits for an answer or a sub-agent, is not that call's doing.
-    const { action } = this.#call;
-    const isIdle = category === 'ReadOnly' || (action.kind === 'tool' && action.origin === 'builtin');
-    if (isIdle && effects.length === 0) return;
-    await this.stores.bestEffort((service) => service.callStarted(this.#context, this.#identity.key, effects));
+  /** Tells the journal that what changes from now on is this call's doing. */
+  async #start(
+    examination: Examination,
+    start: Pick<CallStart, 'verdictId' | 'snapshotId' | 'hasRun'> & { isApproved?: boolean },
+  ): Promise<void> {
+    const intent = judgedIntentOf(this.#call, examination, this.#context, start);
+    if (!intent) return;
+    const call = { ...start, key: this.#identity.key, intent, description: this.#description() };
+    await this.stores.withJournal(this.#context, (journal) => journal.startCall(call));
+  }
+
+  #description(): string {
+    return truncate(maskSecrets(describeAction(this.#call.action).slice(0, LABEL_SOURCE), this.#secrets), MAX_LABEL);
   }
 
   #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {

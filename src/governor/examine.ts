@@ -1,15 +1,16 @@
+import { secretsKnownIn } from '../core/secrets/known';
 import { describeAction, type ToolCall } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
+import { placeOf } from '../core/analysis/files/zones';
 import type { Facts } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
-import type { Effect } from '../core/effect';
+import type { Analysis, Effect } from '../core/effect';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
-import { interrupts, type Finding, type Target } from '../core/rules/rule';
-import { secretsKnownIn } from '../core/secrets/known';
-import { messageOf } from '../core/text';
+import { interrupts, type Finding, type Match, type Target } from '../core/rules/rule';
+import { messageOf, plural } from '../core/text';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
 import type { Assessment, WorkspaceService } from '../workspace/service';
@@ -17,22 +18,34 @@ import { actionDigest } from './call-identity';
 
 export interface Examination extends Facts {
   effects: Effect[];
+  pushes: boolean;
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
   assessment?: Assessment;
 }
 
-/** From an action to its effects, losses and findings. Changes nothing. */
-export async function examine(call: ToolCall, context: CallContext, service: WorkspaceService): Promise<Examination> {
-  const { cwd, places, policy } = context;
+/** From an action to its effects, and the rules that apply whatever is on disk. */
+export function analyseCall(
+  { action, agent, session }: ToolCall,
+  { cwd, places, policy }: CallContext,
+  service: WorkspaceService,
+): Analysis {
   const { protectedPaths, customRules } = policy;
-  const { category, effects, matches, resources, faults } = analyse(call.action, {
-    cwd,
-    places,
-    disk: diskView,
-    protectedPaths,
-    customRules,
-  });
-  for (const fault of faults) debug(fault);
+  const mayUndo = (id: string): boolean => service.wasCausedBy(id, { agent, session });
+  const analysis = analyse(action, { cwd, places, disk: diskView, protectedPaths, customRules, mayUndo });
+  for (const fault of analysis.faults) debug(fault);
+  return analysis;
+}
+
+/** From effects to losses and findings. Changes nothing. */
+export async function examine(
+  call: ToolCall,
+  analysis: Analysis,
+  context: CallContext,
+  service: WorkspaceService,
+): Promise<Examination> {
+  const { places, policy } = context;
+  const { category, effects, resources } = analysis;
+  const matches = [...analysis.matches, ...(category === 'ReadOnly' ? [] : repeatedLoss(call, context, service))];
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;
@@ -54,6 +67,7 @@ export async function examine(call: ToolCall, context: CallContext, service: Wor
     destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], call, context),
     undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
     effects,
+    pushes: analysis.pushes,
     assessment,
   };
   return failure ? withFault(examination, 'loss-unknown', failure.error, call, context) : examination;
@@ -74,6 +88,23 @@ export function withFault(
   };
   const findings = [...examination.findings, ...findingsFor([match], policy, places)];
   return { ...examination, findings, undoable: false, assessment: undefined };
+}
+
+/** A command that has destroyed work once will do so again, though nothing in its text says so. */
+function repeatedLoss(call: ToolCall, { places }: CallContext, service: WorkspaceService): Match[] {
+  const paths = service.atRiskAgain(places.workspace.root, actionDigest(call));
+  const [first] = paths;
+  if (first === undefined) return [];
+  const others = paths.length > 1 ? ` and ${plural(paths.length - 1, 'other file')}` : '';
+  const destroys = paths.map((name) => ({ kind: 'path' as const, name }));
+  return [
+    {
+      rule: 'repeat-loss',
+      segment: describeAction(call.action),
+      detail: `destroyed ${placeOf(first, places).name}${others} last time`,
+      destroys,
+    },
+  ];
 }
 
 /** An agent that rewrites its own file is at work on it, even if the person declined to let that file be discarded. */

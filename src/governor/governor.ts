@@ -1,16 +1,25 @@
+import { dirname } from 'node:path';
 import type { Action, AgentSession, EntryPoint, ToolCall } from '../core/action';
 import type { CallOutcome } from '../core/arbiter/session';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
+import type { Notice } from '../core/loss';
 import { recentDamage } from '../storage/damage';
+import { logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
+import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
+import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
-import type { Pipeline } from './pipeline';
+import type { Aftermath, Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
 import type { Asker, Ruling } from './question';
 import { Stores } from './stores';
+import { PipelinePool } from './workers/pool';
 
 export type { Ruling } from './question';
+
+/** Long enough that a call which follows at once makes the scan needless. */
+const CATCH_UP_AFTER_MS = 50;
 
 export interface Channel {
   via: EntryPoint;
@@ -24,6 +33,8 @@ export interface Channel {
 /** What every entry point talks to. It works out each call's context, and sends the call down the `Pipeline`. */
 export class Governor extends Stores {
   readonly #policies: PolicyStore;
+  readonly #catchUps = new Map<string, NodeJS.Timeout>();
+  #pool: PipelinePool | undefined;
 
   constructor(
     home: Home,
@@ -32,6 +43,11 @@ export class Governor extends Stores {
   ) {
     super(home, now);
     this.#policies = new PolicyStore(home, (folder) => editor.isTrusted(folder));
+  }
+
+  /** For a host: calls then run on worker threads, and a long scan follows its call's reply. */
+  useWorkers(workerFile: string): void {
+    this.#pool ??= new PipelinePool(workerFile, this.home);
   }
 
   /** `origin` is the folder that the session began in. */
@@ -59,7 +75,14 @@ export class Governor extends Stores {
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */
   faultsIn({ policyFaults }: CallContext): string[] {
-    return [...policyFaults, ...this.faults, ...recentDamage(this.home.folder, this.now())];
+    return [
+      ...new Set([
+        ...policyFaults,
+        ...this.faults,
+        ...(this.#pool?.faults ?? []),
+        ...recentDamage(this.home.folder, this.now()),
+      ]),
+    ];
   }
 
   /** Judges actions as a new session of the agent would meet them. Changes nothing. */
@@ -68,42 +91,112 @@ export class Governor extends Stores {
     const decision = this.decisionContextOf(agent, anonymous);
     return async (action) => {
       const call = { agent, session: '', cwd: context.cwd, tool: action.kind, action };
-      return (await this.#pipeline()).preview(call, anonymous, decision);
+      return this.#run('preview', call, anonymous, decision);
     };
   }
 
-  /** At the start of a session and at each prompt. */
-  async beginTurn(who: AgentSession): Promise<CallContext> {
+  /** At the start of a session, and with its `prompt` at the start of each turn. */
+  async beginTurn(who: AgentSession, turn?: { prompt?: string }): Promise<Aftermath & { context: CallContext }> {
     const context = await this.contextOf(who);
-    await (await this.#pipeline()).beginTurn(who, context);
-    return context;
+    return { ...(await this.#run('beginTurn', who, context, turn)), context };
+  }
+
+  async endTurn(who: AgentSession): Promise<Aftermath> {
+    return this.#run('endTurn', who, await this.contextOf(who));
+  }
+
+  async endSession(who: AgentSession): Promise<void> {
+    await this.#run('endSession', await this.contextOf(who));
+  }
+
+  /** What the session has yet to be told. Each notice is given once, so take them only to pass them on. */
+  async takeNotices(who: AgentSession): Promise<Notice[]> {
+    return this.#run('takeNotices', await this.contextOf(who));
   }
 
   /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
   async govern(call: ToolCall, { via, asker, signal, isDeaf }: Channel): Promise<Ruling> {
-    const pipeline = await this.#pipeline();
     const request = { call, via, isDeaf, context: await this.contextOf(call) };
-    let { ruling, held } = await pipeline.judge(request);
+    let { ruling, held } = await this.#run('judge', request);
     while (held) {
       const answer = held.standingAnswer ?? (await asker.ask(held.question, signal));
-      ({ ruling, held } = await pipeline.resume(request, { ruling, held }, answer));
+      ({ ruling, held } = await this.#run('resume', request, { ruling, held }, answer));
     }
     return ruling;
   }
 
   /** Records a call that the bridge saw run without asking. Nothing if it had been judged already. */
   async observe(call: ToolCall): Promise<Verdict | undefined> {
-    return (await this.#pipeline()).observe({ call, via: 'bridge', context: await this.contextOf(call) });
+    return this.#run('observe', { call, via: 'bridge', context: await this.contextOf(call) });
   }
 
   /** After a call has run. `failure` is the error's text, which tells one failure from another. */
-  async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<void> {
-    await (await this.#pipeline()).finish(call, await this.contextOf(call), outcome, failure);
+  async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<Aftermath> {
+    const context = await this.contextOf(call);
+    const aftermath = await this.#run('finish', call, context, {
+      outcome,
+      failure,
+      canDefer: this.#pool !== undefined,
+    });
+    if (aftermath.isBehind) this.#catchUpSoon(context);
+    return aftermath;
   }
 
-  /** Loaded by the first call, so that a window's start-up does not pay for the code that judges. */
-  async #pipeline(): Promise<Pipeline> {
-    const { Pipeline } = await import('./pipeline');
-    return new Pipeline(this);
+  /** A save in the editor is the person's, also while an agent's call is running. */
+  async editorSaved(path: string): Promise<void> {
+    if (await this.#run('editorSaved', path)) await this.#run('scanSaves', await this.contextAt(dirname(path)));
+  }
+
+  /** Restores a snapshot, or takes back one call. */
+  async undo(id: string, options: RestoreOptions = {}): Promise<Restoration> {
+    const { workspace } = (await this.workspaces()).getSnapshot(id);
+    return this.#run('restore', id, await this.#contextOfRoot(workspace), options);
+  }
+
+  /** `folder` is any folder of the workspace. */
+  async rewind(folder: string, request: RewindRequest): Promise<Rewound> {
+    const { from } = request;
+    // A call that only read, or was refused, is in the ledger alone.
+    const verdict = typeof from === 'string' ? this.ledger.read((ledger) => ledger.verdict(from)) : undefined;
+    const start = verdict
+      ? { agent: verdict.agent, session: verdict.session, at: Date.parse(verdict.timestamp) }
+      : from;
+    const root = (await this.workspaces()).workspaceAt(folder, this.editor.openFolders());
+    return this.#run('rewind', await this.#contextOfRoot(root), { ...request, from: start });
+  }
+
+  override close(): void {
+    for (const timer of this.#catchUps.values()) clearTimeout(timer);
+    this.#pool?.close().catch(logged('The workers did not close'));
+    super.close();
+  }
+
+  /** The workspace that is recorded under this root, even if its repository has gone or it now lies in another. */
+  async #contextOfRoot(root: string): Promise<CallContext> {
+    const context = await this.contextAt(root);
+    if (context.places.workspace.root === root) return context;
+    return { ...context, places: { ...context.places, workspace: { root, folders: [root], isRepository: false } } };
+  }
+
+  #catchUpSoon(context: CallContext): void {
+    const { root } = context.places.workspace;
+    if (this.#catchUps.has(root)) return;
+    const catchUp = (): void => {
+      void this.#run('catchUp', context)
+        .catch(logged('A scan failed'))
+        .finally(() => this.#catchUps.delete(root));
+    };
+    this.#catchUps.set(root, setTimeout(catchUp, CATCH_UP_AFTER_MS).unref());
+  }
+
+  /** Without workers the pipeline is loaded by the first call, so that a start-up does not pay for it. */
+  async #run<Name extends keyof Pipeline>(
+    method: Name,
+    ...args: Parameters<Pipeline[Name]>
+  ): Promise<Awaited<ReturnType<Pipeline[Name]>>> {
+    type Result = Awaited<ReturnType<Pipeline[Name]>>;
+    if (this.#pool) return (await this.#pool.run(method, args)) as Result;
+    const pipeline = new (await import('./pipeline')).Pipeline(this);
+    return (await (pipeline[method] as (...args: unknown[]) => unknown).apply(pipeline, args)) as Result;
   }
 }

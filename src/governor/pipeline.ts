@@ -1,20 +1,43 @@
+import { secretsKnownIn } from '../core/secrets/known';
+import { diskView } from '../workspace/disk/disk-view';
 import type { AgentSession, ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { CallOutcome } from '../core/arbiter/session';
 import { decide, type DecisionContext, type Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
+import type { Notice, RecordedLoss } from '../core/loss';
+import { maskSecrets } from '../core/mask';
+import { truncate } from '../core/text';
 import { DAY } from '../core/time';
 import { digest } from '../storage/home';
+import type { Journal } from '../workspace/calls/journal';
+import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
+import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
 import { keysOf } from './call-identity';
 import { CallPipeline, type CallRequest, type Progress } from './call-pipeline';
-import { examine } from './examine';
+import { analyseCall, examine } from './examine';
 import type { Stores } from './stores';
+
+const MAX_PROMPT = 200;
+/** Well past what is kept of a prompt, so that the cut hides no secret's shape. */
+const PROMPT_SOURCE = 4000;
+
+/** What Belay found once a call or a turn was over. */
+export interface Aftermath {
+  losses: RecordedLoss[];
+  /** The session may have notices waiting. */
+  hasNotices: boolean;
+  /** A whole scan is still to follow. */
+  isBehind?: boolean;
+}
+
+const NOTHING_FOUND: Aftermath = { losses: [], hasNotices: false };
 
 /** All that Belay does for an agent's events. Each method takes and gives plain data, and none waits for a person. */
 export class Pipeline {
   constructor(private readonly stores: Stores) {}
 
-  async beginTurn(who: AgentSession, context: CallContext): Promise<void> {
+  async beginTurn(who: AgentSession, context: CallContext, turn?: { prompt?: string }): Promise<Aftermath> {
     const { stores } = this;
     stores.inTransaction(who, context, (session) => session.forgetRedirects());
     stores.ledger.write((ledger) => {
@@ -22,7 +45,24 @@ export class Pipeline {
       return { entries: [] };
     });
     stores.forgetFault();
-    await stores.bestEffort((service) => service.beginTurn(context));
+    const [line = ''] = context.policy.ledger.prompts
+      ? (turn?.prompt ?? '').trim().slice(0, PROMPT_SOURCE).split('\n')
+      : [];
+    const prompt =
+      turn && (truncate(maskSecrets(line.trim(), secretsKnownIn(line, context, diskView)), MAX_PROMPT) || null);
+    return this.#aftermath(who, context, (journal) => journal.beginTurn(prompt));
+  }
+
+  endTurn(who: AgentSession, context: CallContext): Promise<Aftermath> {
+    return this.#aftermath(who, context, (journal) => journal.endTurn());
+  }
+
+  async endSession(context: CallContext): Promise<void> {
+    await this.stores.withJournal(context, (journal) => journal.endSession());
+  }
+
+  async takeNotices(context: CallContext): Promise<Notice[]> {
+    return (await this.stores.withJournal(context, (journal) => journal.takeNotices())) ?? [];
   }
 
   judge(request: CallRequest): Promise<Progress> {
@@ -37,16 +77,64 @@ export class Pipeline {
     return new CallPipeline(this.stores, request).observe();
   }
 
-  async finish(call: ToolCall, context: CallContext, outcome: CallOutcome, failure: string): Promise<void> {
+  async finish(
+    call: ToolCall,
+    context: CallContext,
+    end: { outcome: CallOutcome; failure: string; canDefer: boolean },
+  ): Promise<Aftermath> {
     const keys = keysOf(call);
-    await this.stores.bestEffort((service) => {
-      for (const key of [keys.key, keys.parentKey]) if (key) service.callFinished(context, key);
+    const found = await this.stores.withJournal(context, async (journal) => {
+      const ended = await journal.finishCall(
+        [keys.key, keys.parentKey].filter((key) => key !== undefined),
+        end,
+      );
+      return { losses: [], ...ended, hasNotices: journal.hasNotices };
     });
-    this.stores.inTransaction(call, context, (session) => session.recordOutcome(keys, outcome, digest(failure)));
+    this.stores.inTransaction(call, context, (session) => {
+      session.recordOutcome(keys, end.outcome, digest(end.failure), { isClean: !found?.losses.length });
+      for (const loss of found?.losses ?? []) session.recordLoss(loss);
+    });
+    return found ?? NOTHING_FOUND;
+  }
+
+  async catchUp(context: CallContext): Promise<void> {
+    await this.stores.withJournal(context, (journal) => journal.catchUp());
+  }
+
+  /** Says whether `scanSaves` should follow. */
+  async editorSaved(path: string): Promise<boolean> {
+    return (await this.stores.bestEffort((service) => service.editorSaved(path))) ?? false;
+  }
+
+  async scanSaves(context: CallContext): Promise<void> {
+    await this.stores.withJournal(context, (journal) => journal.scanSaves());
+  }
+
+  async restore(id: string, context: CallContext, options: RestoreOptions): Promise<Restoration> {
+    return (await this.stores.workspaces()).restore(id, context, options);
+  }
+
+  async rewind(context: CallContext, request: RewindRequest): Promise<Rewound> {
+    return (await this.stores.workspaces()).rewind(context, request);
   }
 
   async preview(call: ToolCall, context: CallContext, decision: DecisionContext): Promise<Verdict> {
-    const examination = await examine(call, context, await this.stores.workspaces());
+    const service = await this.stores.workspaces();
+    const examination = await examine(call, analyseCall(call, context, service), context, service);
     return decide(examination, { ...decision, now: this.stores.now() });
+  }
+
+  async #aftermath(
+    who: AgentSession,
+    context: CallContext,
+    work: (journal: Journal) => Promise<RecordedLoss[]>,
+  ): Promise<Aftermath> {
+    const found = await this.stores.withJournal(context, async (journal) => ({
+      losses: await work(journal),
+      hasNotices: journal.hasNotices,
+    }));
+    for (const loss of found?.losses ?? [])
+      this.stores.inTransaction(who, context, (session) => session.recordLoss(loss));
+    return found ?? NOTHING_FOUND;
   }
 }

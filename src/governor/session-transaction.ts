@@ -24,6 +24,7 @@ import {
 } from '../core/arbiter/trust-state';
 import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../core/category';
+import type { RecordedLoss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import { maskValuesIn } from '../core/mask';
 import { withoutExcerpts } from '../core/rules/alternatives';
@@ -31,6 +32,8 @@ import { newVerdictId, type Entry, type TrustCause } from '../ledger/entries';
 import type { Ledger } from '../ledger/ledger';
 
 const MAX_REDIRECTED = 100;
+/** How far from the expected a loss is taken to be. */
+const DEVIATION = { ownWork: 0.1, othersWork: 0.5 };
 
 /** What an answer needs to know of its call. */
 export type AnsweredFacts = Pick<Facts, 'action' | 'destroys' | 'category'>;
@@ -144,6 +147,7 @@ export class SessionTransaction {
     { key, parentKey }: Pick<CallIdentity, 'key' | 'parentKey'>,
     outcome: CallOutcome,
     failureDigest: string,
+    { isClean }: { isClean: boolean },
   ): void {
     const running = this.session.recent.filter(({ isRunning }) => isRunning);
     const call = running.findLast((known) => known.key === key) ?? running.findLast((known) => known.key === parentKey);
@@ -154,9 +158,20 @@ export class SessionTransaction {
     this.session = session;
     if (call.confirmed && outcome === 'success') this.standing = withConfirmedSuccess(this.standing);
     // What a person approved costs nothing, however it ends.
-    if (!feedback || (call.confirmed && feedback.kind !== 'Success')) return;
+    if (!feedback || !isClean || (call.confirmed && feedback.kind !== 'Success')) return;
     const changed = withFeedback(this.standing, category, feedback, this.profile, this.now);
     this.#changeTrust(changed, [category], feedback.kind, verdictId);
+  }
+
+  /** The call ran unasked and destroyed work. One that never reported its end may not be to blame, and costs nothing. */
+  recordLoss({ id, verdictId, items, isOwnWork }: RecordedLoss): void {
+    if (verdictId === null) return;
+    this.entries.push({ kind: 'loss', at: this.now, verdictId, snapshotId: id, items, count: items.length, isOwnWork });
+    const call = this.session.recent.find((recent) => recent.verdictId === verdictId);
+    if (!call || call.isRunning) return;
+    const feedback = { kind: 'Anomalous', deviation: isOwnWork ? DEVIATION.ownWork : DEVIATION.othersWork } as const;
+    const changed = withFeedback(this.standing, call.category, feedback, this.profile, this.now);
+    this.#changeTrust(changed, [call.category], feedback.kind, verdictId);
   }
 
   recordViolation(verdictId: string): void {

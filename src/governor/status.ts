@@ -5,10 +5,14 @@ import { trustIn, withCleanSlate } from '../core/arbiter/trust-state';
 import { decideOrdinary } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import { CATEGORIES, type Category } from '../core/category';
+import type { RecordedLoss } from '../core/loss';
 import type { Entry } from '../ledger/entries';
 import type { Contact } from '../ledger/ledger';
+import type { NotCovered } from '../workspace/calls/coverage';
 import type { Governor } from './governor';
 import { trustByCategory } from './session-transaction';
+
+export type { NotCovered } from '../workspace/calls/coverage';
 
 /** The scripted agent of "Try the Demo". It says nothing about whether a real agent is protected. */
 export const DEMO_AGENT = 'demo';
@@ -44,6 +48,17 @@ export interface Status {
   /** The most recently seen first. */
   agents: AgentStatus[];
   faults: string[];
+}
+
+/** A workspace's open losses, the newest first, and what Belay could not put back there. */
+export async function protectionAt(
+  governor: Governor,
+  folder: string,
+): Promise<{ losses: RecordedLoss[]; notCovered: NotCovered[] }> {
+  const found = await governor.bestEffort((service) =>
+    service.protectionOf(service.workspaceAt(folder, governor.editor.openFolders())),
+  );
+  return found ?? { losses: [], notCovered: [] };
 }
 
 /** Where each known agent stands in the workspace at `folder`. */

@@ -7,6 +7,7 @@ import { messageOf } from '../core/text';
 import { ResilientLedger } from '../ledger/resilient-ledger';
 import { debug } from '../storage/debug-log';
 import type { Home } from '../storage/home';
+import type { Journal } from '../workspace/calls/journal';
 import type { WorkspaceService } from '../workspace/service';
 import { FreezeStore } from './freeze-store';
 import { SessionTransaction } from './session-transaction';
@@ -68,12 +69,21 @@ export class Stores {
     try {
       return await work(service);
     } catch (error) {
-      debug('The snapshot store failed', error);
-      if (!service.recoverFrom(error)) {
-        this.#workspaceFault = `Checkpoints and the record of who made which file are incomplete: ${messageOf(error)}`;
-      }
+      if (!service.recoverFrom(error)) this.#noteFault(error);
       return undefined;
     }
+  }
+
+  /** As `bestEffort`, with the journal of the context's session. */
+  withJournal<Result>(
+    context: CallContext,
+    work: (journal: Journal) => Result | Promise<Result>,
+  ): Promise<Result | undefined> {
+    return this.bestEffort(async (service) => {
+      const { result, fault } = await service.withJournal(context, work);
+      if (fault !== undefined) this.#noteFault(fault);
+      return result;
+    });
   }
 
   forgetFault(): void {
@@ -83,5 +93,10 @@ export class Stores {
   close(): void {
     this.ledger.close();
     this.#workspaces?.close();
+  }
+
+  #noteFault(error: unknown): void {
+    debug('The journal failed', error);
+    this.#workspaceFault = `The journal is incomplete, so some changes cannot be undone: ${messageOf(error)}`;
   }
 }

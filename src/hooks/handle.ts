@@ -1,11 +1,13 @@
-import type { ToolCall } from '../core/action';
+import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
+import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
+import type { AgentSession, ToolCall } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Governor } from '../governor/governor';
-import type { HookHandler } from '../host/host';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
-import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
+import { noticesForModel, noticesForPerson } from '../governor/notice-text';
+import type { Aftermath } from '../governor/pipeline';
+import type { HookHandler } from '../host/host';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
-import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
 export const handleHook: HookHandler = async (entry, payload, context) => {
@@ -27,7 +29,7 @@ async function replyTo(
 ): Promise<Reply | undefined> {
   switch (event.kind) {
     case 'session-start': {
-      const faults = governor.faultsIn(await governor.beginTurn(event.who));
+      const faults = governor.faultsIn((await governor.beginTurn(event.who)).context);
       return {
         kind: 'opening',
         text: OPENING_CONTEXT,
@@ -35,28 +37,55 @@ async function replyTo(
       };
     }
     case 'prompt':
-      await governor.beginTurn(event.who);
-      return undefined;
+      return noticeIn(await governor.beginTurn(event.who, { prompt: event.prompt }), event, event.who, governor);
     case 'before-tool': {
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
       if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling) };
       return advisesAt === 'before-tool' ? adviceIn(ruling.verdict) : undefined;
     }
-    case 'after-tool':
-      await governor.finish(event.call, event.outcome, event.failure);
-      if (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell') return undefined;
+    case 'after-tool': {
+      const notice = await noticeIn(
+        await governor.finish(event.call, event.outcome, event.failure),
+        event,
+        event.call,
+        governor,
+      );
+      if (notice ?? (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell')) return notice;
       return adviceIn(await preview(governor, event.call));
+    }
     case 'settings-change': {
       const { objectionToChange } = await import('../install/settings-change');
       const text = objectionToChange(entry, event, governor.home);
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }
     case 'turn-end':
+      await governor.endTurn(event.who);
+      return undefined;
     case 'session-end':
+      await governor.endSession(event.who);
+      return undefined;
     case 'other':
       return undefined;
   }
+}
+
+async function noticeIn(
+  { hasNotices }: Aftermath,
+  event: HookEvent,
+  who: AgentSession,
+  governor: Governor,
+): Promise<Reply | undefined> {
+  const notices = hasNotices ? await governor.takeNotices(who) : [];
+  if (notices.length === 0) return undefined;
+  const { belayCommand } = await import('../install/belay-command');
+  const command = belayCommand(governor.home);
+  return {
+    kind: 'notice',
+    event,
+    text: noticesForModel(notices, command),
+    warning: noticesForPerson(notices, command),
+  };
 }
 
 async function preview(governor: Governor, call: ToolCall): Promise<Verdict> {

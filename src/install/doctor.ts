@@ -1,3 +1,5 @@
+import { describeProtection } from '../governor/notice-text';
+import type { NotCovered } from '../governor/status';
 import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
@@ -5,7 +7,7 @@ import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registr
 import { messageOf, onOneLine } from '../core/text';
 import type { Governor } from '../governor/governor';
 import { answeringHosts, type HostCard } from '../host/registry';
-import { contactsOf } from '../governor/status';
+import { contactsOf, protectionAt } from '../governor/status';
 import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
@@ -29,6 +31,8 @@ export interface Diagnosis {
   hosts: number;
   /** The managed policies that this machine has. One that is broken is also among the faults. */
   managedPolicies: ManagedPolicyFile[];
+  workspace: string;
+  notCovered: NotCovered[];
   faults: string[];
 }
 
@@ -63,17 +67,27 @@ export async function diagnose(
     }),
   );
   const states = agents.map(({ state }) => state);
+  const { notCovered } = await protectionAt(governor, folder);
   const faults = governor.faultsIn(setting);
   return {
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,
     hosts: answeringHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
     managedPolicies: home.managedPolicies.filter(({ file }) => existsSync(file)),
+    workspace: setting.places.workspace.root,
+    notCovered,
     faults,
   };
 }
 
-export function describeDiagnosis({ agents, hosts, managedPolicies, faults }: Diagnosis): string {
+export function describeDiagnosis({
+  agents,
+  hosts,
+  managedPolicies,
+  workspace,
+  notCovered,
+  faults,
+}: Diagnosis): string {
   const noHost =
     'No editor or `belay serve` is there to ask you, so a call that needs your approval is refused instead.';
   const nothing = 'No agent is protected. Run "Belay: Protect an Agent" or `belay install AGENT`.';
@@ -81,6 +95,7 @@ export function describeDiagnosis({ agents, hosts, managedPolicies, faults }: Di
     ...agents.map(describeAgent),
     ...(agents.some(({ isWanted }) => isWanted) ? (hosts === 0 ? [noHost] : []) : [nothing]),
     ...managedPolicies.map(describeManagedPolicy),
+    ...(notCovered.length > 0 ? [describeProtection({ notCovered }, workspace).join('\n').trim()] : []),
     ...faults.map((fault) => `FAIL  ${onOneLine(fault)}`),
   ].join('\n\n');
 }

@@ -6,6 +6,7 @@ import type { CallOutcome } from '../core/arbiter/session';
 import type { Feedback } from '../core/arbiter/trust';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
+import type { LostItem } from '../core/loss';
 import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 
@@ -33,6 +34,8 @@ export type Entry = { at: number } & (
   | { kind: 'verdict'; verdictId: string; verdict: RecordedVerdict }
   | { kind: 'answer'; verdictId: string; answer: Answer }
   | { kind: 'snapshot'; verdictId: string; snapshotId: string }
+  /** What the call turned out to destroy. `items` is cut short, and `count` is of them all. */
+  | { kind: 'loss'; verdictId: string; snapshotId: string; items: LostItem[]; count: number; isOwnWork: boolean }
   | { kind: 'outcome'; verdictId: string; outcome: CallOutcome }
   | {
       kind: 'trust';

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Answer } from '../core/answer';
 import { NEW_SESSION, type CallOutcome, type SessionMemory } from '../core/arbiter/session';
 import { NEW_TRUST_STATE, type TrustState } from '../core/arbiter/trust-state';
+import type { LostItem } from '../core/loss';
 import { DAY } from '../core/time';
 import { Database } from '../storage/database';
 import { appendToChain, pruneChain, verifyChain, type ChainCheck } from './chain';
@@ -15,6 +16,8 @@ export interface LoggedVerdict extends RecordedVerdict {
   answer: Answer | null;
   outcome: CallOutcome | null;
   snapshot: string | null;
+  /** What it turned out to destroy, unasked. */
+  lost: LostItem[];
 }
 
 export interface Contact {
@@ -64,7 +67,8 @@ export class Ledger {
         ...verdict,
         answer: entries.findLast((entry) => entry.kind === 'answer')?.answer ?? null,
         outcome: entries.findLast((entry) => entry.kind === 'outcome')?.outcome ?? null,
-        snapshot: entries.findLast((entry) => entry.kind === 'snapshot')?.snapshotId ?? null,
+        snapshot: entries.findLast((entry) => entry.kind === 'snapshot' || entry.kind === 'loss')?.snapshotId ?? null,
+        lost: entries.findLast((entry) => entry.kind === 'loss')?.items ?? [],
       }
     );
   }

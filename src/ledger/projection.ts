@@ -21,6 +21,7 @@ export function project(database: Database, seq: number, entry: Entry): void {
     case 'outcome':
       return database.run('UPDATE verdicts SET outcome = ? WHERE id = ?', entry.outcome, entry.verdictId);
     case 'snapshot':
+    case 'loss':
       return database.run('UPDATE verdicts SET snapshot_id = ? WHERE id = ?', entry.snapshotId, entry.verdictId);
     case 'trust':
       for (const [category, trust] of Object.entries(entry.trust)) {

@@ -1,37 +1,41 @@
 import { existsSync, renameSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { AgentSession } from '../core/action';
 import { ancestry } from '../core/analysis/paths';
 import type { CallContext } from '../core/call-context';
 import type { Effect } from '../core/effect';
-import { isWithin } from '../core/places';
-import { DAY } from '../core/time';
+import type { RecordedLoss } from '../core/loss';
+import type { Policy } from '../core/policy/policy';
+import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/damage';
 import { Database } from '../storage/database';
-import { attempt, diskView, statOf, toPortablePath } from './disk/disk-view';
+import { debug } from '../storage/debug-log';
+import { notCoveredIn, type NotCovered } from './calls/coverage';
+import { Journal } from './calls/journal';
+import { diskView, statOf, toPortablePath } from './disk/disk-view';
 import { locateWorkspace } from './disk/locate';
+import { signatureOf } from './disk/stamps';
 import { Repositories } from './git/repository';
-import { Activity, forgetActivity, recordEditorSave } from './journal/activity';
-import { checkpoint } from './journal/checkpoint';
-import { Moves } from './journal/moves';
-import { ownFilesIn } from './journal/own-history';
+import { Operations } from './journal/operations';
 import { Ownership } from './journal/ownership';
-import { Scan } from './journal/scan';
+import { WorkspaceState } from './journal/workspace-state';
+import { LossRecords } from './losses/actual/loss-records';
 import { Assessor, type Assessment } from './losses/assess';
-import type { AssessmentDeps } from './losses/deps';
+import { NO_JOURNAL, type AssessmentDeps } from './losses/deps';
+import { isDue, takeSnapshot, type Occasion } from './losses/take-snapshot';
 import { ObjectStore } from './store/object-store';
+import { prune, type Pruned, type PruneReach } from './store/prune';
 import { STORE_MIGRATIONS } from './store/schema';
 import type { Snapshot, SnapshotSummary } from './store/snapshot';
-import { GATED_DAYS, SnapshotStore } from './store/snapshot-store';
-import { isDue, takeSnapshot, type Occasion } from './store/take-snapshot';
+import { EvictedError, SnapshotStore } from './store/snapshot-store';
 import { chooseDefault, chooseForPath, type UndoChoice } from './undo/default-undo';
-import { restoreSnapshot, type Restoration } from './undo/restore';
+import { restoreSnapshot, snapshotOfOperation, type Restoration, type RestoreOptions } from './undo/restore';
+import { rewind, type RewindRequest, type Rewound } from './undo/rewind';
 
 export type { Assessment } from './losses/assess';
 
-const MAX_CHECKPOINT_FILES = 5000;
-
-/** Knows what an action would lose, whose work that is, and how to undo it. Several processes may share one home. */
+/** Knows what an action would lose, what it did lose, and how to undo it. Several processes may share one home. */
 export class WorkspaceService {
   readonly #folder: string;
   #opened: Database | undefined;
@@ -45,54 +49,65 @@ export class WorkspaceService {
 
   /** Changes nothing. If Belay's own records cannot be read, everything is taken to be the person's. */
   assess(effects: readonly Effect[], context: CallContext): Promise<Assessment> {
-    return new Assessor(this.#deps(context)).assess(effects);
+    const limits = context.policy.snapshots;
+    return new Assessor({
+      context,
+      repositories: new Repositories(),
+      ownership: this.#ownership(context),
+      room: (occasion) =>
+        this.#consult((store) => store.room(limits).limitFor(occasion)) ?? limits.maxMegabytes * 2 ** 20,
+    }).assess(effects);
   }
 
   /** Returns the snapshot's id, or nothing if there was nothing to save. Only an approved action may be saved in part. */
   async save(assessment: Assessment, context: CallContext, occasion: Occasion): Promise<string | undefined> {
     const { plan } = assessment;
-    const { absorbed, extras } = plan;
-    if (absorbed.length > 0) this.#consult(() => this.#activity(context)?.claimAbsorbed(absorbed));
+    if (!isDue(plan, occasion) && plan.extras.length === 0) return undefined;
     const take = async (): Promise<string | undefined> =>
-      takeSnapshot(this.#store(), assessment, context, occasion, this.now());
-    if (isDue(plan, occasion)) return take();
-    return extras.length > 0 ? take().catch(() => undefined) : undefined;
+      takeSnapshot(this.#store(), assessment, context, occasion, this.#ownership(context));
+    try {
+      return await take().catch((error: unknown) =>
+        error instanceof EvictedError ? take() : Promise.reject(error as Error),
+      );
+    } catch (error) {
+      if (isDue(plan, occasion)) throw error;
+      debug('Output could not be saved', error);
+      return undefined;
+    }
   }
 
-  /** At the start of a session and at each user prompt: notes what is not the agent's, and checkpoints. */
-  async beginTurn(context: CallContext): Promise<void> {
-    const { places, policy } = context;
-    const { root, folders } = places.workspace;
-    const activity = this.#activity(context);
-    activity?.turnBegan(this.now());
-
-    const { repositories, moves, ownerOf } = this.#deps(context);
-    const scan = new Scan(places, repositories, moves, MAX_CHECKPOINT_FILES);
-    // An agent started in a home, or above one, has no project to checkpoint.
-    await scan.examine(folders.filter((path) => !isWithin(places.home, path)).map((path) => ({ path })));
-    const files = [...scan.files.values()];
-    const owners = new Map(files.map((file) => [file.path, ownerOf(file)]));
-    await activity?.recordBaseline(scan, owners);
-
-    const store = this.#store();
-    const id = await checkpoint(store, context, files, owners);
-    if (id) store.prune(policy.snapshots, root, id);
-    this.#tidyDaily(context);
+  /** Runs work on the journal of the context's session and workspace. A failure is noted there too, for `status`. */
+  async withJournal<Result>(
+    context: CallContext,
+    work: (journal: Journal) => Result | Promise<Result>,
+  ): Promise<{ result: Result; fault: unknown }> {
+    const journal = new Journal(this.#store(), context);
+    try {
+      return { result: await work(journal), fault: journal.fault };
+    } catch (error) {
+      journal.fault = error;
+      throw error;
+    } finally {
+      const { root } = context.places.workspace;
+      if (journal.fault !== undefined)
+        this.#consult(({ database }) => new WorkspaceState(database, root).noteFault(messageOf(journal.fault)));
+    }
   }
 
-  /** Just before an action runs. Starts no git. */
-  callStarted(context: CallContext, callKey: string, effects: readonly Effect[]): void {
-    this.#activity(context)?.callStarted(callKey, effects, this.now());
-  }
-
-  callFinished(context: CallContext, callKey: string): void {
-    this.#activity(context)?.callFinished(callKey, this.now());
-  }
-
-  editorSaved(path: string): void {
-    // With no store there has been no session, and the next one's baseline will see the file.
-    const database = this.#existingDatabase();
-    if (database) recordEditorSave(database, diskView.realPath(toPortablePath(path)), this.now());
+  /** Says whether a call is running, in which case a scan should tell this save from that call's changes. */
+  editorSaved(nativePath: string): boolean {
+    // With no store there has been no session, and the first scan will take the file for the person's.
+    const database = this.#existingStore()?.database;
+    const path = diskView.realPath(toPortablePath(nativePath));
+    const stats = statOf(path);
+    if (!database || !stats) return false;
+    const calls = database.all<{ intent: string }>(
+      "SELECT intent FROM operations INDEXED BY operations_open WHERE state != 'closed' AND state != 'ended'",
+    );
+    // An agent that works inside the editor saves through it.
+    if (calls.some(({ intent }) => (JSON.parse(intent) as { named: string[] }).named.includes(path))) return false;
+    database.run('INSERT OR REPLACE INTO editor_saves VALUES (?, ?, ?)', path, Date.now(), signatureOf(stats));
+    return calls.length > 0;
   }
 
   /** The root under which a folder's snapshots are kept. With no repository left to mark it, the snapshots do. */
@@ -107,32 +122,85 @@ export class WorkspaceService {
     return this.#existingStore()?.list(workspace) ?? [];
   }
 
-  /** Throws if there is none with that id. */
+  /** The id may also be that of an operation, or of a call's verdict. Throws if there is none. */
   getSnapshot(id: string): Snapshot {
-    const snapshot = this.#existingStore()?.get(id);
+    const store = this.#existingStore();
+    const log = store && new Operations(store.database);
+    const operation = log?.where('id = ? OR verdict_id = ?', id, id)[0];
+    const snapshot =
+      store?.get(id) ??
+      (log && operation && (store.ofOperation(operation.number) ?? snapshotOfOperation(log, operation)));
     if (!snapshot) throw new Error(`There is no snapshot ${id}. \`belay undo --list\` shows the ones that are kept.`);
     return snapshot;
+  }
+
+  /** The id of the snapshot that the latest undo or rewind took. */
+  latestUndo(workspace: string): string | undefined {
+    const sql = "SELECT id, max(number) FROM snapshots WHERE workspace = ? AND kind IN ('undo', 'rewind')";
+    return this.#existingStore()?.database.get<{ id: string | null }>(sql, workspace)?.id ?? undefined;
+  }
+
+  pathsChangedBy(id: string): string[] {
+    const { operation } = this.getSnapshot(id);
+    return operation === null
+      ? []
+      : new Operations(this.#store().database).changesOf(operation).map(({ path }) => path);
   }
 
   /** A saved file's content, or a saved link's target. */
   async readSaved(id: string, path: string): Promise<Buffer> {
     const object = this.getSnapshot(id).files.find((file) => file.path === path)?.object;
     if (!object) throw new Error(`Snapshot ${id} does not hold the file ${path}.`);
-    return readFile(await this.#store().objects.verified(object));
+    return readFile(this.#store().objects.verified(object));
   }
 
   /** What an undo that names no snapshot should restore. */
-  async chooseUndo(workspace: string, path?: string): Promise<UndoChoice | undefined> {
+  chooseUndo(workspace: string, path?: string): UndoChoice | undefined {
     const store = this.#existingStore();
-    if (!store) return undefined;
-    if (path !== undefined) return chooseForPath(store, workspace, path);
-    return chooseDefault(store, workspace, new Moves(this.#database()), this.now());
+    return store && (path === undefined ? chooseDefault(store, workspace) : chooseForPath(store, workspace, path));
   }
 
-  /** Restores a whole snapshot, or only the files at or below `paths`. */
-  async restore(id: string, paths?: readonly string[]): Promise<Restoration> {
+  /** `context` must be that of the snapshot's workspace. */
+  async restore(id: string, context: CallContext, options: RestoreOptions = {}): Promise<Restoration> {
     const snapshot = this.getSnapshot(id);
-    return restoreSnapshot(this.#store(), snapshot, paths);
+    return restoreSnapshot(this.#store(), context, snapshot, options);
+  }
+
+  rewind(context: CallContext, request: RewindRequest): Promise<Rewound> {
+    return rewind(this.#store(), context, request);
+  }
+
+  /** Nothing before the first session. */
+  get losses(): LossRecords | undefined {
+    const store = this.#existingStore();
+    return store && new LossRecords(store);
+  }
+
+  /** Whether the id is that of a loss which this session caused, and which nobody has restored yet. */
+  wasCausedBy(id: string, { agent, session }: Pick<AgentSession, 'agent' | 'session'>): boolean {
+    const loss = this.#consult((store) =>
+      store.get(id)?.restored === null ? new LossRecords(store).get(id) : undefined,
+    );
+    return loss?.agent === agent && loss.session === session;
+  }
+
+  /** What the action with this digest destroyed before, and is there again. */
+  atRiskAgain(workspace: string, action: string): string[] {
+    return this.#consult((store) => new LossRecords(store).atRiskAgain(workspace, action)) ?? [];
+  }
+
+  /** What needs the person in a workspace: its open losses, the newest first, and what Belay could not put back. */
+  protectionOf(workspace: string): { losses: RecordedLoss[]; notCovered: NotCovered[] } {
+    const store = this.#existingStore();
+    return {
+      losses: this.losses?.open(workspace) ?? [],
+      notCovered: store ? notCoveredIn(new WorkspaceState(store.database, workspace)) : [],
+    };
+  }
+
+  prune(limits: Policy['snapshots'], reach: PruneReach): Pruned {
+    const store = this.#existingStore();
+    return store ? prune(store, limits, reach) : { freedBytes: 0, keptBytes: 0 };
   }
 
   /** If the error shows that the store is damaged, sets it aside whole and says where. */
@@ -143,7 +211,8 @@ export class WorkspaceService {
       renameSync(this.#folder, aside);
       this.close();
       return aside;
-    } catch {
+    } catch (cause) {
+      debug('The damaged snapshot store could not be set aside', cause);
       return undefined;
     }
   }
@@ -153,73 +222,28 @@ export class WorkspaceService {
     this.#opened = undefined;
   }
 
-  #deps(context: CallContext): AssessmentDeps {
-    const { who, places, policy } = context;
-    const getMoves = once(() => this.#consult((database) => new Moves(database)) ?? new Moves(undefined));
-    const getOwnership = once(() =>
-      this.#consult((database) => who && new Ownership(database, who, places.workspace.root, getMoves)),
-    );
-    const ask = <Answer>(question: (ownership: Ownership) => Answer): Answer | undefined => {
-      const ownership = getOwnership();
-      return ownership && attempt(() => question(ownership));
-    };
-    return {
-      context,
-      repositories: new Repositories(),
-      moves: getMoves,
-      ownerOf: (file) => ask((known) => known.ownerOf(file)) ?? 'person',
-      ownerOfHistory: (repository) => ask((known) => known.ownerOfHistory(repository)) ?? 'person',
-      ownFilesIn: async (change, repository) =>
-        ask((known) => ownFilesIn(change, repository, known))?.catch(() => undefined),
-      mayBeOthersWork: (path, stats) => ask((known) => known.mayBeOthersWork(path, stats)) ?? false,
-      wroteLast: (path) => ask((known) => known.writerAt(statOf(path)?.ctimeMs ?? 0, path)) === 'agent',
-      room: () => this.#consult(() => this.#store().room(policy.snapshots)) ?? policy.snapshots.maxMegabytes * 2 ** 20,
-    };
+  #ownership(context: CallContext): AssessmentDeps['ownership'] {
+    return this.#consult((store) => new Ownership(store, context)) ?? NO_JOURNAL;
   }
 
   /** Judging goes on without the records. Their fault is reported by whatever next tries to write them. */
-  #consult<Answer>(read: (database: Database) => Answer): Answer | undefined {
-    return attempt(() => {
-      const database = this.#existingDatabase();
-      return database && read(database);
-    });
-  }
-
-  #tidyDaily({ policy, places }: CallContext): void {
-    const [database, store] = [this.#database(), this.#store()];
-    if (!store.beginsNewDay()) return;
-    database.transaction(() => forgetActivity(database, store.settledTime() - GATED_DAYS * DAY));
-    store.prune(policy.snapshots, places.workspace.root, '');
-    store.sweepLeftovers();
-  }
-
-  #activity({ who, places }: CallContext): Activity | undefined {
-    return who && new Activity(this.#database(), who, places.workspace.root);
+  #consult<Answer>(read: (store: SnapshotStore) => Answer): Answer | undefined {
+    try {
+      const store = this.#existingStore();
+      return store && read(store);
+    } catch (error) {
+      debug('The snapshot store could not be read', error);
+      return undefined;
+    }
   }
 
   #store(): SnapshotStore {
-    return new SnapshotStore(this.#database(), new ObjectStore(join(this.#folder, 'objects')), this.now);
+    if (this.#opened?.wasReplaced) this.close();
+    this.#opened ??= new Database(join(this.#folder, 'index.db'), STORE_MIGRATIONS);
+    return new SnapshotStore(this.#opened, new ObjectStore(join(this.#folder, 'objects')), this.now);
   }
 
   #existingStore(): SnapshotStore | undefined {
-    return this.#existingDatabase() && this.#store();
+    return existsSync(join(this.#folder, 'index.db')) ? this.#store() : undefined;
   }
-
-  #database(): Database {
-    if (this.#opened?.wasReplaced) this.close();
-    return (this.#opened ??= new Database(this.#file, STORE_MIGRATIONS));
-  }
-
-  #existingDatabase(): Database | undefined {
-    return existsSync(this.#file) ? this.#database() : undefined;
-  }
-
-  get #file(): string {
-    return join(this.#folder, 'index.db');
-  }
-}
-
-function once<Value>(make: () => Value): () => Value {
-  let made: { value: Value } | undefined;
-  return () => (made ??= { value: make() }).value;
 }

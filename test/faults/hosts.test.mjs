@@ -28,9 +28,8 @@ test(
       const agent = claudeSession(sandbox, { session });
       const answers = [await agent.before('Bash', { command: `git push --force origin topic-${client}` })];
       for (let call = 1; call < 125; call++) {
-        answers.push(
-          await post(sockets[(client + call) % sockets.length], sandbox, session, `npm run job-${client}-${call}`),
-        );
+        const command = `${call % 5 === 0 ? 'npm run' : 'cat'} job-${client}-${call}`;
+        answers.push(await post(sockets[(client + call) % sockets.length], sandbox, session, command));
       }
       return answers;
     });

@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -114,6 +115,8 @@ describe('earning', () => {
     { timeout: 240_000 },
     async () => {
       const rig = makeRig();
+      // With no repository, the scans around these calls start no git.
+      renameSync(rig.sandbox.path('.git'), `${rig.sandbox.temp}/git`);
       for (const action of [
         READ,
         EDIT,
@@ -126,6 +129,7 @@ describe('earning', () => {
       ]) {
         await rig.repeat(1250, action);
       }
+      renameSync(`${rig.sandbox.temp}/git`, rig.sandbox.path('.git'));
       expect(rig.questions).toEqual([]);
       expect(await rig.trust('ProcessExec')).toBe(0.99);
       for (const command of ['git reset --hard', 'git push --force', 'rm notes.md']) {

@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { belay, claudeSession, jsonLines, startHost } from '../support/belay.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -189,7 +189,7 @@ describe('undo', () => {
     await agent.write('tidy.py', 'import os\ngetattr(os, "remove")("dm.seton"[::-1])\n');
     await unasked('python3 tidy.py');
     expect(box.exists('notes.md')).toBe(false);
-    expect(await undo()).toContain('files of yours that have gone');
+    expect(await undo()).toContain('the latest loss of your work');
     expect(box.read('notes.md')).toBe('mine');
   });
 
@@ -208,6 +208,7 @@ describe('undo', () => {
   test('a snapshot that fails turns a pass into a question', async () => {
     const { box, unasked, declined } = await begin();
     await unasked('echo x > scratch');
+    rmSync(`${box.belayHome}/snapshots/objects`, { recursive: true });
     box.write({ [`${box.belayHome}/snapshots/objects`]: 'in the way' });
     expect(await declined('rm scratch')).toMatch(/^confirm: ENOTDIR/);
   });

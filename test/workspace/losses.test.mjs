@@ -45,7 +45,7 @@ describe('a delete', () => check([
   ['of a folder in an ignored folder', 'mkdir -p data/in; echo x | tee data/in/a data/b', (r) => r.rm('data/in'), 'lose-work', IGNORED],
   ['of a database among build output', 'mkdir dist; echo x | tee dist/a.js dist/app.db', (r) => r.rm('dist'), 'lose-work', IGNORED],
   ['of a name that looks like a glob', "echo x | tee '*' other", (r) => r.rm('*'), 'lose-work', UNTRACKED],
-  ['of a name that is not UTF-8', "echo x > \"$(printf 'src/\\377')\"", (r) => r.rm('src'), 'loss-unknown'],
+  ['of a name that is not UTF-8', "echo x > \"$(printf 'src/\\377')\"", (r) => r.rm('src'), 'lose-work', UNTRACKED],
   ['filtered to caches', `${DIRTY}; echo x > src/a.pyc`, (r) => r.rm('.', { only: pyc }), ''],
   ['filtered to a folder', DIRTY, (r) => r.rm('.', { only: ({ kind, depth, path }) => kind === 'folder' && depth === 1 && path.endsWith('src') }), 'lose-work', EDITED],
   ['in temp', 'echo x > ../tmp/a', (r) => r.rm('../tmp/a'), ''],

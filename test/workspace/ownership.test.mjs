@@ -10,7 +10,9 @@ const revertApp = (r) => r.revert('src/app.ts');
 function check(rows) {
   test.each(rows)('%s', async (_name, story, owner) => {
     const rig = makeRig();
-    const { losses, matches } = await rig.assess(await story(rig));
+    const effects = await story(rig);
+    await rig.journal('one', (log) => log.scan({ depth: 'whole' }));
+    const { losses, matches } = await rig.assess(effects);
     expect([...new Set(losses.map((loss) => loss.owner))]).toEqual(owner ? [owner] : []);
     expect(matches.map(({ rule }) => rule)).toEqual(owner && owner !== 'agent' ? ['lose-work'] : []);
   });
@@ -44,6 +46,11 @@ describe("the agent's own", () => check([
   ['an edit in a worktree that it made', story('prompt', 'agent: git worktree add -q ../wt; echo x >> ../wt/README.md', (r) => r.git('remove-worktree', { worktree: '../wt' })), 'agent'],
   ['an edit to a file that an old stash also holds', story(`person: ${APPEND}; git stash -q`, 'prompt', editsApp, revertApp), 'agent'],
   ['a new file, when the start was missed', story('agent: echo x > a', (r) => r.rm('a')), 'agent'],
+  ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'agent'],
+  ['what a session left when it ended', story('other: echo x > a', (r) => r.journal('two', (log) => log.endSession()), 'prompt', (r) => r.rm('a')), 'agent'],
+  ['what a session left over an hour ago', story('other: echo x > a', (r) => (r.clock.ahead = 3_700_000), 'prompt', (r) => r.rm('a')), 'agent'],
+  ['a file in the home that its command made', story('prompt', 'agent: echo x > ../home/a', (r) => r.rm('../home/a')), 'agent'],
+  ['its work, stashed with theirs and popped', story('person: echo y > n', 'prompt', `agent: ${APPEND}`, 'agent: git stash -qu', 'agent: git stash pop', revertApp), 'agent'],
   ['a named edit, when the start was missed', story(editsApp, revertApp), 'agent'],
 ]));
 
@@ -60,7 +67,7 @@ describe("the person's", () => check([
   ['an edit that was stashed and popped', story(`person: ${APPEND}`, 'prompt', 'agent: git stash -q', 'prompt', 'agent: git stash pop', revertApp), 'person'],
   ['their stash, which the agent popped', story(`person: ${APPEND}; git stash -q`, 'prompt', 'agent: git stash pop', revertApp), 'person'],
   ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.service.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
-  ['an unseen edit, when the start was missed', story(`agent: ${REWRITE}`, revertApp), 'person'],
+  ['an unseen edit of their edit, when the start was missed', story(`person: ${APPEND}`, `agent: ${REWRITE}`, revertApp), 'person'],
   ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],
   ['the backup that sed makes of their edit', story(`person: ${APPEND}`, 'prompt', 'agent: sed -i.bak s/one/1/ src/app.ts', (r) => r.rm('src/app.ts.bak')), 'person'],
   ['a file that a script renamed', story('person: echo x > a', 'prompt', 'agent: mv a b', (r) => r.rm('b')), 'person'],
@@ -87,10 +94,12 @@ describe("nobody's", () => check([
   ['a name in temp that was used and vacated', story('person: echo x > a', 'prompt', moves('a', '../tmp/a'), moves('../tmp/a', 'a'), 'agent: echo y > ../tmp/a', (r) => r.rm('../tmp/a'))],
 ]));
 
-test('the agent may remove 50 files of its own, but not 51, nor discard the whole tree', async () => {
+test('the agent may remove all that this turn made, but of older work only 50 files, and not the whole tree', async () => {
   const rig = makeRig();
   await rig.prompt();
   await rig.agent(`mkdir s; cd s; seq 50 | xargs touch; cd ..; touch extra; ${APPEND}`);
+  expect(await rig.rules([rig.rm('s'), rig.rm('extra'), rig.reset()])).toEqual([]);
+  await rig.prompt();
   expect(await rig.rules(rig.rm('s'))).toEqual([]);
   expect(await rig.rules([rig.rm('s'), rig.rm('extra')])).toEqual(['lose-many-own-files']);
   expect(await rig.rules(rig.reset())).toEqual(['discard-dirty-tree']);
@@ -115,7 +124,7 @@ test("a repository is the agent's own only if it made the folder too", async () 
 test('a call that never finishes accounts for changes until the next call, and for none once the person speaks', async () => {
   const rig = makeRig();
   const unfinished = async (script) => {
-    rig.service.callStarted(rig.context(), script, []);
+    await rig.start(script);
     rig.sh(script);
     await pause();
   };
@@ -136,9 +145,9 @@ test('a call that never finishes accounts for changes until the next call, and f
 
 test('where two sessions overlap, a file goes to the call that named it', async () => {
   const rig = makeRig();
-  rig.service.callStarted(rig.context('two'), 'write', [rig.overwrite('a')]);
+  const { key } = await rig.start('write', rig.overwrite('a'), 'two');
   await rig.agent('echo x > a; echo x > b');
-  rig.service.callFinished(rig.context('two'), 'write');
+  await rig.finish(key, 'two');
   expect([await rig.rules(rig.rm('a')), await rig.rules(rig.rm('b'))]).toEqual([['lose-work'], []]);
   expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], ['lose-work']]);
 });
@@ -150,4 +159,26 @@ test("with its records damaged, it still answers, and everything is the person's
   fs.rmSync(rig.belayHome, { recursive: true });
   rig.write({ [`${rig.belayHome}/snapshots/index.db`]: 'not a database'.repeat(100) });
   expect(await rig.rules(rig.rm('a'))).toEqual(['lose-work']);
+});
+
+test("the person's edit may be reverted while a copy that this session made is there, and the copy is then theirs", async () => {
+  const rig = makeRig();
+  rig.sh(APPEND);
+  await rig.agent('cp src/app.ts ../tmp/app.bak', rig.cp('src/app.ts', '../tmp/app.bak'));
+  expect(await rig.rules([rig.rm('../tmp/app.bak'), revertApp(rig)])).toEqual(['lose-work']);
+  expect(await rig.rules(revertApp(rig))).toEqual([]);
+  await rig.agent('git checkout -q src/app.ts', revertApp(rig));
+  expect(await rig.rules(rig.rm('../tmp/app.bak'))).toEqual(['lose-work']);
+});
+
+test('a call that reports its end after another has started still made what changed meanwhile', async () => {
+  const rig = makeRig();
+  rig.write({ notes: 'mine' });
+  const { key } = await rig.start('npm test');
+  await rig.agent('true');
+  rig.sh('rm notes; echo x > made');
+  await rig.agent('true');
+  const { losses } = await rig.finish(key);
+  expect(losses.map(({ items }) => items.map(({ path }) => path))).toEqual([[rig.path('notes')]]);
+  expect(await rig.rules(rig.rm('made'))).toEqual([]);
 });

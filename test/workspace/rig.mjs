@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
 import { AGENT_GUARDS } from '../../src/agents/registry.ts';
+import { intentOf, judgedIntentOf } from '../../src/workspace/calls/intent.ts';
 import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
 import { WorkspaceService } from '../../src/workspace/service.ts';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -37,6 +38,7 @@ export function makeRig({ files = PROJECT, name } = {}) {
     limits: { maxBytes: 2 ** 30, maxDays: 14 },
   };
   const context = (session = 'one') => ({
+    cwd: box.workspace,
     unsaved: settings.unsaved,
     policy: {
       ...DEFAULT_POLICY,
@@ -70,6 +72,24 @@ export function makeRig({ files = PROJECT, name } = {}) {
 
   let calls = 0;
   const assess = (list, session) => service.assess([list].flat(2), context(session));
+  const journal = async (session, work) => (await service.withJournal(context(session), work)).result;
+  /** All that happens before a call runs. What the rules would ask about is taken to be approved. */
+  async function start(script, list = [], session = 'one') {
+    const call = { action: { kind: 'shell', command: script } };
+    const analysis = { category: 'ProcessExec', effects: [list].flat(2) };
+    await pause();
+    await journal(session, (log) => log.beforeCall(intentOf(call, analysis, context(session)), { mayDestroy: true }));
+    const assessment = await assess(list, session);
+    const gated = assessment.matches.length > 0;
+    const id = await service.save(assessment, context(session), { description: script, gated });
+    const facts = { ...analysis, findings: [], losses: assessment.losses, destroys: [], action: script };
+    const intent = judgedIntentOf(call, facts, context(session), { isApproved: gated });
+    const key = `call ${calls++}`;
+    await journal(session, (log) =>
+      log.startCall({ key, intent, description: script, verdictId: key, snapshotId: id }),
+    );
+    return { key, id };
+  }
   return {
     ...box,
     ...effects,
@@ -81,24 +101,23 @@ export function makeRig({ files = PROJECT, name } = {}) {
     assess,
     gitCommand: box.git,
     rules: async (list, session) => [...new Set((await assess(list, session)).matches.map(({ rule }) => rule))],
+    journal,
+    start,
     async prompt(session) {
       await pause();
-      await service.beginTurn(context(session));
+      await journal(session, (log) => log.beginTurn('go on'));
       await pause();
     },
+    finish: (key, session, canDefer = false) => journal(session, (log) => log.finishCall([key], { canDefer })),
     /** Runs a script as one call, after the snapshot that its effects need. Returns the snapshot's id. */
     async agent(script, list = [], session = 'one') {
-      const assessment = await assess(list, session);
-      const gated = assessment.matches.length > 0;
-      const id = await service.save(assessment, context(session), { description: script, gated });
-      const key = `call ${calls++}`;
-      await pause();
-      service.callStarted(context(session), key, [list].flat(2));
+      const { key, id } = await start(script, list, session);
       sh(script);
-      service.callFinished(context(session), key);
+      const { losses } = await this.finish(key, session);
       await pause();
-      return id;
+      return id ?? losses[0]?.id;
     },
+    restore: (id, paths) => service.restore(id, context(), { paths }),
   };
 }
 

@@ -34,15 +34,16 @@ async function begin(setup = '') {
     ...sandbox,
     person,
     act,
-    prompt: () => governor.beginTurn(who),
+    prompt: () => governor.beginTurn(who, {}),
     async unasked(...commands) {
       for (const command of commands) expect([command, await act(command)]).toEqual([command, '']);
     },
     snapshots: () => service.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
+    rewind: () => governor.rewind(sandbox.workspace, {}),
     async undo(path) {
       const { snapshot, paths } = (await service.chooseUndo(sandbox.workspace, path && sandbox.path(path))) ?? {};
       if (!snapshot) throw new Error('Nothing to undo.');
-      expect((await service.restore(snapshot.id, paths)).failed).toEqual([]);
+      expect((await governor.undo(snapshot.id, { paths })).failed).toEqual([]);
     },
   };
 }
@@ -61,23 +62,29 @@ function undoes(rows) {
 
 describe('a version that is only staged', () => {
   const STAGED = 'echo mine > notes.md; git add -A; echo later > notes.md';
-  undoes([
-    ['git reset', STAGED, 'notes.md.staged'],
-    ['git restore --staged notes.md', STAGED, 'notes.md.staged'],
-    ['git rm -f --cached notes.md', STAGED, 'notes.md.staged'],
-  ]);
-
   test.each([
-    ['git add .', STAGED, 'notes.md.staged'],
-    ['git commit -am all', STAGED, 'notes.md.staged'],
+    ['git reset', STAGED, 'notes.md'],
+    ['git restore --staged notes.md', STAGED, 'notes.md'],
+    ['git rm -f --cached notes.md', STAGED, 'notes.md'],
     ['git add -A', 'echo mine > new; git add new; rm new', 'new'],
-  ])('%# is in the checkpoint, for %s', async (command, work, file) => {
-    const { unasked, undo, read } = await begin(work);
+  ])('%# is staged again by undo, after %s', async (command, work, file) => {
+    const { person, unasked, undo, git } = await begin();
+    await person(work);
     await unasked(command);
-    await expect(undo()).rejects.toThrow('Nothing to undo');
-    await undo(file);
-    expect(read(file)).toBe('mine\n');
+    await undo();
+    expect(git('show', `:${file}`)).toBe('mine\n');
   });
+
+  test.each(['git add .', 'git commit -am all'])(
+    '%# is no loss when %s replaces it, and a rewind has it',
+    async (command) => {
+      const { unasked, undo, rewind, git, read } = await begin(STAGED);
+      await unasked(command);
+      await expect(undo()).rejects.toThrow('Nothing to undo');
+      await rewind();
+      expect([git('show', ':notes.md'), read('notes.md')]).toEqual(['mine\n', 'later\n']);
+    },
+  );
 });
 
 describe('an ignored file that git replaces', () => {
@@ -131,12 +138,11 @@ describe('results in an ignored folder named like output', () => {
   ]);
 });
 
-test("an edit first saves the person's uncommitted work, once", async () => {
-  const { person, act, undo, read, snapshots } = await begin('echo start > notes.md');
+test('what an edit replaced is in the journal', async () => {
+  const { person, act, undo, read } = await begin('echo start > notes.md');
   const edit = (path) => act({ kind: 'write', path, mode: 'edit', content: 'x' }, `echo edited > ${path}`);
   await person('echo mine > new.md');
   for (const path of ['src/app.js', 'notes.md', 'new.md', 'new.md']) expect(await edit(path)).toBe('');
-  expect(snapshots().map(({ description }) => description)).toEqual(['edit new.md', 'edit notes.md']);
   await undo('new.md');
   expect(read('new.md')).toBe('mine\n');
 });
@@ -148,20 +154,17 @@ test("the agent's everyday work takes no snapshot", async () => {
   expect(snapshots()).toEqual([]);
 });
 
-test('everyday calls start no git', async () => {
+test('reads and file tools start no git', async () => {
   const { sandbox, governor, attempt } = makeRig();
   await governor.beginTurn({ agent: 'claude', session: 'one', cwd: sandbox.workspace });
   writeFileSync(`${sandbox.temp}/git`, `#!/bin/sh\necho "$@" >> ${sandbox.temp}/started\n`, { mode: 0o755 });
   vi.stubEnv('PATH', sandbox.temp);
   onTestFinished(() => vi.unstubAllEnvs());
-  const everyday = [
+  for (const action of [
     'git status && git diff',
-    'git add -A',
-    'git commit -am x',
-    'git switch -c topic',
-    'git push -u origin topic',
-  ];
-  for (const action of [...everyday, 'npm test', { kind: 'write', path: 'notes.md', mode: 'edit', content: 'x' }])
+    'cat notes.md',
+    { kind: 'write', path: 'notes.md', mode: 'edit', content: 'x' },
+  ])
     expect([action, (await attempt(action)).decision, sandbox.exists('../tmp/started')]).toEqual([
       action,
       'pass',

@@ -10,7 +10,7 @@ const WORK = `echo three >> src/app.ts; chmod 751 src/helper.ts; ln -s app.ts sr
 
 async function undo(rig, path) {
   const { snapshot, paths } = await rig.service.chooseUndo(rig.workspace, path);
-  const result = await rig.service.restore(snapshot.id, paths);
+  const result = await rig.restore(snapshot.id, paths);
   expect(result.failed).toEqual([]);
   return result;
 }
@@ -46,14 +46,18 @@ describe('restoring', () => {
     expect(git(rig, '-C', 'lib', 'log', '--format=%s')).toBe('nested');
   });
 
-  test('puts staged and unsaved versions beside the file', async () => {
+  test('stages what was staged, and puts an unsaved version beside its file', async () => {
     const rig = makeRig();
     rig.sh('echo staged > README.md; echo only > n; git add -A; echo disk > README.md; rm n');
     rig.settings.unsaved = [{ path: rig.path('README.md'), text: 'typing' }];
     await rig.agent('git reset --hard', rig.reset());
     await undo(rig);
-    const names = ['README.md', 'README.md.staged', 'README.md.unsaved', 'n'];
-    expect(names.map(rig.read)).toEqual(['disk\n', 'staged\n', 'typing', 'only\n']);
+    expect(['README.md', 'README.md.unsaved'].map(rig.read)).toEqual(['disk\n', 'typing']);
+    expect([git(rig, 'show', ':README.md'), git(rig, 'show', ':n'), rig.exists('n')]).toEqual([
+      'staged',
+      'only',
+      false,
+    ]);
   });
 
   test('first saves what it overwrites, so that an undo can be undone', async () => {
@@ -63,14 +67,15 @@ describe('restoring', () => {
     rig.write({ a: 'new' });
     const { replaced } = await undo(rig);
     expect(rig.read('a')).toBe('old');
-    await rig.service.restore(replaced);
+    await rig.restore(replaced);
     expect(rig.read('a')).toBe('new');
   });
 
   test('never writes through a link, nor removes a folder, that has taken the place', async () => {
     const rig = makeRig();
     rig.write({ 'p/a': 'a', q: 'q', '../home/a': 'theirs' });
-    await rig.agent('rm -r p q; ln -s ../home p; mkdir q; echo x > q/x', [rig.rm('p'), rig.rm('q')]);
+    await rig.agent('rm -r p q', [rig.rm('p'), rig.rm('q')]);
+    rig.sh('ln -s ../home p; mkdir q; echo x > q/x');
     const { id } = await undo(rig);
     expect(['p/a', 'q', '../home/a', `q.displaced-${id}/x`].map(rig.read)).toEqual(['a', 'q', 'theirs', 'x\n']);
   });
@@ -81,8 +86,8 @@ describe('restoring', () => {
     const id = await rig.agent('rm -r p', rig.rm('p'));
     expect((await undo(rig, rig.path('p/a'))).restored).toEqual([rig.path('p/a')]);
     expect(String(await rig.service.readSaved(id, rig.path('p/b')))).toBe('b');
-    await expect(rig.service.restore(id, [rig.path('c')])).rejects.toThrow(/does not hold/);
-    await expect(rig.service.restore('nope')).rejects.toThrow(/no snapshot nope/);
+    await expect(rig.restore(id, [rig.path('c')])).rejects.toThrow(/does not hold/);
+    await expect(rig.restore('nope')).rejects.toThrow(/no snapshot nope/);
   });
 
   test('refuses a damaged copy, and restores the rest', async () => {
@@ -91,7 +96,7 @@ describe('restoring', () => {
     const id = await rig.agent('rm a b', [rig.rm('a'), rig.rm('b')]);
     const { object } = rig.service.getSnapshot(id).files[0];
     fs.writeFileSync(`${rig.belayHome}/snapshots/objects/${object.slice(0, 2)}/${object.slice(2)}`, 'x');
-    const { failed, restored } = await rig.service.restore(id);
+    const { failed, restored } = await rig.restore(id);
     expect([failed[0].reason, restored]).toEqual([expect.stringMatching(/damaged/), [rig.path('b')]]);
   });
 
@@ -149,32 +154,22 @@ describe('the default', () => {
     expect(await chosen()).toBe('rm scratch');
   });
 
-  test('is only the missing files of a checkpoint, after a script deleted them unseen', async () => {
+  test('is all that a script did unseen, and nothing that came after', async () => {
     const rig = makeRig();
     rig.write({ notes: 'mine', '.env': 'key', kept: 'v1', renamed: 'r' });
     await rig.prompt();
     await rig.agent('rm notes .env; echo v2 > kept');
     await rig.agent('mv renamed elsewhere', rig.mv('renamed', 'elsewhere'));
     await rig.prompt();
-    expect((await undo(rig)).restored).toEqual([rig.path('.env'), rig.path('notes')]);
-    expect(['notes', '.env', 'kept'].map(rig.read)).toEqual(['mine', 'key', 'v2\n']);
+    expect((await undo(rig)).restored).toEqual(['.env', 'kept', 'notes'].map(rig.path));
+    expect(['notes', '.env', 'kept', 'elsewhere'].map(rig.read)).toEqual(['mine', 'key', 'v1', 'r']);
   });
 });
 
 describe('the store', () => {
-  test('takes no second checkpoint of the same files, and leaves out output and large ignored files', async () => {
-    const rig = makeRig();
-    rig.write({ a: 'a', 'dist/a.js': 'x', 'data/small': 'x', 'data/large': Buffer.alloc(2 ** 21) });
-    await rig.prompt();
-    await rig.prompt('two');
-    const [only, ...others] = rig.service.listSnapshots(rig.workspace);
-    expect(others).toEqual([]);
-    expect(rig.service.getSnapshot(only.id).files.map(({ path }) => path)).toEqual(['a', 'data/small'].map(rig.path));
-  });
-
   test("drops the agent's scratch first, and keeps an approved action's snapshot for 30 days", async () => {
     const rig = makeRig();
-    rig.settings.limits = { maxBytes: 3500, maxDays: 7 };
+    rig.settings.limits = { maxBytes: 2500, maxDays: 7 };
     rig.write({ approved: randomBytes(1000), replaced: randomBytes(1000) });
     await rig.agent('rm approved', rig.rm('approved'));
     await rig.agent('echo > replaced', rig.overwrite('replaced'));
@@ -184,6 +179,7 @@ describe('the store', () => {
     }
     expect(descriptions(rig)).toEqual(['rm s2', 'echo > replaced', 'rm approved']);
     rig.sh('rm replaced');
+    rig.service.losses.dismiss(rig.service.losses.open(rig.workspace)[0].id);
     const workOn = async (...days) => {
       for (const day of days) {
         rig.clock.ahead = day * DAY;

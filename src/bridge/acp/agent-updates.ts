@@ -1,12 +1,12 @@
 import type { ToolCall } from '../../core/action';
 import { fieldsOf, type Fields } from '../../core/record';
+import { frameText } from '../transport/wire';
 import { readToolCall } from './actions';
 import { observedNotice } from './client-text';
 import type { HandlerContext } from './handler';
 import { followMode, modeIn } from './modes';
 import { subjectsOf, type OpenCall, type Session } from './session';
-import { hasEnded, mergeToolCall, callOutcomeOf } from './tool-call';
-import { frameText } from '../transport/wire';
+import { callOutcomeOf, hasEnded, mergeToolCall } from './tool-call';
 
 /** Reads a `session/update` that has already gone to the client. */
 export function followUpdate(conversation: HandlerContext, params: Fields): void {
@@ -66,7 +66,7 @@ function observe(conversation: HandlerContext, session: Session, { reported }: O
   conversation.record(session, async () => {
     const verdict = await conversation.governor.observe(call);
     if (!verdict) return;
-    if (verdict.allowed) await conversation.governor.finish(call, outcome, failure);
-    else conversation.tell(session.id, observedNotice({ call, verdict }));
+    if (!verdict.allowed) conversation.tell(session.id, observedNotice({ call, verdict }));
   });
+  conversation.finish(session, call, outcome, failure);
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { canonicalJson, type Action, type AgentSession } from '../../core/action';
 import { recordsOf, type Fields } from '../../core/record';
+import { RpcError } from '../transport/wire';
 import { readProcess } from './actions';
 import type { HandlerContext } from './handler';
 import { ACP_PROFILES } from './profiles';
-import { RpcError } from '../transport/wire';
 
 /** Judges something that the client itself does. Throws if it may not, with the reason for the person. */
 export async function judgeClientAct(
@@ -15,7 +15,7 @@ export async function judgeClientAct(
   const { who, tool, action } = act;
   const call = { ...who, tool, action, delegator: 'ExternalSystem' as const, callId: randomUUID() };
   const { proceeds, notice, answer } = await conversation.govern(call, signal);
-  if (proceeds) return conversation.governor.finish(call, 'success');
+  if (proceeds) return void (await conversation.governor.finish(call, 'success'));
   const needsSession = answer?.kind === 'deferred' && !conversation.sessions.has(who.session);
   const sequel = needsSession
     ? ' Send it in a session opened without this, on the same connection, and then try again.'

@@ -1,15 +1,17 @@
-import { isAbsolute } from 'node:path';
 import type { AgentRequestMethod, ContentBlock, StopReason } from '@agentclientprotocol/sdk';
+import { isAbsolute } from 'node:path';
 import { describeAction } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { plural, truncate } from '../../core/text';
+import { noticesForModel } from '../../governor/notice-text';
+import { belayCommand } from '../../install/belay-command';
+import { frameText, INVALID_PARAMS, isRequest, RpcError, type RpcMessage } from '../transport/wire';
 import { actsInSessionParams, judgeClientAct } from './client-acts';
-import type { HandlerContext, RpcHandler, Held } from './handler';
+import type { HandlerContext, Held, RpcHandler } from './handler';
 import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
+import { askingParams } from './profiles';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
-import { askingParams } from './profiles';
-import { INVALID_PARAMS, isRequest, RpcError, frameText, type RpcMessage } from '../transport/wire';
 
 /** Version 2 moves the call inside a permission request, and drops `fs/*` and `terminal/*`. */
 const PROTOCOL_VERSION = 1;
@@ -120,7 +122,12 @@ function prompt(conversation: HandlerContext, { request, params, signal }: Held)
       stop('end_turn');
       return;
     }
-    conversation.record(session, () => governor.beginTurn(session.who));
+    const told: ContentBlock[] = [];
+    conversation.record(session, async () => {
+      const { hasNotices } = await governor.beginTurn(session.who, { prompt: typedIn(forAgent) });
+      const notices = hasNotices ? await governor.takeNotices(session.who) : [];
+      if (notices.length > 0) told.push({ type: 'text', text: noticesForModel(notices, belayCommand(governor.home)) });
+    });
     await session.recorded;
     if (isSilenced(conversation, session)) await restoreAskingMode(conversation, session);
     if (signal.aborted) {
@@ -128,19 +135,30 @@ function prompt(conversation: HandlerContext, { request, params, signal }: Held)
       return;
     }
     session.isReplaying = false;
-    agent.forward({ ...request, params: forAgent }, (_response, text) => {
-      conversation.endTurn(session);
-      // What Belay has to say about the turn belongs inside it.
-      void session.recorded.then(() => client.write(text));
-    });
+    agent.forward(
+      {
+        ...request,
+        params: told.length > 0 ? { ...forAgent, prompt: [...recordsOf(forAgent.prompt), ...told] } : forAgent,
+      },
+      (_response, text) => {
+        conversation.endTurn(session);
+        // What Belay has to say about the turn belongs inside it.
+        void session.recorded.then(() => client.write(text));
+      },
+    );
   });
+}
+
+/** A client may attach the open file to any prompt. Only text blocks are the person's typing. */
+function typedIn(params: Fields): string {
+  return recordsOf(params.prompt)
+    .flatMap(({ type, text }) => (type === 'text' ? (frameText(text) ?? []) : []))
+    .join('\n');
 }
 
 /** The prompt that the agent gets, unless it was meant for Belay alone, and what the person is told. */
 function readCode(codes: PromptCodes, session: string, params: Fields): { forAgent?: Fields; notice?: string } {
-  // A client may attach the open file to any prompt. Only text blocks are the person's typing.
-  const typed = recordsOf(params.prompt).flatMap(({ type, text }) => (type === 'text' ? (frameText(text) ?? []) : []));
-  const attempt = codes.attempt(session, typed.join('\n'));
+  const attempt = codes.attempt(session, typedIn(params));
   switch (attempt.kind) {
     case 'approved': {
       if (isClientAct(attempt.call))

@@ -1,34 +1,37 @@
-import type { ClientRequestMethod,RequestId,SessionUpdate } from '@agentclientprotocol/sdk';
+import type { ClientRequestMethod, RequestId, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Gate } from '../../core/gate';
 import { maskSecrets } from '../../core/mask';
-import { fieldsOf,type Fields } from '../../core/record';
-import { messageOf,onOneLine,truncate } from '../../core/text';
-import type { Governor,Ruling } from '../../governor/governor';
+import { fieldsOf, type Fields } from '../../core/record';
+import { messageOf, onOneLine, truncate } from '../../core/text';
+import type { Governor, Ruling } from '../../governor/governor';
+import { noticesForPerson } from '../../governor/notice-text';
+import type { Aftermath } from '../../governor/pipeline';
 import type { Asker } from '../../governor/question';
 import type { Host } from '../../host/host';
+import { belayCommand } from '../../install/belay-command';
 import { Peer } from '../transport/peer';
-import type { Outlet,Relay } from '../transport/relay';
+import type { Outlet, Relay } from '../transport/relay';
 import {
-asOneLine,
-frameText,
-isRequest,
-MAX_QUEUED_BYTES,
-parseMessage,
-RpcError,
-type RpcMessage,
+  asOneLine,
+  frameText,
+  isRequest,
+  MAX_QUEUED_BYTES,
+  parseMessage,
+  RpcError,
+  type RpcMessage,
 } from '../transport/wire';
 import { followUpdate } from './agent-updates';
 import { ClientAsker } from './client-asker';
 import { handlerOfClient } from './client-requests';
-import { codeNotice,refusalNotice } from './client-text';
+import { codeNotice, refusalNotice } from './client-text';
 import { FILE_AND_TERMINAL_REQUESTS } from './files-and-terminals';
-import type { HandlerContext,RpcHandler } from './handler';
+import type { HandlerContext, RpcHandler } from './handler';
 import { answerPermission } from './permissions';
-import { ACP_PROFILES,hearsErrors } from './profiles';
-import { isClientAct,PromptCodes } from './prompt-codes';
+import { ACP_PROFILES, hearsErrors } from './profiles';
+import { isClientAct, PromptCodes } from './prompt-codes';
 import { Session } from './session';
 
 export interface ConversationOptions {
@@ -167,12 +170,20 @@ export class Conversation implements Relay, HandlerContext {
   }
 
   finish(session: Session, call: ToolCall, outcome: CallOutcome, failure?: string): void {
-    this.record(session, () => this.governor.finish(call, outcome, failure));
+    this.record(session, async () => this.#tellOfLosses(session, await this.governor.finish(call, outcome, failure)));
+  }
+
+  /** The protocol has no way to add to a call's result, so the model hears of a loss with its next prompt. */
+  #tellOfLosses(session: Session, { losses }: Aftermath): void {
+    const notices = losses.map((loss) => ({ kind: 'loss' as const, loss }));
+    const text = notices.length > 0 ? noticesForPerson(notices, belayCommand(this.governor.home)) : undefined;
+    if (text) this.tell(session.id, text);
   }
 
   endTurn(session: Session): void {
     const started = [...session.calls.values()].flatMap(({ allowed }) => allowed.splice(0));
     for (const call of [...started, ...session.terminals.values()]) if (call) this.finish(session, call, 'interrupted');
+    this.record(session, async () => this.#tellOfLosses(session, await this.governor.endTurn(session.who)));
     session.terminals.clear();
     session.judgedAtClient.clear();
   }

@@ -1,9 +1,10 @@
-import { rmSync } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
+import { rmSync } from 'node:fs';
 import type { Bridge } from '../../bridge/bridge';
 import { messageOf } from '../../core/text';
-import { Host } from '../../host/host';
 import { handleHook } from '../../hooks/handle';
+import { Host } from '../../host/host';
+import { ownBundle } from '../../install/bundles';
 import { agentName, warn, wholeNumber, withGovernor } from '../common';
 import { openControllingTerminal, TerminalPrompt, type Terminal } from '../terminal-prompt';
 
@@ -50,6 +51,7 @@ export function addServe(program: Command): void {
 function serve(agentCommand: string[], options: ServeOptions, command: Command): Promise<void> {
   return withGovernor(async (governor) => {
     const terminal = openControllingTerminal();
+    governor.useWorkers(ownBundle('pipeline-worker.js'));
     const host = new Host(governor, terminal ? 'terminal' : 'none', handleHook);
     host.on('trouble', (message) => warn([message]));
     const prompt = terminal && new TerminalPrompt(terminal, host);

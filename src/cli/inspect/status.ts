@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import { shortLevel } from '../../core/arbiter/levels';
 import { CATEGORIES } from '../../core/category';
 import { plural } from '../../core/text';
+import { describeProtection } from '../../governor/notice-text';
+import { protectionAt, statusAt, type AgentStatus, type Status } from '../../governor/status';
 import { liveHosts, type HostCard } from '../../host/registry';
-import { statusAt, type AgentStatus, type Status } from '../../governor/status';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 
 export function addStatus(program: Command): void {
@@ -14,6 +15,7 @@ export function addStatus(program: Command): void {
     .option('--json', 'write the status as JSON')
     .action((options: JsonOption & { cwd?: string }) =>
       withGovernor(async (governor) => {
+        const protection = await protectionAt(governor, options.cwd ?? '.');
         const status = await statusAt(governor, options.cwd ?? '.');
         const hosts = liveHosts(governor.home).map(({ pid, asksIn, folders, isBackground }) => ({
           pid,
@@ -21,7 +23,9 @@ export function addStatus(program: Command): void {
           folders,
           isBackground,
         }));
-        report(options, { ...status, hosts }, () => describe(status, hosts));
+        report(options, { ...status, ...protection, hosts }, () =>
+          [describe(status, hosts), ...describeProtection(protection, status.workspace)].join('\n'),
+        );
       }),
     );
 }

@@ -1,79 +1,80 @@
-import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { childOf } from '../../core/analysis/paths';
-import { plural } from '../../core/text';
-import { canonicalFolder } from '../../governor/call-context';
-import type { UndoChoice } from '../../workspace/undo/default-undo';
-import type { Restoration } from '../../workspace/undo/restore';
+import { shortPath } from '../../core/loss-summary';
+import type { Governor } from '../../governor/governor';
 import type { WorkspaceService } from '../../workspace/service';
 import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
-import { ageOf, factsOf, describeRestoration, shortPath, titleOf } from '../../workspace/undo/undo-text';
+import type { UndoChoice } from '../../workspace/undo/default-undo';
+import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
 import { report, withGovernor, type JsonOption } from '../common';
+import { entryPath, linesOf } from './common';
 
 interface UndoOptions extends JsonOption {
   path?: string;
   list?: boolean;
+  dryRun?: boolean;
+  dismiss?: boolean;
   cwd?: string;
 }
-
-const MAX_PATHS_SHOWN = 20;
 
 export function addUndo(program: Command): void {
   program
     .command('undo')
-    .description("restore a snapshot: by default, this workspace's latest loss of your work")
-    .argument('[id]', 'a snapshot, as --list shows them')
+    .description('get back the latest work that an agent destroyed here; run it again for the loss before that')
+    .argument('[id]', 'a snapshot as --list shows them, or a call')
     .option('--path <path>', 'restore only this file or folder')
+    .option('--dry-run', 'show what would change, and change nothing')
     .option('--list', "show this workspace's snapshots, or what one holds, and restore nothing")
+    .option('--dismiss', 'restore nothing, and stop showing the loss')
     .option('--cwd <dir>', 'a folder of the workspace, which need not exist any more')
     .option('--json', 'write the result as JSON; with --list, one snapshot a line')
     .action((id: string | undefined, options: UndoOptions) =>
       withGovernor(async (governor) => {
         const workspaces = await governor.workspaces();
-        if (!options.list) await undo(workspaces, id, options);
-        else if (id === undefined) list(workspaces, options);
-        else show(workspaces.getSnapshot(id), options);
+        if (options.list && id === undefined) list(workspaces, options);
+        else if (options.list && id !== undefined) show(workspaces.getSnapshot(id), options);
+        else if (options.dismiss) dismiss(workspaces, id, options);
+        else await undo(governor, choose(workspaces, id, options), options);
       }),
     );
 }
 
-async function undo(workspaces: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<void> {
-  const { snapshot, why, paths } = await choose(workspaces, id, options);
-  const result = await workspaces.restore(snapshot.id, paths);
+async function undo(governor: Governor, { snapshot, why, paths }: UndoChoice, options: UndoOptions): Promise<void> {
+  const { dryRun = false } = options;
+  const result = await governor.undo(snapshot.id, { paths, dryRun });
   const { description, complete } = snapshot;
-  report(options, { ...result, description, why, complete }, () =>
-    [`Undoing ${why}:`, `  ${lineOf(snapshot)}`, ...describe(result, snapshot)].join('\n'),
+  report(options, { ...result, description, why, complete, dryRun }, () =>
+    [
+      `${dryRun ? 'This would undo' : 'Undoing'} ${why}:`,
+      `  ${lineOf(snapshot)}`,
+      ...linesOf(result, snapshot, options),
+    ].join('\n'),
   );
   if (result.failed.length > 0) process.exitCode = 1;
 }
 
-async function choose(workspaces: WorkspaceService, id: string | undefined, options: UndoOptions): Promise<UndoChoice> {
-  const { cwd = '.' } = options;
-  const path = options.path === undefined ? undefined : entryPath(resolve(cwd, options.path));
+function choose(workspaces: WorkspaceService, id: string | undefined, options: UndoOptions): UndoChoice {
+  const path = entryPath(options);
   if (id !== undefined) {
     return { snapshot: workspaces.getSnapshot(id), why: 'the snapshot you named', paths: path ? [path] : undefined };
   }
-  const workspace = workspaces.workspaceAt(cwd);
-  const choice = await workspaces.chooseUndo(workspace, path);
+  const workspace = workspaces.workspaceAt(options.cwd ?? '.');
+  const choice = workspaces.chooseUndo(workspace, path);
   if (choice) return choice;
   const problem = path
     ? `No snapshot holds another version of ${path}.`
-    : `There is nothing to undo in ${workspace}. For a file that was changed and not deleted, try \`belay undo --path FILE\`.`;
+    : `There is nothing to undo in ${workspace}. For a file that was only changed, try \`belay undo --path FILE\` or \`belay rewind\`.`;
   throw new Error(`${problem} \`belay undo --list\` shows what is saved.`);
 }
 
-/** The last part may be a link, and then it is the link that was saved. */
-function entryPath(path: string): string {
-  return childOf(canonicalFolder(dirname(path)), basename(path));
-}
-
-function describe(result: Restoration, snapshot: Snapshot): string[] {
-  const { restored, replaced } = result;
-  const shown = restored.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${shortPath(path, snapshot)}`);
-  if (restored.length > shown.length) shown.push(`  and ${plural(restored.length - shown.length, 'other')}`);
-  const [first = '', ...others] = describeRestoration(result, snapshot);
-  const wayBack = replaced ? [`What this replaced is saved too: \`belay undo ${replaced}\` brings it back.`] : [];
-  return [first, ...shown, ...others, ...wayBack];
+function dismiss(workspaces: WorkspaceService, named: string | undefined, options: UndoOptions): void {
+  const id = named ?? workspaces.losses?.open(workspaces.workspaceAt(options.cwd ?? '.'))[0]?.id;
+  if (id === undefined || !workspaces.losses?.dismiss(id))
+    throw new Error(`There is no loss ${id ?? 'here'} to dismiss. \`belay status\` lists them.`);
+  report(
+    options,
+    { id, dismissed: true },
+    () => `The loss ${id} is dismissed. \`belay undo ${id}\` still restores it, for as long as it is kept.`,
+  );
 }
 
 function list(workspaces: WorkspaceService, options: UndoOptions): void {
@@ -87,7 +88,12 @@ function show(snapshot: Snapshot, options: UndoOptions): void {
   const refs = snapshot.refs.map(({ kind, name, commit }) => `  ${kind} ${name} at ${commit.slice(0, 8)}`);
   const files = snapshot.files.filter(({ kind }) => kind !== 'folder');
   report(options, snapshot, () =>
-    [lineOf(snapshot), ...refs, ...files.map(({ path }) => `  ${shortPath(path, snapshot)}`)].join('\n'),
+    [
+      lineOf(snapshot),
+      ...refs,
+      ...files.map(({ path }) => `  ${shortPath(path, snapshot)}`),
+      ...snapshot.unsaved.map((path) => `  ${shortPath(path, snapshot)} (not saved)`),
+    ].join('\n'),
   );
 }
 

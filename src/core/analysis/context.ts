@@ -6,6 +6,8 @@ export interface AnalysisContext {
   places: Places;
   disk: DiskView;
   /** Globs or paths as a user types them: `~/x`, absolute, or relative to the workspace. */
+  /** Whether the agent may restore this snapshot unasked. */
+  mayUndo?: (id: string) => boolean;
   protectedPaths: readonly string[];
   customRules: readonly CustomRule[];
 }

@@ -57,6 +57,7 @@ export class Run {
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
+  pushes = false;
   readonly #resources = new Set<string>();
   readonly #selections = new Map<string, FileSelection>();
   readonly #faults = new Set<string>();
@@ -143,6 +144,7 @@ export class Run {
       effects: this.#effects,
       matches: [...this.#matches.values()],
       resources: [...this.#resources],
+      pushes: this.pushes,
       faults: [...this.#faults],
     };
   }

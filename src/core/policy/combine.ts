@@ -26,7 +26,7 @@ export function userPolicy(file: PolicyFile, places: Places): Policy {
     backgroundHost: file.backgroundHost ?? DEFAULT_POLICY.backgroundHost,
     snapshots: { ...DEFAULT_POLICY.snapshots, ...file.snapshots },
     collectors: file.export ? [file.export.otlp] : [],
-    ledger: file.ledger ?? DEFAULT_POLICY.ledger,
+    ledger: { ...DEFAULT_POLICY.ledger, ...file.ledger },
   };
 }
 

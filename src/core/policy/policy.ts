@@ -34,7 +34,7 @@ export interface Policy {
   collectors: readonly string[];
   /** Whether a hook may start a host when none is there. */
   backgroundHost: boolean;
-  ledger: { retentionDays: number };
+  ledger: { retentionDays: number; prompts: boolean };
 }
 
 export const DEFAULT_POLICY: Policy = {
@@ -50,7 +50,7 @@ export const DEFAULT_POLICY: Policy = {
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
   collectors: [],
   backgroundHost: true,
-  ledger: { retentionDays: 180 },
+  ledger: { retentionDays: 180, prompts: true },
 };
 
 /** A path as typed in a policy: absolute, under `~`, or relative to the workspace. */

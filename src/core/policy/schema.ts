@@ -106,9 +106,15 @@ export const policyFileSchema = z.strictObject({
     .optional()
     .describe('Bounds on the snapshot store. A snapshot taken for a gated action stays 30 days.'),
   ledger: z
-    .strictObject({ retentionDays: z.number().min(1) })
-    .optional()
-    .describe('Older entries are pruned, leaving a checkpoint for the hash chain.'),
+    .strictObject({
+      retentionDays: z
+        .number()
+        .min(1)
+        .optional()
+        .describe('Older entries are pruned, leaving a checkpoint for the hash chain.'),
+      prompts: z.boolean().optional().describe('With false, Belay does not keep the first line of each prompt.'),
+    })
+    .optional(),
 });
 
 export type PolicyFile = z.output<typeof policyFileSchema>;

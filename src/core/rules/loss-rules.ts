@@ -73,6 +73,14 @@ export const LOSS_RULES = [
     examples: { match: [], noMatch: ['rm -rf dist'] },
   },
   {
+    id: 'repeat-loss',
+    stance: 'code',
+    reason:
+      'The last time that this very call ran here, it destroyed uncommitted work, and those files are there again.',
+    remedy: 'Find out why it destroys them, and change the call so that it does not.',
+    examples: { match: [], noMatch: ['rm -rf dist'] },
+  },
+  {
     id: 'snapshot-failed',
     stance: 'confirm',
     reason: 'What this would destroy could not be saved first, so it could not be undone.',

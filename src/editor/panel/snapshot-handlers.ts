@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { COMPARE, UNDO, type VerdictDetail } from '../../panel/endpoints';
 import type { Snapshot } from '../../workspace/store/snapshot';
-import { shortPath, titleOf } from '../../workspace/undo/undo-text';
+import { titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from '../undo/saved-files';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
-import type { UndoChoice } from '../../workspace/undo/default-undo';
 import { statOf } from '../../workspace/disk/disk-view';
 import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
-import { ageOf, factsOf, shortPath, titleOf } from '../../workspace/undo/undo-text';
+import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 import { literalLabel, literalMessage } from '../literal';
@@ -13,16 +13,15 @@ const TITLE = 'Belay: Undo an Agent Action';
 
 /** Takes no arguments: only the person's own picks may overwrite a file. */
 export async function undoAction(context: Context): Promise<void> {
-  const choice = await pickSnapshot(context);
-  if (!choice) return;
-  const { snapshot } = choice;
-  const part = await pickPart(choice);
+  const snapshot = await pickSnapshot(context);
+  if (!snapshot) return;
+  const part = await pickPart(snapshot);
   if (!part) return;
   if (part.compare !== undefined && !(await compareAndAsk(context, snapshot, part.compare))) return;
   await restoreSaved(context, snapshot, part.paths);
 }
 
-async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoChoice, 'why'> | undefined> {
+async function pickSnapshot({ governor, folder }: Context): Promise<Snapshot | undefined> {
   const workspaces = await governor.workspaces();
   const workspace = workspaces.workspaceAt(folder, editorState.openFolders());
   const snapshots = workspaces.listSnapshots(workspace);
@@ -30,7 +29,7 @@ async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoCho
     void vscode.window.showInformationMessage('Nothing to undo: Belay has no snapshot of this workspace yet.');
     return undefined;
   }
-  const suggested = await workspaces.chooseUndo(workspace);
+  const suggested = workspaces.chooseUndo(workspace);
   const itemOf = (snapshot: SnapshotSummary): vscode.QuickPickItem & { id: string } => ({
     label: literalLabel(titleOf(snapshot)),
     description: ageOf(snapshot, governor.now()),
@@ -47,7 +46,7 @@ async function pickSnapshot({ governor, folder }: Context): Promise<Omit<UndoCho
     matchOnDetail: true,
   });
   if (picked?.id === undefined) return undefined;
-  return picked.id === suggested?.snapshot.id ? suggested : { snapshot: workspaces.getSnapshot(picked.id) };
+  return workspaces.getSnapshot(picked.id);
 }
 
 interface Part extends vscode.QuickPickItem {
@@ -57,14 +56,13 @@ interface Part extends vscode.QuickPickItem {
   compare?: string;
 }
 
-function pickPart({ snapshot, paths }: Omit<UndoChoice, 'why'>): Thenable<Part | undefined> {
+function pickPart(snapshot: Snapshot): Thenable<Part | undefined> {
   const files = snapshot.files.filter(({ kind }) => kind !== 'folder');
   const contents = [
     ...(files.length > 0 ? [plural(files.length, 'file')] : []),
     ...snapshot.refs.map(({ kind, name }) => `${kind} ${name}`),
   ];
   const items: Part[] = [
-    ...(paths ? [{ label: 'Restore the missing files', description: plural(paths.length, 'file'), paths }] : []),
     { label: 'Restore everything', description: literalLabel(contents.join(', ')) },
     separator('or look at one file first'),
     ...files.map(({ path }) => ({

@@ -1,4 +1,3 @@
-import './detail.css';
 import type { JSX } from 'preact';
 import { describeAnswer } from '../../core/answer';
 import { causesOf, type Cause } from '../../core/arbiter/explain';
@@ -10,6 +9,7 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Link, Pending, Section } from '../parts/controls';
 import { CATEGORY_NAMES, folderName, fullTime, lookOf } from '../parts/wording';
+import './detail.css';
 import { Losses } from './losses';
 import { markSegments } from './marking';
 import { Risk } from './risk';

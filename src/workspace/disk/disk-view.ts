@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { posix, sep } from 'node:path';
 import { ancestry, childOf, isAbsolute, parentOf } from '../../core/analysis/paths';
 import type { DiskView, EntryKind } from '../../core/places';
+import { onDisk } from './byte-names';
 
 /** A path as core writes it: with `/`, and on Windows with a capital drive letter. */
 export function toPortablePath(nativePath: string, separator: string = sep): string {
@@ -12,7 +13,7 @@ export function toPortablePath(nativePath: string, separator: string = sep): str
     .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 }
 
-export function entryKind(entry: fs.Stats | fs.Dirent): EntryKind {
+export function entryKind(entry: fs.Stats | fs.Dirent<string | Buffer>): EntryKind {
   if (entry.isSymbolicLink()) return 'link';
   if (entry.isDirectory()) return 'folder';
   return entry.isFile() ? 'file' : 'other';
@@ -28,7 +29,7 @@ export function attempt<Result>(read: () => Result): Result | undefined {
 
 /** Does not follow a final link. Nothing if the path cannot be reached. */
 export function statOf(path: string): fs.Stats | undefined {
-  return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+  return attempt(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
 }
 
 /** The path itself if it is there, or else the closest of its ancestors that is. */

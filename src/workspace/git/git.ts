@@ -24,6 +24,8 @@ export interface GitOptions {
   /** `key=value` pairs that override the repository's config. */
   settings?: readonly string[];
   input?: string | Uint8Array;
+  /** Stands in for the checkout's own index. */
+  indexFile?: string;
 }
 
 /** Runs git with no hooks, file monitor, pager, prompt or transport, and without refreshing the index. */
@@ -37,6 +39,7 @@ export function runGit(folder: string, args: readonly string[], options: GitOpti
     GIT_NO_LAZY_FETCH: '1',
     GIT_ALLOW_PROTOCOL: 'none',
     LC_ALL: 'C',
+    GIT_INDEX_FILE: options.indexFile,
   };
   return new Promise((resolve, reject) => {
     const child = execFile(

@@ -1,13 +1,11 @@
 import type { Effect } from '../../core/effect';
 import type { HistoryLoss } from '../../core/loss';
 import type { LossRuleId } from '../../core/rules/loss-rules';
-import { diskView, statOf } from '../disk/disk-view';
+import { statOf } from '../disk/disk-view';
 import { blobIdOf } from './blob-id';
 import type { Repository } from './repository';
 
-const MAX_STASHES_READ = 5;
 const MAX_VISITS_READ = 100;
-const MAX_STASH_LOG_BYTES = 2 ** 20;
 
 /** A name for commits that an action takes away, and that undo can give back. */
 export interface DoomedRef {
@@ -118,23 +116,6 @@ async function droppedStashes(entry: string | undefined, repository: Repository)
   return changes;
 }
 
-/** Each file in the newest stashes, with its stash's commit. */
-export async function stashedFiles(repository: Repository): Promise<{ path: string; stash: string }[]> {
-  if (stashLogOf(repository) === '') return [];
-  const stashes = (await listStashes(repository)).slice(0, MAX_STASHES_READ);
-  const files = stashes.map(async ({ commit }) =>
-    (await versionsIn(commit, repository)).map(([path]) => ({ path, stash: commit })),
-  );
-  return (await Promise.all(files)).flat();
-}
-
-/** Text that holds the commit id of each stash still listed. Starts no git. */
-export function stashLogOf({ checkout }: Repository): string {
-  const log = diskView.readText(`${checkout.commonFolder}/logs/refs/stash`, MAX_STASH_LOG_BYTES) ?? '';
-  // Each line starts with the id of the stash before it, which may have been dropped.
-  return log.replace(/^\S+/gm, '');
-}
-
 /** The edited, staged and untracked files of a stash, each with its id. A deleted file has none. */
 export async function versionsIn(stash: string, repository: Repository): Promise<[string, string | undefined][]> {
   const untracked = await repository.commitOf(`${stash}^3`);
@@ -147,7 +128,7 @@ export async function versionsIn(stash: string, repository: Repository): Promise
 }
 
 /** Whether the files already hold all that the stash does, as after `git stash apply`. */
-async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
+export async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
   return (await versionsIn(stash, repository)).every(([path, id]) => {
     const stats = statOf(path);
     return stats ? id !== undefined && blobIdOf(path, stats) === id : id === undefined;

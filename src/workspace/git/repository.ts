@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
+import { recordsOf } from '../disk/byte-names';
 import { findCheckout, type Checkout } from '../disk/locate';
 import { GitError, runGit, unlessNone } from './git';
 import { unescapeName } from './names';
@@ -13,6 +14,8 @@ const REACH = {
   tracked: ['--untracked-files=no'],
   unignored: ['--untracked-files=all'],
   all: ['--untracked-files=all', '--ignored=matching'],
+  /** As `all`, but git names an untracked folder without looking into it. */
+  folders: ['--untracked-files=normal', '--ignored=matching'],
 };
 
 /** Pathspecs as typed in a folder. None means the whole tree. */
@@ -39,9 +42,14 @@ export interface Blob {
 
 export interface StatusEntry {
   kind: 'modified' | 'untracked' | 'ignored';
-  /** A folder only if it is ignored as a whole, or is another repository. */
+  /** Git did not look into it. */
+  isFolder?: boolean;
   path: string;
-  committedBlob?: string;
+  committed?: Blob;
+  /** The index does not have what the last commit has. */
+  isStaged?: boolean;
+  /** What the index has. */
+  indexed?: Blob;
   /** The index's content, where it is not the last commit's. */
   staged?: Blob;
   differsFromIndex: boolean;
@@ -54,13 +62,38 @@ export interface IndexEntry extends Blob {
   hidden?: 'assume-unchanged' | 'skip-worktree';
 }
 
+/** The settings that switch a repository's filters off, and the config files that they were worked out from. */
+export interface Filters {
+  overrides: string[];
+  configFiles: string[];
+}
+
+export interface Status {
+  entries: StatusEntry[];
+  /** Absent before the first commit. */
+  head?: string;
+  /** Absent when HEAD is detached. */
+  branch?: string;
+}
+
+/** A file that differs between two commits. A side is absent where that commit lacks it. */
+export interface TreeChange {
+  from?: Blob;
+  to?: Blob;
+}
+
 /** Read-only questions to one checkout. None runs a program that its config names. */
 export class Repository {
   readonly root: string;
-  #withoutFilters: Promise<string[]> | undefined;
+  #filters: Promise<Filters> | undefined;
 
-  constructor(readonly checkout: Checkout) {
+  /** `filters` are those that an earlier reading found, if the config has not changed since. */
+  constructor(
+    readonly checkout: Checkout,
+    filters?: Filters,
+  ) {
     this.root = checkout.root;
+    this.#filters = filters && Promise.resolve(filters);
   }
 
   /** Selects at least these paths. */
@@ -70,10 +103,39 @@ export class Repository {
     return { folder: this.root, pathspecs: isWhole ? [] : pathspecs };
   }
 
-  async status({ folder, pathspecs }: Pathspecs, reach: keyof typeof REACH): Promise<StatusEntry[]> {
-    const format = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all'];
+  async status(selection: Pathspecs, reach: keyof typeof REACH): Promise<StatusEntry[]> {
+    return (await this.statusWithHead(selection, reach)).entries;
+  }
+
+  async statusWithHead({ folder, pathspecs }: Pathspecs, reach: keyof typeof REACH): Promise<Status> {
+    const format = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=all'];
     const records = await this.#readTree(folder, ['status', ...format, ...REACH[reach], '--', ...pathspecs]);
-    return records.map((record) => this.#parseStatus(record)).filter((entry) => entry !== undefined);
+    const header = (name: string): string | undefined =>
+      records.find((record) => record.startsWith(`# branch.${name} `))?.split(' ')[2];
+    const [head, branch] = [header('oid'), header('head')];
+    return {
+      entries: records.map((record) => this.#parseStatus(record)).filter((entry) => entry !== undefined),
+      head: head === '(initial)' ? undefined : head,
+      branch: branch === '(detached)' ? undefined : branch,
+    };
+  }
+
+  /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
+  filters(): Promise<Filters> {
+    return (this.#filters ??= runGit(this.root, ['config', '--list', '--name-only', '--show-origin', '-z']).then(
+      (output) => {
+        const records = recordsOf(output);
+        const keys = records.filter((record, at) => at % 2 === 1 && record.startsWith('filter.'));
+        const overrides = [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('.'))))].flatMap((filter) => {
+          if (filter.includes('=')) throw new GitError(`the git setting ${filter} cannot be switched off`, undefined);
+          return [`${filter}.clean=`, `${filter}.smudge=`, `${filter}.process=`, `${filter}.required=false`];
+        });
+        const origins = records
+          .filter((record) => record.startsWith('file:'))
+          .map((origin) => origin.slice('file:'.length));
+        return { overrides, configFiles: [...new Set(origins)].map((file) => resolvePath(this.root, file)) };
+      },
+    ));
   }
 
   /** The submodules and hidden files among the selection, and any of `alsoThese` that is tracked. */
@@ -105,6 +167,23 @@ export class Repository {
   /** The files that differ between two commits, each with its id in the second. No id means that it is absent. */
   changes(from: string, to: string): Promise<Map<string, string | undefined>> {
     return this.#compare([from, to]);
+  }
+
+  /** As `changes`, with both sides. No commit stands for an empty tree. */
+  async treeChanges(from: string | undefined, to: string | undefined): Promise<Map<string, TreeChange>> {
+    const [empty = ''] = from && to ? [] : await this.lines('hash-object', '-t', 'tree', '--stdin');
+    return this.#diffTree([from ?? empty, to ?? empty]);
+  }
+
+  /** What the commits in a range wrote to these paths, the newest first. */
+  async versionsLogged(
+    options: readonly string[],
+    revisions: readonly string[],
+    paths: readonly string[],
+  ): Promise<[string, TreeChange][]> {
+    const format = ['--format=', '--raw', '-z', '-m', '--root', '--no-abbrev', '--no-renames', '--no-show-signature'];
+    const args = ['log', ...format, '--full-history', ...options, '--stdin', '--', ...this.select(paths).pathspecs];
+    return this.#rawChanges(await runGit(this.root, args, { input: `${revisions.join('\n')}\n` }));
   }
 
   /** The files that only the second commit has, each with its id. */
@@ -146,21 +225,6 @@ export class Repository {
     return recordsOf(output).map((name) => this.#absolute(name));
   }
 
-  /** The files that a commit or a stash has added or changed since then. */
-  async recordedSince(time: number): Promise<string[]> {
-    const range = ['--branches', '--reflog', `--since=@${Math.floor(time / 1000)}`];
-    const format = [
-      '--format=',
-      '--name-only',
-      '-z',
-      '--root',
-      '--diff-filter=AM',
-      '--no-renames',
-      '--no-show-signature',
-    ];
-    return recordsOf(await runGit(this.root, ['log', ...range, ...format, '--'])).map((name) => this.#absolute(name));
-  }
-
   /** The commit that a revision names, if it names one. */
   async commitOf(revision: string): Promise<string | undefined> {
     if (revision.startsWith('-')) return undefined;
@@ -194,50 +258,57 @@ export class Repository {
   }
 
   async #compare(range: readonly string[], selection?: Pathspecs): Promise<Map<string, string | undefined>> {
+    return new Map(Array.from(await this.#diffTree(range, selection), ([path, { to }]) => [path, to?.id]));
+  }
+
+  async #diffTree(range: readonly string[], selection?: Pathspecs): Promise<Map<string, TreeChange>> {
     const scope = selection?.pathspecs ?? [];
     const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', ...range, '--', ...scope];
-    const records = recordsOf(await runGit(selection?.folder ?? this.root, args));
-    const changes = new Map<string, string | undefined>();
+    return new Map(this.#rawChanges(await runGit(selection?.folder ?? this.root, args)));
+  }
+
+  #rawChanges(output: Buffer): [string, TreeChange][] {
+    const records = recordsOf(output);
+    const changes: [string, TreeChange][] = [];
     for (let at = 0; at < records.length; at += 2) {
-      changes.set(this.#absolute(records[at + 1] ?? ''), present(records[at]?.split(' ')[3]));
+      const [fromMode, toMode, from, to] = records[at]?.replace(/^\s*:/, '').split(' ') ?? [];
+      changes.push([this.#absolute(records[at + 1] ?? ''), { from: blobOf(fromMode, from), to: blobOf(toMode, to) }]);
     }
     return changes;
   }
 
-  /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
   async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
-    this.#withoutFilters ??= this.lines('config', '--name-only', '--get-regexp', '^filter\\.').then((keys) =>
-      [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('.'))))].flatMap((filter) => {
-        if (filter.includes('=')) throw new GitError(`the git setting ${filter} cannot be switched off`, undefined);
-        return [`${filter}.clean=`, `${filter}.smudge=`, `${filter}.process=`, `${filter}.required=false`];
-      }),
-    );
-    return recordsOf(await runGit(folder, args, { settings: await this.#withoutFilters }));
+    return recordsOf(await runGit(folder, args, { settings: (await this.filters()).overrides }));
   }
 
   #parseStatus(record: string): StatusEntry | undefined {
     if (/^[?!]/.test(record)) {
       const kind = record.startsWith('?') ? 'untracked' : 'ignored';
-      return { kind, path: this.#absolute(record.slice(2)), differsFromIndex: true };
+      return { kind, path: this.#absolute(record.slice(2)), isFolder: record.endsWith('/'), differsFromIndex: true };
     }
     const fields = record.split(' ');
     const pathFrom = (field: number): string => this.#absolute(fields.slice(field).join(' '));
-    const [type, state = '', , , mode = '', , committed, id] = fields;
-    if (type === 'u')
+    const [type, state = '', , headMode, mode = '', , headId, id] = fields;
+    if (type === 'u') {
+      const committed = blobOf(fields[4], fields[8]);
       return {
         kind: 'modified',
         path: pathFrom(10),
-        committedBlob: fields[8],
+        committed,
         differsFromIndex: true,
+        isStaged: true,
         isConflicted: true,
       };
+    }
     if (type !== '1' || mode === '160000') return undefined;
-    const stagedId = state.startsWith('.') || id === committed ? undefined : present(id);
+    const [isStaged, indexed] = [!state.startsWith('.'), blobOf(mode, id)];
     return {
       kind: 'modified',
       path: pathFrom(8),
-      committedBlob: present(committed),
-      staged: stagedId === undefined ? undefined : { id: stagedId, mode },
+      committed: blobOf(headMode, headId),
+      isStaged,
+      indexed,
+      staged: isStaged && id !== headId ? indexed : undefined,
       differsFromIndex: !state.endsWith('.'),
     };
   }
@@ -261,11 +332,7 @@ export class Repositories {
   }
 }
 
-function recordsOf(output: Buffer): string[] {
-  return output.toString().split('\0').filter(Boolean);
-}
-
 /** Git writes an absent object as zeros. */
-function present(id: string | undefined): string | undefined {
-  return id === undefined || /^0+$/.test(id) ? undefined : id;
+function blobOf(mode: string | undefined, id: string | undefined): Blob | undefined {
+  return mode === undefined || id === undefined || /^0+$/.test(id) ? undefined : { id, mode };
 }

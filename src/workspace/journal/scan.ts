@@ -1,231 +1,218 @@
-import type { Stats } from 'node:fs';
 import { placeOf } from '../../core/analysis/files/zones';
-import { parentOf } from '../../core/analysis/paths';
-import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../../core/disposable';
-import type { FileLoss } from '../../core/loss';
-import { isWithin, type EntryKind, type Places } from '../../core/places';
-import { messageOf, plural } from '../../core/text';
-import { entryKind, isReadable, statOf } from '../disk/disk-view';
-import { checkoutAt } from '../disk/locate';
-import { PathIndex } from '../disk/path-index';
-import { walk } from '../disk/walk';
-import { blobIdOf } from '../git/blob-id';
-import type { Repositories, Repository, StatusEntry } from '../git/repository';
-import type { Moves } from './moves';
+import { relocated } from '../../core/analysis/paths';
+import type { CallContext } from '../../core/call-context';
+import { isWithin } from '../../core/places';
+import { statOf } from '../disk/disk-view';
+import { STAMP_LAG_MS } from '../disk/stamps';
+import { refsSignatureOf } from '../git/checkout-state';
+import type { SnapshotStore } from '../store/snapshot-store';
+import { Attribution, type Cause, type EditorSave } from './attribution';
+import { Provenance } from './authorship';
+import { Comparison } from './comparison';
+import { compareCheckouts, INDEX } from './git-changes';
+import { Listing } from './listing';
+import { observe, type View } from './observe';
+import { Operations, type Operation } from './operations';
+import { noteOwnCommits } from './own-commits';
+import { Saver } from './saver';
+import { PERSON, withAuthors } from './version';
+import { WorkspaceState } from './workspace-state';
 
-const MAX_WALKED = 200_000;
-/** Beyond the workspace a delete is asked about whatever it holds, so a rough answer will do. */
-const MAX_WALKED_OUTSIDE = 5000;
-/** An output folder is searched this far for a secret or a database. */
-const MAX_WALKED_IN_OUTPUT = 3000;
-const MAX_REPOSITORIES = 50;
+/** Another process may record its own scan first, and then this one compares again. */
+const MAX_TRIES = 10;
+/** Where a whole scan takes longer than this, a call does not wait for one. */
+export const SLOW_SCAN_MS = 100;
+const LARGE_FROM_FILES = 15_000;
+const INDEX_BYTES_A_FILE = 80;
+/** Starting git costs about as much as looking at this many files. */
+const FILES_A_CHECKOUT = 2000;
 
-/** A file or link whose content git does not hold. */
-export interface Uncommitted {
-  path: string;
-  kind: Exclude<FileLoss['kind'], 'unsaved'>;
-  /** Absent where only the index has it. */
-  stats: Stats | undefined;
-  repository?: Repository;
-  status?: StatusEntry;
-  /** It lies in temp or among build output, and counts only because it was moved there. */
-  isStray?: boolean;
-  /** It is named like build output, in a folder that has no repository to confirm that. */
-  isPresumedOutput?: boolean;
+export interface ScanRequest {
+  /** `named` looks only at `paths`, and `known` also at the files that the journal follows. Either becomes whole if it must. */
+  depth: 'named' | 'known' | 'whole';
+  /** The paths that a call is about to write, or has written. They are saved even if they are clean. */
+  paths?: readonly string[];
+  /** The operation whose end this scan is for. */
+  finishing?: number;
+  /** Try again to save what did not fit. */
+  retries?: boolean;
 }
 
-export interface Region {
-  path: string;
-  /** Narrows the region to some of what it holds. */
-  covers?: (path: string, kind: EntryKind) => boolean;
-  /** Git is asked about it even if it is not on disk. */
-  mayBeOnlyStaged?: boolean;
-}
-
-/** Finds what lies in some regions of the disk that is neither disposable nor held by git. */
+/** Finds how a workspace differs from the journal's record, saves what is new, and records who changed it. */
 export class Scan {
-  readonly files = new Map<string, Uncommitted>();
-  /** Ignored files that are taken for output by their names alone. */
-  readonly output = new Set<string>();
-  /** The repositories whose `.git` folder lies in a region. */
-  readonly histories = new Set<Repository>();
-  /** The repositories whose status was read. */
-  readonly examined = new Set<Repository>();
-  /** The paths that could not be examined in full, each with the cause. */
-  readonly gaps = new Map<string, string>();
-  readonly #regions = new PathIndex<Region>();
-  #pending = new Map<Repository, Set<string>>();
+  readonly #operations: Operations;
+  readonly #saver: Saver;
+  readonly #root: string;
 
   constructor(
-    private readonly places: Places,
-    private readonly repositories: Repositories,
-    private readonly moves: () => Moves,
-    private readonly maxFiles: number,
-  ) {}
+    private readonly store: SnapshotStore,
+    private readonly context: CallContext,
+    private readonly request: ScanRequest,
+  ) {
+    this.#operations = new Operations(store.database);
+    this.#saver = new Saver(store, context);
+    this.#root = context.places.workspace.root;
+  }
 
-  async examine(regions: readonly Region[]): Promise<void> {
-    for (const region of regions) this.#regions.add(region.path, region);
-    const roots = new Set(
-      regions.flatMap(({ path, mayBeOnlyStaged }) => (mayBeOnlyStaged || statOf(path) ? [path] : [])),
+  /** Says whether the scan was whole. `fault` is what kept the store from saving some files. */
+  async run(): Promise<{ isWhole: boolean; fault?: unknown }> {
+    let listing: Listing | undefined;
+    let needsListing = this.request.depth === 'whole';
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      let state = new WorkspaceState(this.store.database, this.#root);
+      // A listing that began later has been recorded meanwhile, and is the better one.
+      if (listing && listing.startedAt < state.listedAt && state.listedAt <= Date.now()) listing = undefined;
+      if (!listing && (needsListing || !this.#canBePartial(state))) {
+        listing = await Listing.of(this.context.places, state.checkouts);
+        needsListing = false;
+        state = new WorkspaceState(this.store.database, this.#root);
+        if (listing.startedAt < state.listedAt && state.listedAt <= Date.now()) continue;
+      }
+      const whole = listing && { listing, git: await compareCheckouts(state.checkouts, listing) };
+      const afterwards = this.#compareAndRecord(state, whole);
+      if (!afterwards) continue;
+      await afterwards();
+      return { isWhole: whole !== undefined || this.request.depth === 'whole', fault: this.#saver.fault };
+    }
+    throw new Error('other scans of the workspace kept getting ahead of this one');
+  }
+
+  /** Without git, Belay can judge only files that it follows, or that are as they were at the last whole scan. */
+  #canBePartial(state: WorkspaceState): boolean {
+    if (state.listedAt === 0 || state.listedAt > Date.now()) return false;
+    const checkouts = Object.values(state.checkouts);
+    if (checkouts.some(({ checkout, signatures }) => refsSignatureOf(checkout) !== signatures.refs)) return false;
+    const expected = new Set(this.#operations.open(this.#root).flatMap(({ intent }) => intent.named));
+    const saves = this.request.depth === 'named' ? [] : this.#editorSaves().keys();
+    return [...(this.request.paths ?? []), ...saves].every((path) => {
+      const stats = statOf(path);
+      if (!stats || stats.isDirectory() || stats.ctimeMs < state.listedAt - STAMP_LAG_MS) return true;
+      return expected.has(path) || !!state.file(path) || placeOf(path, this.context.places).kind !== 'workspace';
+    });
+  }
+
+  /** Nothing if another scan was recorded first. Otherwise, what is left to do once the write lock is free again. */
+  #compareAndRecord(state: WorkspaceState, whole: View['whole']): (() => Promise<void>) | undefined {
+    const { depth, paths = [], finishing, retries = false } = this.request;
+    const { places } = this.context;
+    const open = this.#operations.open(this.#root);
+    const isNarrow = depth === 'named' && !whole;
+    const saves = this.#editorSaves(isNarrow ? paths : undefined);
+    const strays = isNarrow ? new Set<string>() : this.#straysOf(open, state, whole?.listing);
+    const named = [...paths, ...open.filter(({ state }) => state !== 'ended').flatMap(({ intent }) => intent.named)];
+    const held = new Set([...named.filter((path) => placeOf(path, places).kind !== 'temp'), ...strays]);
+
+    const all = new Set(
+      isNarrow ? paths.filter((path) => held.has(path)) : [...held, ...state.files().keys(), ...saves.keys()],
     );
-    if (roots.size === 0) return;
-    // These count even inside temp or build output, which is otherwise not looked into.
-    for (const path of [...this.places.workspace.folders, this.places.home, ...this.moves().destinations]) {
-      if (this.#regions.over(path).length > 0 && statOf(path)) roots.add(path);
-    }
-    for (const path of roots) this.#enter(path);
-    while (this.#pending.size > 0) {
-      const round = this.#pending;
-      this.#pending = new Map();
-      await Promise.all(Array.from(round, ([repository, paths]) => this.#askGit(repository, paths)));
-    }
-  }
+    for (const listed of whole ? [whole.listing.files, whole.git.tree] : [])
+      for (const path of listed.keys()) all.add(path);
+    const view = { state, whole, held, retries };
+    const observations = [...all].map((path) => observe(path, view)).filter((found) => found !== undefined);
 
-  #enter(path: string): void {
-    const isFolder = statOf(path)?.isDirectory();
-    const place = placeOf(path, this.places);
-    if (place.kind === 'temp' && !this.#origin(path)) return;
-    const isGitWorthAsking = place.kind === 'workspace' || (place.kind === 'outside' && !isFolder);
-    const repository = isGitWorthAsking && this.repositories.holding(isFolder ? path : parentOf(path));
-    if (!repository || path.startsWith(`${repository.root}/.git/`)) {
-      this.#collect(path, place.kind === 'outside' ? 'outside' : 'untracked');
-      return;
+    const provenance = new Provenance(state, this.#operations, open, places);
+    if (observations.some(({ known, stats }) => stats && !known))
+      for (const { number } of open)
+        for (const change of this.#operations.changesOf(number)) provenance.noteGone(change);
+    const attribution = new Attribution(open, finishing, saves, places);
+    const spentBefore = this.#saver.spentMs;
+    const comparison = new Comparison(
+      view,
+      { attribution, provenance, saver: this.#saver, places, strays },
+      observations,
+    );
+    for (const path of saves.keys()) {
+      if (attribution.wasSavedByPerson(path))
+        comparison.recredit(path, (credit) => ({ ...credit, authors: withAuthors(credit.authors, PERSON) }));
     }
-    if (path === `${repository.root}/.git` || path === repository.root) this.#noteHistory(repository);
-    if (!path.endsWith('/.git')) this.#pending.set(repository, (this.#pending.get(repository) ?? new Set()).add(path));
-  }
+    const gitChanges = (state.listedAt === 0 ? [] : (whole?.git.changes ?? [])).map((change) => {
+      const file = state.file(change.name.slice(INDEX.length))?.version;
+      const isInFile = [file?.blob, file?.lfBlob].some((blob) => blob && change.before?.endsWith(blob));
+      return { ...change, wasOnlyStaged: change.wasOnlyStaged && !isInFile, cause: attribution.causeOfGit(change) };
+    });
+    if (!whole && comparison.updates.size + saves.size === 0 && state.fault === undefined)
+      return () => Promise.resolve();
 
-  #noteHistory(repository: Repository): void {
-    const { root, commonFolder } = repository.checkout;
-    if (commonFolder === `${root}/.git` && this.#isCovered(commonFolder, 'folder')) this.histories.add(repository);
-  }
-
-  async #askGit(repository: Repository, paths: ReadonlySet<string>): Promise<void> {
-    if (this.examined.size >= MAX_REPOSITORIES) {
-      this.gaps.set(repository.root, `it holds more than ${MAX_REPOSITORIES} repositories`);
-      return;
-    }
-    this.examined.add(repository);
-    const selection = repository.select([...paths]);
-    const named = new Set([...paths].filter((path) => !statOf(path)?.isDirectory()));
-    try {
-      const [status, index] = await Promise.all([
-        repository.status(selection, 'all'),
-        repository.indexEntries(selection, named),
-      ]);
-      for (const entry of status) this.#takeStatus(entry, repository, paths);
-      for (const { path, mode, id, hidden } of index) {
-        named.delete(path);
-        const stats = (hidden ?? mode === '160000') ? statOf(path) : undefined;
-        if (stats?.isDirectory()) this.#enterNested(path);
-        else if (stats && blobIdOf(path, stats) !== id) {
-          this.#takeStatus({ kind: 'modified', path, committedBlob: id, differsFromIndex: true }, repository, paths);
-        }
+    const { database } = this.store;
+    const isRecorded = database.transaction(() => {
+      if (!state.isCurrent) return false;
+      const numberOf = this.#numbering();
+      for (const [path, file] of comparison.updates) {
+        const { object, bytes = 0 } = file?.version ?? {};
+        if (!file?.version || object === undefined || this.store.refer({ object, bytes })) continue;
+        comparison.updates.set(path, { ...file, version: { ...file.version, object: undefined, unsaved: 'not-yet' } });
       }
-      if (named.size > 0) for (const { path } of status) named.delete(path);
-      // Git says nothing of a file in an ignored folder, or of one whose name differs in case.
-      for (const path of named) this.#add({ path, kind: 'ignored', stats: statOf(path), repository });
-    } catch (error) {
-      this.examined.delete(repository);
-      for (const path of paths) this.gaps.set(path, messageOf(error));
-    }
-  }
-
-  #takeStatus(status: StatusEntry, repository: Repository, asked: ReadonlySet<string>): void {
-    const { path, kind } = status;
-    if (kind !== 'modified' && this.#isFull(path)) return;
-    const stats = statOf(path);
-    if (kind === 'modified') {
-      const onDisk = stats?.isDirectory() ? undefined : stats;
-      if (onDisk ?? status.staged) this.#add({ path, kind, stats: onDisk, repository, status });
-    } else if (!stats?.isDirectory()) this.#add({ path, kind, stats, repository, status });
-    else if (this.#regions.over(path).length > 0) this.#collect(path, kind, repository);
-    else for (const inner of asked) if (isWithin(inner, path)) this.#collect(inner, kind, repository);
-  }
-
-  /** Takes everything at or below `root`, where git has nothing more to say. */
-  #collect(root: string, kind: Uncommitted['kind'], repository?: Repository): void {
-    const visit = (path: string, entry: EntryKind): 'enter' | 'skip' | 'stop' => {
-      if (this.#isFull(root)) return 'stop';
-      if (entry !== 'folder') {
-        if (!this.#isCovered(path, entry)) return 'skip';
-        if (!this.#origin(path) && this.#isOutput(path, kind, repository)) this.#noteOutput(path);
-        else this.#add({ path, kind, stats: statOf(path), repository });
-        return 'skip';
+      for (const change of comparison.changes) this.#operations.recordChange(numberOf(change.cause), change);
+      for (const change of gitChanges) this.#operations.recordGitChange(numberOf(change.cause), change);
+      for (const { path, saved } of saves.values())
+        database.run('DELETE FROM editor_saves WHERE path = ? AND saved = ?', path, saved);
+      state.save(comparison.updates, whole && this.#summaryOf(whole.listing, state, this.#saver.spentMs - spentBefore));
+      for (const { number, state: stage, ended } of open) {
+        if (whole && stage === 'ended' && (ended ?? 0) <= whole.listing.startedAt)
+          this.#operations.setState(number, 'closed', ended);
       }
-      if (path === this.places.belayHome || isToolOutput(this.#nameOf(this.#origin(path)?.path ?? path))) return 'skip';
-      if (path !== root && placeOf(path, this.places).kind === 'temp' && !this.#origin(path)) return 'skip';
-      // A filtered delete cannot reach into a folder that it cannot read either.
-      if (!this.#isCovered(path, entry) && !isReadable(path)) return 'skip';
-      return this.#enterNested(path) ? 'skip' : 'enter';
+      return true;
+    });
+    if (!isRecorded) return undefined;
+    return async () => {
+      if (whole)
+        await noteOwnCommits(database, gitChanges, state.checkouts, whole.listing.checkouts, comparison.absorbed);
     };
-    const stats = statOf(root);
-    if (!stats || visit(root, entryKind(stats)) !== 'enter') return;
-    const isOutput = !this.#origin(root) && this.#isOutput(`${root}/_`, kind, repository);
-    const limit = isOutput ? MAX_WALKED_IN_OUTPUT : kind === 'outside' ? MAX_WALKED_OUTSIDE : MAX_WALKED;
-    if (!walk(root, limit, visit) && !isOutput && !this.gaps.has(root)) {
-      this.gaps.set(root, 'it is too large to examine, or part of it cannot be read');
+  }
+
+  #summaryOf(listing: Listing, state: WorkspaceState, savingMs: number): Parameters<WorkspaceState['save']>[1] {
+    const unread = Object.entries(state.checkouts).filter(([root]) => listing.failed.has(root));
+    const indexBytes = [...listing.checkouts.values()].map(
+      ({ checkout }) => statOf(`${checkout.gitFolder}/index`)?.size ?? 0,
+    );
+    const size =
+      listing.files.size + indexBytes.reduce((sum, bytes) => sum + bytes / INDEX_BYTES_A_FILE + FILES_A_CHECKOUT, 0);
+    // A slow scan on a busy machine does not make a workspace large, and nor does one slow scan among quick ones.
+    const mostMs = [size < LARGE_FROM_FILES ? SLOW_SCAN_MS : Infinity, state.listingMs * 1.5 || Infinity];
+    return {
+      listedAt: listing.startedAt,
+      listingMs: Math.min(Date.now() - listing.startedAt - savingMs, ...mostMs),
+      checkouts: Object.fromEntries([...unread, ...listing.checkouts]),
+      gaps: listing.gaps,
+    };
+  }
+
+  /** The person's changes get an operation of their own, made when the first of them is recorded. */
+  #numbering(): (cause: Cause) => number {
+    const made = new Map<string, number>();
+    return (cause) => {
+      if (typeof cause !== 'string') return cause.number;
+      const fields = { workspace: this.#root, kind: cause, state: 'closed', ended: Date.now() } as const;
+      const number = made.get(cause) ?? this.#operations.add(fields).number;
+      made.set(cause, number);
+      return number;
+    };
+  }
+
+  #editorSaves(only?: readonly string[]): Map<string, EditorSave> {
+    const { folders } = this.context.places.workspace;
+    const isWanted = ({ path }: EditorSave): boolean =>
+      only?.includes(path) ?? folders.some((folder) => isWithin(path, folder));
+    const saves = this.store.database.all<EditorSave>('SELECT * FROM editor_saves').filter(isWanted);
+    return new Map(saves.map((save) => [save.path, save]));
+  }
+
+  /** Where the open calls' moves and copies have put uncommitted work that no listing would show. */
+  #straysOf(open: readonly Operation[], state: WorkspaceState, listing: Listing | undefined): Set<string> {
+    const transfers = open.flatMap(({ intent }) => intent.transfers ?? []);
+    if (transfers.length === 0) return new Set();
+    const work = [...state.files()].filter(([, { version }]) => version?.authors.length).map(([path]) => path);
+    const arrivals = new Set<string>();
+    for (const { from, to } of transfers) {
+      const sources = statOf(to)?.isFile()
+        ? [from].filter((path) => arrivals.has(path) || state.file(path)?.version?.authors.length)
+        : [...work, ...arrivals];
+      for (const path of sources) if (isWithin(path, from)) arrivals.add(relocated(path, from, to));
     }
-  }
-
-  /** Hands a repository within the workspace over to git. One that a build fetched is output like the rest. */
-  #enterNested(folder: string): boolean {
-    if (!checkoutAt(folder)) return false;
-    const place = placeOf(folder, this.places);
-    if (place.kind !== 'workspace') return false;
-    if (this.#regions.over(folder).length > 0 && !isBuildOutput(parentOf(place.name))) this.#enter(folder);
-    return true;
-  }
-
-  #add(file: Uncommitted): void {
-    const { path, stats, repository } = file;
-    if (!stats && !file.status?.staged) {
-      if (path.includes('\ufffd')) this.gaps.set(parentOf(path), 'it holds a name that is not valid UTF-8');
-      return;
-    }
-    const entry = stats ? entryKind(stats) : 'file';
-    if (entry === 'other' || this.files.get(path)?.kind === 'modified' || !this.#isCovered(path, entry)) return;
-    const place = placeOf(path, this.places);
-    const isOutput = file.kind !== 'modified' && (place.kind === 'temp' || this.#isOutput(path, file.kind, repository));
-    const origin = this.#origin(path);
-    if (isOutput && !origin) return this.#noteOutput(path);
-    if (origin && isBuildOutput(this.#nameOf(origin.path)) && (stats?.mtimeMs ?? 0) <= origin.moved) return;
-    const isPresumedOutput = !repository && place.kind === 'workspace' && !origin && isBuildOutput(place.name);
-    const kind = place.kind === 'outside' && file.kind !== 'modified' ? 'outside' : file.kind;
-    this.files.set(path, { path, kind, stats, repository, status: file.status, isStray: isOutput, isPresumedOutput });
-  }
-
-  #noteOutput(path: string): void {
-    const { kind, name } = placeOf(path, this.places);
-    if (kind === 'workspace' && !isToolOutput(name)) this.output.add(path);
-  }
-
-  #isOutput(path: string, kind: Uncommitted['kind'], repository: Repository | undefined): boolean {
-    const name = this.#nameOf(path);
-    return kind === 'ignored' && repository ? isIgnoredOutput(name) : isToolOutput(name);
-  }
-
-  #nameOf(path: string): string {
-    return placeOf(path, this.places).name;
-  }
-
-  /** The earliest place outside temp that this was moved from. */
-  #origin(path: string): { path: string; moved: number } | undefined {
-    return this.moves()
-      .originsOf(path)
-      .findLast((origin) => placeOf(origin.path, this.places).kind !== 'temp');
-  }
-
-  #isFull(path: string): boolean {
-    if (this.files.size < this.maxFiles) return false;
-    for (const region of this.#regions.over(path)) {
-      if (!this.gaps.has(region.path))
-        this.gaps.set(region.path, `it holds more than ${plural(this.maxFiles, 'uncommitted file')}`);
-    }
-    return true;
-  }
-
-  #isCovered(path: string, kind: EntryKind): boolean {
-    return this.#regions.over(path).some(({ covers }) => covers?.(path, kind) ?? true);
+    const isUnlisted = (path: string): boolean =>
+      listing
+        ? !listing.files.has(path) && listing.checkoutTracking(path) === undefined
+        : placeOf(path, this.context.places).kind !== 'workspace';
+    return new Set([...arrivals].filter((path) => isUnlisted(path) && statOf(path)));
   }
 }

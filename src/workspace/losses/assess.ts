@@ -13,15 +13,15 @@ import { walk } from '../disk/walk';
 import { wholeHistoryOf, type DoomedRef } from '../git/history';
 import { judgePush } from '../git/pushes';
 import type { Repository } from '../git/repository';
-import { Scan } from '../journal/scan';
 import type { SnapshotItem, SnapshotPlan } from '../store/snapshot';
 import { filesUnpackedOver } from './archives';
 import type { AssessmentDeps } from './deps';
 import { withDroppedSavesUndone } from './dropped-stashes';
 import { historyStakesOf } from './history-stakes';
+import { Inventory } from './inventory';
 import { lossMatches, pathsOf, pathTarget } from './loss-matches';
 import { findLostFiles } from './lost-files';
-import { Precautions } from './precautions';
+import { resultsAmong } from './results';
 import { StepSimulator, type FileStep, type Removal } from './step-simulator';
 import { replacementOf, stepsOf } from './steps';
 
@@ -48,13 +48,12 @@ export class Assessor {
   readonly #removals = new Set<Removal>();
   /** The files in the session's own commits and stashes that would go. */
   readonly #ownRecorded: string[] = [];
-  readonly #precautions: Precautions;
+  /** Output that may be someone's results, which the journal does not watch. */
+  #results: SnapshotItem[] = [];
   #isFullyKnown = true;
   #isPersonal = false;
 
-  constructor(private readonly deps: AssessmentDeps) {
-    this.#precautions = new Precautions(deps);
-  }
+  constructor(private readonly deps: AssessmentDeps) {}
 
   async assess(effects: readonly Effect[]): Promise<Assessment> {
     const steps: FileStep[] = [];
@@ -64,7 +63,6 @@ export class Assessor {
       try {
         for (const step of await stepsOf(effect, before, this.deps.repositories)) steps.push(step);
         if ('folder' in effect) await this.#judgeGit(effect, all.slice(at + 1));
-        else if (effect.kind === 'edit') this.#precautions.beforeEdit(effect);
         else if (effect.kind === 'unpack') steps.push(...(await this.#unpacking(effect)));
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));
@@ -74,32 +72,31 @@ export class Assessor {
     await this.#judgeFiles(steps);
 
     const bytes = this.#needed.reduce((sum, wanted) => sum + wanted.bytes, 0);
-    const fits = this.#isFullyKnown && (bytes === 0 || bytes <= this.deps.room());
+    const fits = this.#isFullyKnown && (bytes === 0 || bytes <= this.deps.room({ gated: this.#matches.length > 0 }));
     if (!fits && this.#matches.length === 0) {
       const segment = [...this.#removals][0]?.segment ?? '';
       this.#raise('snapshot-failed', segment, `${summariseLosses(this.#losses)}, too large to save`);
     }
     const matches = fits ? this.#matches : this.#matches.map((match) => ({ ...match, beyondUndo: true }));
-    const { spare, extras, absorbed, takesStagedWork, takesOutput } = this.#precautions;
-    const isOverwrite = this.#refs.length === 0 && [...this.#removals].every(({ cause }) => cause === 'overwrite');
+    const removals = [...this.#removals];
+    const isOverwrite = this.#refs.length === 0 && removals.every(({ cause }) => cause === 'overwrite');
+    const isOwnRewrite = isOverwrite && removals.every(({ path }) => this.deps.ownership.wroteLast(path));
+    // Nobody wants the conflicts of a merge that was given up to come back unbidden.
+    const isOwnAbort = !this.#isPersonal && effects.some(({ kind }) => kind === 'git-abort');
     return {
       losses: this.#losses,
       matches,
       destroys: pathsOf(this.#losses).concat(this.#ownRecorded),
       undoable: !matches.some(({ beyondUndo }) => beyondUndo),
       plan: {
-        kind: isOverwrite && !takesStagedWork && !takesOutput ? 'overwrite' : 'destruction',
+        kind: (isOverwrite && this.#results.length === 0) || isOwnAbort ? 'overwrite' : 'destruction',
         needed: this.#needed,
-        spare: [...this.#spare, ...spare],
-        extras,
-        absorbed,
+        spare: this.#spare,
+        extras: this.#results,
         refs: this.#refs,
         deleted: steps.filter((step): step is Removal => step.kind === 'removal' && this.#isWorthWalking(step)),
         isOverwrite,
-        isPersonal: this.#isPersonal || takesStagedWork,
-        isOwnRewrite:
-          !takesStagedWork &&
-          [...this.#removals].every(({ cause, path }) => cause === 'overwrite' && this.deps.wroteLast(path)),
+        isPersonal: this.#isPersonal && !isOwnRewrite,
         isComplete: this.#isFullyKnown,
       },
     };
@@ -108,7 +105,6 @@ export class Assessor {
   async #unpacking({ into, archive, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
     if (placeOf(into, this.deps.context.places).kind === 'temp' || diskView.list(into).length === 0) return [];
     const files = archive && (await filesUnpackedOver(archive, into));
-    if (!files) await this.#precautions.saveOthersWork(into, { ignored: true });
     return replacementOf(files ?? [], segment);
   }
 
@@ -124,8 +120,6 @@ export class Assessor {
       return;
     }
     if (!repository || placeOf(repository.root, context.places).kind === 'temp') return;
-    if (effect.kind === 'git-unstage') return this.#precautions.beforeUnstaging(effect, repository);
-    if (effect.kind === 'git-commit-or-stash') return this.#precautions.beforeRecording(effect, later, repository);
 
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
     const stakes = await historyStakesOf(effect, { gone, later }, repository, this.deps);
@@ -138,23 +132,24 @@ export class Assessor {
   }
 
   async #judgeFiles(steps: readonly FileStep[]): Promise<void> {
-    const { context, repositories, moves } = this.deps;
+    const { context, repositories, ownership } = this.deps;
     const simulator = new StepSimulator(steps);
-    const scan = new Scan(context.places, repositories, moves, MAX_FILES);
-    await scan.examine(simulator.regionsAtRisk());
+    const inventory = new Inventory(context.places, repositories, () => ownership.strays(), MAX_FILES);
+    await inventory.examine(simulator.regionsAtRisk());
 
-    const lostFiles = await findLostFiles(scan, simulator, this.deps);
+    const lostFiles = await findLostFiles(inventory, simulator, this.deps);
     for (const { loss, wanted, outcome } of lostFiles) {
-      (loss ? this.#needed : this.#spare).push(...wanted);
+      // The agent's own scratch goes unsaved, and unasked, if it does not fit.
+      (loss && loss.owner !== 'agent' ? this.#needed : this.#spare).push(...wanted);
       if (loss) this.#losses.push(loss);
       this.#isPersonal ||= !!loss && loss.owner !== 'agent';
       this.#removals.add(outcome.removal);
     }
-    this.#precautions.beforeLosingOutput(scan.output, simulator);
+    this.#results = resultsAmong(inventory.output, simulator, this.deps);
     this.#matches.push(...lossMatches(lostFiles, context.places));
 
     const isNamedDisposable = namedDisposable(context.policy.disposable.paths, context.places);
-    for (const repository of scan.histories) {
+    for (const repository of inventory.histories) {
       const outcome = simulator.outcomeFor({ path: repository.checkout.commonFolder, entry: 'folder', git: 'ignored' });
       if (!outcome || outcome.survives || outcome.removal.cause !== 'delete' || isNamedDisposable(repository.root))
         continue;
@@ -163,7 +158,7 @@ export class Assessor {
       );
     }
     const removals = steps.filter((step) => step.kind === 'removal');
-    for (const [path, cause] of scan.gaps) {
+    for (const [path, cause] of inventory.gaps) {
       const removal = removals.find((step) => isWithin(path, step.path)) ?? removals.at(-1);
       if (removal && !isNamedDisposable(path)) this.#admitGap(removal.segment, `${path}: ${cause}`);
     }
@@ -173,11 +168,16 @@ export class Assessor {
     const losses = await wholeHistoryOf(repository);
     if (losses.length === 0) return;
     const { root, commonFolder } = repository.checkout;
-    const owner = this.deps.ownerOfHistory(repository);
+    const owner = this.deps.ownership.ownerOfHistory(repository.checkout);
     this.#losses.push(...losses);
     this.#removals.add(removal);
     const isListed = walk(commonFolder, MAX_FILES, (path, kind) => {
-      if (kind !== 'other') this.#needed.push({ path, owner, bytes: kind === 'file' ? (statOf(path)?.size ?? 0) : 0 });
+      if (kind !== 'other')
+        (owner === 'agent' ? this.#spare : this.#needed).push({
+          path,
+          owner,
+          bytes: kind === 'file' ? (statOf(path)?.size ?? 0) : 0,
+        });
       return 'enter';
     });
     this.#isFullyKnown &&= isListed;

@@ -25,7 +25,7 @@ async function untrackedBy(
   repository: Repository,
 ): Promise<string[]> {
   const entries = await repository.status({ folder, pathspecs }, 'tracked');
-  return entries.filter(({ committedBlob }) => untracks ?? committedBlob === undefined).map(({ path }) => path);
+  return entries.filter(({ committed }) => untracks ?? committed === undefined).map(({ path }) => path);
 }
 
 /** A switch, a stash or a discard may bring a `.gitignore` that lacks some of today's lines. */

@@ -1,22 +1,27 @@
-import type { Stats } from 'node:fs';
 import type { CallContext } from '../../core/call-context';
-import type { HistoryChange } from '../git/history';
-import type { Repositories, Repository } from '../git/repository';
-import type { Moves } from '../journal/moves';
-import type { Owner } from '../journal/ownership';
-import type { Uncommitted } from '../journal/scan';
+import type { Repositories } from '../git/repository';
+import type { Ownership } from '../journal/ownership';
 
 /** What an assessment may ask. */
 export interface AssessmentDeps {
   context: CallContext;
   repositories: Repositories;
-  moves: () => Moves;
-  ownerOf: (file: Uncommitted) => Owner;
-  ownerOfHistory: (repository: Repository) => Owner;
-  ownFilesIn: (change: HistoryChange, repository: Repository) => Promise<string[] | undefined>;
-  mayBeOthersWork: (path: string, stats: Stats) => boolean;
-  /** Whether the latest change to the file was this session's. */
-  wroteLast: (path: string) => boolean;
+  ownership: Pick<
+    Ownership,
+    'ownerOf' | 'versionOf' | 'isOfThisTurn' | 'wroteLast' | 'ownCopiesOf' | 'strays' | 'ownerOfHistory' | 'ownFilesIn'
+  >;
   /** How many bytes a snapshot may take. */
-  room: () => number;
+  room: (occasion: { gated: boolean }) => number;
 }
+
+/** For when there is no journal to ask: everything is the person's. */
+export const NO_JOURNAL: AssessmentDeps['ownership'] = {
+  ownerOf: () => 'person',
+  versionOf: () => undefined,
+  isOfThisTurn: () => false,
+  wroteLast: () => false,
+  ownCopiesOf: () => [],
+  strays: () => ({ files: [], holders: new Set() }),
+  ownerOfHistory: () => 'person',
+  ownFilesIn: () => Promise.resolve(undefined),
+};

@@ -4,6 +4,7 @@ import { summariseLosses } from '../../core/loss-summary';
 import { OWN_FILE_LIMIT } from '../../core/rules/loss-rules';
 import type { Match } from '../../core/rules/rule';
 import { plural } from '../../core/text';
+import { logged } from '../../storage/debug-log';
 import { historyChangesOf, versionsIn, type DoomedRef, type HistoryChange } from '../git/history';
 import type { Repository } from '../git/repository';
 import type { AssessmentDeps } from './deps';
@@ -70,7 +71,9 @@ async function ownFilesInAll(
 ): Promise<string[] | undefined> {
   const files: string[][] = [];
   for (const change of changes.filter(({ loss }) => loss)) {
-    const own = await deps.ownFilesIn(change, repository);
+    const own = await deps.ownership
+      .ownFilesIn(change, repository)
+      .catch(logged('Whose commits these are could not be told'));
     if (!own) return undefined;
     files.push(own);
   }

@@ -11,7 +11,9 @@ import { commonFolder } from './steps';
 
 /** The rules that lost files break: one match for each rule and part of the command. */
 export function lossMatches(lostFiles: readonly LostFile[], places: Places): Match[] {
-  const lost = lostFiles.filter((lostFile): lostFile is Required<LostFile> => !!lostFile.loss);
+  const lost = lostFiles.filter(
+    (lostFile): lostFile is LostFile & { loss: FileLoss } => !!lostFile.loss && !lostFile.isOfThisTurn,
+  );
   const ownCount = lost.filter(
     ({ loss, outcome }) => loss.owner === 'agent' && outcome.removal.cause !== 'overwrite',
   ).length;

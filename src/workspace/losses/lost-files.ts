@@ -1,23 +1,19 @@
 import { placeOf } from '../../core/analysis/files/zones';
-import { parentOf, relocated } from '../../core/analysis/paths';
+import { relocated } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { isBuildOutput } from '../../core/disposable';
-import type { FileLoss } from '../../core/loss';
+import type { FileLoss, Owner } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
-import { nearestExisting, statOf } from '../disk/disk-view';
+import { statOf } from '../disk/disk-view';
 import { blobIdOf } from '../git/blob-id';
 import type { Repository } from '../git/repository';
-import type { Owner } from '../journal/ownership';
-import type { Scan, Uncommitted } from '../journal/scan';
 import type { SnapshotItem } from '../store/snapshot';
 import type { AssessmentDeps } from './deps';
+import type { Inventory, Uncommitted } from './inventory';
 import type { FileOutcome, StepSimulator } from './step-simulator';
 
 /** Beyond this many files a report leaves out its line counts, which cost a diff each. */
 const MAX_DIFFED_FILES = 300;
-
-/** Programs such as `sed -i.bak` and `patch` rename the original aside, which no effect shows. */
-const BACKUP_SUFFIX = /(?<=[^/])(?:\.(?:bak|backup|orig|old)|~|-e)$/;
 
 /** One file that an action takes. */
 export interface LostFile {
@@ -25,12 +21,18 @@ export interface LostFile {
   /** Absent if nothing is lost, and the file is saved only in case that proves wrong. */
   loss?: FileLoss;
   wanted: SnapshotItem[];
+  /** The acting session made all that is uncommitted in it during its current turn. */
+  isOfThisTurn?: boolean;
 }
 
-/** Which of the surveyed files and the editor's buffers the action takes, and whose they are. */
-export async function findLostFiles(scan: Scan, simulator: StepSimulator, deps: AssessmentDeps): Promise<LostFile[]> {
+/** Which of the listed files and the editor's buffers the action takes, and whose they are. */
+export async function findLostFiles(
+  inventory: Inventory,
+  simulator: StepSimulator,
+  deps: AssessmentDeps,
+): Promise<LostFile[]> {
   const isNamedDisposable = namedDisposable(deps.context.policy.disposable.paths, deps.context.places);
-  const taken = [...scan.files.values()].flatMap((file) => {
+  const taken = [...inventory.files.values()].flatMap((file) => {
     const git = file.kind === 'modified' ? 'tracked' : file.kind === 'untracked' ? 'untracked' : 'ignored';
     const outcome = simulator.outcomeFor({
       path: file.path,
@@ -40,12 +42,16 @@ export async function findLostFiles(scan: Scan, simulator: StepSimulator, deps: 
     return outcome ? [{ file, outcome }] : [];
   });
   const files = taken.map(({ file }) => file);
-  const [committed, lines] = await Promise.all([movedButCommitted(files, deps), changedLines(files)]);
+  const { ownership } = deps;
+  const lines = await changedLines(files);
 
+  const isKept = (path: string): boolean => !simulator.outcomeFor({ path, entry: 'file', git: 'untracked' });
   const lostFiles = taken.flatMap(({ file, outcome }): LostFile[] => {
     const { path, kind, stats } = file;
-    const owner = deps.ownerOf(file);
-    if (committed.has(path) || (file.isStray && owner === 'agent')) return [];
+    const owner = ownership.ownerOf(path, stats);
+    // A committed file, or output, under a new name.
+    const isNobodys = kind !== 'modified' && ownership.versionOf(path, stats)?.authors.length === 0;
+    if (isNobodys || (file.isStray && owner === 'agent')) return [];
     const staged = outcome.removal.takes === 'file-and-index' ? stagedVersionOf(file, owner) : [];
     const wanted = [...(stats ? [{ path, owner, bytes: stats.size }] : []), ...staged];
     if (wanted.length === 0) return [];
@@ -53,15 +59,17 @@ export async function findLostFiles(scan: Scan, simulator: StepSimulator, deps: 
     const isHeld =
       outcome.survives ||
       (staged.length === 0 && hasCommittedContent(file)) ||
-      isCopyFromMainWorktree(file, simulator, deps.context);
+      isCopyFromMainWorktree(file, simulator, deps.context) ||
+      (outcome.removal.cause === 'discard' && staged.length === 0 && ownership.ownCopiesOf(path, stats).some(isKept));
     if (isHeld || isOutput || isNamedDisposable(path)) return [{ outcome, wanted }];
-    return [{ outcome, wanted, loss: { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) } }];
+    const loss = { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) };
+    return [{ outcome, wanted, loss, isOfThisTurn: ownership.isOfThisTurn(path, stats) }];
   });
   return [...lostFiles, ...unsavedBuffers(simulator, deps.context).filter(({ loss }) => !isNamedDisposable(loss.path))];
 }
 
-/** Undo leaves the index alone, so a staged version that the file no longer has comes back beside it. */
-export function stagedVersionOf({ path, stats, status, repository }: Uncommitted, owner: Owner): SnapshotItem[] {
+/** Where undo cannot put the index back, a staged version that the file no longer has comes back beside it. */
+function stagedVersionOf({ path, stats, status, repository }: Uncommitted, owner: Owner): SnapshotItem[] {
   if (!repository || !status?.staged || !status.differsFromIndex) return [];
   const from = { folder: repository.root, blob: status.staged };
   return [{ path: stats ? `${path}.staged` : path, owner, bytes: stats?.size ?? 0, from }];
@@ -69,7 +77,7 @@ export function stagedVersionOf({ path, stats, status, repository }: Uncommitted
 
 /** As when only its mode has changed, or it was only taken out of the index. */
 function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
-  return !!stats && status?.committedBlob !== undefined && blobIdOf(path, stats) === status.committedBlob;
+  return !!stats && status?.committed !== undefined && blobIdOf(path, stats) === status.committed.id;
 }
 
 /** Such as a `.env` that was copied in when the worktree was set up. */
@@ -93,7 +101,7 @@ function isNewOutput({ path, kind }: Uncommitted, { places }: CallContext): bool
   return kind === 'untracked' && isBuildOutput(placeOf(path, places).name);
 }
 
-function unsavedBuffers(simulator: StepSimulator, { unsaved }: CallContext): Required<LostFile>[] {
+function unsavedBuffers(simulator: StepSimulator, { unsaved }: CallContext): (LostFile & { loss: FileLoss })[] {
   return unsaved.flatMap(({ path, text }) => {
     const outcome = statOf(path) && simulator.outcomeFor({ path, entry: 'file', git: 'ignored' });
     if (!outcome || outcome.hadMoved) return [];
@@ -101,28 +109,6 @@ function unsavedBuffers(simulator: StepSimulator, { unsaved }: CallContext): Req
     const wanted = [{ path: `${path}.unsaved`, owner: 'person', bytes, from: { text } } as const];
     return [{ outcome, wanted, loss: { kind: 'unsaved', path, owner: 'person', bytes } }];
   });
-}
-
-/** The files that were moved from a place where the last commit still has that very content. */
-async function movedButCommitted(
-  files: readonly Uncommitted[],
-  { moves, repositories }: AssessmentDeps,
-): Promise<Set<string>> {
-  const moved = files.flatMap(({ path, stats }) => {
-    const origin = moves().originsOf(path).at(-1)?.path ?? path.replace(BACKUP_SUFFIX, '');
-    return origin !== path && stats ? [{ path, stats, origin }] : [];
-  });
-  const holder = ({ origin }: { origin: string }): Repository | undefined =>
-    repositories.holding(nearestExisting(parentOf(origin)) ?? origin);
-  const committed = new Set<string>();
-  for (const [repository, group] of groupByRepository(moved, holder)) {
-    const origins = group.map(({ origin }) => origin);
-    const blobs = await repository.blobsIn('HEAD', origins).catch(() => undefined);
-    for (const { path, stats, origin } of group) {
-      if (blobs?.has(origin) && blobs.get(origin) === blobIdOf(path, stats)) committed.add(path);
-    }
-  }
-  return committed;
 }
 
 async function changedLines(files: readonly Uncommitted[]): Promise<Map<string, { added: number; removed: number }>> {

@@ -1,7 +1,7 @@
 import { ancestry, relocated } from '../../core/analysis/paths';
 import { isWithin, type EntryKind } from '../../core/places';
 import { PathIndex } from '../disk/path-index';
-import type { Region } from '../journal/scan';
+import type { Region } from '../disk/walk';
 
 /** Copying a folder into itself doubles its files each time. Forgetting a copy can only add a question. */
 export const MAX_COPIES = 16;

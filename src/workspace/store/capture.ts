@@ -1,59 +1,52 @@
 import * as fs from 'node:fs';
-import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { placeOf } from '../../core/analysis/files/zones';
 import { isBuildOutput, isToolOutput } from '../../core/disposable';
 import type { EntryKind, Places } from '../../core/places';
 import { unlessMissing } from '../../storage/files';
+import { onDisk } from '../disk/byte-names';
 import { entryKind, statOf } from '../disk/disk-view';
 import { findCheckout, worktreesOf } from '../disk/locate';
+import { WAL } from '../disk/sqlite-file';
+import { signatureOf } from '../disk/stamps';
+import type { Region } from '../disk/walk';
 import { walk } from '../disk/walk';
 import { runGit } from '../git/git';
 import type { DoomedRef } from '../git/history';
-import type { Region } from '../journal/scan';
 import type { ObjectStore } from './object-store';
 import type { SavedFile, SavedRef, SnapshotItem } from './snapshot';
 
-const FILES_BETWEEN_PAUSES = 100;
-
-export function signatureOf({ ino, size, mtimeMs, ctimeMs }: fs.Stats): string {
-  return `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
-}
-
-/** Copies the content of one snapshot into the store, within a number of bytes. */
+/** Copies the content of one snapshot into the store. */
 export class Capture {
   readonly #files = new Map<string, SavedFile>();
-  readonly #earlier: ReadonlyMap<string, SavedFile>;
 
-  /** A file that is untouched since `earlier` saved it is not read again. */
+  /** `fits` takes room for an item, if there is any. `savedAs` names a copy that the store may have already. */
   constructor(
     private readonly objects: ObjectStore,
-    private room: number,
-    earlier: readonly SavedFile[] = [],
-  ) {
-    this.#earlier = new Map(earlier.map((file) => [file.path, file]));
-  }
+    private readonly fits: (item: SnapshotItem) => boolean = () => true,
+    private readonly savedAs: (path: string, stats: fs.Stats) => string | undefined = () => undefined,
+  ) {}
 
   get files(): SavedFile[] {
     return [...this.#files.values()];
   }
 
-  /** Saves the smallest first, and returns whether all fitted. Throws if one cannot be read or stored. */
-  async take(wanted: readonly SnapshotItem[]): Promise<boolean> {
-    for (const item of wanted.toSorted((a, b) => a.bytes - b.bytes)) {
-      if (item.bytes > this.room) return false;
-      await this.#save(item);
-    }
-    return true;
+  /** Saves the smallest first, and returns the paths that did not fit. Throws if one cannot be read or stored. */
+  async take(wanted: readonly SnapshotItem[]): Promise<string[]> {
+    const left: string[] = [];
+    for (const item of wanted.toSorted((a, b) => a.bytes - b.bytes))
+      if (!(await this.#save(item))) left.push(item.path);
+    return left;
   }
 
   /** Saves what fits in `maxBytes` and can be read. A fault of the store itself is still thrown. */
   async takeIfPossible(wanted: readonly SnapshotItem[], maxBytes: number): Promise<void> {
-    this.room = Math.min(this.room, maxBytes);
     for (const item of wanted) {
-      if (item.bytes > this.room) continue;
-      await this.#save(item).catch((error: unknown) => {
+      if (item.bytes > maxBytes) continue;
+      try {
+        if (await this.#save(item)) maxBytes -= item.bytes;
+      } catch (error) {
         if ((error as NodeJS.ErrnoException).path !== item.path) throw error;
-      });
+      }
     }
   }
 
@@ -65,37 +58,42 @@ export class Capture {
     const isHeld = holders.filter((id) => id === ref.commit).length > (ref.kind === 'branch' ? 1 : 0);
     const pack = await runGit(ref.folder, ['pack-objects', '--revs', '--stdout', '-q'], { input: isHeld ? '' : input });
     const checkout = findCheckout(ref.folder);
-    this.room -= pack.length;
-    return { ...ref, mainFolder: (checkout && worktreesOf(checkout)[0]) ?? ref.folder, pack: this.objects.put(pack) };
+    const { object, bytes } = this.objects.put(pack);
+    return { ...ref, mainFolder: (checkout && worktreesOf(checkout)[0]) ?? ref.folder, pack: { object, bytes } };
   }
 
-  async #save(wanted: SnapshotItem): Promise<void> {
-    if (this.#files.has(wanted.path)) return;
-    const content = await this.#store(wanted);
-    if (!content) return;
-    this.room -= content.bytes;
-    this.#files.set(wanted.path, { ...content, path: wanted.path, owner: wanted.owner ?? null });
-    if (this.#files.size % FILES_BETWEEN_PAUSES === 0) await letOthersRun();
-  }
-
-  async #store({ path, from }: SnapshotItem): Promise<Omit<SavedFile, 'path' | 'owner'> | undefined> {
-    if (from && 'text' in from) {
-      return { kind: 'file', mode: 0o600, signature: null, ...this.objects.put(Buffer.from(from.text)) };
-    }
+  /** False if it did not fit. */
+  async #save(item: SnapshotItem): Promise<boolean> {
+    const { path, from, owner = null } = item;
+    if (this.#files.has(path)) return true;
+    const add = (
+      entry: Pick<SavedFile, 'kind' | 'mode' | 'signature'>,
+      { object, bytes }: Pick<SavedFile, 'object' | 'bytes'>,
+    ): true => {
+      this.#files.set(path, { ...entry, object, bytes, path, owner });
+      return true;
+    };
     if (from) {
+      if (!this.fits(item)) return false;
+      if ('text' in from)
+        return add({ kind: 'file', mode: 0o600, signature: null }, this.objects.put(Buffer.from(from.text)));
       const stored = this.objects.put(await runGit(from.folder, ['cat-file', 'blob', from.blob.id]));
       const kind = from.blob.mode === '120000' ? 'link' : 'file';
-      return { kind, mode: from.blob.mode === '100755' ? 0o755 : 0o644, signature: null, ...stored };
+      return add({ kind, mode: from.blob.mode === '100755' ? 0o755 : 0o644, signature: null }, stored);
     }
-    const stats = unlessMissing(() => fs.lstatSync(path));
+    const stats = unlessMissing(() => fs.lstatSync(onDisk(path)));
     const kind = stats && entryKind(stats);
-    if (!stats || !kind || kind === 'other') return undefined;
+    if (!stats || !kind || kind === 'other') return true;
     const entry = { kind, mode: stats.mode & 0o7777, signature: signatureOf(stats) };
-    if (kind === 'folder') return { ...entry, object: null, bytes: 0 };
-    const earlier = this.#earlier.get(path);
-    if (earlier?.signature === entry.signature) return earlier;
-    if (kind === 'link') return { ...entry, ...this.objects.put(fs.readlinkSync(path, 'buffer')) };
-    return { ...entry, ...(await this.objects.putFile(path, stats.size)) };
+    if (kind === 'folder') return add(entry, { object: null, bytes: 0 });
+    const object = this.savedAs(path, stats);
+    if (object !== undefined && this.objects.has({ object, bytes: stats.size }))
+      add(entry, { object, bytes: stats.size });
+    else if (this.fits(item)) add(entry, this.objects.putEntry(path, stats));
+    else return false;
+    // A database means nothing without its log.
+    const log = statOf(path + WAL);
+    return !log || this.#save({ path: path + WAL, bytes: log.size, owner: item.owner });
   }
 }
 

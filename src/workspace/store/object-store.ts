@@ -1,31 +1,15 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { diskView, statOf } from '../disk/disk-view';
+import { onDisk } from '../disk/byte-names';
+import { attempt, diskView, statOf } from '../disk/disk-view';
+import { CHUNK_BYTES, digestsOf, digestsOfFile, type Digests, type ObjectFormat } from './digests';
 
-/** Smaller files are read in one go, which is several times faster than a stream. */
-const STREAMED_FROM_BYTES = 4 * 2 ** 20;
-
-export interface StoredObject {
-  object: string;
-  bytes: number;
-}
-
-export async function hashOfFile(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  if (fs.statSync(path).size < STREAMED_FROM_BYTES) hash.update(fs.readFileSync(path));
-  else for await (const chunk of fs.createReadStream(path)) hash.update(chunk as Buffer);
-  return hash.digest('hex');
-}
-
-export function hashOf(content: Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
+export type StoredObject = Pick<Digests, 'object' | 'bytes'>;
 
 /** Plain files named by the SHA-256 of their content. One appears whole or not at all. */
 export class ObjectStore {
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   pathOf(object: string): string {
     return join(this.folder, object.slice(0, 2), object.slice(2));
@@ -35,36 +19,31 @@ export class ObjectStore {
     return statOf(this.pathOf(object))?.size === bytes;
   }
 
-  put(content: Uint8Array): StoredObject {
-    const stored = { object: hashOf(content), bytes: content.length };
-    if (this.has(stored)) return stored;
-    const draft = this.#newDraft();
-    try {
+  put(content: Buffer, format?: ObjectFormat): Digests {
+    const digests = digestsOf(content, format);
+    if (this.has(digests)) return digests;
+    return this.#publish((draft) => {
       fs.writeFileSync(draft, content, { mode: 0o600 });
-      return this.#publish(draft, stored);
-    } catch (error) {
-      fs.rmSync(draft, { force: true });
-      throw error;
-    }
+      return digests;
+    });
   }
 
-  async putFile(path: string, size: number): Promise<StoredObject> {
-    if (size < STREAMED_FROM_BYTES) return this.put(fs.readFileSync(path));
-    const draft = this.#newDraft();
-    try {
-      await pipeline(fs.createReadStream(path), fs.createWriteStream(draft, { mode: 0o600 }));
-      return this.#publish(draft, { object: await hashOfFile(draft), bytes: fs.statSync(draft).size });
-    } catch (error) {
-      fs.rmSync(draft, { force: true });
-      throw error;
-    }
+  /** Saves a file's content or a link's target. A large file is cloned where the disk can, and never hard-linked. */
+  putEntry(path: string, stats: fs.Stats, format?: ObjectFormat): Digests {
+    if (stats.isSymbolicLink()) return this.put(fs.readlinkSync(onDisk(path), 'buffer'), format);
+    if (stats.size < CHUNK_BYTES) return this.put(fs.readFileSync(onDisk(path)), format);
+    return this.#publish((draft) => {
+      fs.copyFileSync(onDisk(path), draft, fs.constants.COPYFILE_FICLONE);
+      fs.chmodSync(draft, 0o600);
+      return digestsOfFile(draft, format);
+    });
   }
 
   /** The object's path, once its content is known to be what was saved. */
-  async verified(object: string): Promise<string> {
+  verified(object: string): string {
     const path = this.pathOf(object);
-    if (!statOf(path) || (await hashOfFile(path)) !== object)
-      throw new Error(`the saved copy ${path} is missing or damaged`);
+    if (!statOf(path)) throw new Error('its saved copy was removed to make room');
+    if (digestsOfFile(path).object !== object) throw new Error(`the saved copy ${path} is damaged`);
     return path;
   }
 
@@ -72,27 +51,41 @@ export class ObjectStore {
     fs.rmSync(this.pathOf(object), { force: true });
   }
 
-  /** Removes what a killed process left behind. Newer files may belong to a snapshot still being taken. */
+  /** The bytes that the disk still has, if it says. */
+  freeSpace(): number {
+    const stats = attempt(() => fs.statfsSync(dirname(this.folder)));
+    return stats ? stats.bavail * stats.bsize : Infinity;
+  }
+
+  /** Removes what a killed process left behind. Newer files may belong to work still under way. */
   sweep(isKnown: (object: string) => boolean, olderThan: number): void {
     for (const prefix of diskView.list(this.folder)) {
       for (const name of diskView.list(join(this.folder, prefix))) {
         const path = join(this.folder, prefix, name);
-        if (!isKnown(prefix + name) && (statOf(path)?.mtimeMs ?? Infinity) < olderThan)
-          fs.rmSync(path, { force: true });
+        if (!isKnown(prefix + name) && (statOf(path)?.ctimeMs ?? Infinity) < olderThan)
+          fs.rmSync(path, { force: true, recursive: true });
       }
     }
   }
 
-  #newDraft(): string {
+  /** A path to build a file or folder at. Whatever is left there is swept away later. */
+  newDraft(): string {
     const drafts = join(this.folder, 'drafts');
     fs.mkdirSync(drafts, { recursive: true, mode: 0o700 });
     return join(drafts, randomUUID());
   }
 
-  #publish(draft: string, stored: StoredObject): StoredObject {
-    const path = this.pathOf(stored.object);
-    fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    fs.renameSync(draft, path);
-    return stored;
+  #publish(write: (draft: string) => Digests): Digests {
+    const draft = this.newDraft();
+    try {
+      const digests = write(draft);
+      const path = this.pathOf(digests.object);
+      fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      fs.renameSync(draft, path);
+      return digests;
+    } catch (error) {
+      fs.rmSync(draft, { force: true });
+      throw error;
+    }
   }
 }

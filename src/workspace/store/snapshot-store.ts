@@ -1,52 +1,74 @@
 import { randomBytes } from 'node:crypto';
 import type { Policy } from '../../core/policy/policy';
-import { DAY, HOUR } from '../../core/time';
+import { DAY } from '../../core/time';
 import type { Database } from '../../storage/database';
-import type { ObjectStore } from './object-store';
+import type { ObjectStore, StoredObject } from './object-store';
+import { Room } from './room';
 import type { SavedFile, SavedRef, Snapshot, SnapshotSummary } from './snapshot';
 
 export const GATED_DAYS = 30;
-const MAX_CHECKPOINTS = 100;
-const LEFTOVER_AGE_MS = HOUR;
 
 const FILE_COLUMNS = 'path, kind, mode, object, bytes, owner, signature';
 
 type Flag = 'gated' | 'personal' | 'complete';
 type Row = Omit<SnapshotSummary, Flag> & Record<Flag, number> & { number: number; refs: string };
 
-/** The list of snapshots, and the limits on it. */
+export function newId(): string {
+  return randomBytes(4).toString('hex');
+}
+
+/** The list of snapshots, and the objects that they and the journal refer to. */
 export class SnapshotStore {
   constructor(
-    private readonly database: Database,
+    readonly database: Database,
     readonly objects: ObjectStore,
-    private readonly now: () => number,
+    readonly now: () => number,
   ) {}
 
   /** The snapshot exists only once all its content is stored. Returns its id. */
-  add(snapshot: Omit<Snapshot, 'id' | 'taken' | 'restored'>): string {
-    const { workspace, kind, description, summary, gated, personal, complete, files, refs } = snapshot;
-    const id = randomBytes(4).toString('hex');
-    // A pack is listed among the entries so that one query tells whether an object is still in use.
-    const packs = refs.map(({ pack }, at) => ({ ...pack, path: `pack:${at}`, kind: 'pack', mode: 0 }));
+  add(snapshot: Omit<Snapshot, 'id' | 'taken' | 'restored' | 'tried'>): string {
+    const { workspace, kind, description, summary, gated, personal, complete, operation } = snapshot;
+    const id = newId();
     this.database.transaction(() => {
-      const row = this.database.get<{ number: number }>(
-        'INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?) RETURNING number',
+      this.database.run(
+        "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, '[]', ?, NULL)",
         ...[id, workspace, this.now(), kind, description, summary],
-        ...[Number(gated), Number(personal), Number(complete), JSON.stringify(refs)],
+        ...[Number(gated), Number(personal), Number(complete), operation],
       );
-      for (const entry of [...files, ...packs.map((pack) => ({ ...pack, owner: null, signature: null }))]) {
-        const { path, mode, object, bytes, owner, signature } = entry;
-        this.database.run(
-          'INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-          ...[row?.number ?? null, path, entry.kind, mode, object, bytes, owner, signature],
-        );
-        if (object === null) continue;
-        // Pruning holds the same lock, so an object that is here now stays.
-        if (!this.objects.has({ object, bytes })) throw new Error(`the saved copy of ${path} has gone`);
-        this.database.run('INSERT OR IGNORE INTO objects VALUES (?, ?)', object, bytes);
-      }
+      this.extend(id, snapshot);
     });
     return id;
+  }
+
+  /** Adds what the snapshot does not hold yet. Throws if an object has been evicted since it was stored. */
+  extend(id: string, { files, refs: newRefs, unsaved }: Pick<Snapshot, 'files' | 'refs' | 'unsaved'>): void {
+    const { database } = this;
+    database.transaction(() => {
+      const row = database.get<Row>('SELECT * FROM snapshots WHERE id = ?', id);
+      if (!row) throw new Error(`There is no snapshot ${id}.`);
+      const refs = [...(JSON.parse(row.refs) as SavedRef[]), ...newRefs];
+      database.run('UPDATE snapshots SET refs = ? WHERE id = ?', JSON.stringify(refs), id);
+      // A pack is listed among the entries so that one query tells whether an object is still in use.
+      const packs = refs.map(({ pack }, at) => ({ ...pack, path: `pack:${at}`, kind: 'pack', mode: 0 }));
+      const gaps = unsaved.map((path) => ({ path, kind: 'unsaved', mode: 0, object: null, bytes: 0 }));
+      for (const entry of [
+        ...files,
+        ...[...packs, ...gaps].map((other) => ({ ...other, owner: null, signature: null })),
+      ]) {
+        const { path, kind, mode, object, bytes, owner, signature } = entry;
+        const values = [row.number, path, kind, mode, object, bytes, owner, signature];
+        database.run("DELETE FROM entries WHERE snapshot = ? AND path = ? AND kind = 'unsaved'", row.number, path);
+        database.run('INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values);
+        if (object !== null && !this.refer({ object, bytes })) throw new EvictedError(path);
+      }
+    });
+  }
+
+  /** Call in the transaction that starts to refer to an object. Eviction takes the same lock, so one that is here stays. */
+  refer({ object, bytes }: StoredObject): boolean {
+    if (!this.objects.has({ object, bytes })) return false;
+    this.database.run('INSERT OR IGNORE INTO objects VALUES (?, ?)', object, bytes);
+    return true;
   }
 
   /** The newest first. */
@@ -56,32 +78,36 @@ export class SnapshotStore {
   }
 
   hasAny(workspace: string): boolean {
-    return this.database.get('SELECT 1 FROM snapshots WHERE workspace = ?', workspace) !== undefined;
+    const sql = 'SELECT 1 FROM snapshots WHERE workspace = ? UNION ALL SELECT 1 FROM workspaces WHERE root = ?';
+    return this.database.get(sql, workspace, workspace) !== undefined;
   }
 
   get(id: string): Snapshot | undefined {
     return this.#load(this.database.get('SELECT * FROM snapshots WHERE id = ?', id));
   }
 
-  latestCheckpoint(workspace: string): Snapshot | undefined {
-    const sql = "SELECT * FROM snapshots WHERE workspace = ? AND kind = 'checkpoint' ORDER BY number DESC LIMIT 1";
-    return this.#load(this.database.get(sql, workspace));
+  ofOperation(operation: number): Snapshot | undefined {
+    return this.#load(this.database.get('SELECT * FROM snapshots WHERE operation = ?', operation));
   }
 
-  markRestored(id: string): void {
-    this.database.run('UPDATE snapshots SET restored = ? WHERE id = ?', this.now(), id);
+  update(id: string, fields: Partial<Omit<SnapshotSummary, 'id'>>): void {
+    for (const [column, value] of Object.entries(fields)) {
+      const stored = typeof value === 'boolean' ? Number(value) : value;
+      this.database.run(`UPDATE snapshots SET ${column} = ? WHERE id = ?`, stored, id);
+    }
   }
 
-  /** Dates an unchanged checkpoint from now, in place of taking its twin. */
-  renew(id: string): void {
-    this.database.run('UPDATE snapshots SET taken = ? WHERE id = ?', this.now(), id);
+  room(limits: Policy['snapshots']): Room {
+    return new Room(this.database, this.objects, limits, this.settledTime() - GATED_DAYS * DAY);
   }
 
   /** True at most once a day, which is when the store is tidied. */
   beginsNewDay(): boolean {
+    const isSameDay = (last: number | undefined): boolean => last !== undefined && Math.abs(this.now() - last) < DAY;
+    if (isSameDay(this.#lastDone('tidy'))) return false;
     return this.database.transaction(() => {
       const last = this.#lastDone('tidy');
-      if (last !== undefined && Math.abs(this.now() - last) < DAY) return false;
+      if (isSameDay(last)) return false;
       const sql = "INSERT OR REPLACE INTO upkeep VALUES ('tidy', ?), ('tidy-before', ?)";
       this.database.run(sql, this.now(), last ?? 0);
       return true;
@@ -93,72 +119,28 @@ export class SnapshotStore {
     return Math.min(this.now(), this.#lastDone('tidy-before') ?? 0);
   }
 
-  /** The bytes that a new snapshot may take: all but what recent approved actions hold. */
-  room({ maxMegabytes }: Policy['snapshots']): number {
-    const pinned = this.database.get<{ bytes: number }>(
-      `SELECT total(bytes) AS bytes FROM objects WHERE object IN (
-         SELECT object FROM entries WHERE snapshot IN (SELECT number FROM snapshots WHERE gated AND taken > ?))`,
-      this.settledTime() - GATED_DAYS * DAY,
-    );
-    return Math.max(0, maxMegabytes * 2 ** 20 - (pinned?.bytes ?? 0));
-  }
-
-  /** Enforces the limits, and never drops the snapshot `keep` to meet the one on size. */
-  prune({ maxMegabytes, maxDays }: Policy['snapshots'], workspace: string, keep: string): void {
-    const settled = this.settledTime();
-    const pinnedSince = settled - GATED_DAYS * DAY;
-    const select = (where: string, ...values: (string | number)[]): number[] =>
-      this.database.all<Row>(`SELECT number FROM snapshots WHERE ${where}`, ...values).map((row) => row.number);
-    const used = (): number => this.database.get<{ sum: number }>('SELECT total(bytes) AS sum FROM objects')?.sum ?? 0;
-    const unpinned = 'id != ? AND NOT (gated AND taken > ?)';
-    this.database.transaction(() => {
-      const expired = select(`${unpinned} AND taken < ?`, keep, pinnedSince, settled - maxDays * DAY);
-      const surplus = select(
-        "workspace = ? AND kind = 'checkpoint' ORDER BY number DESC LIMIT -1 OFFSET ?",
-        ...[workspace, MAX_CHECKPOINTS],
-      );
-      for (const number of [...expired, ...surplus]) this.#drop(number);
-      let excess = used() - maxMegabytes * 2 ** 20;
-      if (excess <= 0) return;
-      const routineFirst = "ORDER BY personal AND kind != 'checkpoint', number";
-      for (const number of select(`${unpinned} ${routineFirst}`, keep, pinnedSince)) {
-        if (excess > 0) excess -= this.#drop(number);
-      }
-    });
-  }
-
-  sweepLeftovers(): void {
-    const isKnown = (object: string): boolean => !!this.database.get('SELECT 1 FROM objects WHERE object = ?', object);
-    this.objects.sweep(isKnown, this.now() - LEFTOVER_AGE_MS);
-  }
-
   #lastDone(task: string): number | undefined {
     return this.database.get<{ done: number }>('SELECT done FROM upkeep WHERE task = ?', task)?.done;
-  }
-
-  /** Returns the bytes freed. */
-  #drop(number: number): number {
-    const orphans = this.database.all<{ object: string; bytes: number }>(
-      `DELETE FROM objects WHERE object IN (SELECT object FROM entries WHERE snapshot = ?)
-       AND NOT EXISTS (SELECT 1 FROM entries WHERE entries.object = objects.object AND snapshot != ?) RETURNING *`,
-      ...[number, number],
-    );
-    this.database.run('DELETE FROM entries WHERE snapshot = ?', number);
-    this.database.run('DELETE FROM snapshots WHERE number = ?', number);
-    for (const { object } of orphans) this.objects.remove(object);
-    return orphans.reduce((sum, { bytes }) => sum + bytes, 0);
   }
 
   #load(row: Row | undefined): Snapshot | undefined {
     if (!row) return undefined;
     const sql = `SELECT ${FILE_COLUMNS} FROM entries WHERE snapshot = ? AND kind != 'pack' ORDER BY path`;
-    const files = this.database.all<SavedFile>(sql, row.number);
-    return { ...toSummary(row), files, refs: JSON.parse(row.refs) as SavedRef[] };
+    const entries = this.database.all<SavedFile | { kind: 'unsaved'; path: string }>(sql, row.number);
+    const files = entries.filter((entry) => entry.kind !== 'unsaved');
+    const unsaved = entries.filter(({ kind }) => kind === 'unsaved').map(({ path }) => path);
+    return { ...toSummary(row), files, unsaved, refs: JSON.parse(row.refs) as SavedRef[] };
+  }
+}
+
+export class EvictedError extends Error {
+  constructor(path: string) {
+    super(`the saved copy of ${path} was removed to make room`);
   }
 }
 
 function toSummary(row: Row): SnapshotSummary {
-  const { id, workspace, taken, kind, description, summary, restored } = row;
+  const { id, workspace, taken, kind, description, summary, restored, tried, operation } = row;
   const flags = { gated: !!row.gated, personal: !!row.personal, complete: !!row.complete };
-  return { id, workspace, taken, kind, description, summary, ...flags, restored };
+  return { id, workspace, taken, kind, description, summary, ...flags, restored, tried, operation };
 }

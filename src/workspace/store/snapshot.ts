@@ -1,7 +1,7 @@
+import type { Owner } from '../../core/loss';
+import type { Region } from '../disk/walk';
 import type { DoomedRef } from '../git/history';
 import type { Blob } from '../git/repository';
-import type { Owner } from '../journal/ownership';
-import type { Region } from '../journal/scan';
 
 /** Something to save, and the path that undo gives it. */
 export interface SnapshotItem {
@@ -13,12 +13,6 @@ export interface SnapshotItem {
   from?: { text: string } | { folder: string; blob: Blob };
 }
 
-/** Someone else's uncommitted work, which a commit or stash may take in. A checkout's root stands for all of it. */
-export interface Absorbed {
-  path: string;
-  owner: Owner;
-}
-
 export interface SnapshotPlan {
   kind: 'destruction' | 'overwrite';
   /** What nothing else holds. */
@@ -27,7 +21,6 @@ export interface SnapshotPlan {
   spare: SnapshotItem[];
   /** Saved as a courtesy. Failing to is no cause for a question. */
   extras: SnapshotItem[];
-  absorbed: Absorbed[];
   refs: DoomedRef[];
   /** The rest of these is saved too if there is room, so that undo brings back a whole folder. */
   deleted: Region[];
@@ -35,8 +28,6 @@ export interface SnapshotPlan {
   isOverwrite: boolean;
   /** Some of the loss is not the acting session's own. */
   isPersonal: boolean;
-  /** It only replaces files that the agent itself wrote last. */
-  isOwnRewrite: boolean;
   /** False if part of the loss could not be listed. */
   isComplete: boolean;
 }
@@ -66,8 +57,8 @@ export interface SnapshotSummary {
   workspace: string;
   /** Milliseconds since 1970. */
   taken: number;
-  /** `destruction` is a delete or discard. `undo` holds what a restore replaced. */
-  kind: 'destruction' | 'overwrite' | 'checkpoint' | 'undo';
+  /** `destruction` is a delete or discard. `undo` and `rewind` hold what those replaced. Only the first release took a `checkpoint`. */
+  kind: 'destruction' | 'overwrite' | 'checkpoint' | 'undo' | 'rewind';
   /** The action, as the agent wrote it. Treat it as untrusted text. */
   description: string;
   /** What it holds, in words. */
@@ -80,9 +71,15 @@ export interface SnapshotSummary {
   complete: boolean;
   /** When it was last restored in full. */
   restored: number | null;
+  /** When a restore of all of it was last tried. */
+  tried: number | null;
+  /** The number of the operation that it was taken for. */
+  operation: number | null;
 }
 
 export interface Snapshot extends SnapshotSummary {
   files: SavedFile[];
   refs: SavedRef[];
+  /** The paths that it should hold, and could not. */
+  unsaved: string[];
 }

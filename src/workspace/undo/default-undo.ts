@@ -1,11 +1,16 @@
+import * as fs from 'node:fs';
 import { isWithin } from '../../core/places';
 import { DAY } from '../../core/time';
-import { nearestExisting, statOf } from '../disk/disk-view';
-import { Repositories } from '../git/repository';
-import type { Moves } from '../journal/moves';
+import { onDisk } from '../disk/byte-names';
+import { attempt, entryKind, statOf } from '../disk/disk-view';
+import { signatureOf } from '../disk/stamps';
+import { Operations } from '../journal/operations';
+import type { Version } from '../journal/version';
+import { LossRecords } from '../losses/actual/loss-records';
+import { digestsOfEntry } from '../store/digests';
 import type { SavedFile, Snapshot, SnapshotSummary } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
-import { isIntact } from './restore';
+import { snapshotOfOperation } from './restore';
 
 export interface UndoChoice {
   snapshot: Snapshot;
@@ -15,97 +20,88 @@ export interface UndoChoice {
   paths?: string[];
 }
 
-/** The latest loss of the person's work in the past day, else the latest delete or discard. */
-export async function chooseDefault(
-  store: SnapshotStore,
-  workspace: string,
-  moves: Moves,
-  now: number,
-): Promise<UndoChoice | undefined> {
+/** The latest loss that is not yet restored. With none, what was last overwritten or deleted on purpose. */
+export function chooseDefault(store: SnapshotStore, workspace: string): UndoChoice | undefined {
   const all = store.list(workspace);
-  const recent = all.filter(({ taken }) => taken > now - DAY).sort((a, b) => b.taken - a.taken);
-  const choose = (summary: SnapshotSummary | undefined, why: string): UndoChoice | undefined => {
-    const snapshot = summary && store.get(summary.id);
-    return snapshot && { snapshot, why };
+  const losses = new LossRecords(store);
+  const open = new Set(losses.open(workspace).map(({ id }) => id));
+  const isRecent = ({ taken }: SnapshotSummary): boolean => taken > store.now() - DAY;
+  // An undo that has nothing left to do must not go on to take back ordinary work.
+  const lastUndo = all.findIndex(({ kind }) => kind === 'undo' || kind === 'rewind');
+  const sinceUndo = lastUndo < 0 ? all : all.slice(0, lastUndo);
+  const choose = (
+    among: readonly SnapshotSummary[],
+    why: string,
+    isWanted: (summary: SnapshotSummary) => boolean,
+  ): UndoChoice | undefined => {
+    for (const summary of among) {
+      if (summary.restored !== null || summary.tried !== null || !isWanted(summary)) continue;
+      const snapshot = open.has(summary.id) || !losses.get(summary.id) ? store.get(summary.id) : undefined;
+      if (snapshot && mayChangeAnything(snapshot))
+        return { snapshot, why: snapshot.kind === 'rewind' ? 'the latest rewind' : why };
+    }
+    return undefined;
   };
-  const loss = recent.find(({ kind, personal }) => personal && (kind === 'destruction' || kind === 'overwrite'));
-  const unseenSince = loss && loss.restored === null ? recent.slice(0, recent.indexOf(loss)) : recent;
+  const isLoss = (summary: SnapshotSummary): boolean =>
+    open.has(summary.id) ||
+    (summary.kind === 'rewind' && summary === all[lastUndo] && isRecent(summary)) ||
+    (summary.personal && summary.gated && isRecent(summary));
   return (
-    (await findUnseenLoss(store, unseenSince, recent, moves)) ??
-    choose(loss, 'the latest loss of your work') ??
+    choose(all, 'the latest loss of your work', isLoss) ??
     choose(
-      all.find(({ kind }) => kind === 'destruction'),
+      sinceUndo,
+      'the latest loss of your work',
+      (summary) => summary.personal && summary.kind !== 'checkpoint' && isRecent(summary),
+    ) ??
+    choose(
+      sinceUndo.filter(({ kind }) => kind === 'destruction').slice(0, 1),
       'the latest delete or discard',
+      () => true,
     )
   );
 }
 
-/** Whether the person's version of each file was already saved when it was overwritten, in the past day. */
-export function holdsOverwritten(
-  store: SnapshotStore,
-  workspace: string,
-  files: readonly SavedFile[],
-  now: number,
-): boolean {
-  const saved = store
-    .list(workspace)
-    .filter(
-      ({ kind, personal, restored, taken }) =>
-        kind === 'overwrite' && personal && restored === null && taken > now - DAY,
-    )
-    .flatMap(({ id }) => store.get(id)?.files.map(({ path }) => path) ?? []);
-  return files.length > 0 && files.every(({ path }) => saved.includes(path));
-}
-
-/** The latest snapshot that would change something at or below `path`. */
-export async function chooseForPath(
-  store: SnapshotStore,
-  workspace: string,
-  path: string,
-): Promise<UndoChoice | undefined> {
-  for (const { id, kind } of store.list(workspace)) {
-    const snapshot = kind === 'undo' ? undefined : store.get(id);
-    for (const file of snapshot?.files ?? []) {
-      if (snapshot && isWithin(file.path, path) && !(await isIntact(file))) {
-        return { snapshot, why: 'the latest saved version that differs', paths: [path] };
-      }
+/** The latest saved version of something at or below `path` that differs from what is there. */
+export function chooseForPath(store: SnapshotStore, workspace: string, path: string): UndoChoice | undefined {
+  const log = new Operations(store.database);
+  const fromJournal = (): Snapshot | undefined => {
+    for (const { path: file, before, after, operation: number } of log.historyOf(path)) {
+      const operation = before && !isOnDisk(file, before) ? log.get(number) : undefined;
+      // Of what happened between calls, only a deletion is worth taking back: a program left running may have done it.
+      const counts =
+        operation?.kind === 'call' || (operation?.kind === 'between' && !after?.bytes && !statOf(file)?.size);
+      if (operation && counts) return store.ofOperation(number) ?? snapshotOfOperation(log, operation);
     }
-  }
-  return undefined;
+    return undefined;
+  };
+  const fromSnapshots = (): Snapshot | undefined => {
+    for (const { id, kind } of store.list(workspace)) {
+      const snapshot = kind === 'undo' || kind === 'rewind' ? undefined : store.get(id);
+      if (snapshot?.files.some((file) => isWithin(file.path, path) && !isIntact(file))) return snapshot;
+    }
+    return undefined;
+  };
+  const [snapshot] = [fromJournal(), fromSnapshots()]
+    .filter((found) => found !== undefined)
+    .sort((a, b) => b.taken - a.taken);
+  return snapshot && { snapshot, why: 'the latest saved version that differs', paths: [path] };
 }
 
-/** A checkpoint is a loss when files of the person's in it have gone, and no move, commit, stash or other snapshot accounts for that. */
-async function findUnseenLoss(
-  store: SnapshotStore,
-  candidates: readonly SnapshotSummary[],
-  recent: readonly SnapshotSummary[],
-  moves: Moves,
-): Promise<UndoChoice | undefined> {
-  const deletes = recent.filter(({ kind }) => kind === 'destruction');
-  const accountedAt = new Map<string, number>();
-  for (const { id, taken } of deletes.toReversed()) {
-    for (const { path } of store.get(id)?.files ?? []) accountedAt.set(path, taken);
-  }
-  for (const { id, kind, taken } of candidates) {
-    const snapshot = kind === 'checkpoint' ? store.get(id) : undefined;
-    const gone = (snapshot?.files ?? [])
-      // A version that was only staged was never on disk.
-      .filter(({ signature }) => signature !== null)
-      .filter(({ path, owner }) => owner !== 'agent' && !statOf(path) && (accountedAt.get(path) ?? 0) < taken)
-      .map(({ path }) => path)
-      .filter((path) => !moves.destinationsOf(path, taken).some((to) => statOf(to) ?? accountedAt.has(to)));
-    const paths = await notInGit(gone, taken);
-    if (snapshot && paths.length > 0)
-      return { snapshot, why: 'files of yours that have gone since this checkpoint', paths };
-  }
-  return undefined;
+function mayChangeAnything({ kind, files, refs, unsaved }: Snapshot): boolean {
+  return kind === 'rewind' || files.length === 0 || refs.length + unsaved.length > 0 || !files.every(isIntact);
 }
 
-/** Restoring a file that was stashed, or committed on another branch, would get in the way of git bringing it back. */
-async function notInGit(paths: readonly string[], since: number): Promise<string[]> {
-  const repositories = new Repositories();
-  const holders = new Set(paths.flatMap((path) => repositories.holding(nearestExisting(path) ?? path) ?? []));
-  const recorded = await Promise.all([...holders].map((repository) => repository.recordedSince(since).catch(() => [])));
-  const held = new Set(recorded.flat());
-  return paths.filter((path) => !held.has(path));
+function isIntact({ path, kind, mode, object, bytes, signature }: SavedFile): boolean {
+  const stats = statOf(path);
+  if (stats && (signatureOf(stats) === signature || (kind === 'folder' && stats.isDirectory()))) return true;
+  return isOnDisk(path, { kind, mode, object: object ?? undefined, bytes, authors: [] });
+}
+
+function isOnDisk(path: string, { kind, object, blob, bytes }: Version): boolean {
+  const stats = attempt(() => fs.lstatSync(onDisk(path)));
+  if (!stats || entryKind(stats) !== kind || (bytes !== undefined && bytes !== stats.size)) return false;
+  const digests = attempt(() => digestsOfEntry(path, stats, blob?.length === 64 ? 'sha256' : 'sha1'));
+  return object === undefined
+    ? blob === undefined || blob === digests?.blob || blob === digests?.lfBlob
+    : object === digests?.object;
 }

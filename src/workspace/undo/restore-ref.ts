@@ -3,17 +3,20 @@ import { checkoutAt } from '../disk/locate';
 import { GitError, runGit } from '../git/git';
 import { listStashes } from '../git/history';
 import { Repository } from '../git/repository';
+import type { ObjectStore } from '../store/object-store';
 import type { SavedRef } from '../store/snapshot';
 
-/** Brings back a branch or stash, and says what it did. Never moves a branch that has gained work since. */
-export async function restoreRef(ref: SavedRef, packFile: string, snapshotId: string): Promise<string[]> {
-  const { name, commit } = ref;
-  const checkout = checkoutAt(ref.folder) ?? checkoutAt(ref.mainFolder);
-  if (!checkout) throw new Error(`${ref.folder} is no longer a git repository`);
-  const repository = new Repository(checkout);
-  const git = (...args: string[]): Promise<Buffer> => runGit(repository.root, args);
-  await runGit(repository.root, ['unpack-objects', '-q'], { input: await readFile(packFile) });
+/** Gives git the ref's commits again, since it may have pruned them. */
+export async function unpackRef(ref: SavedRef, objects: ObjectStore): Promise<void> {
+  const input = await readFile(objects.verified(ref.pack.object));
+  await runGit(repositoryOf(ref).root, ['unpack-objects', '-q'], { input });
+}
 
+/** Brings back a branch or stash, and says what it did. Never moves a branch that has gained work since. */
+export async function restoreRef(ref: SavedRef, snapshotId: string): Promise<string[]> {
+  const { name, commit } = ref;
+  const repository = repositoryOf(ref);
+  const git = (...args: string[]): Promise<Buffer> => runGit(repository.root, args);
   if (ref.kind === 'stash') {
     if ((await listStashes(repository)).some((stash) => stash.commit === commit)) return [];
     await git('stash', 'store', `--message=${name}`, commit);
@@ -35,4 +38,10 @@ export async function restoreRef(ref: SavedRef, packFile: string, snapshotId: st
   const spare = `${name.replaceAll('/', '-')}-before-${snapshotId}`;
   if (!(await repository.commitOf(`refs/heads/${spare}`))) await git('branch', '--', spare, commit);
   return [`${name} has changed since, so its old commits are on the new branch ${spare}.`];
+}
+
+function repositoryOf({ folder, mainFolder }: SavedRef): Repository {
+  const checkout = checkoutAt(folder) ?? checkoutAt(mainFolder);
+  if (!checkout) throw new Error(`${folder} is no longer a git repository`);
+  return new Repository(checkout);
 }

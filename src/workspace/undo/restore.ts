@@ -1,151 +1,155 @@
-import { randomUUID } from 'node:crypto';
-import * as fs from 'node:fs';
-import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
-import { isWithin } from '../../core/places';
-import { messageOf, plural } from '../../core/text';
-import { entryKind, statOf } from '../disk/disk-view';
-import { Capture, signatureOf } from '../store/capture';
-import { hashOf, hashOfFile, type ObjectStore } from '../store/object-store';
+import { isAbsolute } from '../../core/analysis/paths';
+import type { CallContext } from '../../core/call-context';
+import { messageOf } from '../../core/text';
+import { statOf } from '../disk/disk-view';
+import { INDEX } from '../journal/git-changes';
+import { Operations, withinAny, type Operation } from '../journal/operations';
 import type { SavedFile, Snapshot } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
-import { restoreRef } from './restore-ref';
+import { CHANGED_SINCE, type RevertPlan } from './plan';
+import { restoreRef, unpackRef } from './restore-ref';
+import { Revert, type Reverted } from './revert';
 
-export interface Restoration {
+const MAX_NOTES = 10;
+
+export interface Restoration extends Reverted {
   id: string;
-  /** The files and links that were written. */
-  restored: string[];
-  /** How many already had the saved content. */
-  unchanged: number;
-  /** What was done to branches, stashes and folders that were in the way, a sentence each. */
-  notes: string[];
-  failed: { path: string; reason: string }[];
-  /** The snapshot of what this replaced. */
-  replaced?: string;
 }
 
-/** Whether the disk already has what was saved. */
-export async function isIntact(file: SavedFile): Promise<boolean> {
-  const stats = statOf(file.path);
-  if (!stats || entryKind(stats) !== file.kind) return false;
-  if (file.kind === 'folder' || signatureOf(stats) === file.signature) return true;
-  if (file.kind === 'link') return hashOf(fs.readlinkSync(file.path, 'buffer')) === file.object;
-  if (stats.size !== file.bytes || (stats.mode & 0o7777) !== file.mode) return false;
-  return (await hashOfFile(file.path).catch(() => undefined)) === file.object;
+export interface RestoreOptions {
+  /** Only the files at or below these. */
+  paths?: readonly string[];
+  dryRun?: boolean;
 }
 
-/** Brings back a snapshot, or only what lies at `paths`. What it replaces is saved first, or nothing is written. */
+/** A call that needed no snapshot can be named, and undone, as if it had one. */
+export function snapshotOfOperation(operations: Operations, operation: Operation): Snapshot {
+  const { id, number, workspace, started: taken, description } = operation;
+  const files = operations.changesOf(number).flatMap(({ path, before }): SavedFile[] => {
+    const { kind, mode = 0, object, bytes = 0 } = before ?? {};
+    return kind && object ? [{ path, kind, mode, object, bytes, owner: null, signature: null }] : [];
+  });
+  const about = {
+    id,
+    workspace,
+    taken,
+    description: description || 'A change between calls',
+    summary: 'from the journal',
+  };
+  const flags = { gated: false, personal: false, complete: true, restored: null, tried: null };
+  return { ...about, ...flags, kind: 'overwrite', operation: number, files, refs: [], unsaved: [] };
+}
+
+/** Puts the workspace back as it was before a snapshot's action. What the snapshot holds comes back whatever is there now. */
 export async function restoreSnapshot(
   store: SnapshotStore,
+  context: CallContext,
   snapshot: Snapshot,
-  paths?: readonly string[],
+  options: RestoreOptions,
 ): Promise<Restoration> {
-  const chosen = new Set(paths);
-  const files = snapshot.files.filter(({ path }) => !paths || [...ancestry(path)].some((at) => chosen.has(at)));
-  if (paths && files.length === 0) throw new Error(`Snapshot ${snapshot.id} does not hold ${paths.join(', ')}.`);
-  const result: Restoration = { id: snapshot.id, restored: [], unchanged: 0, notes: [], failed: [] };
+  const { paths, dryRun } = options;
+  const { id } = snapshot;
+  const log = new Operations(store.database);
+  const operation = snapshot.operation === null ? undefined : log.get(snapshot.operation);
+  const only = paths && withinAny(paths);
+  const holds = [
+    ...snapshot.files.map(({ path }) => path),
+    ...snapshot.unsaved,
+    ...(operation ? log.changesOf(operation.number) : []).map(({ path }) => path),
+  ];
+  if (only && !holds.some(only)) throw new Error(`Snapshot ${id} does not hold ${paths.join(', ')}.`);
 
-  // Branches go first: moving one changes the files, and the saved edits belong on top.
-  for (const ref of paths ? [] : snapshot.refs.toReversed()) {
-    try {
-      result.notes.push(...(await restoreRef(ref, await store.objects.verified(ref.pack.object), snapshot.id)));
-    } catch (error) {
-      result.failed.push({ path: ref.name, reason: messageOf(error) });
-    }
-  }
-
-  const obstacles = new Obstacles(snapshot.workspace);
-  const due: SavedFile[] = [];
-  for (const file of files) {
-    if (obstacles.above(file.path) !== undefined || !(await isIntact(file))) due.push(file);
-    else if (file.kind !== 'folder') result.unchanged++;
-  }
-  result.replaced = await saveReplaced(store, snapshot, new Set(due.map(({ path }) => obstacles.above(path) ?? path)));
-
-  const attempt = async ({ path }: SavedFile, work: () => void | Promise<void>): Promise<void> => {
-    try {
-      await work();
-    } catch (error) {
-      result.failed.push({ path, reason: messageOf(error) });
+  const revert = new Revert(store, context);
+  const refs = only ? [] : snapshot.refs.toReversed();
+  const failed: Reverted['failed'] = [];
+  for (const ref of dryRun ? [] : refs)
+    await unpackRef(ref, store.objects).catch((error: unknown) =>
+      failed.push({ path: ref.name, reason: messageOf(error) }),
+    );
+  // Without the journal's record of the call, moving a branch checks its files out, and the saved edits belong on top.
+  const isJournaled = operation !== undefined && log.gitChangesOf(operation.number).length > 0;
+  const notes: string[] = [];
+  const restoreRefs = async (): Promise<void> => {
+    for (const ref of dryRun ? [] : refs.filter(({ name }) => !failed.some(({ path }) => path === name))) {
+      await restoreRef(ref, id).then(
+        (done) => notes.push(...done),
+        (error: unknown) => failed.push({ path: ref.name, reason: messageOf(error) }),
+      );
     }
   };
-  for (const file of due) {
-    await attempt(file, async () => {
-      obstacles.clearAbove(file.path);
-      await write(file, store.objects, result);
-    });
-  }
-  // A folder gets its mode last, since that may forbid writing to it.
-  for (const folder of due.filter(({ kind }) => kind === 'folder').reverse()) {
-    await attempt(folder, () => fs.chmodSync(folder.path, folder.mode));
-  }
-  if (!paths && result.failed.length === 0) store.markRestored(snapshot.id);
-  return result;
+  if (!isJournaled) await restoreRefs();
+
+  await revert.catchUp();
+  const isForCall = operation === undefined || (operation.kind === 'call' && operation.id !== id);
+  const savedFiles = (git: RevertPlan['git']): SavedFile[] =>
+    isForCall ? withoutRestaged(snapshot.files, git, log, operation) : [];
+  const plan = await revert.plan({ operations: operation ? [operation] : [], only, isForced: only }, savedFiles);
+  // The snapshot may have what the journal lacks: a deleted `.git`, or the commits of a branch that has moved on.
+  const covered = new Set([...snapshot.files.map(({ path }) => path), ...refs.map(({ name }) => `branch ${name}`)]);
+  const left = plan.left.filter(({ path }) => !covered.has(path) || (isAbsolute(path) && !path.endsWith('/.git')));
+  notes.push(
+    ...left
+      .filter(({ isHarmless }) => isHarmless)
+      .slice(0, MAX_NOTES)
+      .map(({ path, reason }) => `Not taken back: ${path}, because ${reason}.`),
+  );
+  plan.left = left.filter(({ isHarmless }) => !isHarmless);
+  const named = new Set([...plan.left, ...plan.files].map(({ path }) => path));
+  for (const path of snapshot.unsaved.filter((path) => !named.has(path) && (only?.(path) ?? true) && !statOf(path)))
+    plan.left.push({ path, reason: 'Belay had no copy of it' });
+  if (dryRun) return { id, ...revert.preview(plan), notes: [...revert.preview(plan).notes, ...notes] };
+
+  const about = {
+    kind: 'undo',
+    id,
+    description: `Replaced by undoing ${id}`,
+    since: operation?.started ?? Infinity,
+  } as const;
+  const { operation: undo, ...result } = await revert.apply(plan, about);
+  if (isJournaled) await restoreRefs();
+  failed.push(...result.failed);
+  // What the call changed in passing may have moved on, and that does not keep its loss open.
+  const isWhole = failed.every(({ reason }) => reason === CHANGED_SINCE) && (isForCall || failed.length === 0);
+  if (!only) markUndone(store, snapshot, operation, undo, isWhole);
+  return { id, ...result, notes: [...result.notes, ...notes], failed };
 }
 
-/** Files and links that now stand where a saved file had a folder. Writing through such a link would land elsewhere. */
-class Obstacles {
-  readonly #byFolder = new Map<string, string | undefined>();
-
-  constructor(private readonly workspace: string) {}
-
-  above(path: string): string | undefined {
-    const folder = parentOf(path);
-    if (folder === path || isWithin(this.workspace, folder)) return undefined;
-    if (!this.#byFolder.has(folder)) {
-      this.#byFolder.set(folder, this.above(folder) ?? (statOf(folder)?.isDirectory() === false ? folder : undefined));
-    }
-    return this.#byFolder.get(folder);
-  }
-
-  clearAbove(path: string): void {
-    const obstacle = this.above(path);
-    if (obstacle !== undefined && statOf(obstacle)?.isDirectory() === false) fs.unlinkSync(obstacle);
-  }
+/** A version that was only staged is saved under a name of its own, which is needless once the index has it again. */
+function withoutRestaged(
+  files: readonly SavedFile[],
+  git: RevertPlan['git'],
+  log: Operations,
+  operation: Operation | undefined,
+): SavedFile[] {
+  const staged =
+    operation && git.some(({ name }) => name.startsWith(INDEX))
+      ? new Set(git.map(({ name }) => name.slice(INDEX.length)))
+      : undefined;
+  const changed = new Set(operation && staged ? log.changesOf(operation.number).map(({ path }) => path) : []);
+  return files.filter(
+    ({ path, signature }) => signature !== null || changed.has(path) || !staged?.has(path.replace(/\.staged$/, '')),
+  );
 }
 
-/** This snapshot is exempt from the size limit, so that a full store cannot prevent an undo. */
-async function saveReplaced(
+function markUndone(
   store: SnapshotStore,
-  { id, workspace }: Snapshot,
-  paths: ReadonlySet<string>,
-): Promise<string | undefined> {
-  const wanted = [...paths].flatMap((path) => {
-    const stats = statOf(path);
-    return stats && !stats.isDirectory() ? [{ path, bytes: stats.size, owner: 'person' } as const] : [];
+  { id }: Snapshot,
+  operation: Operation | undefined,
+  undo: number | undefined,
+  isWhole: boolean,
+): void {
+  const log = new Operations(store.database);
+  store.database.transaction(() => {
+    store.update(id, { tried: store.now(), ...(isWhole && { restored: store.now() }) });
+    if (!operation) return;
+    log.markReverted([operation.number], undo ?? operation.number);
+    // Undoing an undo or a rewind brings back what that had taken back, losses included.
+    for (const { number } of operation.kind === 'call'
+      ? []
+      : log.where('reverted_by = ? AND number != ?', operation.number, operation.number)) {
+      log.markReverted([number], null);
+      const snapshot = store.ofOperation(number);
+      if (snapshot && operation.kind === 'rewind') store.update(snapshot.id, { restored: null });
+    }
   });
-  if (wanted.length === 0) return undefined;
-  const capture = new Capture(store.objects, Infinity);
-  await capture.take(wanted);
-  const about = { description: `Replaced by undoing ${id}`, summary: plural(wanted.length, 'file') };
-  const flags = { gated: false, personal: true, complete: true };
-  return store.add({ workspace, kind: 'undo', ...about, ...flags, files: capture.files, refs: [] });
-}
-
-async function write(file: SavedFile, objects: ObjectStore, result: Restoration): Promise<void> {
-  const { path, object } = file;
-  if (object === null) {
-    if (statOf(path)?.isDirectory() === false) fs.unlinkSync(path);
-    fs.mkdirSync(path, { recursive: true });
-    return;
-  }
-  const source = await objects.verified(object);
-  const draft = childOf(parentOf(path), `.belay-${randomUUID()}`);
-  fs.mkdirSync(parentOf(path), { recursive: true });
-  try {
-    if (file.kind === 'link') fs.symlinkSync(fs.readFileSync(source), draft);
-    else {
-      await fs.promises.copyFile(source, draft);
-      fs.chmodSync(draft, file.mode);
-    }
-    if (statOf(path)?.isDirectory()) {
-      const aside = `${path}.displaced-${result.id}`;
-      fs.renameSync(path, aside);
-      result.notes.push(`A folder was in the way, and is now ${aside}.`);
-    }
-    fs.renameSync(draft, path);
-    result.restored.push(path);
-  } catch (error) {
-    fs.rmSync(draft, { force: true });
-    throw error;
-  }
 }

@@ -4,12 +4,15 @@ import type { Program, Programs } from '../scope';
 import { display, isKnown } from '../values';
 import { reportRemote } from './remote/report';
 
-const ONLY_REPORTS = /^(?:check|status|log|doctor|backtest|diff|help|)$/;
+const ONLY_REPORTS = /^(?:check|status|log|report|doctor|backtest|diff|help|)$/;
 
 export const TAMPERING: Programs = {
   belay(scope, args) {
-    const options = new Options(args);
-    const [verb = ''] = options.operands;
+    const options = new Options(args, '--path= --cwd=');
+    const [verb = '', id] = options.operands;
+    const restoresOwnLoss =
+      verb === 'undo' && id !== undefined && !options.has('--dismiss') && scope.run.context.mayUndo?.(id);
+    if (restoresOwnLoss || (/^(?:undo|rewind)$/.test(verb) && options.has('--dry-run'))) return;
     if (!ONLY_REPORTS.test(verb) && !options.has('--help', '-h', '--list'))
       scope.match('belay-tamper', { detail: `runs belay ${verb}` });
   },

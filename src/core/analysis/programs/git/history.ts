@@ -10,6 +10,7 @@ const PUSH = `-f|--force --force-with-lease? --force-if-includes -d|--delete --m
 const push: Subcommand = (scope, args) => {
   const options = new Options(args, PUSH, GNU);
   if (options.has('--dry-run', '--help')) return;
+  scope.run.pushes = true;
   const [remote, ...refspecs] = options.operands;
   const isForced = options.has('--force', '--force-with-lease');
   if (options.has('--mirror', '--prune') || (isForced && options.has('--all', '--tags') && refspecs.length === 0)) {

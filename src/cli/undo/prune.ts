@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { formatBytes } from '../../core/text';
+import { report, withGovernor, type JsonOption } from '../common';
+
+interface PruneOptions extends JsonOption {
+  approved?: boolean;
+  all?: boolean;
+  cwd?: string;
+}
+
+export function addPrune(program: Command): void {
+  program
+    .command('prune')
+    .description(
+      'free room by deleting earlier versions of files, in every workspace; what may be an only copy is kept',
+    )
+    .option('--approved', 'also delete what was saved for actions that you approved')
+    .option('--all', 'delete every stored copy of every file, so that nothing from before now can be undone')
+    .option('--cwd <dir>', 'a folder whose policy gives the limits')
+    .option('--json', 'write the result as JSON')
+    .action((options: PruneOptions) =>
+      withGovernor(async (governor) => {
+        const { policy } = await governor.contextAt(options.cwd ?? '.');
+        const reach = options.all ? 'all' : options.approved ? 'approved' : 'history';
+        const pruned = (await governor.workspaces()).prune(policy.snapshots, reach);
+        report(
+          options,
+          pruned,
+          () => `Freed ${formatBytes(pruned.freedBytes)}. Belay still keeps ${formatBytes(pruned.keptBytes)}.`,
+        );
+      }),
+    );
+}

@@ -1,0 +1,70 @@
+import { createInterface } from 'node:readline/promises';
+import type { Command } from 'commander';
+import { makeVisible, onOneLine, plural, truncate } from '../../core/text';
+import type { Governor } from '../../governor/governor';
+import type { Rewound } from '../../workspace/undo/rewind';
+import { report, withGovernor, type JsonOption } from '../common';
+import { entryPath, linesOf } from './common';
+
+interface RewindOptions extends JsonOption {
+  path?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+  cwd?: string;
+}
+
+const MAX_TITLE = 100;
+
+export function addRewind(program: Command): void {
+  program
+    .command('rewind')
+    .description("take back an agent's latest turn, and leave your own edits alone")
+    .argument(
+      '[id]',
+      'a turn or a call, as `belay report` shows them: all that its session did from there on is taken back',
+    )
+    .option('--path <path>', 'take back only this file or folder')
+    .option('--dry-run', 'show what would change, and change nothing')
+    .option('--yes', 'do not ask first')
+    .option('--cwd <dir>', 'a folder of the workspace')
+    .option('--json', 'write the result as JSON')
+    .action((id: string | undefined, options: RewindOptions) =>
+      withGovernor((governor) => rewind(governor, id, options)),
+    );
+}
+
+async function rewind(governor: Governor, id: string | undefined, options: RewindOptions): Promise<void> {
+  const { cwd = '.', dryRun = false, yes = false } = options;
+  const path = entryPath(options);
+  const request = { from: id, paths: path === undefined ? undefined : [path] };
+  if (!dryRun && !yes) {
+    const preview = await governor.rewind(cwd, { ...request, dryRun: true });
+    process.stderr.write(`${makeVisible(describe(preview, { dryRun: true }))}\n`);
+    if (!(await isConfirmed())) return;
+    request.from = preview.from;
+  }
+  const result = await governor.rewind(cwd, { ...request, dryRun });
+  report(options, { ...result, dryRun }, () => describe(result, { dryRun }));
+  if (result.failed.length > 0) process.exitCode = 1;
+}
+
+async function isConfirmed(): Promise<boolean> {
+  if (!process.stdin.isTTY) {
+    process.stderr.write('belay: Nothing was changed. There is no terminal to ask in, so pass --yes to rewind.\n');
+    process.exitCode = 2;
+    return false;
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question('Rewind? [y/N] ').catch(() => '');
+  terminal.close();
+  if (/^y(?:es)?$/i.test(answer.trim())) return true;
+  process.stderr.write('Nothing was changed.\n');
+  process.exitCode = 1;
+  return false;
+}
+
+function describe(result: Rewound, options: { dryRun: boolean }): string {
+  const { agent, calls, title } = result;
+  const heading = `${options.dryRun ? 'This takes' : 'Taking'} back ${plural(calls, 'call')} by ${agent}, to before "${truncate(onOneLine(title), MAX_TITLE)}".`;
+  return [heading, ...linesOf(result, result, options)].join('\n');
+}

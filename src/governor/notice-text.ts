@@ -1,0 +1,100 @@
+import type { NotCovered } from '../workspace/calls/coverage';
+import { describeNotCovered } from '../workspace/undo/undo-text';
+import { LOSS_MARKER, REWIND_MARKER } from '../agents/notice-markers';
+import type { Notice, RecordedLoss } from '../core/loss';
+import { listLost, shortPath } from '../core/loss-summary';
+import { onOneLine, plural, truncate } from '../core/text';
+
+// Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
+
+const MAX_NAMES = 15;
+const MAX_ACTION = 80;
+
+/** `belay` is the text that runs Belay's command line in the agent's shell. */
+export function noticesForModel(notices: readonly Notice[], belay: string): string {
+  return notices
+    .map((notice) => (notice.kind === 'loss' ? lossForModel(notice.loss, belay) : rewindForModel(notice)))
+    .join('\n\n');
+}
+
+/** Nothing if only the session's own work was lost. */
+export function noticesForPerson(notices: readonly Notice[], belay: string): string | undefined {
+  const losses = notices.flatMap((notice) => (notice.kind === 'loss' && !notice.loss.isOwnWork ? [notice.loss] : []));
+  const sentences = losses.map(
+    (loss) => `Belay: ${describeLoss(loss)}${isRestorable(loss) ? ` \`${belay} undo ${loss.id}\` restores it.` : ''}`,
+  );
+  return sentences.join('\n') || undefined;
+}
+
+/** Such as: `make clean` destroyed data/app.db (deleted). */
+export function describeLoss(loss: RecordedLoss, most = 3): string {
+  const unsaved = loss.items.filter((item) => item.unsaved).length;
+  const gap =
+    unsaved === 0 ? '' : ` Belay has no copy of ${unsaved === loss.items.length ? 'it' : `${unsaved} of them`}.`;
+  return `${quoted(loss.description)} destroyed ${listLost(mostValuedFirst(loss), loss, most)}.${gap}`;
+}
+
+export function isRestorable({ items }: RecordedLoss): boolean {
+  return items.some(({ unsaved }) => unsaved === undefined);
+}
+
+function lossForModel(loss: RecordedLoss, belay: string): string {
+  const whose = loss.isOwnWork ? 'that this session wrote' : "that is not this session's own";
+  const unsaved = loss.items.filter((item) => item.unsaved).slice(0, MAX_NAMES);
+  return [
+    `${LOSS_MARKER}The call ${quoted(loss.description)} destroyed work ${whose}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
+    ...unsaved.map(({ path, unsaved: why }) => `There is no copy of ${shortPath(path, loss)}, because ${why ?? ''}.`),
+    isRestorable(loss) &&
+      `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts the files back as they were before that call, and needs no approval: \`${belay} undo ${loss.id}\``,
+    loss.isOwnWork ? 'If that change was meant, nothing needs doing.' : 'The person is told too.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function rewindForModel(notice: Extract<Notice, { kind: 'rewind' }>): string {
+  const { from, paths, notes } = notice;
+  const names = paths.slice(0, 2 * MAX_NAMES).map((path) => shortPath(path, notice));
+  const more = paths.length > names.length ? `, and ${plural(paths.length - names.length, 'other')} or more` : '';
+  return [
+    `${REWIND_MARKER}The person rewound this session's work to before ${quoted(from)}, so the conversation since then no longer describes the files.`,
+    ...(names.length > 0 ? [`These were put back or removed: ${names.join(', ')}${more}.`] : []),
+    ...notes.map(onOneLine),
+  ].join(' ');
+}
+
+/** What cannot be restored comes first, and then what is not the agent's own. */
+function mostValuedFirst({ items }: RecordedLoss): RecordedLoss['items'] {
+  const rank = ({ unsaved, owner }: (typeof items)[number]): number => Number(!unsaved) * 2 + Number(owner === 'agent');
+  return items.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function quoted(text: string): string {
+  return `"${truncate(onOneLine(text), MAX_ACTION)}"`;
+}
+
+/** Lines for `status` and `doctor`. */
+export function describeProtection(
+  { losses = [], notCovered }: { losses?: readonly RecordedLoss[]; notCovered: readonly NotCovered[] },
+  workspace: string,
+): string[] {
+  const section = <Item>(heading: string, items: readonly Item[], line: (item: Item) => string): string[] =>
+    items.length === 0
+      ? []
+      : [
+          '',
+          heading,
+          ...items.slice(0, MAX_NAMES).map((item) => `  ${line(item)}`),
+          ...(items.length > MAX_NAMES ? [`  and ${items.length - MAX_NAMES} more`] : []),
+        ];
+  return [
+    ...section(
+      'Lost, and not yet restored. `belay undo ID` restores one, and `belay undo --dismiss ID` hides it:',
+      losses,
+      (loss) => `${loss.id}  ${describeLoss(loss)}`,
+    ),
+    ...section('Not covered, so Belay could not put these back:', notCovered, (item) =>
+      describeNotCovered(item, { workspace }),
+    ),
+  ];
+}

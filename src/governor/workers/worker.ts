@@ -1,0 +1,22 @@
+import { workerData } from 'node:worker_threads';
+import type { Home } from '../../storage/home';
+import { serveMethods } from '../../storage/worker-server';
+import { Pipeline } from '../pipeline';
+import { Stores } from '../stores';
+
+const stores = new Stores(workerData as Home);
+const pipeline = new Pipeline(stores);
+
+const methods = {
+  async run(method: keyof Pipeline, args: unknown[]): Promise<{ result: unknown; faults: string[] }> {
+    const result = await (pipeline[method] as (...args: unknown[]) => unknown).apply(pipeline, args);
+    return { result, faults: stores.faults };
+  },
+  async warmUp(): Promise<void> {
+    await stores.workspaces();
+  },
+};
+
+export type PipelineWorker = typeof methods;
+
+serveMethods(methods, () => stores.close());

@@ -1,0 +1,88 @@
+import { HOUR, isRecent } from '../../core/time';
+import type { Database } from '../../storage/database';
+import { newId } from '../store/snapshot-store';
+
+/** A session that has been idle this long is taken to have ended. */
+const IDLE_MS = HOUR;
+
+/** One prompt, and what followed it in one workspace. */
+export interface Turn {
+  number: number;
+  id: string;
+  workspace: string;
+  session: string;
+  started: number;
+  /** Its first line, masked. */
+  prompt: string | null;
+}
+
+/** Agent sessions, by their `sessionKey`: their turns, whether they are still at work, and what they have yet to be told. */
+export class Sessions {
+  constructor(
+    private readonly database: Database,
+    private readonly now: () => number,
+  ) {}
+
+  markActive(session: string): void {
+    this.database.run('INSERT OR REPLACE INTO sessions VALUES (?, ?, NULL)', session, this.now());
+  }
+
+  markEnded(session: string): void {
+    this.database.run('UPDATE sessions SET ended = ? WHERE session = ?', this.now(), session);
+  }
+
+  isAtWork(session: string): boolean {
+    const sql = 'SELECT active FROM sessions WHERE session = ? AND ended IS NULL';
+    const row = this.database.get<{ active: number }>(sql, session);
+    return row !== undefined && (row.active > this.now() || isRecent(row.active, IDLE_MS, this.now()));
+  }
+
+  beginTurn(session: string, workspace: string, prompt: string | null, started = Date.now()): number {
+    const sql = 'INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?) RETURNING number';
+    return this.database.get<Turn>(sql, newId(), workspace, session, started, prompt)?.number ?? 0;
+  }
+
+  /** Nothing if the session's current turn has not worked in this workspace. */
+  currentTurn(session: string, workspace: string): number | undefined {
+    const sql = 'SELECT number FROM turns WHERE session = ? AND started = ? AND workspace = ? ORDER BY number DESC';
+    return this.database.get<Turn>(sql, session, this.#latestTurn(session)?.started ?? 0, workspace)?.number;
+  }
+
+  /** A turn that goes on in a second workspace is listed there too. */
+  ensureTurn(session: string, workspace: string): number {
+    const latest = this.#latestTurn(session);
+    return (
+      this.currentTurn(session, workspace) ??
+      this.beginTurn(session, workspace, latest?.prompt ?? null, latest?.started)
+    );
+  }
+
+  turn(idOrNumber: string | number): Turn | undefined {
+    return this.database.get(
+      `SELECT * FROM turns WHERE ${typeof idOrNumber === 'string' ? 'id' : 'number'} = ?`,
+      idOrNumber,
+    );
+  }
+
+  leaveNotice(session: string, notice: object): void {
+    this.database.run('INSERT INTO notices VALUES (?, ?)', session, JSON.stringify(notice));
+  }
+
+  hasNotices(session: string): boolean {
+    return this.database.get('SELECT 1 FROM notices WHERE session = ?', session) !== undefined;
+  }
+
+  /** Each notice is given once, to whichever entry point can first tell the model. */
+  takeNotices(session: string): unknown[] {
+    return this.database
+      .all<{ notice: string }>('DELETE FROM notices WHERE session = ? RETURNING notice', session)
+      .map(({ notice }): unknown => JSON.parse(notice));
+  }
+
+  #latestTurn(session: string): Turn | undefined {
+    return this.database.get(
+      'SELECT * FROM turns WHERE number = (SELECT max(number) FROM turns WHERE session = ?)',
+      session,
+    );
+  }
+}

@@ -1,0 +1,145 @@
+import * as fs from 'node:fs';
+import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
+import { below } from '../../core/places';
+import { messageOf } from '../../core/text';
+import { errorCode } from '../../storage/files';
+import { onDisk } from '../disk/byte-names';
+import { attempt, statOf } from '../disk/disk-view';
+import { isSqlite } from '../disk/sqlite-file';
+import { birthOf, STAMP_LAG_MS } from '../disk/stamps';
+import { runGit } from '../git/git';
+import type { Change, Version } from '../journal/version';
+import type { ObjectStore } from '../store/object-store';
+import { writeIndex } from './apply-git';
+import { groupBy, type Left, type RevertPlan } from './plan';
+
+export interface FilesApplied {
+  restored: string[];
+  removed: string[];
+  notes: string[];
+  failed: Left[];
+}
+
+/** Writes and removes a plan's files. Each is made whole in the store first, so an interruption leaves no stray file. */
+export class FileWriter {
+  readonly #result: FilesApplied = { restored: [], removed: [], notes: [], failed: [] };
+  /** For each checkout, the folder into which git has written what only it holds, or why it could not. */
+  readonly #checkedOut = new Map<string, string | Error>();
+
+  /** A folder that is left empty is removed if it was made after `since`. `id` names one that is moved out of the way. */
+  constructor(
+    private readonly objects: ObjectStore,
+    private readonly id: string,
+    private readonly since: number,
+  ) {}
+
+  async apply({ files, folders }: Pick<RevertPlan, 'files' | 'folders'>): Promise<FilesApplied> {
+    await this.#checkOut(files);
+    const removals = files.filter(({ after }) => !after);
+    for (const { path } of removals) this.#attempt(path, () => this.#remove(path));
+    for (const folder of new Set(removals.map(({ path }) => parentOf(path)))) this.#removeIfEmpty(folder);
+    for (const { path } of folders) this.#attempt(path, () => fs.mkdirSync(onDisk(path), { recursive: true }));
+    for (const { path, after } of files) if (after) this.#attempt(path, () => this.#write(path, after));
+    // A folder gets its mode last, since that may forbid writing to it.
+    for (const { path, mode } of folders.toReversed()) this.#attempt(path, () => fs.chmodSync(onDisk(path), mode));
+    for (const folder of this.#checkedOut.values())
+      if (typeof folder === 'string') fs.rmSync(parentOf(folder), { recursive: true, force: true });
+    return this.#result;
+  }
+
+  /** Through the repository's own filters, as any checkout is, so that line ends and large files come out right. */
+  async #checkOut(files: readonly Change[]): Promise<void> {
+    const wanted = files.filter(({ after }) => after && !this.#isSaved(after));
+    for (const [root, changes] of groupBy(wanted, ({ after }) => after?.checkout ?? '')) {
+      try {
+        const draft = this.objects.newDraft();
+        const [indexFile, tree] = [`${draft}/index`, `${draft}/tree`];
+        fs.mkdirSync(tree, { recursive: true });
+        const modeOf = ({ kind, mode }: Version): string =>
+          kind === 'link' ? '120000' : mode & 0o100 ? '100755' : '100644';
+        await writeIndex(
+          root,
+          changes.map(({ path, after }) => [path, `${after ? modeOf(after) : ''} ${after?.blob ?? ''}`]),
+          indexFile,
+        );
+        this.#checkedOut.set(root, tree);
+        // One missing blob fails the command, and the files that it did write are still good.
+        await runGit(root, ['checkout-index', '--all', `--prefix=${tree}/`], { indexFile }).catch(() => undefined);
+      } catch (error) {
+        this.#checkedOut.set(root, new Error(messageOf(error)));
+      }
+    }
+  }
+
+  #isSaved({ object, bytes = 0 }: Version): boolean {
+    return object !== undefined && this.objects.has({ object, bytes });
+  }
+
+  #draftOf(path: string, version: Version): string | Buffer {
+    if (version.object !== undefined && this.#isSaved(version)) {
+      const [source, draft] = [this.objects.verified(version.object), this.objects.newDraft()];
+      if (version.kind === 'link') fs.symlinkSync(fs.readFileSync(source), draft);
+      else {
+        fs.copyFileSync(source, draft, fs.constants.COPYFILE_FICLONE);
+        fs.chmodSync(draft, version.mode);
+      }
+      return draft;
+    }
+    const tree = this.#checkedOut.get(version.checkout ?? '');
+    if (tree instanceof Error) throw tree;
+    const draft = childOf(tree ?? '', below(version.checkout ?? '', path));
+    if (tree === undefined || !statOf(draft)) throw new Error('git no longer has that version');
+    return onDisk(draft);
+  }
+
+  #write(path: string, version: Version): void {
+    const [draft, target] = [this.#draftOf(path, version), onDisk(path)];
+    fs.mkdirSync(onDisk(parentOf(path)), { recursive: true });
+    const standing = statOf(path);
+    if (standing?.isDirectory() && attempt(() => (fs.rmdirSync(target), true)) === undefined) {
+      const aside = `${path}.displaced-${this.id}`;
+      fs.renameSync(target, onDisk(aside));
+      this.#result.notes.push(`A folder was in the way, and is now ${aside}.`);
+    }
+    try {
+      fs.renameSync(draft, target);
+    } catch (error) {
+      if (errorCode(error) !== 'EXDEV') throw error;
+      fs.rmSync(target, { force: true });
+      if (version.kind === 'link') fs.symlinkSync(fs.readlinkSync(draft, 'buffer'), target);
+      else fs.copyFileSync(draft, target);
+      fs.rmSync(draft);
+    }
+    this.#result.restored.push(path);
+    if (version.kind !== 'file' || (version.bytes ?? 1) % 512 !== 0 || !isSqlite(path)) return;
+    for (const suffix of ['-shm', '-journal']) fs.rmSync(onDisk(path + suffix), { force: true });
+    if (standing)
+      this.#result.notes.push(
+        `Restart any program that has ${path} open, or it will go on using the replaced database.`,
+      );
+  }
+
+  #remove(path: string): void {
+    fs.rmSync(onDisk(path), { force: true });
+    this.#result.removed.push(path);
+  }
+
+  #removeIfEmpty(folder: string): void {
+    for (const path of ancestry(folder)) {
+      const stats = statOf(path);
+      if (
+        stats &&
+        (birthOf(stats) < this.since - STAMP_LAG_MS || attempt(() => (fs.rmdirSync(onDisk(path)), true)) === undefined)
+      )
+        return;
+    }
+  }
+
+  #attempt(path: string, work: () => unknown): void {
+    try {
+      work();
+    } catch (error) {
+      this.#result.failed.push({ path, reason: messageOf(error) });
+    }
+  }
+}
