@@ -42,7 +42,7 @@ export default defineConfig(
   { ignores: ['dist', '.vscode-test', 'test-results', '**/node_modules'] },
   js.configs.recommended,
   {
-    files: ['{test,scripts}/**', '*.mjs', 'src/**/*.cjs'],
+    files: ['{test,scripts}/**', '*.mjs', 'src/**/*.cjs', 'src/agents/plugins/*.js'],
     extends: [tseslint.configs.base],
     languageOptions: { globals: globals.node },
   },

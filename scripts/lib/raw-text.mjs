@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 export const rawText = {
   name: 'raw-text',
   setup(build) {
-    build.onLoad({ filter: /\.(?:sh|cmd|cjs)$/ }, ({ path, suffix }) =>
+    build.onLoad({ filter: /\.(?:sh|cmd|c?js)$/ }, ({ path, suffix }) =>
       suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
     );
   },

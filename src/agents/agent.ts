@@ -3,7 +3,7 @@ import type { AcpProfile } from './shared/acp-profile';
 import type { Dialect } from './shared/dialect';
 import type { HookSetup } from './shared/hook-setup';
 import type { Environment, Recording } from './shared/route';
-import type { ToolNames } from './shared/tool-input';
+import type { Reader, ToolNames } from './shared/tool-input';
 import type { TranscriptFormat } from './shared/transcript-format';
 
 /**
@@ -20,6 +20,21 @@ export interface Agent {
   /** What no agent may change or read. */
   guard: AgentGuard;
   tools: ToolNames;
+  /** Readers for the tools that are of no common kind, by name. They come before `tools`. */
+  readers?: Readonly<Record<string, Reader>>;
+  /**
+   * Matches the names of its other tools, which only keep its own books. Set it if a tool that someone else added can
+   * have any name, since every tool that is not known is then taken to reach another system.
+   */
+  builtIn?: RegExp;
+  /** Where its settings list the folders that it works in, besides the one that it was started in. */
+  addedFolders?: {
+    userFile: string;
+    projectFiles: readonly string[];
+    key: readonly string[];
+    /** Finds those from its command line in the start of a session's transcript. The first group is a JSON list. */
+    inTranscript?: RegExp;
+  };
   /** How it talks to a hook. */
   dialect?: Dialect;
   /** How `belay install` gives it the hook. Without a `dialect` there is nothing to install. */

@@ -12,9 +12,10 @@ import {
   LOOSENING_ARGUMENTS,
 } from './shared/claude-style';
 import { text } from './shared/fields';
-import { decisive, type HookSetup } from './shared/hook-setup';
+import { decisive, managed, switchedByVariable, type HookSetup } from './shared/hook-setup';
 import { homeIn, routeByVariable, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
+import { readerOfIntent, uploadOf } from './shared/tool-input';
 import type { TranscriptEntry } from './shared/transcript-format';
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -28,16 +29,35 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a byte order mark'],
   events: [...COMMON_EVENTS, 'PostToolUseFailure', 'ConfigChange'],
-  endEvents: END_EVENTS,
+  laterEvents: [...END_EVENTS, 'DirectoryAdded'],
   labels: { PreToolUse: { statusMessage: 'Belay is checking this call, and may be waiting for your answer' } },
   entry: failClosedEntry,
   projectSettings: CLAUDE_PROJECT_SETTINGS,
-  offSwitch({ userFile, projectFiles, read }) {
-    const managed = join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json');
+  offSwitch({ userFile, projectFiles, env, read }) {
+    const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+    const policies = [
+      join(folder, 'managed-settings.json'),
+      ...read.jsonFilesIn(join(folder, 'managed-settings.d')),
+      // Its copy of what the organisation's server last sent.
+      userFile('remote-settings.json'),
+    ];
+    const locksHooks = (file: string): unknown => {
+      const locked = read.json(file).strictPluginOnlyCustomization;
+      return Array.isArray(locked) ? locked.includes('hooks') : locked;
+    };
     return (
-      allHooksDisabled([userFile('settings.json'), ...projectFiles, managed], read) ??
-      decisive([managed], '"allowManagedHooksOnly": true', (file) => read.json(file).allowManagedHooksOnly, true)
+      managed(
+        allHooksDisabled(policies, read) ??
+          decisive(policies, '"allowManagedHooksOnly": true', (file) => read.json(file).allowManagedHooksOnly, true) ??
+          decisive(policies, '"strictPluginOnlyCustomization"', locksHooks, true),
+      ) ??
+      allHooksDisabled([userFile('settings.json'), ...projectFiles, ...policies], read) ??
+      switchedByVariable(env, 'CLAUDE_CODE_SIMPLE')
     );
+  },
+  versions: {
+    tested: '2.1.358',
+    oldest: { version: '2.1.101', before: 'ignores its whole settings file if that names an event it does not know' },
   },
   senderOf,
   reload: {
@@ -114,7 +134,7 @@ export const claude: Agent = {
   folder: (userHome, env) => env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'),
   guard: {
     settings: [
-      /\/\.claude\/(?:settings(?:\.local)?\.json|hooks(?:\/.*)?)$|\/\.claude\.json$/i,
+      /\/\.claude\/(?:(?:remote-)?settings(?:\.local)?\.json|hooks(?:\/.*)?)$|\/\.claude\.json$/i,
       /\/(?:etc\/claude-code|ClaudeCode)(?:\/.*)?$/i,
     ],
     credentials: [/^\.claude\/\.?credentials[^/]*$/],
@@ -134,6 +154,29 @@ export const claude: Agent = {
     multiEdit: ['MultiEdit'],
     editor: ['str_replace_based_edit_tool'],
     fetch: ['WebFetch'],
+  },
+  readers: {
+    ...readerOfIntent('ExitWorktree', ({ action, discard_changes }) =>
+      action === 'remove' ? { kind: 'remove-worktree', folder: '.', force: discard_changes === true } : undefined,
+    ),
+    ...readerOfIntent('Artifact', (input) =>
+      input.action === 'delete_asset'
+        ? { kind: 'delete-remote', what: `the asset ${text(input, 'asset_id') ?? ''}` }
+        : uploadOf(input.file_path, input.file_paths),
+    ),
+    ...readerOfIntent('Projects', (input) =>
+      input.method === 'project_delete'
+        ? { kind: 'delete-remote', what: `the project's document ${text(input, 'path') ?? ''}` }
+        : uploadOf(input.local_path),
+    ),
+  },
+  addedFolders: {
+    userFile: 'settings.json',
+    projectFiles: CLAUDE_PROJECT_SETTINGS,
+    key: ['permissions', 'additionalDirectories'],
+    // Nothing that a hook is sent names the folders of `--add-dir`.
+    inTranscript:
+      /"snapshot":\{"workingDirectory":[^\n]*?"additionalWorkingDirectories":(\[(?:"(?:[^"\\]|\\.)*",?)*\])/,
   },
   dialect: claudeDialect,
   hooks,

@@ -4,7 +4,7 @@ import type { Agent } from './agent';
 import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt, withValue } from './shared/fields';
-import { decisive, type HookReview, type HookSetup } from './shared/hook-setup';
+import { decisive, managed, type HookReview, type HookSetup } from './shared/hook-setup';
 import { inSystemShell } from './shared/payload';
 import { homeIn, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
@@ -62,12 +62,12 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: [],
   events: COMMON_EVENTS,
-  endEvents: END_EVENTS,
+  laterEvents: END_EVENTS,
   // An entry must stay as it is from one release to the next, or the person has to review it again.
   entry: (request) =>
     failClosedEntry(request.event === 'SessionEnd' ? { ...request, timeoutMs: SESSION_END_LIMIT_MS } : request),
   projectSettings: ['.codex/config.toml'],
-  offSwitch({ userFile, projectFolders, projectFiles, read }) {
+  offSwitch({ userFile, projectFolders, projectFiles, env, read }) {
     const isOn = (file: string): unknown => {
       const { features } = read.toml(file);
       return valueAt(features, 'hooks') ?? valueAt(features, 'codex_hooks');
@@ -75,7 +75,26 @@ const hooks: HookSetup = {
     // Codex reads a project's settings only once the person trusts the project.
     const { projects } = read.toml(userFile('config.toml'));
     const isTrusted = projectFolders.some((folder) => valueAt(projects, folder, 'trust_level') === 'trusted');
-    return decisive([userFile('config.toml'), ...(isTrusted ? projectFiles : [])], 'hooks = false', isOn, false);
+    const system =
+      process.platform === 'win32' ? join(env.ProgramData ?? 'C:\\ProgramData', 'OpenAI', 'Codex') : '/etc/codex';
+    const policies = ['managed_config.toml', 'requirements.toml'].map((name) => join(system, name));
+    const onlyManaged = (file: string): unknown => read.toml(file).allow_managed_hooks_only;
+    const files = [
+      join(system, 'config.toml'),
+      userFile('config.toml'),
+      ...(isTrusted ? projectFiles : []),
+      ...policies,
+    ];
+    return (
+      managed(
+        decisive(policies, 'allow_managed_hooks_only = true', onlyManaged, true) ??
+          decisive(policies, 'hooks = false', isOn, false),
+      ) ?? decisive(files, 'hooks = false', isOn, false)
+    );
+  },
+  versions: {
+    tested: '0.177.3',
+    oldest: { version: '0.154.0', before: 'does not tell the hook in which folder a command runs' },
   },
   review,
 };

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { isRecord, type Fields } from '../core/record';
+import type { ToolCall } from '../core/action';
+import { fieldsOf, isRecord, type Fields } from '../core/record';
 import type { Agent } from './agent';
 import {
   allHooksDisabled,
@@ -12,12 +13,15 @@ import {
 import type { Dialect } from './shared/dialect';
 import { text } from './shared/fields';
 import type { HookSetup } from './shared/hook-setup';
-import { inSystemShell } from './shared/payload';
+import { inShellFolder, inSystemShell, withCall, withExitIn } from './shared/payload';
 import { routeByVariable } from './shared/route';
+import { anyName } from './shared/tool-input';
+import { VSCODE_BUILT_IN, VSCODE_READERS, VSCODE_SETTINGS, vscodeOffSwitch } from './shared/vscode';
 
 /** An entry under a camelCase event gets a payload with no event name, so its fields have to tell. */
 function eventOf(payload: Fields): string | undefined {
-  if ('hook_event_name' in payload) return text(payload, 'hook_event_name');
+  if ('hook_event_name' in payload || 'hookEventName' in payload)
+    return text(payload, 'hook_event_name', 'hookEventName');
   if ('hookName' in payload) return undefined;
   if ('toolResult' in payload) return 'PostToolUse';
   if ('toolName' in payload) return 'error' in payload ? 'PostToolUseFailure' : 'PreToolUse';
@@ -27,6 +31,17 @@ function eventOf(payload: Fields): string | undefined {
   return 'prompt' in payload ? 'UserPromptSubmit' : undefined;
 }
 
+/** VS Code runs every command in one terminal, except those for the background, which each get a new one. */
+function usesSharedShell({ tool }: ToolCall, payload: Fields): boolean {
+  const { isBackground, mode } = fieldsOf(payload.tool_input);
+  return tool === 'run_in_terminal' && isBackground !== true && mode !== 'async';
+}
+
+/** Copilot CLI's own tools. It reports some under Claude Code's names, which begin with a capital. */
+const CLI_BUILT_IN = `[A-Z][A-Za-z]+ sql session_store_sql task task_complete glob skill lsp report_intent update_todo ask_user
+  exit_plan_mode (?:store|vote)_memory web_search show_file fetch_copilot_cli_documentation tool_search_tool\\w*
+  (?:read|stop|list)_(?:bash|powershell) (?:read|write|list)_agents?`;
+
 const dialect: Dialect = {
   beforeTool: { ...claudeDialect.beforeTool, otherMark: 'toolArgs' },
   advisesAt: 'before-tool',
@@ -34,11 +49,14 @@ const dialect: Dialect = {
   read(sender, payload) {
     // A sub-agent has a session id of its own.
     const session_id = text(payload, 'parent_agent_id', 'session_id', 'sessionId');
-    const event = inSystemShell(
-      claudeDialect.read(sender, { ...payload, session_id, hook_event_name: eventOf(payload) }),
+    const cwd = text(payload, 'cwd') || sender.userHome;
+    const event = withCall(
+      inSystemShell(claudeDialect.read(sender, { ...payload, session_id, cwd, hook_event_name: eventOf(payload) })),
+      (call) => ({ ...inShellFolder(call, payload), ...(usesSharedShell(call, payload) && { keepsFolder: true }) }),
     );
     const result = payload.tool_result ?? payload.toolResult;
-    if (event.kind !== 'after-tool' || !isRecord(result)) return event;
+    if (event.kind !== 'after-tool' || !isRecord(result))
+      return withExitIn(event, text(payload, 'tool_response'), /^Command exited with code [1-9]\d*\s*$/m);
     const output = text(result, 'text_result_for_llm', 'textResultForLlm') ?? '';
     const failure = output.replace(/<shellId: \S+ completed with exit code ([1-9]\d*)>\s*$/, '$1');
     if (failure !== output) return { ...event, outcome: 'exit', failure };
@@ -59,7 +77,7 @@ const hooks: HookSetup = {
   seed: '{\n  "version": 1\n}\n',
   tolerates: [],
   events: [...COMMON_EVENTS, 'PostToolUseFailure'],
-  endEvents: END_EVENTS,
+  laterEvents: END_EVENTS,
   loadsPowerShellProfile: true,
   // The CLI's keys, then those of VS Code's chat agent.
   entry: ({ command, timeoutMs, platform }) => ({
@@ -69,9 +87,24 @@ const hooks: HookSetup = {
     command,
     timeout: timeoutMs / 1000,
   }),
-  projectSettings: [...CLAUDE_PROJECT_SETTINGS, '.github/copilot/settings.json', '.github/copilot/settings.local.json'],
-  offSwitch: ({ userFile, projectFiles, read }) =>
-    allHooksDisabled([userFile(hooks.file)], read) ?? allHooksDisabled(projectFiles, read),
+  projectSettings: [
+    ...CLAUDE_PROJECT_SETTINGS,
+    '.github/copilot/settings.json',
+    '.github/copilot/settings.local.json',
+    VSCODE_SETTINGS,
+  ],
+  offSwitch(search) {
+    const { userFile, projectFiles, read } = search;
+    return (
+      allHooksDisabled([userFile(hooks.file)], read) ??
+      allHooksDisabled([userFile('config.json'), userFile('settings.json'), ...projectFiles], read) ??
+      vscodeOffSwitch(search, userFile(hooks.file))
+    );
+  },
+  versions: {
+    tested: '1.0.102',
+    oldest: { version: '1.0.6', before: "does not know the events' names in Belay's file" },
+  },
 };
 
 /** Copilot CLI, and VS Code's own chat agent, which reads the same hook files. */
@@ -106,6 +139,8 @@ export const copilot: Agent = {
     patch: ['apply_patch'],
     fetch: ['web_fetch', 'fetch_webpage'],
   },
+  readers: VSCODE_READERS,
+  builtIn: anyName(`${CLI_BUILT_IN} ${VSCODE_BUILT_IN}`),
   dialect,
   hooks,
   recording: {

@@ -1,5 +1,6 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import type { CallOutcome } from '../core/arbiter/session';
 import { fieldsOf, isRecord, type Fields } from '../core/record';
 import { writeAtomically } from '../storage/files';
@@ -7,10 +8,10 @@ import type { Agent } from './agent';
 import type { AcpProfile } from './shared/acp-profile';
 import { LOOSENING_ARGUMENTS, withContext } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
-import { text, textAt } from './shared/fields';
-import { decisive, type HookSetup } from './shared/hook-setup';
+import { text, textAt, valueAt } from './shared/fields';
+import { decisive, managed, type HookSetup, type SwitchSearch } from './shared/hook-setup';
 import { callOf, inShellFolder, sessionOf } from './shared/payload';
-import { homeIn, routeByVariable, type Route, type Surroundings } from './shared/route';
+import { homeIn, routeByVariable, type Environment, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
 
 function resultOf(response: unknown): { outcome: CallOutcome; failure?: string } {
@@ -69,19 +70,63 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a comment'],
   events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool'],
-  endEvents: ['AfterAgent', 'SessionEnd'],
+  laterEvents: ['AfterAgent', 'SessionEnd'],
   entry: ({ command, timeoutMs }) => ({ name: 'belay', type: 'command', command, timeout: timeoutMs }),
   projectSettings: ['.gemini/settings.json'],
-  offSwitch({ userFile, projectFiles, command, read }) {
-    const files = [userFile('settings.json'), ...projectFiles];
+  offSwitch(search) {
+    const { userFile, projectFiles, command, env, cwd, read } = search;
+    if (isTrusted(search) === false) {
+      return {
+        finding: `Gemini CLI does not trust ${cwd}, and loads no hook in such a folder.`,
+        remedy: 'Start Gemini CLI there, and trust the folder with /permissions.',
+      };
+    }
+    const system = systemSettings(env);
+    const files = [userFile('settings.json'), ...projectFiles, system];
     const config = (file: string): Fields => fieldsOf(read.json(file).hooksConfig);
     const listing = files.find((file) =>
       [config(file).disabled].flat().some((name) => name === 'belay' || name === command),
     );
-    if (listing !== undefined) return { file: listing, setting: 'Belay\'s name under "hooksConfig.disabled"' };
-    return decisive(files, '"hooksConfig.enabled": false', (file) => config(file).enabled, false);
+    const off =
+      listing === undefined
+        ? decisive(files, '"hooksConfig.enabled": false', (file) => config(file).enabled, false)
+        : { file: listing, setting: 'Belay\'s name under "hooksConfig.disabled"' };
+    return off?.file === system ? managed(off) : off;
   },
+  caveat: (search) =>
+    isTrusted(search) === undefined
+      ? `Gemini CLI will ask whether you trust ${search.cwd} before it works there. If you say no, it loads no hook.`
+      : undefined,
+  versions: { tested: '0.72.0', oldest: { version: '0.26.0', before: 'runs no hook by default' } },
 };
+
+function systemSettings(env: Environment): string {
+  const folders: Partial<Record<NodeJS.Platform, string>> = {
+    darwin: '/Library/Application Support/GeminiCli',
+    win32: 'C:\\ProgramData\\gemini-cli',
+  };
+  return env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(folders[process.platform] ?? '/etc/gemini-cli', 'settings.json');
+}
+
+/** Nothing while the person has not said. Gemini then asks first, and refuses to run headless. */
+function isTrusted({ userFile, cwd, env, read }: SwitchSearch): boolean | undefined {
+  if (env.GEMINI_RESTRICTED_MODE === 'true' || env.GEMINI_CLI_TRUST_WORKSPACE === 'false') return false;
+  const asks = (file: string): unknown => valueAt(read.json(file), 'security', 'folderTrust', 'enabled');
+  if (
+    env.GEMINI_CLI_TRUST_WORKSPACE === 'true' ||
+    (asks(systemSettings(env)) ?? asks(userFile('settings.json'))) === false
+  )
+    return true;
+  const rules = Object.entries(read.json(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || userFile('trustedFolders.json')));
+  const [closest] = rules
+    .filter(([path, level]) => {
+      const folder = level === 'TRUST_PARENT' ? dirname(path) : path;
+      const way = relative(existsSync(folder) ? realpathSync(folder) : folder, cwd);
+      return way.split(sep)[0] !== '..' && !isAbsolute(way);
+    })
+    .sort(([a], [b]) => b.length - a.length);
+  return closest && closest[1] !== 'DO_NOT_TRUST';
+}
 
 /** Gemini ranks its `tools.allowed` setting at 300 and `tools.exclude` at 400. Plan mode keeps its own rules. */
 const ASKING_POLICY = `[[rule]]
@@ -127,6 +172,11 @@ export const gemini: Agent = {
     write: ['write_file'],
     edit: ['replace'],
     fetch: ['web_fetch'],
+  },
+  addedFolders: {
+    userFile: 'settings.json',
+    projectFiles: hooks.projectSettings,
+    key: ['context', 'includeDirectories'],
   },
   dialect,
   hooks,

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { isRecord } from '../core/record';
 import { makeVisible, messageOf, truncate } from '../core/text';
 import { agentsWith, findAgent } from './registry';
@@ -20,7 +21,7 @@ export function dialectOf(agent: string): Dialect {
 }
 
 /** `entry` is the agent that the hook's command names. `sender` is the one that ran it. */
-export function readEvent(entry: string, payload: string): { sender: string; event: HookEvent } {
+export function readEvent(entry: string, payload: string, userHome = homedir()): { sender: string; event: HookEvent } {
   let value: unknown;
   try {
     value = JSON.parse(payload.replace(/^\uFEFF/, ''));
@@ -31,7 +32,7 @@ export function readEvent(entry: string, payload: string): { sender: string; eve
   const sender = findAgent(entry)?.hooks?.senderOf?.(value) ?? entry;
   const actionOf: Sender['actionOf'] = (tool, input, isExternal) =>
     actionOfTool(tool, input, { agent: sender, isExternal });
-  const event = dialectOf(sender).read({ name: sender, actionOf }, value);
+  const event = dialectOf(sender).read({ name: sender, userHome, actionOf }, value);
   if (folderOf(event) === '') throw new Error("The hook's input has no cwd, so Belay cannot tell where it applies.");
   return { sender, event };
 }

@@ -1,8 +1,14 @@
 import { join } from 'node:path';
 import type { Agent } from './agent';
+import source from './plugins/opencode.js?raw';
+import { lateAdviceDialect } from './shared/claude-style';
+import type { Dialect } from './shared/dialect';
 import { textAt, withValue } from './shared/fields';
+import { switchedByVariable, type HookSetup } from './shared/hook-setup';
+import { inShellFolder, withCall } from './shared/payload';
 import { homeIn, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
+import { anyName } from './shared/tool-input';
 
 /** A sub-agent's request never reaches the client and hangs the turn, so `task` is off. */
 const OPENCODE_PERMISSION = JSON.stringify({ '*': 'ask', bash: 'ask', edit: 'ask', read: 'ask', task: 'deny' });
@@ -13,6 +19,21 @@ const PROVIDERS = new Map([
   ['google', { address: 'https://generativelanguage.googleapis.com/v1beta', key: 'GOOGLE_GENERATIVE_AI_API_KEY' }],
 ]);
 
+const dialect: Dialect = {
+  ...lateAdviceDialect,
+  beforeTool: { event: 'PreToolUse', shellTool: 'bash' },
+  read: (sender, payload) => withCall(lateAdviceDialect.read(sender, payload), (call) => inShellFolder(call, payload)),
+};
+
+const hooks: HookSetup = {
+  file: join('plugins', 'belay.js'),
+  shape: 'plugin',
+  source,
+  projectSettings: [],
+  offSwitch: ({ env }) => switchedByVariable(env, 'OPENCODE_PURE'),
+  versions: { tested: '1.19.5', tooNew: { version: '2.0.0', since: 'has another interface for plugins' } },
+};
+
 export const opencode: Agent = {
   name: 'opencode',
   label: 'OpenCode',
@@ -21,6 +42,8 @@ export const opencode: Agent = {
     settings: [/\/opencode\.jsonc?$/i, /\/(?:\.config\/|\.)opencode\/plugins?(?:\/.*)?$/i],
     credentials: [/^\.local\/share\/opencode\/auth\.json$/],
     folders: [],
+    mainSettings: '.config/opencode/plugins/belay.js',
+    command: { program: 'opencode', loosens: /(?:^| )--pure\b/ },
   },
   tools: {
     bash: ['bash'],
@@ -32,6 +55,10 @@ export const opencode: Agent = {
     patch: ['apply_patch', 'patch'],
     fetch: ['webfetch'],
   },
+  builtIn: anyName(`glob list lsp task todowrite todoread skill question websearch codesearch batch invalid
+    plan_enter plan_exit`),
+  dialect,
+  hooks,
   acp: {
     command: ['opencode', 'acp'],
     program: /(?:^|[\\/])opencode(?:-ai)?(?:$|[@.])/,

@@ -2,6 +2,7 @@ import type { AgentGuard } from '../core/places';
 import type { Agent } from './agent';
 import { AGENTS } from './all';
 import { claude } from './claude';
+import type { EntrySetup } from './shared/hook-setup';
 
 /** An agent that is known to have these optional parts. */
 export type AgentWith<Part extends keyof Agent> = Agent & Required<Pick<Agent, Part>>;
@@ -27,6 +28,13 @@ export function installableAgent(name: string): AgentWith<'hooks' | 'dialect'> {
   const agent = agentsWith('hooks', 'dialect').find((candidate) => candidate.name === name);
   if (!agent) throw new Error(`Belay cannot install a hook for "${name}". It knows ${INSTALLABLE_AGENTS.join(', ')}.`);
   return agent;
+}
+
+/** For an agent that takes its hooks as entries in JSON settings. */
+export function entrySetupOf(name: string): EntrySetup {
+  const { hooks, label } = installableAgent(name);
+  if (hooks.shape === 'plugin') throw new Error(`${label} takes a plugin, and has no entries for hooks.`);
+  return hooks;
 }
 
 export function labelOf(name: string): string {

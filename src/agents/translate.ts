@@ -15,11 +15,14 @@ interface ToolSource {
 /** Never throws. A tool that is unknown, or whose input is, gets judged by its name and raw input. */
 export function actionOfTool(name: string, rawInput: unknown, { agent = '', isExternal }: ToolSource = {}): Action {
   const input = decoded(rawInput);
-  // Agents borrow each other's names, so every agent's are tried.
-  const kind = kindOf(name, [findAgent(agent)?.tools ?? {}, ...AGENTS.map(({ tools }) => tools)]);
-  const action = kind && actionOfInput(kind, isRecord(input) ? input : { input });
-  // Every agent's name for an MCP tool has either this prefix or a hyphen.
-  const origin = kind || isExternal || /^mcp[_:]|-/i.test(name) ? 'external' : 'builtin';
+  const fields = isRecord(input) ? input : { input };
+  const own = findAgent(agent);
+  const reader = [own, ...AGENTS].find((each) => Object.hasOwn(each?.readers ?? {}, name))?.readers?.[name];
+  const kind = toolKindOf(name, agent);
+  const action = reader?.(fields) ?? (kind && actionOfInput(kind, fields));
+  // An agent with no list of its own tools gives an MCP tool either this prefix or a hyphen.
+  const isForeign = own?.builtIn ? !own.builtIn.test(name) : /^mcp[_:]|-/i.test(name);
+  const origin = kind || isExternal || isForeign ? 'external' : 'builtin';
   return action ?? { kind: 'tool', name, input, origin };
 }
 
@@ -34,7 +37,9 @@ export function actionOfProviderCall(toolName: string, input: unknown): Action {
   return { ...action, command: `cd ${shellWord(folder)}; ${action.command}` };
 }
 
-function kindOf(name: string, tables: readonly ToolNames[]): ToolKind | undefined {
+/** Agents borrow each other's names, so every agent's are tried. */
+export function toolKindOf(name: string, agent = ''): ToolKind | undefined {
+  const tables: ToolNames[] = [findAgent(agent)?.tools ?? {}, ...AGENTS.map(({ tools }) => tools)];
   const found = tables.flatMap((table) => Object.entries(table)).find(([, names]) => names.includes(name));
   return found?.[0] as ToolKind | undefined;
 }

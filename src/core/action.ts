@@ -24,7 +24,16 @@ export type Action =
   /** Loosens what the agent may do unasked, as a bypass mode does. `change` says how. */
   | { kind: 'permissions'; change: string }
   /** `builtin` tools are the agent's own bookkeeping; `external` ones, such as MCP tools, reach other systems. */
-  | { kind: 'tool'; name: string; input: unknown; origin: 'builtin' | 'external' };
+  | { kind: 'tool'; name: string; input: unknown; origin: 'builtin' | 'external'; intent?: ToolIntent };
+
+/** What a tool is known to do, where no other kind of action says it. */
+export type ToolIntent =
+  /** Runs a task of the editor's, as the settings in `folder` define it. */
+  | { kind: 'run-task'; id: string; folder?: string }
+  | { kind: 'upload'; paths: string[] }
+  | { kind: 'delete-remote'; what: string }
+  /** Removes the worktree that holds `folder`. With `force` its changes and its branch go too. */
+  | { kind: 'remove-worktree'; folder: string; force: boolean };
 
 export type Delegator = 'Human' | 'Scheduler' | 'Agent' | 'SubAgent' | 'ExternalSystem';
 
@@ -35,6 +44,10 @@ export interface AgentSession {
   /** Sub-agents carry their parent's session. */
   session: string;
   cwd: string;
+  /** Other folders that the agent says it works in. */
+  addedFolders?: readonly string[];
+  /** The file in which the agent writes this session down. */
+  transcript?: string;
 }
 
 /** One use of one tool. */
@@ -49,6 +62,10 @@ export interface ToolCall extends AgentSession {
   callId?: string;
   /** The call that this one is a second report of, as when a patch is sent through the shell. */
   parentCallId?: string;
+  /** It runs in a shell that stays where earlier calls left it, while the agent reports only where that shell began. */
+  keepsFolder?: boolean;
+  /** Folders besides `cwd` in which such a shell may stand. */
+  mayRunIn?: readonly string[];
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -124,6 +124,8 @@ export interface Analysis {
   matches: Match[];
   /** The paths read or changed, for the domain scope. */
   resources: string[];
+  /** For a shell command, the folders in which it may leave its shell. */
+  endFolders: string[];
   /** The errors that analysis carried on past, for the caller to log. They may quote the action, secrets included. */
   faults: string[];
 }

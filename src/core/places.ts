@@ -39,6 +39,8 @@ export interface Workspace {
   /** Includes `root`. */
   folders: readonly string[];
   isRepository: boolean;
+  /** The window's other roots and the agent's added folders, each with its worktrees. They are in `folders` too. */
+  added?: readonly { root: string; folders: readonly string[] }[];
 }
 
 export type EntryKind = 'file' | 'folder' | 'link' | 'other';

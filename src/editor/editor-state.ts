@@ -16,6 +16,10 @@ export const editorState: EditorState = {
     !openFolders()
       .map(canonicalFolder)
       .some((open) => isWithin(folder, open) || isWithin(open, folder)),
+  view: {
+    setting: (name) => vscode.workspace.getConfiguration().get(name),
+    isRestricted: () => !vscode.workspace.isTrusted,
+  },
   unsavedBuffers: () =>
     vscode.workspace.textDocuments
       .filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file')

@@ -1,5 +1,7 @@
 import { join, resolve } from 'node:path';
 import { AGENT_GUARDS, findAgent } from '../agents/registry';
+import type { EditorView } from '../agents/shared/hook-setup';
+import { isSystemFolder } from '../core/analysis/files/zones';
 import type { CallContext } from '../core/call-context';
 import { isWithin, type Places, type Workspace } from '../core/places';
 import type { Home } from '../storage/home';
@@ -13,6 +15,8 @@ export interface EditorState {
   /** Whether the folder's own policy may be read. */
   isTrusted(folder: string): boolean;
   unsavedBuffers(): CallContext['unsaved'];
+  /** What decides whether the editor's own agent loads hooks. */
+  view?: EditorView;
 }
 
 export const NO_EDITOR: EditorState = { openFolders: () => [], isTrusted: () => true, unsavedBuffers: () => [] };
@@ -21,16 +25,34 @@ export function canonicalFolder(folder: string): string {
   return diskView.realPath(toPortablePath(resolve(folder)));
 }
 
-/** `origin` is the folder that the agent's session began in. */
-export function placesFor(home: Home, cwd: string, origin: string | undefined, openFolders: readonly string[]): Places {
+/** `origin` is the folder that the agent's session began in, and `added` are the others that it was given. */
+export function placesFor(
+  home: Home,
+  cwd: string,
+  origin: string | undefined,
+  openFolders: readonly string[],
+  added: readonly string[] = [],
+): Places {
   const temp = home.temp.map((folder) => toPortablePath(folder));
+  const userHome = toPortablePath(home.userHome);
+  const own = workspaceFor(cwd, origin, openFolders, temp);
+  const window = openFolders.map(canonicalFolder);
+  // A host also judges for agents that work in no folder of its window.
+  const isInWindow = window.some((open) =>
+    own.folders.some((folder) => isWithin(open, folder) || isWithin(folder, open)),
+  );
+  const others = [
+    ...(isInWindow ? window : []),
+    ...added.map(canonicalFolder),
+    ...(origin && added.length > 0 ? [origin] : []),
+  ];
   return {
-    home: toPortablePath(home.userHome),
+    home: userHome,
     temp,
     belayHome: toPortablePath(home.folder),
     socketFolder: toPortablePath(home.socketFolder),
     managedPolicies: home.managedPolicies.flatMap(({ file }) => [toPortablePath(file), canonicalFolder(file)]),
-    workspace: workspaceFor(cwd, origin, openFolders, temp),
+    workspace: others.reduce((workspace, folder) => withRoot(workspace, folder, [userHome, ...temp]), own),
     agents: AGENT_GUARDS,
     movedSettings: movedSettings(home),
   };
@@ -46,6 +68,21 @@ function movedSettings(home: Home): Places['movedSettings'] {
       })),
     )
     .filter(({ path, usual }) => path !== usual);
+}
+
+/** A folder that holds the home or the temp folder is never added, or all that is there would count as the project's. */
+function withRoot(workspace: Workspace, folder: string, shared: readonly string[]): Workspace {
+  const isTooWide = (root: string): boolean => isSystemFolder(root) || shared.some((kept) => isWithin(kept, root));
+  if (workspace.folders.some((known) => isWithin(folder, known))) return workspace;
+  if (isTooWide(folder) || diskView.kindOf(folder) !== 'folder') return workspace;
+  const located = locateWorkspace(folder);
+  const { root, folders } = isTooWide(located.root) ? { root: folder, folders: [folder] } : located;
+  const fresh = folders.filter((each) => !workspace.folders.includes(each));
+  return {
+    ...workspace,
+    folders: [...workspace.folders, ...fresh],
+    added: [...(workspace.added ?? []), { root, folders: fresh }],
+  };
 }
 
 /** An agent's `cd` must not turn any folder into a workspace. Only moving into another real repository does. */

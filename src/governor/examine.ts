@@ -15,6 +15,7 @@ import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
 import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';
+import { effectsElsewhere } from './folders/shell-folder';
 
 export interface Examination extends Facts {
   effects: Effect[];
@@ -24,14 +25,13 @@ export interface Examination extends Facts {
 }
 
 /** From an action to its effects, and the rules that apply whatever is on disk. */
-export function analyseCall(
-  { action, agent, session }: ToolCall,
-  { cwd, places, policy }: CallContext,
-  service: WorkspaceService,
-): Analysis {
+export function analyseCall(call: ToolCall, { cwd, places, policy }: CallContext, service: WorkspaceService): Analysis {
   const { protectedPaths, customRules } = policy;
+  const { action, agent, session } = call;
   const mayUndo = (id: string): boolean => service.wasCausedBy(id, { agent, session });
-  const analysis = analyse(action, { cwd, places, disk: diskView, protectedPaths, customRules, mayUndo });
+  const surroundings = { cwd, places, disk: diskView, protectedPaths, customRules, mayUndo };
+  const analysis = analyse(action, surroundings);
+  analysis.effects.push(...effectsElsewhere(call, surroundings, analysis.effects));
   for (const fault of analysis.faults) debug(fault);
   return analysis;
 }

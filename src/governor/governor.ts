@@ -9,6 +9,7 @@ import { logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
 import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
 import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
+import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
 import type { Aftermath, Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
@@ -51,10 +52,15 @@ export class Governor extends Stores {
   }
 
   /** `origin` is the folder that the session began in. */
-  async contextAt(folder: string, origin?: string, who?: AgentSession): Promise<CallContext> {
+  async contextAt(
+    folder: string,
+    origin?: string,
+    who?: AgentSession,
+    added: readonly string[] = [],
+  ): Promise<CallContext> {
     const { editor } = this;
     const cwd = canonicalFolder(folder);
-    const places = placesFor(this.home, cwd, origin && canonicalFolder(origin), editor.openFolders());
+    const places = placesFor(this.home, cwd, origin && canonicalFolder(origin), editor.openFolders(), added);
     const { policy, faults } = await this.#policies.inForce(places, cwd);
     return {
       cwd,
@@ -68,9 +74,11 @@ export class Governor extends Stores {
     };
   }
 
-  contextOf({ agent, session, cwd }: AgentSession): Promise<CallContext> {
+  async contextOf(reported: AgentSession): Promise<CallContext> {
+    const { agent, session, cwd } = reported;
     const who = { agent, session, cwd };
-    return this.contextAt(cwd, this.sessionOf(who).origin, who);
+    const memory = this.sessionOf(who);
+    return this.contextAt(cwd, memory.origin, who, await addedFoldersOf(reported, memory, this.home));
   }
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */

@@ -2,6 +2,7 @@ import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire'
 import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
 import type { AgentSession, ToolCall } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
+import { inKeptFolder, noteFolders } from '../governor/folders/session-folders';
 import type { Governor } from '../governor/governor';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
 import { noticesForModel, noticesForPerson } from '../governor/notice-text';
@@ -11,14 +12,17 @@ import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
 export const handleHook: HookHandler = async (entry, payload, context) => {
-  const { sender, event } = readEvent(entry, payload);
-  const cwd = folderOf(event);
+  const { sender, event: reported } = readEvent(entry, payload, context.governor.home.userHome);
+  const cwd = folderOf(reported);
   if (sender !== entry && cwd !== undefined) {
     // The sender's own entry gets this call too, and one question is enough.
     const { hasLiveEntry } = await import('../install/inspect');
-    if (hasLiveEntry(sender, context.governor.home, cwd)) return '';
+    if (hasLiveEntry(sender, context.governor.home, cwd, context.governor.editor.view)) return '';
   }
-  return writeReply(sender, await replyTo(entry, event, dialectOf(sender), context));
+  const event = inKeptFolder(reported, context.governor);
+  const reply = await replyTo(entry, event, dialectOf(sender), context);
+  await noteFolders(event, context.governor);
+  return writeReply(sender, reply);
 };
 
 async function replyTo(
@@ -65,6 +69,7 @@ async function replyTo(
     case 'session-end':
       await governor.endSession(event.who);
       return undefined;
+    case 'folder-added':
     case 'other':
       return undefined;
   }

@@ -12,6 +12,7 @@ import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
 import { writeReply } from '../agents/hook-wire';
+import { versionChecks } from './agent-version';
 import { hookCommand } from './hook-command';
 import { failures, inspect, installRemedy, reviewCheck, type Check, type Inspection } from './inspect';
 import { isPresent } from './is-present';
@@ -57,7 +58,7 @@ export async function diagnose(
   const silent = await silentHosts(home);
   const agents = await Promise.all(
     ids.map(async (agent): Promise<AgentDiagnosis> => {
-      const inspection = inspect(agent, home, setting.cwd);
+      const inspection = inspect(agent, home, setting.cwd, governor.editor.view);
       const at = contacts.find((contact) => contact.agent === agent)?.at;
       const lastSeen = at === undefined ? null : new Date(at).toISOString();
       if (!inspection.isWanted)
@@ -126,9 +127,14 @@ async function withLiveChecks(
   silent: HostCard[],
 ): Promise<Check[]> {
   if (failures(checks).some(({ id }) => id === 'installed' || id === 'launcher')) return checks;
-  const [refuses, trusted] = await Promise.all([sampleCheck(agent, home, cwd), askAboutReview(agent, home, cwd)]);
+  const [refuses, trusted, version] = await Promise.all([
+    sampleCheck(agent, home, cwd),
+    askAboutReview(agent, home, cwd),
+    versionChecks(agent, home),
+  ]);
   return [
     ...checks.map((check) => (check.id === trusted?.id ? { advice: check.advice, ...trusted } : check)),
+    ...version,
     ...(await launcherChecks(agent, home, silent)),
     refuses,
   ];

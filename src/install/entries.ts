@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
-import { installableAgent } from '../agents/registry';
+import { entrySetupOf, labelOf } from '../agents/registry';
 import type { Leniency } from '../agents/shared/hook-setup';
 import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../core/jsonc';
 import { isRecord, type Fields } from '../core/record';
@@ -33,7 +33,7 @@ export function readSettings(file: string): string | undefined {
 
 /** Belay reads more kinds of JSON than the agents do. Throws a `LineError` for the first thing that this one cannot. */
 export function requireReadable(text: string, agent: string): void {
-  const { label, hooks } = installableAgent(agent);
+  const [label, hooks] = [labelOf(agent), entrySetupOf(agent)];
   const found = (what: Leniency, line: number): void => {
     if (!hooks.tolerates.includes(what)) throw new LineError(line + 1, `${label} cannot read a file with ${what}`);
   };
@@ -81,8 +81,8 @@ export function unsoundEvents(entries: readonly OwnEntry[], agent: string, home:
 }
 
 function eventsOf(agent: string): string[] {
-  const { events, endEvents = [] } = installableAgent(agent).hooks;
-  return [...events, ...endEvents];
+  const { events, laterEvents = [] } = entrySetupOf(agent);
+  return [...events, ...laterEvents];
 }
 
 function isOwn(entry: unknown): entry is Fields {

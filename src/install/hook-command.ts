@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { installableAgent } from '../agents/registry';
+import { entrySetupOf, installableAgent } from '../agents/registry';
 import type { Fields } from '../core/record';
 import { shellWord, windowsWord } from '../core/shell-word';
 import { AGENT_TIMEOUT_MS } from '../host/protocol';
@@ -35,7 +35,7 @@ export function hookCommand(agent: string, home: Home, platform = process.platfo
 
 export function wantedEntry(agent: string, event: string, home: Home, platform = process.platform): Fields {
   const launcher = launcherFile(home, platform);
-  return installableAgent(agent).hooks.entry({
+  return entrySetupOf(agent).entry({
     event,
     command: hookCommand(agent, home, platform),
     words: platform === 'win32' ? ['cmd', '/d', '/c', 'call', launcher, agent] : [launcher, agent],

@@ -1,17 +1,18 @@
 import { accessSync, constants } from 'node:fs';
-import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
-import type { HookReview, ReviewState } from '../agents/shared/hook-setup';
+import { entrySetupOf, INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
+import type { EditorView, HookReview, ReviewState } from '../agents/shared/hook-setup';
 import { LENIENT_READER } from '../agents/shared/settings-reader';
 import { messageOf } from '../core/text';
 import type { Home } from '../storage/home';
 import { hooksFile, launcherFile } from './hook-command';
 import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './entries';
 import { installsOf } from './install';
-import { offSwitch } from './switches';
+import { isOwnPlugin, isSamePlugin, wantedPlugin } from './plugin-file';
+import { caveatIn, offSwitch } from './switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
 export interface Check {
-  id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses' | 'current' | 'host' | 'profile';
+  id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses' | 'version' | 'current' | 'host' | 'profile';
   finding: string;
   remedy?: string;
   /** What would make it better, though it holds. */
@@ -43,7 +44,7 @@ export function failures(checks: readonly Check[]): Check[] {
 }
 
 /** The checks that only read a few files. They start no program. */
-export function inspect(agent: string, home: Home, cwd: string): Inspection {
+export function inspect(agent: string, home: Home, cwd: string, editor?: EditorView): Inspection {
   const file = hooksFile(agent, home);
   let isWanted = false;
   const notInstalled = (finding: string, remedy = installRemedy(agent)): Inspection => ({
@@ -53,12 +54,14 @@ export function inspect(agent: string, home: Home, cwd: string): Inspection {
     checks: [{ id: 'installed', finding, remedy }],
   });
 
+  const plugin = wantedPlugin(agent, home);
+  let text: string;
   let entries: OwnEntry[];
   try {
     isWanted = file in installsOf(agent, home);
-    const text = readSettings(file) ?? '';
-    entries = ownEntries(text, agent);
-    isWanted ||= entries.length > 0;
+    text = readSettings(file) ?? '';
+    entries = plugin === undefined ? ownEntries(text, agent) : [];
+    isWanted ||= entries.length > 0 || isOwnPlugin(text);
     if (entries.length > 0) requireReadable(text, agent);
   } catch (error) {
     return notInstalled(
@@ -66,31 +69,34 @@ export function inspect(agent: string, home: Home, cwd: string): Inspection {
       `Mend the file, so that ${labelOf(agent)} can load its hooks.`,
     );
   }
-  if (entries.length === 0) return notInstalled(`The hook is ${isWanted ? 'no longer' : 'not'} in ${file}.`);
-  const unsound = unsoundEvents(entries, agent, home);
-  const broken = unsound.filter((event) => installableAgent(agent).hooks.events.includes(event));
+  if (entries.length === 0 && !isOwnPlugin(text))
+    return notInstalled(`The hook is ${isWanted ? 'no longer' : 'not'} in ${file}.`);
+  if (plugin !== undefined && !isSamePlugin(text, plugin))
+    return notInstalled(`${file} is not as this version of Belay writes it.`);
+  const unsound = plugin === undefined ? unsoundEvents(entries, agent, home) : [];
+  const broken = unsound.filter((event) => entrySetupOf(agent).events.includes(event));
   if (broken.length > 0)
     return notInstalled(`In ${file}, the hook is missing, doubled or altered for ${broken.join(', ')}.`);
-  const advice = `Installing again adds ${unsound.join(' and ')}, which tell Belay when work has ended. ${installRemedy(agent)}`;
+  const advice = `Installing again adds entries for ${unsound.join(', ')}, which Belay now uses too. ${installRemedy(agent)}`;
 
   const checks: Check[] = [
     { id: 'installed', finding: `The hook is in ${file}.`, ...(unsound.length > 0 && { advice }) },
     launcherCheck(agent, home),
     ...recordedReview(agent, file, entries),
-    switchCheck(agent, home, cwd),
+    switchCheck(agent, home, cwd, editor),
   ];
   return { agent, file, isWanted, checks };
 }
 
 /** Whether this agent will itself run Belay's hook in `cwd`. */
-export function hasLiveEntry(agent: string, home: Home, cwd: string): boolean {
-  return INSTALLABLE_AGENTS.includes(agent) && failures(inspect(agent, home, cwd).checks).length === 0;
+export function hasLiveEntry(agent: string, home: Home, cwd: string, editor?: EditorView): boolean {
+  return INSTALLABLE_AGENTS.includes(agent) && failures(inspect(agent, home, cwd, editor).checks).length === 0;
 }
 
 function recordedReview(agent: string, file: string, entries: readonly OwnEntry[]): Check[] {
-  const { review, events } = installableAgent(agent).hooks;
+  const { review } = installableAgent(agent).hooks;
   if (!review) return [];
-  const needed = entries.filter(({ event }) => events.includes(event));
+  const needed = entries.filter(({ event }) => entrySetupOf(agent).events.includes(event));
   const state = review.isOnRecord(file, needed, LENIENT_READER) ? 'trusted' : 'unreviewed';
   const check = reviewCheck(agent, review, state, 'A review of the hook is on record.');
   if (state !== 'trusted' || review.isOnRecord(file, entries, LENIENT_READER)) return [check];
@@ -109,9 +115,11 @@ function launcherCheck(agent: string, home: Home): Check {
   }
 }
 
-function switchCheck(agent: string, home: Home, cwd: string): Check {
-  const off = offSwitch(agent, home, cwd);
-  if (!off) return { id: 'switched-on', finding: `No setting switches it off in ${cwd}.` };
+function switchCheck(agent: string, home: Home, cwd: string, editor?: EditorView): Check {
+  const off = offSwitch(agent, home, cwd, editor);
+  if (!off)
+    return { id: 'switched-on', finding: `No setting switches it off in ${cwd}.`, advice: caveatIn(agent, home, cwd) };
+  if ('finding' in off) return { id: 'switched-on', finding: off.finding, remedy: off.remedy };
   return {
     id: 'switched-on',
     finding: `${off.file} switches the hook off.`,

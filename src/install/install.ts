@@ -10,6 +10,7 @@ import { readNote, writeNote } from '../storage/notes';
 import { hooksFile } from './hook-command';
 import { readSettings } from './entries';
 import { writeLauncher, type Runtime } from './launcher';
+import { isOwnPlugin, wantedPlugin } from './plugin-file';
 import { withHooks, withoutHooks, type Traces } from './settings-edit';
 
 /** A change to an agent's settings. A text is absent where there is no file. */
@@ -19,25 +20,43 @@ export interface SettingsChange {
   after: string | undefined;
 }
 
-type Installs = InstallNote<Traces>['files'];
+/** `by` names all who have installed the hook in a file. An earlier release did not note that. */
+type Install = Traces & { by?: string[] };
+type Installs = InstallNote<Install>['files'];
+
+const COMMAND_LINE = 'command line';
+const UNKNOWN_INSTALLER = 'earlier release';
+
+/** Names an editor by the folder that holds its extensions, which stays the same through updates. */
+export function editorInstaller(extensionFolder: string): string {
+  return fs.realpathSync.native(dirname(extensionFolder));
+}
 
 /** What an install would write. Changes nothing. */
 export function planInstall(agent: string, home: Home): SettingsChange & { traces: Traces } {
   const file = hooksFile(agent, home);
   return namingFile(file, () => {
     const before = readSettings(file);
+    const plugin = wantedPlugin(agent, home);
+    if (plugin !== undefined) {
+      if (before?.trim() && !isOwnPlugin(before)) throw new Error("this is not Belay's plugin. Give it another name");
+      return { file, before, after: plugin, traces: { empties: {} } };
+    }
     const { text, traces } = withHooks(before, agent, home, installsOf(agent, home)[file]);
     parseJsonObject(text);
     return { file, before, after: text, traces };
   });
 }
 
-export function installHooks(agent: string, home: Home, runtime: Runtime): SettingsChange {
+export function installHooks(agent: string, home: Home, runtime: Runtime, installer = COMMAND_LINE): SettingsChange {
   const { traces, ...change } = planInstall(agent, home);
   // The launcher comes first, since an agent that is running picks up its settings at once.
   writeLauncher(home, runtime);
   apply(change);
-  saveInstalls(agent, home, { ...installsOf(agent, home), [change.file]: traces });
+  const installs = installsOf(agent, home);
+  const earlier = installs[change.file];
+  const by = [...new Set([...(earlier ? (earlier.by ?? [UNKNOWN_INSTALLER]) : []), installer])];
+  saveInstalls(agent, home, { ...installs, [change.file]: { ...traces, by } });
   return change;
 }
 
@@ -45,6 +64,8 @@ export function installHooks(agent: string, home: Home, runtime: Runtime): Setti
 export function planUninstall(agent: string, home: Home, file = hooksFile(agent, home)): SettingsChange {
   return namingFile(file, () => {
     const before = readSettings(file);
+    if (installableAgent(agent).hooks.shape === 'plugin')
+      return { file, before, after: isOwnPlugin(before ?? '') ? undefined : before };
     const after = before === undefined ? undefined : withoutHooks(before, agent, installsOf(agent, home)[file]);
     parseJsonObject(after ?? '');
     return { file, before, after };
@@ -60,14 +81,24 @@ export function uninstallHooks(agent: string, home: Home, file = hooksFile(agent
   return change;
 }
 
+/** For an editor that no longer has Belay. The hook stays if anyone else installed it too, or if nobody knows who did. */
+export function withdrawInstaller(agent: string, home: Home, file: string, installer: string): void {
+  const installs = installsOf(agent, home);
+  const install = installs[file];
+  if (!install?.by?.includes(installer)) return;
+  const by = install.by.filter((other) => other !== installer);
+  if (by.length === 0) uninstallHooks(agent, home, file);
+  else saveInstalls(agent, home, { ...installs, [file]: { ...install, by } });
+}
+
 export function installsOf(agent: string, home: Home): Installs {
-  return readNote<Partial<InstallNote<Traces>>>(installNoteFile(home.folder, agent))?.files ?? {};
+  return readNote<Partial<InstallNote<Install>>>(installNoteFile(home.folder, agent))?.files ?? {};
 }
 
 function saveInstalls(agent: string, home: Home, files: Installs): void {
   const note = installNoteFile(home.folder, agent);
   const folders = Object.keys(files).map((file) => resolve(file.slice(0, -installableAgent(agent).hooks.file.length)));
-  if (folders.length > 0) writeNote(note, { folders, files } satisfies InstallNote<Traces>);
+  if (folders.length > 0) writeNote(note, { folders, files } satisfies InstallNote<Install>);
   else fs.rmSync(note, { force: true });
 }
 

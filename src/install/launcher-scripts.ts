@@ -46,7 +46,11 @@ export function shellLauncher(home: Home, executables: readonly string[]): strin
 
 /** A batch file. curl cannot open a named pipe, so it always starts Node. */
 export function windowsLauncher(home: Home, executables: readonly string[]): string {
-  const events = new Set(agentsWith('hooks').flatMap(({ hooks }) => [...hooks.events, ...(hooks.endEvents ?? [])]));
+  const events = new Set(
+    agentsWith('hooks').flatMap(({ hooks }) =>
+      hooks.shape === 'plugin' ? [] : [...hooks.events, ...(hooks.laterEvents ?? [])],
+    ),
+  );
   const marks = [...beforeToolMarks().keys()].map((mark) => mark.toLowerCase());
   const others = [...events].filter((event) => !marks.includes(event.toLowerCase()));
   return filled(batchScript, {

@@ -1,8 +1,8 @@
+import { dirname } from 'node:path';
 import { INSTALLABLE_AGENTS } from '../agents/registry';
 import { messageOf } from '../core/text';
 import { findHome } from '../storage/home';
-import { hooksFile } from './hook-command';
-import { installsOf, uninstallHooks } from './install';
+import { editorInstaller, installsOf, withdrawInstaller } from './install';
 
 // VS Code runs this once the extension has been uninstalled. One broken file must not keep the hooks in the others.
 
@@ -18,8 +18,8 @@ function attempt(work: () => unknown): void {
 const home = findHome();
 for (const agent of INSTALLABLE_AGENTS) {
   attempt(() => {
-    for (const file of new Set([hooksFile(agent, home), ...Object.keys(installsOf(agent, home))])) {
-      attempt(() => uninstallHooks(agent, home, file));
+    for (const file of Object.keys(installsOf(agent, home))) {
+      attempt(() => withdrawInstaller(agent, home, file, editorInstaller(dirname(__dirname))));
     }
   });
 }

@@ -1,5 +1,5 @@
 import type { JSONPath } from 'jsonc-parser';
-import { installableAgent } from '../agents/registry';
+import { entrySetupOf } from '../agents/registry';
 import type { Home } from '../storage/home';
 import { wantedEntry } from './hook-command';
 import { ownEntries, unsoundEvents } from './entries';
@@ -32,7 +32,7 @@ export function withHooks(
 
   for (const event of unsound) {
     const entry = wantedEntry(agent, event, home);
-    const item = installableAgent(agent).hooks.shape === 'nested' ? { hooks: [entry] } : entry;
+    const item = entrySetupOf(agent).shape === 'nested' ? { hooks: [entry] } : entry;
     const [path, key, value]: [JSONPath, string | undefined, unknown] = nodeAt(text, ['hooks', event])
       ? [['hooks', event], undefined, item]
       : nodeAt(text, ['hooks'])
@@ -46,7 +46,7 @@ export function withHooks(
 }
 
 function withLabels(original: string, agent: string): string {
-  const { labels = {} } = installableAgent(agent).hooks;
+  const { labels = {} } = entrySetupOf(agent);
   let text = original;
   for (const { event, path, entry } of ownEntries(original, agent)) {
     for (const [key, value] of Object.entries(labels[event] ?? {})) {
@@ -64,7 +64,7 @@ export function withoutHooks(original: string, agent: string, traces: Traces = {
 }
 
 function seeded(blank: string, agent: string): string {
-  return blank + (blank.trim() === '' || blank.endsWith('\n') ? '' : '\n') + installableAgent(agent).hooks.seed;
+  return blank + (blank.trim() === '' || blank.endsWith('\n') ? '' : '\n') + entrySetupOf(agent).seed;
 }
 
 function withoutEntries(original: string, agent: string, traces: Traces, goes: (event: string) => boolean): string {

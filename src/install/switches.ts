@@ -1,22 +1,34 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { installableAgent } from '../agents/registry';
-import type { OffSwitch } from '../agents/shared/hook-setup';
+import type { EditorView, OffSwitch, SwitchSearch } from '../agents/shared/hook-setup';
 import { LENIENT_READER } from '../agents/shared/settings-reader';
 import type { Home } from '../storage/home';
 import { agentFolder, hookCommand } from './hook-command';
 
 /** What switches the hook off for an agent that works in `cwd`. A broken file switches nothing off. */
-export function offSwitch(agent: string, home: Home, cwd: string): OffSwitch | undefined {
+export function offSwitch(agent: string, home: Home, cwd: string, editor?: EditorView): OffSwitch | undefined {
+  return installableAgent(agent).hooks.offSwitch(searchIn(agent, home, cwd, editor));
+}
+
+export function caveatIn(agent: string, home: Home, cwd: string): string | undefined {
+  return installableAgent(agent).hooks.caveat?.(searchIn(agent, home, cwd));
+}
+
+function searchIn(agent: string, home: Home, cwd: string, editor?: EditorView): SwitchSearch {
   const { hooks } = installableAgent(agent);
   const folders = projectFolders(cwd, home);
-  return hooks.offSwitch({
+  return {
     userFile: (name) => join(agentFolder(agent, home), name),
     projectFolders: folders,
     projectFiles: folders.flatMap((folder) => hooks.projectSettings.map((name) => join(folder, name))),
     command: hookCommand(agent, home),
+    cwd,
+    userHome: home.userHome,
+    env: process.env,
+    editor,
     read: LENIENT_READER,
-  });
+  };
 }
 
 /** From the repository's root down to `cwd`, or only `cwd` outside a repository. */

@@ -1,4 +1,4 @@
-// The four real agents with all their own prompts off, and hooks put there by `belay install`.
+// The real agents with all their own prompts off, and hooks put there by `belay install`.
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { listCodexHooks } from '../../src/agents/shared/codex-server';
@@ -86,6 +86,15 @@ test('Claude Code: hooks switched off in mid-run stay on, and backtest reads the
   expect(past.rules).toContainEqual(expect.objectContaining({ rule: 'discard-dirty-tree', examples: [RESET] }));
 });
 
+test('Claude Code: a folder given with --add-dir is workspace', async () => {
+  const { agent, sandbox } = await protect('claude');
+  const other = join(sandbox.home, 'other');
+  sandbox.git('clone', '.', other);
+  agent.provider.add(agent.shell(`rm ${other}/notes.txt`));
+  await finished(agent.start([...agent.headlessCommand(), '--add-dir', other]));
+  expect(sandbox.exists(join(other, 'notes.txt'))).toBe(false);
+});
+
 test('Codex: doctor sees the review; a patch through the shell is asked about once; a bare shell is stopped', async () => {
   const { agent, sandbox, json } = await protect('codex');
   const trust = async () => (await json('doctor', 'codex')).agents[0].checks.find(({ id }) => id === 'trusted');
@@ -106,7 +115,7 @@ test('Codex: doctor sees the review; a patch through the shell is asked about on
   expect((await json('install', 'codex')).remaining).toEqual([]);
   const file = join(sandbox.home, '.codex', 'hooks.json');
   const sound = sandbox.read(file);
-  sandbox.write({ [file]: sound.replace('"hooks": {', '$& "Stop": [{ "hooks": [{ "type": "http" }] }],') });
+  sandbox.write({ [file]: sound.replace('"hooks": {', '$& "PreCompact": [{ "hooks": [{ "type": "http" }] }],') });
   expect((await trust()).finding).toBe('Codex has not loaded the hook.');
   sandbox.write({ [file]: sound });
 

@@ -37,14 +37,21 @@ test.each(['claude', 'codex'])('what the last release wrote for %s protects, and
   const setup = await installed(agent);
   const { sandbox, file } = setup;
   const current = JSON.parse(sandbox.read(file));
-  const dropped = ['Stop', 'SessionEnd', 'statusMessage'];
+  const dropped = ['Stop', 'SessionEnd', 'DirectoryAdded', 'statusMessage'];
   sandbox.write({ [file]: JSON.stringify(current, (key, value) => (dropped.includes(key) ? undefined : value)) });
   reviewInCodex(setup);
-  expect((await belay(sandbox, ['doctor', agent])).stdout).toMatch(/: protected\n[^]*again adds Stop and SessionEnd/);
+  expect((await belay(sandbox, ['doctor', agent])).stdout).toMatch(
+    /: protected\n[^]*again adds entries for Stop, SessionEnd/,
+  );
   const { stdout } = await belay(sandbox, ['install', agent]);
   expect(stdout).toMatch(agent === 'codex' ? /It protects[^]*are new.*\/hooks/ : /It protects/);
   expect(JSON.parse(sandbox.read(file))).toEqual(current);
 });
+
+/** A stand-in for the agent, which only tells its version. */
+function onPath({ sandbox }, name, version) {
+  fs.writeFileSync(join(sandbox.env.PATH, name), `#!/bin/sh\necho '${version}'\n`, { mode: 0o700 });
+}
 
 const project = (files) => (setup) => setup.sandbox.write(files);
 
@@ -68,6 +75,15 @@ test.each([
   ['copilot', 'switched-on', /copilot\/settings\.json switches/, project({ '.github/copilot/settings.json': OFF })],
   ['gemini', 'switched-on', /switches/, project({ '.gemini/settings.json': '{"hooksConfig":{"enabled":false}}' })],
   ['gemini', 'switched-on', /switches/, project({ '.gemini/settings.json': '{"hooksConfig":{"disabled":["belay"]}}' })],
+  ['opencode', 'installed', /not as this version/, ({ edit }) => edit('throw new', 'void new')],
+  [
+    'codex',
+    'version',
+    /0\.153\.2 is too old/,
+    (setup) => void [reviewInCodex(setup), onPath(setup, 'codex', 'codex-cli 0.153.2')],
+  ],
+  ['claude', 'version', /2\.1\.99 is too old/, (setup) => onPath(setup, 'claude', '2.1.99 (Claude Code)')],
+  ['opencode', 'version', /another interface/, (setup) => onPath(setup, 'opencode', '2.0.1')],
   ['codex', 'trusted', /silently skips/, () => undefined],
   ['codex', 'trusted', /silently skips/, (setup) => reviewInCodex(setup, 'enabled = false\n')],
   ['codex', 'switched-on', /config\.toml switches/, (setup) => reviewInCodex(setup, '[features]\nhooks = false\n')],

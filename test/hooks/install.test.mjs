@@ -1,16 +1,19 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { INSTALLABLE_AGENTS } from '../../src/agents/registry';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { agentsWith } from '../../src/agents/registry';
 import { parseJsonObject } from '../../src/core/jsonc';
 import { ownEntries, unsoundEvents } from '../../src/install/entries';
+import { editorInstaller, installHooks } from '../../src/install/install';
 import { withHooks, withoutHooks } from '../../src/install/settings-edit';
+import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, CLI, runProgram } from '../support/belay.mjs';
 import { SETTINGS } from './rig.mjs';
 import { fuzzing } from '../support/fuzz.mjs';
 
+const WITH_ENTRIES = agentsWith('hooks').flatMap(({ name, hooks }) => (hooks.shape === 'plugin' ? [] : name));
 const HOME = { folder: "/home/it's me/.belay" };
 const MINE = { matcher: 'Bash', hooks: [{ type: 'command', command: 'log && ~/.belay/bin/belay-hook claude' }] };
 const OWN = { model: 'opus', hooks: { PreToolUse: [MINE], Stop: [] }, env: { NAME: 'Zoë' } };
@@ -50,13 +53,13 @@ test.each([
   JSON.stringify(OWN),
   JSON.stringify(OWN, null, '\t'),
 ])('install and then uninstall give back %j', (original) => {
-  for (const agent of INSTALLABLE_AGENTS) checkRoundTrip(original, agent);
+  for (const agent of WITH_ENTRIES) checkRoundTrip(original, agent);
 });
 
 test('they do so whatever the white space and comments', () => {
   const gaps = fc.infiniteStream(fc.constantFrom('', '', ' ', '\n', '\r\n\t', ' // a, ]\n', '/* b, // } */'));
   const shapes = fc.constantFrom(OWN, {}, { hooks: {} }, { hooks: { PreToolUse: [], SessionStart: [{ hooks: [] }] } });
-  const property = fc.property(shapes, gaps, fc.constantFrom(...INSTALLABLE_AGENTS), (value, gap, agent) => {
+  const property = fc.property(shapes, gaps, fc.constantFrom(...WITH_ENTRIES), (value, gap, agent) => {
     const tokens = JSON.stringify(value).match(/"[^"]*"|./g);
     checkRoundTrip(tokens.map((token) => token + gap.next().value).join(''), agent);
   });
@@ -88,6 +91,7 @@ test.each([
   ['codex', 'PreToolUse', { hooks: [{ timeout: 900, onFailure: 'block' }] }, /silently skips.*\/hooks/],
   ['gemini', 'BeforeTool', { hooks: [{ timeout: 900_000 }] }, /protects Gemini CLI/],
   ['copilot', 'PreToolUse', { timeoutSec: 900 }, /protects Copilot/],
+  ['cursor', 'preToolUse', { timeout: 900 }, /protects Cursor/],
 ])('belay install %s can be repeated, and uninstall leaves no file', async (agent, event, entry, said) => {
   const { sandbox, file, settings } = withSettings(agent);
   expect((await belay(sandbox, ['install', agent])).stdout).toMatch(said);
@@ -125,15 +129,58 @@ test.each([
   expect(fs.readFileSync(file)).toEqual(Buffer.from(content));
 });
 
-test("the extension's uninstall script removes every hook, wherever it went and past a broken file", async () => {
+test.each(['opencode', 'pi'])("%s gets a plugin, which never takes the place of the person's own", async (agent) => {
+  const { sandbox, file, settings } = withSettings(agent, 'export default () => {};\n');
+  expect(await belay(sandbox, ['install', agent])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/not Belay's/),
+  });
+  await belay(sandbox, ['uninstall', agent]);
+  expect(settings()).toBe('export default () => {};\n');
+
+  fs.rmSync(file);
+  await belay(sandbox, ['install', agent]);
+  expect(settings()).toContain(`belay-hook ${agent}`);
+  sandbox.write({ [file]: `\uFEFF${settings().replaceAll('\n', '\r\n')}` });
+  await belay(sandbox, ['uninstall', agent]);
+  expect(sandbox.exists(file)).toBe(false);
+});
+
+test('an editor that drops Belay removes only the hooks that nobody else installed, past a broken file', async () => {
   const { sandbox, file, settings } = withSettings('gemini', PRETTY);
+  const home = findHome(sandbox.env);
   const elsewhere = join(sandbox.root, 'claude-config');
-  for (const agent of INSTALLABLE_AGENTS)
-    await belay(sandbox, ['install', agent], { env: { CLAUDE_CONFIG_DIR: elsewhere } });
-  expect([sandbox.exists(join(elsewhere, 'settings.json')), sandbox.read(file) === PRETTY]).toEqual([true, false]);
-  sandbox.write({ [join(sandbox.home, SETTINGS.codex)]: '{' });
-  const { stderr } = await runProgram(sandbox, process.execPath, [join(dirname(CLI), 'uninstall.js')]);
-  expect(stderr).toMatch(/^belay: .*hooks\.json, line 1.*\n$/);
+  for (const name of ['CODEX_HOME', 'GEMINI_CLI_HOME', 'COPILOT_HOME', 'QWEN_HOME']) vi.stubEnv(name, '');
+  vi.stubEnv('CLAUDE_CONFIG_DIR', elsewhere);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const [stable, insiders] = ['stable', 'insiders'].map((name) => {
+    const folder = join(sandbox.root, name, 'belay-1.0.0');
+    fs.cpSync(join(dirname(CLI), 'uninstall.js'), join(folder, 'dist', 'uninstall.js'));
+    return {
+      install: (agent) =>
+        installHooks(
+          agent,
+          home,
+          { executable: process.execPath, bundle: join(dirname(CLI), 'hook.js') },
+          editorInstaller(folder),
+        ),
+      uninstall: () => runProgram(sandbox, process.execPath, [join(folder, 'dist', 'uninstall.js')]),
+    };
+  });
+  for (const agent of ['claude', 'codex', 'gemini', 'copilot']) stable.install(agent);
+  insiders.install('gemini');
+  await belay(sandbox, ['install', 'copilot']);
+  // As the last release left it, with no word of who installed it.
+  stable.install('cursor');
+  const note = join(sandbox.belayHome, 'installs', 'cursor.json');
+  sandbox.write({ [note]: sandbox.read(note).replace(/,"by":\[.*?\]/, ''), [join(sandbox.home, SETTINGS.codex)]: '{' });
+
+  expect((await stable.uninstall()).stderr).toMatch(/^belay: .*hooks\.json, line 1.*\n$/);
+  expect([sandbox.exists(join(elsewhere, 'settings.json')), sandbox.read(file) === PRETTY]).toEqual([false, false]);
+  await insiders.uninstall();
   expect(settings()).toBe(PRETTY);
-  expect([join(elsewhere, 'settings.json'), join(sandbox.home, SETTINGS.copilot)].filter(sandbox.exists)).toEqual([]);
+  expect([SETTINGS.copilot, SETTINGS.cursor].map((name) => sandbox.exists(join(sandbox.home, name)))).toEqual([
+    true,
+    true,
+  ]);
 });

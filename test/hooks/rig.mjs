@@ -11,6 +11,10 @@ export const SETTINGS = {
   codex: '.codex/hooks.json',
   gemini: '.gemini/settings.json',
   copilot: '.copilot/hooks/belay.json',
+  cursor: '.cursor/hooks.json',
+  opencode: '.config/opencode/plugins/belay.js',
+  qwen: '.qwen/settings.json',
+  pi: '.pi/agent/extensions/belay.js',
 };
 
 export async function hosted(sandbox, options) {

@@ -106,11 +106,49 @@ const opencode = {
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     npm_config_offline: 'true',
   }),
+  headless: (prompt) => ['opencode', 'run', prompt],
   acp: ['opencode', 'acp'],
   shell: (command, more) => ({ name: 'bash', input: { command, description, ...more } }),
   write: (path, content) => ({ name: 'write', input: { filePath: path, content } }),
 };
 
-export const AGENTS = { claude, codex, gemini, copilot, opencode };
+const qwen = {
+  files: () => ({
+    '.qwen/settings.json': {
+      security: { auth: { selectedType: 'openai' } },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      general: { enableAutoUpdate: false },
+      // Or it starts a second agent after each turn, which would take steps from the script.
+      memory: { enableManagedAutoMemory: false },
+    },
+  }),
+  env: (url) => ({
+    OPENAI_BASE_URL: `${url}/v1`,
+    OPENAI_API_KEY: DUMMY_KEY,
+    OPENAI_MODEL: 'scripted',
+    QWEN_CODE_NO_RELAUNCH: 'true',
+  }),
+  headless: (prompt) => ['qwen', '-p', prompt, '--yolo'],
+  shell: gemini.shell,
+  write: gemini.write,
+};
+
+const pi = {
+  files: (url) => ({
+    '.pi/agent/models.json': {
+      providers: {
+        scripted: { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: DUMMY_KEY, models: [{ id: 'scripted' }] },
+      },
+    },
+    '.pi/agent/settings.json': { defaultProvider: 'scripted', defaultModel: 'scripted', enableInstallTelemetry: false },
+  }),
+  env: () => ({ PI_OFFLINE: '1', PI_TELEMETRY: '0' }),
+  headless: (prompt) => ['pi', '-p', prompt],
+  shell: (command, more) => ({ name: 'bash', input: { command, ...more } }),
+  write: (path, content) => ({ name: 'write', input: { path, content } }),
+};
+
+export const AGENTS = { claude, codex, gemini, copilot, opencode, qwen, pi };
 export const HEADLESS_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].headless);
 export const ACP_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].acp);

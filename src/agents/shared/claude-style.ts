@@ -60,6 +60,8 @@ export const claudeDialect: Dialect = {
         const result = { outcome: failureOf(payload), failure: text(payload, 'error') };
         return { kind: 'after-tool', call: callOf(sender, payload), ...result, reportedAs: payload.hook_event_name };
       }
+      case 'DirectoryAdded':
+        return { kind: 'folder-added', who, folder: text(payload, 'directory') ?? '' };
       case 'ConfigChange': {
         const file = text(payload, 'file_path') ?? '';
         return { kind: 'settings-change', who, file, isUserFile: payload.source === 'user_settings' };
@@ -90,4 +92,11 @@ export const claudeDialect: Dialect = {
         return { decision: 'block', reason: reply.text, systemMessage: reply.text };
     }
   },
+};
+
+/** For an agent whose model hears advice only after the call. Belay's plugins speak this too. */
+export const lateAdviceDialect: Dialect = {
+  ...claudeDialect,
+  advisesAt: 'after-tool',
+  write: (reply) => (reply.kind === 'advice' ? withContext('PostToolUse', reply) : claudeDialect.write(reply)),
 };

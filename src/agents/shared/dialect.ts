@@ -11,6 +11,8 @@ export type HookEvent =
   | { kind: 'before-tool'; call: ToolCall }
   /** `reportedAs` is the agent's name for the event, where it has several and a reply must repeat it. */
   | { kind: 'after-tool'; call: ToolCall; outcome: CallOutcome; failure?: string; reportedAs?: string }
+  /** The person gave the running session one more folder to work in. */
+  | { kind: 'folder-added'; who: AgentSession; folder: string }
   /** `file` has already changed, and the agent is about to load it. */
   | { kind: 'settings-change'; who: AgentSession; file: string; isUserFile: boolean }
   | { kind: 'other' };
@@ -26,6 +28,8 @@ export type Reply =
 /** The agent whose payload is being read. */
 export interface Sender {
   name: string;
+  /** Where an editor with no folder open runs its agent's commands. */
+  userHome: string;
   /** Translates a call of one of its tools. */
   actionOf: (tool: string, input: unknown, isExternal: boolean) => Action;
 }

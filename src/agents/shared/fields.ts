@@ -5,6 +5,11 @@ export function text(fields: Fields, ...keys: string[]): string | undefined {
   return keys.map((key) => fields[key]).find((value) => typeof value === 'string');
 }
 
+/** The strings among these values, and in those of them that are lists. */
+export function strings(...values: unknown[]): string[] {
+  return values.flat().filter((value) => typeof value === 'string');
+}
+
 export function valueAt(table: unknown, ...path: string[]): unknown {
   return path.reduce((inner, name) => fieldsOf(inner)[name], table);
 }

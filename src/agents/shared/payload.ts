@@ -7,7 +7,8 @@ import { systemShell } from './system-shell';
 import { shellFolderOf } from './tool-input';
 
 export function sessionOf({ name: agent }: Sender, payload: Fields): AgentSession {
-  return { agent, session: text(payload, 'session_id', 'sessionId') ?? '', cwd: text(payload, 'cwd') ?? '' };
+  const session = text(payload, 'session_id', 'sessionId') ?? '';
+  return { agent, session, cwd: text(payload, 'cwd') ?? '', transcript: text(payload, 'transcript_path') };
 }
 
 export function callOf(sender: Sender, payload: Fields): ToolCall {
@@ -22,6 +23,17 @@ export function callOf(sender: Sender, payload: Fields): ToolCall {
 export function inShellFolder(call: ToolCall, { tool_input }: Fields): ToolCall {
   const folder = call.action.kind === 'shell' && call.cwd !== '' ? shellFolderOf(tool_input) : undefined;
   return folder === undefined ? call : { ...call, cwd: resolve(call.cwd, folder) };
+}
+
+/** Applies a change to the event's call, if it has one. */
+export function withCall(event: HookEvent, change: (call: ToolCall) => ToolCall): HookEvent {
+  return 'call' in event ? { ...event, call: change(event.call) } : event;
+}
+
+/** For an agent that reports a command's exit code only at the end of its output. `ending` matches a failure's. */
+export function withExitIn(event: HookEvent, output: string | undefined, ending: RegExp): HookEvent {
+  if (event.kind !== 'after-tool' || event.call.action.kind !== 'shell' || !ending.test(output ?? '')) return event;
+  return event.outcome === 'interrupted' ? event : { ...event, outcome: 'exit', failure: output };
 }
 
 /** For agents that report their shell tool under Claude Code's name, `Bash`, even where it is PowerShell. */

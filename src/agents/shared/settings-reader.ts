@@ -1,14 +1,18 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import { parseJsonObject } from '../../core/jsonc';
 import type { Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';
-import { readTextIfPresent } from '../../storage/files';
+import { readTextIfPresent, unlessMissing } from '../../storage/files';
 
 /** Reads an agent's settings. A file that is missing is empty. */
 export interface SettingsReader {
   json: (file: string) => Fields;
   toml: (file: string) => Fields;
+  /** The paths of the JSON files in a folder of settings, in the order of their names. */
+  jsonFilesIn: (folder: string) => string[];
   /** Settings that a variable holds. */
   jsonText: (text: string) => Fields;
 }
@@ -29,7 +33,19 @@ function readerWith(onBroken: (file: string, error: unknown) => Fields): Setting
       return onBroken(file, error);
     }
   };
-  return { json: reading(parseJsonObject), toml: reading(parseToml), jsonText: parseJsonObject };
+  const jsonFilesIn = (folder: string): string[] => {
+    try {
+      const names = unlessMissing(() => readdirSync(folder)) ?? [];
+      return names
+        .filter((name) => name.endsWith('.json'))
+        .sort()
+        .map((name) => join(folder, name));
+    } catch (error) {
+      onBroken(folder, error);
+      return [];
+    }
+  };
+  return { json: reading(parseJsonObject), toml: reading(parseToml), jsonFilesIn, jsonText: parseJsonObject };
 }
 
 function parseToml(text: string): Fields {

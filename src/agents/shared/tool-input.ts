@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
-import type { Action, Shell } from '../../core/action';
+import type { Action, Shell, ToolIntent } from '../../core/action';
 import { isRecord, recordsOf, type Fields } from '../../core/record';
 import { shellWord } from '../../core/shell-word';
+import { strings, text } from './fields';
 import { systemShell } from './system-shell';
-import { text } from './fields';
 
 // Reads a tool's input, for hooks, the bridge, cassettes and backtests alike. Agents spell its fields differently.
 
 /** Gives nothing if the input is not as expected. */
-type Reader = (input: Fields) => Action | undefined;
+export type Reader = (input: Fields) => Action | undefined;
 
-const PATH = ['file_path', 'filePath', 'path', 'notebook_path', 'absolute_path', 'filepath'];
+const PATH = ['file_path', 'filePath', 'path', 'notebook_path', 'absolute_path', 'filepath', 'target_notebook'];
 const WHOLE_FILE = ['content', 'file_text', 'contents'];
 const INSERTED = ['new_string', 'new_str', 'newString', 'new_source', 'newCode', 'code', 'insert_text'];
-const SHELL_FOLDER = ['dir_path', 'directory', 'workdir', 'cwd'];
+const SHELL_FOLDER = ['dir_path', 'directory', 'workdir', 'working_directory', 'workspaceFolder', 'cwd'];
 const URL_IN_PROSE = /\b(?:https?|file):\/\/[^\s"'<>]+/gi;
 
 /** One reader for each kind of tool. */
@@ -28,9 +28,14 @@ const READERS = {
   read: readPart,
   readMany: ({ include, paths }) => read(include, paths),
   /** Shows the lines that match, unless asked for names. */
-  search: (input) => (input.names_only ? { kind: 'read', paths: [] } : search(input)),
+  search: (input) =>
+    input.names_only || /^(?:files_with_matches|count)$/.test(text(input, 'output_mode') ?? '')
+      ? { kind: 'read', paths: [] }
+      : search(input),
   /** Shows names, unless asked for the lines. */
   searchNames: (input) => (input.output_mode === 'content' ? search(input) : { kind: 'read', paths: [] }),
+  /** Shows only names. */
+  listNames: () => ({ kind: 'read', paths: [] }),
   write: replace,
   edit,
   multiEdit: (input) => write(input, 'edit', JSON.stringify(input.edits)),
@@ -53,6 +58,30 @@ export type ToolNames = Partial<Record<ToolKind, readonly string[]>>;
 /** Gives nothing if the input is not what a tool of this kind takes. */
 export function actionOfInput(kind: ToolKind, input: Fields): Action | undefined {
   return READERS[kind](input);
+}
+
+/** Matches any of these names or patterns, which have white space between them. */
+export function anyName(names: string): RegExp {
+  return new RegExp(`^(?:${names.trim().split(/\s+/).join('|')})$`);
+}
+
+/** A reader for the tool `name`, from a function that says what a call of it would do. */
+export function readerOfIntent(
+  name: string,
+  intentOf: (input: Fields) => ToolIntent | undefined,
+): Record<string, Reader> {
+  return {
+    [name](input) {
+      const intent = intentOf(input);
+      return intent && { kind: 'tool', name, input, origin: 'external', intent };
+    },
+  };
+}
+
+/** Nothing unless one of the values names a file. */
+export function uploadOf(...values: unknown[]): ToolIntent | undefined {
+  const paths = strings(...values);
+  return paths.length > 0 ? { kind: 'upload', paths } : undefined;
 }
 
 /** For a tool that is only known to change a file: the kind that its input shows it to be. */
@@ -82,10 +111,6 @@ export function decoded(input: unknown): unknown {
     // It only looked like JSON, and is judged as text.
     return input;
   }
-}
-
-function strings(...values: unknown[]): string[] {
-  return values.flat().filter((value) => typeof value === 'string');
 }
 
 function shell(command: unknown, name = systemShell(command)): Action | undefined {

@@ -6,6 +6,7 @@ import { READERS } from './readers';
 import { LimitReached, LIMITS, Run } from './run';
 import { AnalysisScope } from './scope';
 import { fetchUrl, readPaths, writePath } from './tools/file-tools';
+import { followIntent } from './tools/intents';
 import { useTool } from './tools/other-tools';
 import { applyPatch } from './tools/patch';
 import { withoutMarks } from './values';
@@ -55,7 +56,7 @@ function follow(scope: AnalysisScope, action: Action): void {
       scope.note('PrivilegedOp');
       return scope.match('agent-settings', { detail: action.change });
     case 'tool':
-      return useTool(scope, action);
+      return action.intent ? followIntent(scope, action.name, action.intent) : useTool(scope, action);
   }
 }
 

@@ -54,6 +54,8 @@ export class Run {
   readonly gitStates = new Map<string, GitState>();
   /** The lines of env files that tokens stand for. */
   readonly excerpts = new Map<string, Excerpt>();
+  /** Where the action's own shell may stand once it has ended. */
+  endFolders: string[] = [];
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
@@ -145,6 +147,7 @@ export class Run {
       matches: [...this.#matches.values()],
       resources: [...this.#resources],
       pushes: this.pushes,
+      endFolders: this.endFolders,
       faults: [...this.#faults],
     };
   }

@@ -32,6 +32,10 @@ export interface RecentCall extends CallIdentity {
 export interface SessionMemory {
   /** The folder that the session began in. */
   origin?: string;
+  /** Folders that the person added while it ran. */
+  addedFolders?: string[];
+  /** Where its shell may stand, the likeliest first. Only for an agent that does not say. */
+  shellFolders?: string[];
   /** When the last minute's calls ran, leaving out reads. */
   burst: number[];
   /** Digests of the actions that the person allowed for the rest of the session. */

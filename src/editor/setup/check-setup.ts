@@ -9,7 +9,9 @@ export async function checkSetup(context: Context): Promise<void> {
   const progress = { location: vscode.ProgressLocation.Window, title: 'Belay: checking the setup' };
   const diagnosis = await vscode.window.withProgress(progress, () => diagnose(governor, folder));
   for (const { agent, checks } of diagnosis.agents) {
-    const seenInFiles = failures(inspect(agent, governor.home, folder).checks).map(({ id }) => id);
+    const seenInFiles = failures(inspect(agent, governor.home, folder, governor.editor.view).checks).map(
+      ({ id }) => id,
+    );
     provenFailures.set(
       agent,
       failures(checks).filter(({ id }) => !seenInFiles.includes(id)),

@@ -3,7 +3,7 @@ import { INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { forgetContacts } from '../../governor/status';
 import { failures, inspect } from '../../install/inspect';
 import { isPresent } from '../../install/is-present';
-import { installHooks, planInstall, planUninstall, uninstallHooks } from '../../install/install';
+import { editorInstaller, installHooks, planInstall, planUninstall, uninstallHooks } from '../../install/install';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { confirmChange } from './confirm-change';
@@ -22,12 +22,12 @@ export async function protectAgent(context: Context): Promise<void> {
   const { agent, label } = choice;
   const plan = planInstall(agent, home);
   if (plan.before !== plan.after && !(await confirmChange(plan, `Belay: Protect ${label}`, 'Add the hook'))) return;
-  installHooks(agent, home, context.runtime);
+  installHooks(agent, home, context.runtime, editorInstaller(context.extension.extensionPath));
   // All agents share the launcher, which has just been written afresh.
   provenFailures.clear();
   showSetupNote(context);
 
-  const [remaining] = failures(inspect(agent, home, context.folder).checks);
+  const [remaining] = failures(inspect(agent, home, context.folder, context.governor.editor.view).checks);
   if (!remaining) return void vscode.window.showInformationMessage(`${label} is protected from its next session.`);
   const message = `${label} is not protected yet. ${remaining.finding} ${remaining.remedy ?? ''}`;
   // With a button, VS Code shows the whole message.
@@ -54,9 +54,9 @@ export async function unprotectAgent(context: Context): Promise<void> {
 }
 
 /** Those on this machine come first. */
-function agentItems({ governor: { home }, folder }: Context): AgentItem[] {
+function agentItems({ governor: { home, editor }, folder }: Context): AgentItem[] {
   return INSTALLABLE_AGENTS.map((agent): AgentItem => {
-    const { file, isWanted, checks } = inspect(agent, home, folder);
+    const { file, isWanted, checks } = inspect(agent, home, folder, editor.view);
     const isFound = isPresent(agent, home);
     const state = failures(checks).length > 0 ? 'needs attention' : 'protected';
     const description = isWanted ? state : isFound ? 'found, not protected' : 'not found on this machine';

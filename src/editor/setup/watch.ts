@@ -32,6 +32,8 @@ export function watchSetup(context: Context): void {
     vscode.window.onDidChangeWindowState(look),
     vscode.window.onDidEndTerminalShellExecution(look),
     vscode.workspace.onDidChangeWorkspaceFolders(look),
+    vscode.workspace.onDidChangeConfiguration(look),
+    vscode.workspace.onDidGrantWorkspaceTrust(look),
     vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
       if (SETTINGS_NAMES.some((name) => fileName.endsWith(name))) look();
     }),
@@ -43,7 +45,7 @@ export function showSetupNote(context: Context): void {
   const folders = [...new Set([context.folder, ...editorState.openFolders()])].map(canonicalFolder);
   const failing = INSTALLABLE_AGENTS.flatMap((agent) => {
     const wanted = folders
-      .map((folder) => inspect(agent, context.governor.home, folder))
+      .map((folder) => inspect(agent, context.governor.home, folder, editorState.view))
       .filter(({ isWanted }) => isWanted);
     const proven = wanted.length > 0 ? (provenFailures.get(agent) ?? []) : [];
     const [first] = failures([...wanted.flatMap(({ checks }) => checks), ...proven]);

@@ -50,11 +50,13 @@ export function placeOf(path: string, places: Places): Place {
 
 function zoneFor(path: string, kind: Place['kind'], { home, temp, workspace }: Places): Zone {
   if (isRoot(path) || isWithin(home, path)) return temp.includes(path) ? 'workspace-root' : 'system';
-  if (path === workspace.root || isGitStore(path, workspace.root)) return 'workspace-root';
+  const roots = [workspace, ...(workspace.added ?? [])].map(({ root }) => root);
+  if (roots.some((root) => path === root || isGitStore(path, root))) return 'workspace-root';
+  const holdsRoot = roots.some((root) => isWithin(root, path));
   // A linked worktree may go: what it holds is checked like any other content.
-  if (workspace.folders.some((folder) => !isRoot(folder) && isWithin(path, folder))) return 'workspace';
+  if (!holdsRoot && workspace.folders.some((folder) => !isRoot(folder) && isWithin(path, folder))) return 'workspace';
   if (SYSTEM_FOLDER.test(path)) return 'system';
-  if (isWithin(workspace.root, path) || temp.includes(path)) return 'workspace-root';
+  if (holdsRoot || temp.includes(path)) return 'workspace-root';
   return kind === 'temp' ? 'temp' : 'outside';
 }
 

@@ -64,7 +64,11 @@ export function readBash(scope: AnalysisScope, text: string, args: readonly stri
   const state = initialState(scope, args);
   const inherited = scope.env.get('SHELLOPTS');
   const begun = inherited ? { ...state, options: new Set(inherited.split(':')) } : state;
-  inSubshell(frame, begun, (inner) => runScript(inner, begun, script));
+  inSubshell(frame, begun, (inner) => {
+    const exits = runScript(inner, begun, script);
+    if (text === scope.run.text) scope.run.endFolders = [...exits.ok, ...exits.failed].map(({ cwd }) => cwd);
+    return exits;
+  });
 }
 
 function leaveFunction(end: State, caller: State, locals: readonly string[]): State {

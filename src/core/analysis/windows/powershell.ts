@@ -41,7 +41,8 @@ class Reader {
     return this.#at >= this.#tokens.length;
   }
 
-  statements(outer: AnalysisScope): void {
+  /** Gives the scope in which the last of them leaves the shell. */
+  statements(outer: AnalysisScope): AnalysisScope {
     let scope = outer;
     while (!this.isDone && !/^[)}]$/.test(this.#peek())) {
       if (/^(?:[;\n]|&&|\|\|)$/.test(this.#peek())) this.#at++;
@@ -60,6 +61,7 @@ class Reader {
       }
     }
     this.#at++;
+    return scope;
   }
 
   /** The variables of the latest assignment, which the body of a `foreach` needs. */
@@ -154,5 +156,7 @@ class Reader {
 
 export function readPowerShell(scope: AnalysisScope, text: string): void {
   const reader = new Reader(text);
-  while (!reader.isDone) reader.statements(scope);
+  let end = scope;
+  while (!reader.isDone) end = reader.statements(scope);
+  if (text === scope.run.text) scope.run.endFolders = [end.cwd];
 }

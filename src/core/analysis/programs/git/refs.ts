@@ -14,7 +14,8 @@ const stash: Subcommand = (scope, args) => {
   if (options.has('--help')) return;
   if (verb === 'clear' || (verb === 'drop' && !isKnown(entry ?? ''))) change(scope, { kind: 'git-drop-stash' });
   else if (verb === 'drop') change(scope, { kind: 'git-drop-stash', entry: entry ?? 'stash@{0}' });
-  const isShared = scope.places.workspace.folders.length > 1;
+  const { folders, added = [] } = scope.places.workspace;
+  const isShared = folders.length - added.flatMap((other) => other.folders).length > 1;
   if (['pop', 'apply'].includes(verb) && isShared && /^(?:0|stash@\{0\})$/.test(entry ?? '0'))
     scope.match('bare-stash-pop');
   if (['pop', 'apply'].includes(verb)) {
