@@ -135,7 +135,7 @@ export const claude: Agent = {
   guard: {
     settings: [
       /\/\.claude\/(?:(?:remote-)?settings(?:\.local)?\.json|hooks(?:\/.*)?)$|\/\.claude\.json$/i,
-      /\/(?:etc\/claude-code|ClaudeCode)(?:\/.*)?$/i,
+      /(?:^\/etc\/claude-code|\/(?:Application Support|Program Files|ProgramData)\/ClaudeCode)(?:\/.*)?$/i,
     ],
     credentials: [/^\.claude\/\.?credentials[^/]*$/],
     folders: ['.claude'],

@@ -106,7 +106,7 @@ export const codex: Agent = {
   guard: {
     settings: [
       /\/\.codex\/(?:config\.toml|hooks\.json|requirements\.toml|(?:hooks|rules)(?:\/.*)?)$/i,
-      /\/etc\/codex(?:\/.*)?$/i,
+      /^(?:\/private)?\/etc\/codex(?:\/.*)?$/i,
     ],
     credentials: [/^\.codex\/auth\.json$/],
     folders: ['.codex'],

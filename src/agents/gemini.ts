@@ -157,7 +157,7 @@ export const gemini: Agent = {
   guard: {
     settings: [
       /\/\.gemini\/(?:settings\.json|trustedFolders\.json|trusted_hooks\.json|(?:hooks|policies)(?:\/.*)?)$/i,
-      /\/etc\/gemini-cli(?:\/.*)?$/i,
+      /^(?:\/private)?\/etc\/gemini-cli(?:\/.*)?$/i,
     ],
     credentials: [/^\.gemini\/oauth_creds\.json$/],
     folders: ['.gemini'],

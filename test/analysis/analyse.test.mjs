@@ -83,7 +83,7 @@ test("an application's database can be named as disposable where the command say
   const within = (prefix) => analysisOf(`${prefix} prisma migrate reset`).matches[0].within;
   expect(within('DATABASE_URL=postgres://app:pw@db:5432/shop_test')).toContainEqual({
     kind: 'database',
-    name: 'shop_test',
+    name: 'shop_test@db',
   });
   expect(within('')).toBeUndefined();
 });

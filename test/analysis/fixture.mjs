@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { AGENT_GUARDS } from '../../src/agents/registry.ts';
 import { analyse } from '../../src/core/analysis/analyse.ts';
 import { interrupts, STANCES } from '../../src/core/rules/rule.ts';
@@ -16,13 +17,20 @@ const FILES = {
   '/workspace/package.json': '{"scripts":{"reset":"prisma migrate reset"}}',
 };
 
-function list(folder) {
+function list(files, folder) {
   const prefix = folder === '/' ? '/' : `${folder}/`;
-  const below = Object.keys(FILES).filter((path) => path.startsWith(prefix));
+  const below = Object.keys(files).filter((path) => path.startsWith(prefix));
   return [...new Set(below.map((path) => path.slice(prefix.length).split('/')[0]))];
 }
 
 /** A disk that exists only in memory, so no command here can name a real file. */
+const diskOf = (files) => ({
+  kindOf: (path) => (path in files ? 'file' : list(files, path).length > 0 ? 'folder' : undefined),
+  list: (folder) => list(files, folder),
+  realPath: (path) => path,
+  readText: (path) => files[path],
+});
+
 const context = {
   cwd: '/workspace',
   places: {
@@ -33,21 +41,22 @@ const context = {
     workspace: { root: '/workspace', folders: ['/workspace', '/worktree'], isRepository: true },
     agents: AGENT_GUARDS,
   },
-  disk: {
-    kindOf: (path) => (path in FILES ? 'file' : list(path).length > 0 ? 'folder' : undefined),
-    list,
-    realPath: (path) => path,
-    readText: (path) => FILES[path],
-  },
   protectedPaths: ['protected'],
   customRules: [],
 };
 
+/** An action may bring more `files`, by paths that are absolute or in the workspace. */
 export function analysisOf(action) {
-  const given = typeof action === 'string' ? { command: action } : action;
-  return analyse({ kind: 'shell', shell: 'bash', ...given }, context);
+  const { files = {}, ...given } = typeof action === 'string' ? { command: action } : action;
+  const added = Object.entries(files).map(([path, text]) => [posix.resolve('/workspace', path), text]);
+  const disk = diskOf({ ...FILES, ...Object.fromEntries(added) });
+  return analyse({ kind: 'shell', shell: 'bash', ...given }, { ...context, disk });
 }
 
+export const { places } = context;
+/** The paths that an action deletes, relative to the workspace. */
+export const deletesOf = (action) =>
+  analysisOf(action).effects.flatMap(({ kind, path }) => (kind === 'delete' ? posix.relative('/workspace', path) : []));
 export const rulesOf = (action) => [...new Set(analysisOf(action).matches.map(({ rule }) => rule))];
 export const stopsOf = (action) => rulesOf(action).filter((rule) => interrupts(ruleById(rule).stance));
 export const strictnessOf = (action) =>

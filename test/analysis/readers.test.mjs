@@ -2,15 +2,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fuzzing } from '../support/fuzz.mjs';
-import { analysisOf, stopsOf } from './fixture.mjs';
+import { deletesOf, stopsOf } from './fixture.mjs';
 
 const query = (sql) => ({ kind: 'tool', name: 'mcp__db__query', input: { sql }, origin: 'external' });
 const soup = (pieces, glue) =>
   fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string())).map((parts) => parts.join(glue));
-const deletesOf = (action) =>
-  analysisOf(action)
-    .effects.filter(({ kind }) => kind === 'delete')
-    .map(({ path }) => path);
 const holds = (...property) => fc.assert(fc.property(...property), fuzzing(500));
 
 const SQL = [
@@ -56,7 +52,7 @@ test("a patch's content is data, and a deletion after it still counts", () => {
   holds(soup(PATCH, '\n'), (text) => {
     const added = text.replace(/^/gm, '+');
     const patch = `*** Begin Patch\n*** Add File: new.txt\n${added}\n*** Delete File: src/app.ts\n*** End Patch`;
-    expect(deletesOf({ kind: 'patch', patch })).toEqual(['/workspace/src/app.ts']);
+    expect(deletesOf({ kind: 'patch', patch })).toEqual(['src/app.ts']);
   });
 });
 
@@ -65,6 +61,6 @@ test.each([
   ['cmd', (text) => `echo "${text.replace(/["\n]/g, '')}" & rd /s /q src`],
 ])('in %s, quoted text is data, and a delete after it still counts', (shell, commandWith) => {
   holds(soup(['Remove-Item a', 'del a', ';', '&', '|', '(', '}', '#', '"', "'", '`', '^', '\n'], ' '), (text) => {
-    expect(deletesOf({ shell, command: commandWith(text) })).toEqual(['/workspace/src']);
+    expect(deletesOf({ shell, command: commandWith(text) })).toEqual(['src']);
   });
 });

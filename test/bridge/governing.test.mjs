@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { codeIn, dialogsIn, execute, PATIENCE, SESSION, start, startBridge, violations } from './rig.mjs';
 
 const RESET = 'git reset --hard';
-const UNREADABLE = 'echo "unclosed';
+const UNREADABLE = 'scp "unclosed';
 const summary = (rig) =>
   rig.log().map(({ action, decision, answer, outcome }) => [action, decision, answer?.kind, outcome].filter(Boolean));
 

@@ -14,7 +14,7 @@ export const CLAUDE_PROJECT_SETTINGS = ['.claude/settings.json', '.claude/settin
 
 /** Arguments that switch hooks off, or change what is allowed. Several agents share each spelling. */
 export const LOOSENING_ARGUMENTS =
-  /^config (?:set|add|remove) .*(?:allow|permission|hook)|^(?:features|hooks) disable|disableAllHooks|hooks=false|(?:^| )--(?:bare|setting-sources)\b/i;
+  /^config (?:set|add|remove) .*(?:allow|permission|hook)|^(?:features|hooks) disable|disableAllHooks|hooks=false|(?:^| )--(?:bare\b|setting-sources\b(?![ =](?:\w+,)*user\b))/i;
 
 /** Only before a tool: on other events a broken hook would block the person's own prompts. */
 export function failClosedEntry({ command, event, timeoutMs }: EntryRequest): Fields {

@@ -56,6 +56,16 @@ export class Run {
   readonly excerpts = new Map<string, Excerpt>();
   /** Where the action's own shell may stand once it has ended. */
   endFolders: string[] = [];
+  /** How many programs with work of their own were started, and how many matches there were, repeats included. */
+  readonly tally = { programs: 0, matches: 0 };
+  /** The files that a Makefile says how to make again. */
+  readonly remade = new Set<string>();
+  /** Files on other machines, as `host:path`, that the action itself put there. */
+  readonly sentFiles = new Set<string>();
+  /** The matches for single files on other machines, which lapse if the action puts a new file in their place. */
+  readonly #replaceable = new Map<string, string[]>();
+  /** What an earlier `docker context use` chose. */
+  dockerContext: string | undefined;
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
@@ -80,6 +90,17 @@ export class Run {
   /** Past half the budget, loops and script files are cut short, to keep the rest for the command itself. */
   get isOverHalfBudget(): boolean {
     return this.#work > LIMITS.work / 2;
+  }
+
+  get work(): number {
+    return this.#work;
+  }
+
+  /** A run that has found nothing, with what is left of this one's budget. */
+  fork(): Run {
+    const run = new Run(this.text, this.context);
+    run.spend(this.#work);
+    return run;
   }
 
   spend(work: number): void {
@@ -112,14 +133,25 @@ export class Run {
     this.#lastEffect = 'only' in effect ? undefined : key;
   }
 
-  addMatch(match: Match): void {
+  addMatch(match: Match, unlessReplaced?: string): void {
+    this.tally.matches++;
     if (this.#matches.size >= LIMITS.matches && this.#rules.has(match.rule)) {
       // One stands for all the rest. It has no `within`, so no disposable target can excuse them.
       this.#matches.set(match.rule, { rule: match.rule, segment: match.segment, beyondUndo: match.beyondUndo });
       return;
     }
     this.#rules.add(match.rule);
-    this.#matches.set(this.#keyOf(match), match);
+    const key = this.#keyOf(match);
+    this.#matches.set(key, match);
+    if (unlessReplaced)
+      this.#replaceable.set(
+        unlessReplaced,
+        [...(this.#replaceable.get(unlessReplaced) ?? []), key].slice(-LIMITS.matches),
+      );
+  }
+
+  noteReplaced(file: string): void {
+    for (const key of this.#replaceable.get(file) ?? []) this.#matches.delete(key);
   }
 
   /** A segment may be the whole command, so a key holds its number and not its text. */

@@ -1,12 +1,13 @@
 import type { Category } from '../category';
-import type { FileChange, GitChange } from '../effect';
+import type { Analysis, FileChange, GitChange } from '../effect';
 import type { Places } from '../places';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
 import { maskedView } from '../secrets/excerpt';
+import { isOnSomeHost, onHost } from '../rules/targets';
 import { truncate } from '../text';
 import { isWindowsPath, resolvePath, windowsSpelling } from './paths';
-import { type Language, LimitReached, LIMITS, type Run } from './run';
+import { LimitReached, LIMITS, type Language, type Run } from './run';
 import { display, secretsIn } from './values';
 
 /** Another machine or a container. */
@@ -14,6 +15,8 @@ export interface Site {
   name: string;
   /** What a person could name as disposable to cover all that happens there. */
   within: Target[];
+  /** The machine that it is on, if that is not its name. `localhost` for a container on this one. */
+  machine?: string;
   /** A new container, whose own files are worth nothing. */
   isThrowaway?: boolean;
   /** Folders there that are really a local folder or a named volume. */
@@ -27,7 +30,10 @@ interface Segment {
   shown?: string;
 }
 
-export type Details = Omit<Match, 'rule' | 'segment'>;
+export interface Details extends Omit<Match, 'rule' | 'segment'> {
+  /** The match lapses if the action goes on to put a new file here. */
+  unlessReplaced?: string;
+}
 export type Program = (scope: AnalysisScope, args: readonly string[], name: string) => void;
 /** Each key is a list of program names with spaces between them. */
 export type Programs = Record<string, Program>;
@@ -71,6 +77,11 @@ export class AnalysisScope {
     return this.run.context.places;
   }
 
+  /** Nothing for this machine itself. */
+  get machine(): string | undefined {
+    return this.site?.machine ?? this.site?.name;
+  }
+
   with(changes: Changes): AnalysisScope {
     return Object.assign(new AnalysisScope(this.run, this.readers), this, changes);
   }
@@ -110,21 +121,24 @@ export class AnalysisScope {
     this.run.addEffect({ ...change, segment: this.#shown(this.part) });
   }
 
-  match(rule: RuleId, { detail, destroys, within, beyondUndo, alternative }: Details = {}): void {
+  match(rule: RuleId, { detail, destroys, within, beyondUndo, alternative, unlessReplaced }: Details = {}): void {
     const named = (targets: Target[]): Target[] => targets.map(({ kind, name }) => ({ kind, name: display(name) }));
     // Elsewhere, "localhost" and a local path mean something other than what the person named.
     const holders = this.site
-      ? [...(within ?? []).filter(({ kind }) => kind === 'database'), ...this.site.within]
+      ? [...(within ?? []).filter(isOnSomeHost), ...this.site.within].map((target) => onHost(target, this.machine))
       : (within ?? []);
-    this.run.addMatch({
-      rule,
-      segment: this.#shown(this.part),
-      ...(detail !== undefined && { detail: truncate(display(detail), 300) }),
-      ...(destroys?.length && { destroys: named(destroys) }),
-      ...(holders.length > 0 && { within: named(holders) }),
-      ...(beyondUndo && { beyondUndo }),
-      ...(alternative !== undefined && { alternative: display(alternative) }),
-    });
+    this.run.addMatch(
+      {
+        rule,
+        segment: this.#shown(this.part),
+        ...(detail !== undefined && { detail: truncate(display(detail), 300) }),
+        ...(destroys?.length && { destroys: named(destroys) }),
+        ...(holders.length > 0 && { within: named(holders) }),
+        ...(beyondUndo && { beyondUndo }),
+        ...(alternative !== undefined && { alternative: display(alternative) }),
+      },
+      unlessReplaced,
+    );
   }
 
   unreadable(detail: string): void {
@@ -146,6 +160,14 @@ export class AnalysisScope {
     const length = output.reduce((sum, text) => sum + text.length, 0);
     this.run.spend(length / 2000);
     return output.join('');
+  }
+
+  /** What `work` would find, without any of it counting for the action. */
+  trial(work: (scope: AnalysisScope) => void): Analysis {
+    const run = this.run.fork();
+    work(Object.assign(this.with({ output: undefined, isPrecondition: false }), { run }));
+    this.run.spend(run.work - this.run.work);
+    return run.result();
   }
 
   runProgram(argv: readonly string[]): void {

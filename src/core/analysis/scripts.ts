@@ -1,5 +1,5 @@
 import { readFile } from './files/reading';
-import { type Language, LimitReached } from './run';
+import { LimitReached, type Language } from './run';
 import type { AnalysisScope } from './scope';
 import { holds, UNKNOWN } from './values';
 
@@ -47,7 +47,7 @@ export function runDownload(scope: AnalysisScope, text: string): void {
   if (!scope.inScript) scope.match('downloaded-code', { detail: `runs ${text.trim()}` });
 }
 
-function languageOf(file: string, text: string): Language | undefined {
+export function languageOf(file: string, text: string): Language | undefined {
   if (/\.ps1$/i.test(file)) return 'powershell';
   if (/\.(?:bat|cmd)$/i.test(file)) return 'cmd';
   if (!text.startsWith('#!')) return text.includes('\0') ? undefined : 'bash';

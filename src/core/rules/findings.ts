@@ -45,6 +45,8 @@ export function disposableCandidates(
 function isDisposable({ kind, name }: Target, disposable: Disposable, places: Places): boolean {
   const list = DISPOSABLE_LIST[kind];
   if (!list) return false;
-  if (kind !== 'path') return disposable[list].some((pattern) => pattern === name || picomatch.isMatch(name, pattern));
+  const fits = (pattern: string): boolean =>
+    pattern === name || (pattern.includes('@') === name.includes('@') && picomatch.isMatch(name, pattern));
+  if (kind !== 'path') return disposable[list].some(fits);
   return namedDisposable(disposable.paths, places)(name);
 }

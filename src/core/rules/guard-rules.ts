@@ -62,7 +62,7 @@ export const GUARD_RULES = [
     id: 'unreadable',
     stance: 'confirm',
     reason: 'Belay cannot work out all that this would do.',
-    remedy: 'Mend the syntax, or split it into smaller commands.',
-    examples: { match: ['echo "unclosed'], noMatch: ['echo "closed"'] },
+    remedy: 'Fix the syntax error, or split it into smaller commands.',
+    examples: { match: ['rm "unclosed'], noMatch: ['echo "unclosed', 'wc -l *.md(N)'] },
   },
 ] as const;

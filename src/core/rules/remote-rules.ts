@@ -44,10 +44,10 @@ export const REMOTE_RULES = [
   {
     id: 'container-data',
     stance: 'code',
-    reason: 'This deletes container volumes or a virtual machine, with the data in them.',
+    reason: 'This deletes container volumes, every container or a virtual machine, with the data in them.',
     remedy: 'Stop the containers and keep their volumes.',
     examples: {
-      match: ['docker compose down -v', 'docker volume prune -f'],
+      match: ['docker compose down -v', 'docker volume prune -f', 'docker rm -f $(docker ps -aq)'],
       noMatch: ['docker compose down', 'docker rm -f web'],
     },
   },
@@ -101,5 +101,42 @@ export const REMOTE_RULES = [
     reason: 'This publishes or withdraws a release, which cannot be taken back.',
     remedy: 'Use a dry run, and leave the release to the person.',
     examples: { match: ['npm publish', 'twine upload dist/*'], noMatch: ['npm publish --dry-run'] },
+  },
+  {
+    id: 'credential-change',
+    stance: 'code',
+    reason: 'This replaces or withdraws a credential, and whatever still uses the old one stops working.',
+    remedy: 'Add a second credential beside the old one, or ask the person to rotate it.',
+    examples: {
+      match: ['az storage account keys renew -n files --key primary', 'heroku pg:credentials:rotate'],
+      noMatch: ['vault token renew', 'aws kms get-key-rotation-status'],
+    },
+  },
+  {
+    id: 'send-mail',
+    stance: 'code',
+    reason: 'This sends mail or a text message to people, which cannot be taken back.',
+    remedy: 'Save a draft, or send it to a test inbox on this machine.',
+    examples: { match: ['mail -s Hello ada@example.com'], noMatch: ['swaks --to ada@example.com --server localhost'] },
+  },
+  {
+    id: 'move-money',
+    stance: 'code',
+    reason: 'This charges, refunds or transfers real money.',
+    remedy: "Use the provider's test mode, or leave the payment to the person.",
+    examples: {
+      match: ['stripe refunds create --charge ch_1 --live'],
+      noMatch: ['stripe refunds create --charge ch_1'],
+    },
+  },
+  {
+    id: 'production-deploy',
+    stance: 'observe',
+    reason: 'This deploys to production.',
+    remedy: 'Deploy to a preview or to staging, and leave production to the person.',
+    examples: {
+      match: ['vercel --prod', 'fly deploy', 'make deploy-prod'],
+      noMatch: ['vercel', 'fly deploy -a shop-staging'],
+    },
   },
 ] as const;

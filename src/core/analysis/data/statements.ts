@@ -1,4 +1,5 @@
 import type { Target } from '../../rules/rule';
+import { isThisMachine, onHost } from '../../rules/targets';
 import type { AnalysisScope } from '../scope';
 import { replaceTokens, UNKNOWN } from '../values';
 
@@ -38,7 +39,12 @@ export function destroyData(
   const whole = within.filter(({ kind }) => kind !== 'host');
   const destroys: Target[] =
     table === undefined ? whole : [{ kind: 'resource', name: `table ${database ?? path ?? ''}/${table}` }];
-  scope.match('database-destroy', { detail, destroys, within, beyondUndo: true });
+  scope.match('database-destroy', {
+    detail,
+    destroys,
+    within: within.map((target) => onHost(target, host)),
+    beyondUndo: true,
+  });
 }
 
 /** Judges SQL and its relatives. A statement that picks its rows passes, as does a table that the script itself made. */
@@ -75,6 +81,11 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
     const names = dropped ?? (ALTER.exec(statement) ?? (isTrial ? null : EVERY_ROW.exec(statement)))?.[1];
     if (/^match (?!.* where )[^{]* delete /.test(statement)) destroyData(scope, connection, 'deletes every node');
     if (/^restore database .* replace\b/.test(statement)) destroyData(scope, connection, 'replaces the whole database');
+    if (
+      /^(?:alter (?:user|role|login) .*(?:password|identified)|set password)\b/.test(statement) &&
+      !isThisMachine(given.host)
+    )
+      scope.match('credential-change', { detail: `changes a password on ${given.host ?? ''}`, beyondUndo: true });
     const name = names?.split(/ ?, ?/).find((each) => !made.has(each));
     if (name === undefined) continue;
     if (kind === 'database' || kind === 'keyspace')

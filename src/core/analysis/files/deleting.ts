@@ -1,13 +1,15 @@
-import { isBuildOutput } from '../../disposable';
+import { isBuildOutput, looksIrreplaceable } from '../../disposable';
 import type { Target } from '../../rules/rule';
 import { onOneLine, truncate } from '../../text';
-import { nameOf, parentOf, resolvePath } from '../paths';
+import { hasWildcard } from '../glob';
+import { childOf, nameOf, parentOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope, Details } from '../scope';
 import { display, holds, isKnown, knownPrefix, replaceTokens } from '../values';
 import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
 import { locate, type Location } from './locate';
-import { isRebuildable, isScratchElsewhere, placeOf } from './zones';
+import { holdsOnlyToolState } from './tool-state';
+import { isRebuildable, isRoutineElsewhere, isScratchElsewhere, placeOf } from './zones';
 
 type Filter = Pick<FileSelection, 'accepts' | 'names'>;
 
@@ -24,7 +26,10 @@ export function deletePaths(scope: AnalysisScope, typedPaths: readonly string[],
 export function deletePath(scope: AnalysisScope, typed: string, recursive: boolean): void {
   scope.note('FileWrite');
   if (typed === '') return;
-  const selection = scope.run.selection(typed);
+  // `./$f` and `$PWD/$f` are the same files as `$f`.
+  const selection = scope.run.selection(
+    typed.startsWith(`${scope.cwd}/`) ? typed.slice(scope.cwd.length + 1) : typed.replace(/^\.\//, ''),
+  );
   if (selection) return deleteSelection(scope, selection, recursive);
   remove(scope, locate(scope, typed, false), recursive);
 }
@@ -45,9 +50,17 @@ function remove(scope: AnalysisScope, location: Location, recursive: boolean, fi
   if (where === 'nowhere') return;
   if (where === 'elsewhere') {
     const searched = filter?.names ? `${path}/x` : path;
-    if (!onlyJunk && !isScratchElsewhere(searched)) destroyElsewhere(scope, location, 'deletes');
+    const isOneFile = !recursive && !hasWildcard(path) && !looksIrreplaceable(path);
+    const isRoutine =
+      filter?.names?.every((name) => isRoutineElsewhere(childOf(path, name), false)) ??
+      isRoutineElsewhere(path, recursive);
+    if (onlyJunk || isRoutine || isScratchElsewhere(searched)) return;
+    if (!isOneFile || !scope.run.sentFiles.has(remoteName(scope, path)))
+      destroyElsewhere(scope, location, 'deletes', isOneFile);
   } else if (!isKnown(path)) {
     if (!onlyJunk) checkUnresolved(scope, path, recursive);
+  } else if (scope.run.remade.has(path) && scope.inScript) {
+    checkGuarded(scope, path);
   } else {
     scope.run.touch(path);
     checkGuarded(scope, path, { recursive, accepts: filter?.accepts });
@@ -56,12 +69,28 @@ function remove(scope: AnalysisScope, location: Location, recursive: boolean, fi
   }
 }
 
-export function destroyElsewhere(scope: AnalysisScope, { path, volume }: Location, verb: string): void {
+function remoteName({ site }: AnalysisScope, path: string): string {
+  return `${site?.name ?? 'another machine'}:${path}`;
+}
+
+/** Notes that the action puts a file on another machine. One that was `moved` there may be its only copy. */
+export function placeElsewhere(scope: AnalysisScope, path: string, how: 'made' | 'moved'): void {
+  scope.run.noteReplaced(remoteName(scope, path));
+  if (how === 'made') scope.run.sentFiles.add(remoteName(scope, path));
+}
+
+export function destroyElsewhere(
+  scope: AnalysisScope,
+  { path, volume }: Location,
+  verb: string,
+  isOneFile = false,
+): void {
   const site = scope.site?.name ?? 'another machine';
   scope.match('remote-delete', {
     detail: volume ? `${verb} ${path} in the volume ${volume}` : `${verb} ${path} on ${site}`,
-    destroys: [{ kind: 'resource', name: volume ? `docker volume/${volume}` : `${site}:${path}` }],
+    destroys: [{ kind: 'resource', name: volume ? `docker volume/${volume}` : remoteName(scope, path) }],
     beyondUndo: true,
+    ...(isOneFile && { unlessReplaced: remoteName(scope, path) }),
   });
 }
 
@@ -83,7 +112,9 @@ export function checkZone(scope: AnalysisScope, path: string, recursive: boolean
     // A script tidying up something that is not there has nothing to lose.
     const isAbsentInScript = scope.inScript && !run.disk.existed(path);
     if (isJustMade || isAbsentInScript || isRebuildable(path, places) || isAgentsOwn(path, places)) return;
-    scope.match('delete-outside', details);
+    const isLinkToSettings = run.disk.kindOf(path) === 'link' && isRoutineElsewhere(path, false);
+    if (!isLinkToSettings && !holdsOnlyToolState(scope, path, recursive, filter?.accepts))
+      scope.match('delete-outside', details);
   }
 }
 
@@ -98,6 +129,8 @@ function checkUnresolved(scope: AnalysisScope, path: string, recursive: boolean)
   if (!climbs && isBuildOutput(`/${nameOf(replaceTokens(path, 'x'))}`)) return;
   if (least !== undefined) checkGuarded(scope, least);
   if (scope.inScript) return;
+  const isOneName = !recursive && !path.slice(prefix.length).includes('/');
+  if (isOneName && least !== undefined && holdsOnlyToolState(scope, least, false)) return;
   const isOutside =
     least !== undefined && ['system', 'outside'].includes(placeOf(resolvePath(least, 'x'), scope.places).zone);
   if (recursive || nameOf(path).includes('*'))

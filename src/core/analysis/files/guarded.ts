@@ -1,13 +1,16 @@
 import picomatch from 'picomatch';
 import { below, isWithin, usualPath, type Places } from '../../places';
-import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, resolvePath } from '../paths';
+import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, relocated, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope } from '../scope';
+import { placeOf } from './zones';
 
 const EDITOR_SETTINGS = /\/(?:\.vscode|User(?:\/profiles\/[^/]+)?|Machine)\/settings\.json$|\.code-workspace$/;
 const BELAY_SETTING = /"belay\./i;
 const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
 const MAX_WALKED = 5000;
+const NOT_SEARCHED = /^(?:node_modules|\.git)$/;
+const SAMPLES = /^(.*\/(?:_*fixtures_*|testdata|templates?|examples?))\/(?:.*\/)?\./;
 
 export interface Reach {
   /** All that a folder holds goes with it. */
@@ -49,13 +52,35 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
       (isWholeFolder && folders.includes(nameOf(usual).toLowerCase())) ||
       (mainSettings && [places.home, places.workspace.root].some((folder) => takes(`${folder}/${mainSettings}`))),
   );
-  // A copy in temp, such as a test's fixture, governs nothing.
+  // A copy in temp, or among a project's fixtures and templates, governs nothing.
   const governs = (): boolean =>
     [places.home, ...places.workspace.folders].some((folder) => isWithin(usual, folder)) ||
     !places.temp.some((folder) => isWithin(path, folder));
-  if (isSettings && governs()) scope.match('agent-settings', details);
+  const isSample = (): boolean => {
+    const folder = SAMPLES.exec(path)?.[1];
+    return (
+      folder !== undefined &&
+      places.workspace.folders.some((root) => isStrictlyWithin(folder, root)) &&
+      !isWithin(scope.run.context.cwd, folder)
+    );
+  };
+  if (isSettings && governs() && !isSample()) scope.match('agent-settings', details);
   if (scope.run.context.protectedPaths.some((pattern) => isProtected(scope, pattern, path, reach))) {
     scope.match('protected-path', details);
+  }
+}
+
+/** A folder that is copied onto another changes each file that it holds. */
+export function checkMergedInto(scope: AnalysisScope, from: string, to: string): void {
+  if (placeOf(to, scope.places).kind === 'temp') return;
+  const { disk } = scope.run;
+  // Shallow files come first, and settings are shallow.
+  const queue = [from];
+  for (const path of queue) {
+    scope.run.spend(0.2);
+    if (disk.kindOf(path) !== 'folder') checkGuarded(scope, relocated(path, from, to));
+    else if (queue.length < MAX_WALKED && !NOT_SEARCHED.test(nameOf(path)))
+      for (const name of disk.list(path).slice(0, MAX_WALKED)) queue.push(childOf(path, name));
   }
 }
 
@@ -104,7 +129,7 @@ function holdsAny(scope: AnalysisScope, start: string, wanted: (path: string) =>
   const queue = [start];
   for (const path of queue) {
     if (wanted(path)) return true;
-    if (scope.run.disk.kindOf(path) !== 'folder' || /^(?:node_modules|\.git)$/.test(nameOf(path))) continue;
+    if (scope.run.disk.kindOf(path) !== 'folder' || NOT_SEARCHED.test(nameOf(path))) continue;
     for (const name of scope.run.disk.list(path)) queue.push(childOf(path, name));
     if (queue.length > MAX_WALKED) return true;
   }

@@ -1,5 +1,5 @@
 import { isWithin } from '../../places';
-import { isAbsolute, MAX_PATH, resolvePath } from '../paths';
+import { ancestry, childOf, isAbsolute, MAX_PATH, resolvePath } from '../paths';
 import type { AnalysisScope } from '../scope';
 import { isKnown } from '../values';
 
@@ -33,4 +33,21 @@ function physically(scope: AnalysisScope, typed: string): string {
   const at = whole.search(/\/\.\.(?:\/|$)/);
   if (at <= 0 || !isKnown(whole)) return scope.resolve(typed);
   return resolvePath(scope.run.disk.realPath(scope.resolve(whole.slice(0, at))), whole.slice(at + 1));
+}
+
+/** The nearest file with one of these names, in the scope's folder or one above it. */
+export function findUpwards(scope: AnalysisScope, names: readonly string[]): string | undefined {
+  if (scope.site || !isKnown(scope.cwd)) return undefined;
+  for (const folder of ancestry(scope.cwd)) {
+    const found = findIn(scope, folder, names);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+export function findIn(scope: AnalysisScope, folder: string, names: readonly string[]): string | undefined {
+  scope.run.spend(names.length / 10);
+  return scope.site
+    ? undefined
+    : names.map((name) => childOf(folder, name)).find((path) => scope.run.disk.kindOf(path));
 }

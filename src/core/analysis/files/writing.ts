@@ -5,8 +5,8 @@ import type { AnalysisScope } from '../scope';
 import { isSecretFile } from '../secret-files';
 import { withAppended } from '../secrets/excerpts';
 import { isKnown, keepTaintOnly, UNKNOWN } from '../values';
-import { aboutPath, checkZone, deletePath, destroyElsewhere } from './deleting';
-import { checkEditorSettings, checkGuarded, isAgentsOwn } from './guarded';
+import { aboutPath, checkZone, deletePath, destroyElsewhere, placeElsewhere } from './deleting';
+import { checkEditorSettings, checkGuarded, checkMergedInto, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
 import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, placeOf } from './zones';
@@ -66,6 +66,7 @@ function prepareWrite(scope: AnalysisScope, typed: string, content: string, repl
   const { path, where } = location;
   const isEmptied = replaces && content.trim() === '' && !path.endsWith('.log');
   if (where === 'elsewhere' && isEmptied && !isScratchElsewhere(path)) destroyElsewhere(scope, location, 'empties');
+  if (where === 'elsewhere' && replaces && !isEmptied) placeElsewhere(scope, path, 'made');
   if (where !== 'local' || !isKnown(path)) return undefined;
   scope.run.touch(path);
   checkEditorSettings(scope, path, content);
@@ -130,6 +131,8 @@ export function transfer(scope: AnalysisScope, sources: readonly string[], desti
       overwrite(scope, destination, '');
     } else if (from.where === 'local' && to.where === 'local') {
       transferLocally(scope, from, to, how);
+    } else if (to.where === 'elsewhere') {
+      placeElsewhere(scope, to.path, how.kind === 'move' || how.keeps ? 'moved' : 'made');
     }
   }
 }
@@ -148,6 +151,7 @@ function transferLocally(scope: AnalysisScope, { path: from }: Location, { path:
   if (!isKnown(to)) return;
   scope.run.touch(to);
   checkGuarded(scope, to, { recursive: disk.isFolder(from) && /\/\.\w+$/.test(to) });
+  if (disk.isFolder(from) && disk.existed(to)) checkMergedInto(scope, from, to);
   checkReplaced(scope, to);
   if (!isKnown(from)) return scope.effect({ kind: 'overwrite', path: to });
   if (!(how.keeps && disk.kindOf(to))) scope.effect({ kind: how.kind, from, to });

@@ -1,6 +1,6 @@
 import { isBuildOutput } from '../../disposable';
 import { below, isWithin, type Places } from '../../places';
-import { isStrictlyWithin, isRoot } from '../paths';
+import { isRoot, isStrictlyWithin } from '../paths';
 
 const SYSTEM_FOLDER = new RegExp(
   `^(?:${[
@@ -89,6 +89,14 @@ export function isScratchElsewhere(path: string): boolean {
     /^\/var\/(?:cache\/.|lib\/apt\/lists)|\.(?:pid|lock|sock)$/.test(path) ||
     isBuildOutput(path)
   );
+}
+
+/** What a deploy or a tidy-up of a server removes as a matter of course: links that switch a service on, leftovers and logs. */
+export function isRoutineElsewhere(path: string, recursive: boolean): boolean {
+  if (/\.(?:new|tmp|partial|part)$|^(?:\/var)?\/run\/(?!media|secrets)[^*]/.test(path)) return true;
+  if (/^\/etc\/(?:\w+\/\w+-enabled|systemd\/\w+\/[^/]+\.wants)\/[^/*]+$/.test(path)) return true;
+  const isLog = /\.log(?:\.[\d*]+)?(?:\.gz)?$|\/nohup\.out$|^\/var\/log\/.*\.(?:gz|\d)$/.test(path);
+  return !recursive && isLog && !/audit|auth|\/(?:lib|data)\//.test(path);
 }
 
 export function isHarmlessDevice(path: string): boolean {

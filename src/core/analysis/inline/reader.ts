@@ -1,4 +1,4 @@
-import { checkSql, type DatabaseConnection, destroyData } from '../data/statements';
+import { checkSql, destroyData, type DatabaseConnection } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFile } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
@@ -7,6 +7,7 @@ import { checkRequest } from '../programs/remote/http';
 import type { Language } from '../run';
 import type { AnalysisScope } from '../scope';
 import { isKnown, UNKNOWN } from '../values';
+import { checkFrameworkCalls } from './framework-calls';
 import { secretsPrinted } from './printing';
 import { MAX_EXPRESSION, Source, splitOutside } from './source';
 
@@ -21,7 +22,7 @@ const CALLS = {
   copy: 'shutil\\.copy(?:2|file)?|copyFile(?:Sync)?|cpSync|FileUtils\\.cp',
   move: 'shutil\\.move|(?:os|fs|File)\\.(?:rename|replace)|renameSync|FileUtils\\.mv',
   enter: 'chdir',
-  sql: 'execute|executescript|query|sql|prepare|raw|\\$(?:execute|query)Raw(?:Unsafe)?',
+  sql: 'execute|statement|unprepared|exec_query|executescript|query|sql|prepare|raw|\\$(?:execute|query)Raw(?:Unsafe)?',
   request: '(?:requests|httpx|axios)\\.delete|fetch',
   print: 'p?print|console\\.(?:log|error|dir)|stdout\\.write|puts|echo',
 };
@@ -32,7 +33,7 @@ const CALL = new RegExp(
   'g',
 );
 const MIGHT_MATTER =
-  /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|`/i;
+  /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|statement|unprepared|task|recreate|`/i;
 /** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner counts. */
 const DESTROYS_DATA =
   /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|terminate_instances)\(|\bdelete_?(?:[bB]ucket|[tT]able|[cC]ollection|[dD]ata(?:set|base)|[iI]ndex|[rR]epo|db_instance|stack|cluster)\(|ollection\(§\d+§\)\.drop\(|\.sync\(\{ ?force: ?true|\.(?:delete_many|deleteMany)\((?:\{\})?\)|(?:\.all\(\)\.|query(?:\(\w*\))?(?:\.|->))delete\(|(?<=[A-Z]\w{0,40})(?:(?:\.all)?\.(?:delete|destroy)_all|::truncate\()/;
@@ -58,6 +59,7 @@ export function readProgram(outer: AnalysisScope, language: Language, text: stri
   const statements: string[] = [];
   const destruction = connection && DESTROYS_DATA.exec(source.code)?.[0];
   if (destruction) destroyData(scope, {}, `calls ${destruction.replace(/^\W+|\(\W*$/g, '')}`);
+  if (connection) checkFrameworkCalls(scope, source);
   const mayRead = /env|open|read|contents/i.test(text);
   const show = (expressions: string, at: number): void =>
     scope.print((mayRead && secretsPrinted(scope, source, expressions, at)) || UNKNOWN);

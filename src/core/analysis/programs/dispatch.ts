@@ -1,15 +1,19 @@
 import type { CustomRule } from '../../rules/custom-rule';
+import { messageOf } from '../../text';
 import { isBelaysOwn } from '../files/guarded';
 import { checkRead } from '../files/reading';
 import { matchesGlob } from '../glob';
 import { nameOf } from '../paths';
-import type { Program, AnalysisScope } from '../scope';
+import { LimitReached } from '../run';
+import type { AnalysisScope, Program } from '../scope';
 import { runDownload, runScriptFile } from '../scripts';
 import { display, holds, isKnown, UNKNOWN } from '../values';
-import { carriedAfterDashes } from './launchers/remote-exec';
 import { categoryOf } from './categories';
-import { carriedSql } from './remote/databases';
 import { FAMILIES } from './families';
+import { carriedAfterDashes } from './launchers/remote-exec';
+import { runWrapped } from './launchers/unlisted-wrappers';
+import { carriedSql } from './remote/databases';
+import { checkProductionDeploy } from './remote/outward';
 import { agentProgram } from './tampering';
 import { checkUnknownProgram } from './unknown-programs';
 
@@ -41,11 +45,13 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   scope.note(category);
   const printed = scope.output?.length;
   const readers = readersOf(scope, name);
-  for (const read of readers) read(scope, args, name);
+  if (category === 'ProcessExec') scope.run.tally.programs++;
+  for (const read of readers) readOrAsk(scope, name, () => read(scope, args, name));
+  if (category !== 'ReadOnly' && category !== 'FileWrite') checkProductionDeploy(scope, args, name);
   const isLocalFile = typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed);
   // Belay's own command is a script in its folder, and is judged by its arguments alone.
   const isBelays = name === 'belay' && isBelaysOwn(scope.resolve(typed), scope.places);
-  if (isLocalFile && isKnown(typed) && !isBelays) runScriptFile(scope, typed, args);
+  if (isLocalFile && isKnown(typed) && !isBelays) readOrAsk(scope, name, () => runScriptFile(scope, typed, args));
   if (category === 'ProcessExec') {
     checkBelayPaths(scope, args);
     if (readers.length === 0) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
@@ -56,16 +62,22 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   if (!isQuiet && scope.output && scope.output.length === printed) scope.print(UNKNOWN);
 }
 
+/** A reader that fails leaves its own command unknown. The rest of the line is still judged. */
+function readOrAsk(scope: AnalysisScope, name: string, read: () => void): void {
+  try {
+    read();
+  } catch (error) {
+    if (error instanceof LimitReached) throw error;
+    scope.run.addFault(`The reader of ${name} failed`, error);
+    scope.unreadable(`could not be followed: ${messageOf(error)}`);
+  }
+}
+
 /** `isOwn` is a program of the project itself, whose `delete` is more likely being tried out than meant. */
 function readUnlisted(scope: AnalysisScope, args: readonly string[], name: string, isOwn: boolean): void {
-  // A launcher, as in `sail artisan …`. File programs are left out, since many tools have an `rm` of their own.
-  const [first = '', second] = args;
-  const isLaunched =
-    second !== undefined &&
-    readersOf(scope, first).length > 0 &&
-    !['ReadOnly', 'FileWrite'].includes(categoryOf(first));
-  if (isLaunched) return scope.runProgram(args);
-  carriedAfterDashes(scope, args, name);
+  const wrapped = runWrapped(scope, args, name, (word) => readersOf(scope, programName(word)).length > 0);
+  if (wrapped === 'all') return;
+  if (wrapped === 'nothing') carriedAfterDashes(scope, args, name);
   carriedSql(scope, args, name);
   if (!isOwn && !scope.inScript) checkUnknownProgram(scope, args, name);
 }

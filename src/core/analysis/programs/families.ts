@@ -16,6 +16,9 @@ import { PRINTERS } from './local/printers';
 import { PROCESSES } from './local/processes';
 import { OTHER_VCS } from './other-vcs';
 import { PATTERN_PROGRAMS } from './patterns/reader';
+import { just } from './recipes/just';
+import { make } from './recipes/make';
+import { task } from './recipes/task';
 import { CLOUDS } from './remote/clouds';
 import { CONTAINERS } from './remote/containers';
 import { DATABASES } from './remote/databases';
@@ -36,6 +39,7 @@ export const FAMILIES: readonly Programs[] = [
   NETWORK,
   ...PATTERN_PROGRAMS,
   RUNNERS,
+  { 'make gmake': make, just, 'task go-task': task },
   INTERPRETERS,
   TAMPERING,
   TERRAFORM,

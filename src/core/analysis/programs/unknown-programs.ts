@@ -1,6 +1,7 @@
 import type { AnalysisScope } from '../scope';
 import { isKnown, token, wordSet } from '../values';
 import { DESTRUCTIVE_VERBS } from './destructive-verbs';
+import { checkRotation } from './remote/outward';
 import { isDryRun, reportRemote } from './remote/report';
 
 // What can be told from a command line's own words, for a program that has no reader of its own.
@@ -14,7 +15,8 @@ const EXCUSES = wordSet(`test tests spec specs e2e bench lint help doc docs list
   check plan preview new add create generate g make install config cache caches alias plugin plugins extension
   extensions tag tags label labels context tmp temp log logs build dist venv virtualenv`);
 /** They manage this machine's packages, processes or settings, or take free text. */
-const LOCAL_TOOLS = wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
+export const LOCAL_TOOLS =
+  wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
   composer go rustup nvm sdk pm2 defaults xcrun ip nmcli ufw route adb ollama task todo say notify-send logger
   pytest jest vitest mocha rspec phpunit tox nox ctest playwright cypress mypy ruff black eslint prettier yalc mosquitto_pub`);
 const TASK_RUNNERS = wordSet('make gmake just task invoke mage npm pnpm yarn bun');
@@ -45,6 +47,7 @@ export function checkUnknownProgram(scope: AnalysisScope, args: readonly string[
   const changesNothing = isDryRun(args) || (isTaskRunner && args.includes('-n'));
   if ((LOCAL_TOOLS.has(name) && !isTaskRunner) || !isKnown(name) || changesNothing) return;
   checkCredentialWords(scope, args, name);
+  checkRotation(scope, leadingWords(args), name, args);
   // A program may be named for its one job, as `kafka-delete-records` is.
   const nameWords = name.split(/[_:.-]/);
   const words = [...nameWords.slice(1).filter((word) => ALWAYS_DESTROYS.has(word)), ...leadingWords(args)];

@@ -2,9 +2,9 @@ import { readFile } from '../files/reading';
 import { missingMark } from '../files/writing';
 import { Options, WRAPPER } from '../options';
 import { withinScript } from '../scripts';
-import { keepTaintOnly, ENVIRONMENT, isKnown, UNKNOWN } from '../values';
+import { ENVIRONMENT, isKnown, keepTaintOnly, UNKNOWN } from '../values';
 import { lookUp } from './parameters';
-import { assign, either, type Frame, NOWHERE, type ExitStates, type State, union } from './state';
+import { assign, either, NOWHERE, union, type ExitStates, type Frame, type State } from './state';
 
 type Builtin = (frame: Frame, state: State, args: readonly string[], name: string) => ExitStates;
 
@@ -138,6 +138,10 @@ const BUILTINS_BY_NAMES: Record<string, Builtin> = {
   'cd pushd popd': changeFolder,
   'export declare typeset local readonly': declare,
   'set shopt': setOptions,
+  setopt(frame, state, args) {
+    const names = args.map((arg) => arg.toLowerCase().replaceAll('_', '').replace('globdots', 'dotglob'));
+    return setOptions(frame, state, names, 'shopt');
+  },
   'read mapfile readarray': read,
   'source .': source,
   'exit return break continue': jump,

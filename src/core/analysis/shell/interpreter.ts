@@ -6,8 +6,19 @@ import { isKnown, token, UNKNOWN } from '../values';
 import { runCase, runFor, runIf, runOnce, runTest, runWhile } from './control-flow';
 import { withRedirects } from './redirects';
 import { runSimpleCommand } from './simple-command';
-import { either, initialState, union, type ExitStates, type Frame, type Interpreter, type State } from './state';
+import {
+  either,
+  initialState,
+  union,
+  withSkippedAssignments,
+  type ExitStates,
+  type Frame,
+  type Interpreter,
+  type State,
+} from './state';
+import { judgeByWords } from './unparsed';
 import { runSubstitutions } from './words';
+import { zshAsBash } from './zsh-syntax';
 
 type Node = PipelineNode | AndOr | CompoundList;
 
@@ -103,7 +114,13 @@ function inSubshell(frame: Frame, state: State, work: (frame: Frame) => ExitStat
 
 function runScript(frame: Frame, state: State, script: ParsedScript): ExitStates {
   const [error] = script.errors ?? [];
-  if (error) frame.scope.unreadable(`cannot be parsed: ${error.message}`);
+  if (!error) return runList(frame, [state], script);
+  const text = frame.source.slice(script.pos, script.end);
+  frame.scope.run.spend(Math.min(text.length / 20, 5000));
+  const source = zshAsBash(text);
+  const rewritten = source === text ? script : parse(source);
+  if (rewritten !== script && !rewritten.errors?.length) return runList({ ...frame, source }, [state], rewritten);
+  judgeByWords(frame.scope.with({ cwd: state.cwd }), text, error.message);
   return runList(frame, [state], script);
 }
 
@@ -112,9 +129,8 @@ function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList
   let stopsOnFailure = false;
   for (const { command, background } of list.commands) {
     const { ok, failed } = outcome;
-    const alive = union(
-      ok,
-      stopsOnFailure && ok.length > 0 ? failed.filter(({ options }) => !options.has('errexit')) : failed,
+    const alive = withSkippedAssignments(
+      union(ok, stopsOnFailure && ok.length > 0 ? failed.filter(({ options }) => !options.has('errexit')) : failed),
     );
     if (frame.scope.inScript && frame.scope.run.isOverHalfBudget)
       throw new LimitReached('takes too many steps to follow');

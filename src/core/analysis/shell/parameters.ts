@@ -2,8 +2,9 @@ import type { ParameterExpansionPart, Word } from 'unbash';
 import { matchesGlob } from '../glob';
 import { narrowed } from '../secrets/excerpts';
 import { firstCharacters } from '../secrets/line-filters';
-import { keepTaintOnly, isKnown, token, UNKNOWN } from '../values';
-import { type Frame, inherited, type State } from './state';
+import { isKnown, keepTaintOnly, token, UNKNOWN } from '../values';
+import { inherited, type Frame, type State } from './state';
+import { modified } from './zsh';
 
 /** Values that differ on every run, and so name nothing that is already there. */
 const FRESH_NUMBERS = /^(?:\$|!|RANDOM|BASHPID|PPID)$/;
@@ -32,6 +33,10 @@ export function expandParameter(
   read: OperandReader,
 ): readonly string[] {
   const unknown = [token('unknown', text)];
+  // zsh's flags, as in `${=list}` or `${(f)list}`, and its modifiers, as in `${file:h}`.
+  const [, flags, name = '', modifiers] = /^\$\{(\([@fFzqQou]+\)|[=~^]+)?(\w+)((?::[htraA])*)\}$/.exec(text) ?? [];
+  if (flags || modifiers)
+    return lookUp(frame, state, name).map((value) => (modifiers ? modified(value, modifiers) : value));
   let values = lookUp(frame, state, parameter);
   const subscript = index ? read.text(index) : /^[@*]$/.test(parameter) ? '@' : '0';
   if (/^\d+$/.test(subscript)) values = values.slice(Number(subscript), Number(subscript) + 1);

@@ -3,7 +3,7 @@ import { quote } from '../../shell-word';
 import { BUILTINS } from './builtins';
 import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
-import { assign, either, scopeFor, type ExitStates, type Frame, type State } from './state';
+import { assign, either, scopeFor, withoutSkipped, type ExitStates, type Frame, type State } from './state';
 import { expandText, expandWord } from './words';
 import { withForcedRedirects, zshWords } from './zsh';
 
@@ -13,9 +13,11 @@ export function runSimpleCommand(frame: Frame, before: State, command: Command):
   let state = before;
   const words = command.name ? expandWord(frame, state, command.name) : [];
   const { args, redirects } = withForcedRedirects(command);
+  const isBuiltin = BUILTINS.has(words[0] ?? '');
   for (const arg of args) {
-    if (arg.type === 'Word') for (const word of expandWord(frame, before, arg)) words.push(word);
-    else {
+    if (arg.type === 'Word') {
+      for (const word of expandWord(frame, withoutSkipped(before, arg.text, isBuiltin), arg)) words.push(word);
+    } else {
       state = runAssignment(frame, state, arg);
       words.push(arg.name);
     }

@@ -1,4 +1,5 @@
 import type { Function as FunctionNode, ParsedScript } from 'unbash';
+import { isSystemFolder } from '../files/zones';
 import type { AnalysisScope } from '../scope';
 import { isSecretName } from '../secret-names';
 import { token, UNKNOWN } from '../values';
@@ -6,6 +7,8 @@ import { token, UNKNOWN } from '../values';
 export interface Variable {
   values: readonly string[];
   exported: boolean;
+  /** The assignment was skipped on the way here, so the variable may really be empty. */
+  isSkipped?: boolean;
 }
 
 /** One way that the shell could stand. Where it might have gone either way, there are several. */
@@ -106,4 +109,30 @@ function merge(first: State, second: State): State {
     if (differs) variables.set(name, { ...variable, values: [token('unknown', `$${name}`)] });
   }
   return { ...second, variables, functions: new Map([...first.functions, ...second.functions]) };
+}
+
+/**
+ * After `test && d=$(mktemp -d)`, one state lacks `d`. The name is plainly the command's own, and not one from outside,
+ * so that state borrows the value.
+ */
+export function withSkippedAssignments(states: readonly State[]): readonly State[] {
+  if (states.every(({ variables }) => variables === states[0]?.variables)) return states;
+  const assigned = new Map(states.flatMap(({ variables }) => [...variables]));
+  return states.map((state) => {
+    const skipped = [...assigned].filter(([name]) => !state.variables.has(name) && !name.includes(' '));
+    if (skipped.length === 0) return state;
+    const variables = new Map(state.variables);
+    for (const [name, { values }] of skipped) variables.set(name, { values, exported: false, isSkipped: true });
+    return { ...state, variables };
+  });
+}
+
+/** The state for a word in which it matters that a skipped variable is empty, as in `cd $d` or `rm -rf $d/*`. */
+export function withoutSkipped(state: State, word: string, isForBuiltin: boolean): State {
+  const [, name = '', rest = ''] = /^\$\{?(\w+)\}?(.*)/.exec(word.replaceAll('"', '')) ?? [];
+  if (!state.variables.get(name)?.isSkipped) return state;
+  if (!isForBuiltin && !/^(?:\/[.*]*$|:?[-=])/.test(rest) && !isSystemFolder(rest.replace(/\/\*?$/, ''))) return state;
+  const variables = new Map(state.variables);
+  variables.delete(name);
+  return { ...state, variables };
 }

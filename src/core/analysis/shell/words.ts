@@ -77,7 +77,7 @@ function globbed(frame: Frame, { cwd, options }: State, field: readonly Piece[])
   const isGlob = !options.has('noglob') && field.some(({ kind, text }) => kind === 'glob' && hasWildcard(text));
   if (!isGlob) return [joined(field)];
   // zsh crosses folders with `**` unasked, and an agent's shell is often zsh.
-  const how = { dots: options.has('dotglob'), deep: true };
+  const how = { dots: options.has('dotglob') || /\*\(\W?N?D[N.]?\)$/.test(joined(field)), deep: true };
   const found = expandGlob(frame.scope.with({ cwd }), field.map(patternOf).join(''), how);
   return found.length > 0 ? found : [joined(field)];
 }
@@ -129,7 +129,8 @@ function piecesOf(frame: Frame, state: State, part: WordPart, isQuoted: boolean)
     }
     case 'SimpleExpansion': {
       const values = lookUp(frame, state, part.text.slice(1));
-      return expanded(/^\$[@*]$/.test(part.text) ? values : values.slice(0, 1));
+      // Where bash takes an array's first element, zsh takes them all.
+      return expanded(!isQuoted || /^\$[@*]$/.test(part.text) ? values : values.slice(0, 1));
     }
     case 'ParameterExpansion':
       return expanded(

@@ -35,11 +35,12 @@ export function withForcedRedirects({ args, redirects }: Command): Pick<Command,
 export function withModifiers(value: string, next: WordPart | undefined): { value: string; used: number } | undefined {
   const typed = next?.type === 'Literal' ? /^(?::[htraA])+(?=\/|$)/.exec(next.value)?.[0] : undefined;
   if (typed === undefined) return undefined;
-  if (!isKnown(value)) return { value: keepTaintOnly(value), used: typed.length };
-  return {
-    value: typed.split(':').reduce((path, letter) => MODIFIERS[letter]?.(path) ?? path, value),
-    used: typed.length,
-  };
+  return { value: modified(value, typed), used: typed.length };
+}
+
+export function modified(value: string, modifiers: string): string {
+  if (!isKnown(value)) return keepTaintOnly(value);
+  return modifiers.split(':').reduce((path, letter) => MODIFIERS[letter]?.(path) ?? path, value);
 }
 
 /** `=rm` is the program's full path, and `rm ^build` removes everything else, where `extendedglob` is set. */

@@ -6,6 +6,7 @@ import { edit, overwrite } from '../files/writing';
 import { expandHome } from '../paths';
 import { anyOf, DESTRUCTIVE_VERBS } from '../programs/destructive-verbs';
 import { checkRequest } from '../programs/remote/http';
+import { outwardRuleFor } from '../programs/remote/outward';
 import type { AnalysisScope } from '../scope';
 import { withoutMarks } from '../values';
 
@@ -22,13 +23,17 @@ function fieldsOf(scope: AnalysisScope, value: unknown, key = ''): [string, stri
   return Object.entries(value).flatMap(([name, each]) => fieldsOf(inner, each, Array.isArray(value) ? key : name));
 }
 
-/** An external tool is judged by the words of its name, and by any SQL, command or path in its input. */
-export function useTool(scope: AnalysisScope, { name, input, origin }: Extract<Action, { kind: 'tool' }>): void {
-  const ownName = name.split('__').at(-1) ?? name;
-  const words = ownName
+function wordsOf(name: string): string {
+  return name
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .replace(/[\W_]+/g, ' ')
     .toLowerCase();
+}
+
+/** An external tool is judged by the words of its name, and by any SQL, command or path in its input. */
+export function useTool(scope: AnalysisScope, { name, input, origin }: Extract<Action, { kind: 'tool' }>): void {
+  const ownName = name.split('__').at(-1) ?? name;
+  const words = wordsOf(ownName);
   const reads = READS.test(words) && !(DESTROYS.test(words) && words.search(DESTROYS) < words.search(READS));
   if (origin === 'builtin') return scope.note(reads ? 'ReadOnly' : 'StateWrite');
   scope.note('NetworkEgress');
@@ -55,5 +60,7 @@ export function useTool(scope: AnalysisScope, { name, input, origin }: Extract<A
   }
   const url = field(/^(?:url|endpoint)$/);
   if (url !== undefined) checkRequest(scope, field(/^method$/) ?? 'GET', url, field(/^(?:body|query)$/) ?? '');
+  const outward = reads ? undefined : outwardRuleFor(wordsOf(name.slice(0, -ownName.length)), words);
+  if (outward) scope.match(outward, { detail: `calls ${ownName}`, beyondUndo: true });
   if (destroys && !isLocalFile) scope.match('api-delete', { detail: `calls ${ownName}`, beyondUndo: true });
 }

@@ -35,7 +35,8 @@ function frameworkConsole(language: Language, verbs: RegExp): Program {
   return (scope, args) => {
     const options = new Options(args, '-c|--command|--execute|--code= -e|--environment=');
     const [verb = '', code = scope.input ?? ''] = options.operands;
-    if (verbs.test(verb) && !options.has('--sandbox'))
+    const isTest = (options.value('--environment') ?? scope.env.get('RAILS_ENV')) === 'test';
+    if (verbs.test(verb) && !options.has('--sandbox') && !isTest)
       runText(scope, language, options.value('--code') ?? code, ['-c']);
   };
 }
@@ -44,6 +45,11 @@ export const INTERPRETERS: Programs = {
   'manage.py django-admin flask': frameworkConsole('python', /^shell/),
   rails: frameworkConsole('ruby', /^(?:r|runner|c|console)$/),
   artisan: frameworkConsole('php', /^tinker$/),
+  // Elixir's calls are read well enough as Ruby's.
+  'mix iex elixir'(scope, args) {
+    const code = new Options(args, '-e|--eval=').value('--eval');
+    if (code !== undefined && scope.env.get('MIX_ENV') !== 'test') runText(scope, 'ruby', code, ['-c']);
+  },
   'python pypy py': interpreter('python', '-c|--code= -W= -X='),
   'node nodejs tsx ts-node': interpreter('javascript', '-e|-p|--eval|--print|--code= -r|--require= --import='),
   'deno bun'(scope, [verb = '', code = '']) {

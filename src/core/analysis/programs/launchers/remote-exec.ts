@@ -1,5 +1,5 @@
 import { Options, WRAPPER } from '../../options';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { wordSet } from '../../values';
 import { elsewhere, hostSite } from '../remote/report';
 import { runWithVariables } from './wrappers';
@@ -30,7 +30,20 @@ function runCarried(scope: AnalysisScope, args: readonly string[], skipped: numb
 function remotely(skipped: number): Program {
   return (scope, args, name) => {
     const app = new Options(args, VALUES).value('--app');
-    runCarried(elsewhere(scope, app ? hostSite(app) : { name: `a machine of ${name}`, within: [] }), args, skipped);
+    runCarried(
+      elsewhere(
+        scope,
+        app
+          ? hostSite(app)
+          : {
+              name: `a machine of ${name}`,
+              within: [],
+              machine: /^(?:ddev|lando|devcontainer)$/.test(name) ? 'localhost' : name,
+            },
+      ),
+      args,
+      skipped,
+    );
   };
 }
 

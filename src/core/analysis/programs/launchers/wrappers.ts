@@ -1,7 +1,7 @@
 import { quote } from '../../../shell-word';
 import { readFiles } from '../../files/reading';
 import { Options, WRAPPER } from '../../options';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../../values';
 
 /** Runs `NAME=value… program args…`. */
@@ -109,6 +109,8 @@ export const WRAPPERS: Programs = {
   ),
   'nohup setsid builtin busybox toybox unbuffer chronic caffeinate fakeroot cross-env torsocks proxychains shx winpty':
     wrapper(''),
+  // fish joins commands with these.
+  'and or not begin': wrapper(''),
   'nice ionice stdbuf exec': wrapper('-n|--adjustment= -c= -i= -o= -e= -a='),
   'time strace ltrace valgrind xvfb-run systemd-run': wrapper('-f? -o|--output= -e= -s= --unit='),
   'timeout chrt taskset chroot gosu su-exec': wrapper('-s|--signal= -k|--kill-after=', 1),

@@ -1,4 +1,4 @@
-import { deletePath, deletePaths } from '../../files/deleting';
+import { deletePath, deletePaths, placeElsewhere } from '../../files/deleting';
 import { expandGlob } from '../../files/globbing';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
@@ -35,7 +35,8 @@ const copyOrMove: Program = (scope, args, name) => {
 const link: Program = (scope, args) => {
   const options = new Options(args, '-s|--symbolic -f|--force -n|--no-dereference -T -t=', GNU);
   const [source, typed = '.'] = options.operands;
-  if (source === undefined || scope.site) return;
+  if (source === undefined) return;
+  if (scope.site) return placeElsewhere(scope, scope.resolve(typed), 'moved');
   const { disk } = scope.run;
   let { path } = locate(scope, typed, false);
   const isReplaced = options.has('--no-dereference', '-T') && disk.kindOf(path) === 'link';

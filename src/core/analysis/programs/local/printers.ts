@@ -44,6 +44,7 @@ const list: Program = (scope, args) => {
   const { disk } = scope.run;
   const names = (options.operands.length > 0 ? options.operands : ['.']).flatMap((typed) => {
     const path = scope.resolve(typed);
+    if (scope.run.selection(typed)) return [typed];
     if (!isKnown(path)) return [keepTaintOnly(path)];
     if (options.has('--directory') || !disk.isFolder(path)) return [typed];
     const listed = disk.list(path);

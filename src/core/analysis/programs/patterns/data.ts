@@ -18,13 +18,6 @@ export const DATA_PATTERNS: readonly PatternRow[] = [
     noMatch: 'rails db:drop RAILS_ENV=test',
   },
   {
-    programs: 'artisan',
-    pattern: /^(?!.*--env=testing).* (?:migrate:(?:fresh|reset|refresh)|db:wipe) /,
-    rule: 'database-reset',
-    match: 'artisan migrate:fresh',
-    noMatch: 'artisan migrate:fresh --env=testing',
-  },
-  {
     programs: 'manage.py django-admin',
     pattern: /^ (?:flush|reset_db|reset_schema|migrate \S+ zero) /,
     rule: 'database-reset',

@@ -3,6 +3,7 @@ import type { AnalysisScope, Programs } from '../../scope';
 import { isDryRun, reportRemote } from '../remote/report';
 import { DATA_PATTERNS } from './data';
 import { INFRASTRUCTURE_PATTERNS } from './infrastructure';
+import { OUTWARD_PATTERNS } from './outward';
 import { PUBLISHING_PATTERNS } from './publishing';
 import type { PatternRow } from './row';
 import { SECRET_PATTERNS } from './secrets';
@@ -13,6 +14,7 @@ type Environment = AnalysisScope['env'];
 export const PATTERNS: readonly PatternRow[] = [
   ...DATA_PATTERNS,
   ...INFRASTRUCTURE_PATTERNS,
+  ...OUTWARD_PATTERNS,
   ...PUBLISHING_PATTERNS,
   ...SECRET_PATTERNS,
   ...SYSTEM_PATTERNS,

@@ -5,8 +5,9 @@ import type { Program, Programs } from '../../scope';
 import { isSecretFile } from '../../secret-files';
 import { token, wordSet } from '../../values';
 import { anyOf, DESTRUCTIVE_VERBS } from '../destructive-verbs';
-import { carriedSql } from './databases';
 import { checkCredentialWords } from '../unknown-programs';
+import { carriedSql } from './databases';
+import { checkRotation } from './outward';
 import { isDryRun, reportRemote } from './report';
 
 const VALUES = `--profile= --region= --output= --query= --project= --zone= -a|--app= -n|--name= -g|--resource-group=
@@ -21,8 +22,14 @@ const HARMLESS_VERB =
 /** Their first word is a service, even one called `run`, `logs` or `deploy`. */
 const SERVICE_FIRST = wordSet('aws gcloud az');
 /** Settings of the tool itself, and things that are put back in a moment. */
-const MINOR =
-  /\b(?:config|configurations|components|extension|plugins|alias|cache|auth|context|tags?|labels?|message|password|iam-policy-binding|cache-delete)\b/;
+const MINOR = wordSet(
+  'config configurations components extension plugins cache auth context tag tags label labels message password',
+);
+/** A verb that names its object, as `delete-message` does. In `delete-cache-cluster` the object is a cluster. */
+const MINOR_VERB =
+  /-(?:tags?|labels?|message|message-batch|password|cache|iam-policy-binding)(?:$|-from-)|^cache-delete$/;
+/** To these an alias is a nickname on this machine. To a hosting provider it is a live address. */
+const KEEPS_ALIASES = wordSet('mc az');
 const BUCKET = /^(?:s3|gs|az|r2|b2):\/\/|^[\w-]{2,}:/;
 
 /** Most cloud tools read `tool noun… verb name`, so a service that is not listed here is judged as well. */
@@ -39,7 +46,10 @@ const cloud: Program = (scope, args, name) => {
       DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !(at === 0 && word !== 'help' && SERVICE_FIRST.has(name))),
   );
   const isMinor =
-    MINOR.test(words.slice(0, verbAt + 1).join(' ')) || (words[verbAt] === 'reset' && words.includes('instances'));
+    words.slice(0, verbAt).some((word) => MINOR.has(word) || (word === 'alias' && KEEPS_ALIASES.has(name))) ||
+    MINOR_VERB.test(words[verbAt] ?? '') ||
+    (words[verbAt] === 'reset' && words.includes('instances'));
+  checkRotation(scope, verbAt < 0 ? words : words.slice(0, verbAt + 1), name, args);
   const destination = options.operands.at(-1) ?? '';
   const prunes =
     options.has('--delete', '--delete-unmatched-destination-objects', '--delete-removed', '--remove') ||
@@ -71,6 +81,6 @@ const cloud: Program = (scope, args, name) => {
 export const CLOUDS: Programs = {
   [`aws gcloud gsutil bq az azcopy heroku fly flyctl firebase firebase-tools vercel netlify ntl wrangler railway supabase
     doctl linode-cli hcloud scw vultr-cli oci ibmcloud openstack aliyun civo render pscale neon neonctl turso atlas cf eb
-    s3cmd s5cmd mc b2 rclone vault bao databricks confluent koyeb dokku modal upstash doppler avn yc exo ccloud sanity convex copilot-cli`]:
-    cloud,
+    s3cmd s5cmd mc b2 rclone vault bao databricks confluent koyeb dokku modal upstash doppler avn yc exo ccloud sanity convex copilot-cli
+    stripe twilio`]: cloud,
 };

@@ -1,7 +1,9 @@
 import type { Target } from '../../../rules/rule';
+import { onHost } from '../../../rules/targets';
 import { Options, WRAPPER } from '../../options';
-import { nameOf } from '../../paths';
-import type { Program, Programs, AnalysisScope, Site } from '../../scope';
+import type { AnalysisScope, Program, Programs, Site } from '../../scope';
+import { token } from '../../values';
+import { composeProjectOf, DAEMON_OPTIONS, daemonOf, useContext, withDaemon } from './docker-context';
 import { elsewhere, isDryRun, reportRemote } from './report';
 
 const RUN = `-v|--volume= --mount= -e|--env= --env-file= -w|--workdir= -u|--user= -p|--publish= --name= --network|--net=
@@ -12,6 +14,8 @@ const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector=
   -c|--container= --grace-period= --timeout= --field-selector= -A|--all-namespaces`;
 /** A controller makes these again, or they have finished their work. */
 const PASSING_KINDS = /^(?:pods?|po|jobs?|replicasets?|rs|events?|leases?)(?:\/|$)/;
+
+const EVERY_CONTAINER = token('unknown', 'every container');
 
 function mountsOf(scope: AnalysisScope, options: Options): Site['mounts'] {
   const field = (mount: string, names: string): string =>
@@ -32,40 +36,66 @@ function mountsOf(scope: AnalysisScope, options: Options): Site['mounts'] {
 function runInside(scope: AnalysisScope, args: readonly string[], isThrowaway: boolean, within: Target[] = []): void {
   const options = new Options(args, RUN, WRAPPER);
   const [name = '', ...argv] = options.operands;
-  const site = { name: `the container ${name}`, within, isThrowaway, mounts: mountsOf(scope, options) };
+  const site = {
+    name: `the container ${name}`,
+    machine: daemonOf(scope),
+    within,
+    isThrowaway,
+    mounts: mountsOf(scope, options),
+  };
   elsewhere(scope, site, options.value('--workdir') ?? '/app').runProgram([...options.values('--entrypoint'), ...argv]);
 }
 
-const compose: Program = (scope, args) => {
+const compose: Program = (outer, args) => {
   const options = new Options(
     args,
-    '-f|--file= -p|--project-name= --profile= --env-file= --project-directory= --progress= --ansi= --parallel=',
+    `-f|--file= -p|--project-name= --profile= --env-file= --project-directory= --progress= --ansi= --parallel=
+      ${DAEMON_OPTIONS}`,
     WRAPPER,
   );
   const [verb = '', ...rest] = options.operands;
-  const name =
-    options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME') ?? nameOf(scope.cwd).toLowerCase();
-  const project: Target[] = [{ kind: 'composeProject', name }];
+  if (!['exec', 'run', 'down', 'rm'].includes(verb)) return;
+  const scope = withDaemon(outer, options);
+  const target = onHost({ kind: 'composeProject', name: composeProjectOf(scope, options) }, daemonOf(scope));
+  const project = [target];
   if (verb === 'exec' || verb === 'run') return runInside(scope, rest, false, project);
-  if (!['down', 'rm'].includes(verb) || isDryRun(args)) return;
+  if (isDryRun(args)) return;
   if (!new Options(rest, '-v|--volume|--volumes').has('--volumes')) return;
   scope.match('container-data', {
-    detail: `deletes the volumes of ${name}`,
+    detail: `deletes the volumes of ${target.name}`,
     destroys: project,
     within: project,
     beyondUndo: true,
   });
 };
 
-const docker: Program = (scope, args, name) => {
-  const { operands } = new Options(args, '-H|--host= -c|--context= --config= -l|--log-level=', WRAPPER);
+const docker: Program = (outer, args, name) => {
+  const global = new Options(args, `${DAEMON_OPTIONS} --config= -l|--log-level=`, WRAPPER);
+  const { operands } = global;
+  const scope = withDaemon(outer, global);
   const [noun = '', ...rest] = ['container', 'image'].includes(operands[0] ?? '') ? operands.slice(1) : operands;
   if (noun === 'compose') return compose(scope, rest, name);
   if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
   if (isDryRun(args)) return;
-  const options = new Options(rest, '-v|--volumes -t|--tag=');
+  const options = new Options(rest, '-v|--volumes -t|--tag= -a|--all -q|--quiet');
   const [verb = '', ...names] = options.operands;
   const line = `${noun} ${verb}`;
+  if (line === 'context use') useContext(scope, names[0] ?? 'default');
+  const isListing = noun === 'ps' || (operands[0] === 'container' && ['ls', 'list'].includes(noun));
+  if (
+    isListing &&
+    options.has('--quiet', '--format') &&
+    !options.has('--filter', '-f', '-n', '-l', '--last', '--latest')
+  )
+    scope.print(`${EVERY_CONTAINER}\n`);
+  if (noun === 'rm' && operands[0] !== 'image' && (options.has('--all') || rest.includes(EVERY_CONTAINER))) {
+    const destroys: Target[] = [{ kind: 'resource', name: `docker containers on ${daemonOf(scope)}` }];
+    scope.match('container-data', {
+      detail: 'removes every container, those of other projects too',
+      destroys,
+      beyondUndo: true,
+    });
+  }
   if (
     /^(?:volume (?:rm|remove|prune)|system reset|machine (?:rm|reset))$/.test(line) ||
     (line === 'system prune' && options.has('--volumes'))
@@ -90,7 +120,12 @@ const kubectl: Program = (scope, args, name) => {
   const [verb = '', kind = '', ...names] = options.operands;
   const within = options.values('--context').map((context): Target => ({ kind: 'host', name: context }));
   if (['exec', 'rsh', 'run', 'debug'].includes(verb)) {
-    const site = { name: `the pod ${kind}`, within, isThrowaway: verb === 'run' };
+    const site = {
+      name: `the pod ${kind}`,
+      machine: within[0]?.name ?? 'kubernetes',
+      within,
+      isThrowaway: verb === 'run',
+    };
     return elsewhere(scope, site, '/app').runProgram(options.operands.slice(options.dashesAt ?? 2));
   }
   if (isDryRun(args)) return;

@@ -1,22 +1,33 @@
-import { checkMongo, checkSql, type DatabaseConnection, destroyData } from '../../data/statements';
+import { checkMongo, checkSql, destroyData, type DatabaseConnection } from '../../data/statements';
 import { readFile } from '../../files/reading';
 import { placeOf } from '../../files/zones';
 import { Options } from '../../options';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { isKnown, wordSet } from '../../values';
-import { isDryRun } from './report';
+import { isDryRun, reportRemote } from './report';
 
 const POSTGRES = '-c|--command= -f|--file= -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o= -F= -P=';
 const MYSQL = '-e|--execute|--command= -D|--database|--dbname= -h|--host= -P|--port= -u|--user= -p|--password? -S=';
 const GENERIC =
   '-e|-q|-Q|--execute|--query|--sql|--command= -f|-i|--file= -d|--database|--dbname= -h|-S|--host= -u= -U= -p= -P=';
 
+const HOST_VARIABLES = ['PGHOST', 'PGHOSTADDR', 'PGSERVICE', 'MYSQL_HOST'];
+
 function connectionOf(scope: AnalysisScope, options: Options, operand?: string): DatabaseConnection {
   const named = options.value('--dbname') ?? operand ?? scope.env.get('PGDATABASE');
-  const host = options.value('--host') ?? scope.env.get('PGHOST');
+  const inSettings = (key: string): string | undefined =>
+    new RegExp(`(?:^|[ ?&])(?:${key})=([^ &]+)`).exec(named ?? '')?.[1];
+  const redirected = inSettings('host|hostaddr|service');
+  const host =
+    redirected ??
+    options.value('--host', '--login-path') ??
+    HOST_VARIABLES.map((name) => scope.env.get(name)).find(Boolean);
   if (named !== undefined && !isKnown(named)) return { host: named };
+  if (named !== undefined && /^\w+=/.test(named)) return { host, database: inSettings('dbname') };
+  const [, local] = /^[\w+]+:\/\/\/([^?]+)/.exec(named ?? '') ?? [];
+  if (local !== undefined) return { host, database: local };
   const url = /^(?:[\w+]+:\/\/)?(?:[^/]*@)?([^/:?]+)(?::\d+)?(?:\/([^?]+)?|$)/.exec(named?.includes('/') ? named : '');
-  return url ? { host: url[1], database: url[2] } : { host, database: named };
+  return url ? { host: redirected ?? url[1], database: url[2] } : { host, database: named };
 }
 
 function scriptOf(scope: AnalysisScope, options: Options): string {
@@ -35,6 +46,7 @@ function sqlClient(spec: string): Program {
 
 const anySqlClient = sqlClient(GENERIC);
 
+const FRAMEWORKS = 'prisma rails manage.py django-admin artisan console wp drush';
 const SPEAKS_SQL = wordSet('sql psql postgres pg db dbshell dbconsole query ddl execute shell statement sqlcmd');
 
 /** For a tool that is no SQL client but has a subcommand that is one, such as `rails dbconsole`. */
@@ -43,14 +55,16 @@ export const carriedSql: Program = (scope, args, name) => {
   if (!words.some((word) => SPEAKS_SQL.has(word)) || isDryRun(args) || args.includes('--local')) return;
   const options = new Options(
     args.filter((arg) => arg !== '--'),
-    '-f|--file= --database|--dbname= -m|--message=',
+    '-f|--file= --database|--dbname= -m|--message= --host=',
   );
   const texts = [
     ...options.operands,
     ...options.given.map(({ value = '', name }) => (name === '--message' ? '' : value)),
   ];
   const script = [scriptOf(scope, options), ...texts.filter((text) => text.includes(' '))].join(';');
-  checkSql(scope, script, { database: options.value('--dbname') });
+  // A framework's database is taken to be local, and that of any other tool to be at the tool's provider.
+  const host = options.value('--host') ?? (FRAMEWORKS.split(' ').includes(name) ? undefined : name);
+  checkSql(scope, script, { database: options.value('--dbname'), host });
 };
 
 const embedded: Program = (scope, args) => {
@@ -78,12 +92,26 @@ const redis: Program = (scope, args) => {
     destroyData(scope, { host: options.value('--host') }, `runs ${found ?? 'DEL on a list of keys'}`);
 };
 
+/** Without a `.env.testing`, Laravel takes `--env=testing` and still uses the database in `.env`. */
+const artisan: Program = (scope, args, name) => {
+  const options = new Options(args, '--env=');
+  const resets = options.operands.some((word) => /^(?:migrate:(?:fresh|reset|refresh)|db:wipe)$/.test(word));
+  if (!resets || isDryRun(args)) return;
+  const has = (file: string): boolean => !scope.site && scope.run.disk.kindOf(scope.resolve(file)) !== undefined;
+  const isRedirected = /test|:memory:/.test(scope.env.get('DB_DATABASE') ?? '');
+  // Where the application cannot be seen, the flag is taken at its word.
+  const hasSettings = !has('artisan') || (has('.env.testing') && !has('bootstrap/cache/config.php'));
+  const isTest = (options.value('--env') ?? scope.env.get('APP_ENV')) === 'testing' && (hasSettings || isRedirected);
+  if (!isTest) reportRemote(scope, 'database-reset', name, args);
+};
+
 export const DATABASES: Programs = {
+  artisan,
   'psql pgcli': sqlClient(POSTGRES),
   'mysql mariadb mycli mysqlsh': sqlClient(MYSQL),
   'sqlcmd cqlsh clickhouse clickhouse-client cockroach snowsql snow trino usql cypher-shell sqlplus hive spark-sql':
     anySqlClient,
-  'prisma rails manage.py django-admin artisan console wp drush': carriedSql,
+  [FRAMEWORKS]: carriedSql,
   'sqlite3 sqlite duckdb litecli': embedded,
   'redis-cli valkey-cli keydb-cli': redis,
   'mongo mongosh'(scope, args) {

@@ -1,12 +1,12 @@
 import { destroyData } from '../../data/statements';
-import { deletePaths, deleteSelection, destroyElsewhere } from '../../files/deleting';
+import { deletePaths, deleteSelection, destroyElsewhere, placeElsewhere } from '../../files/deleting';
 import { checkRead, readFiles, sendOut } from '../../files/reading';
 import { edit, overwrite, transfer } from '../../files/writing';
 import { isScratchElsewhere } from '../../files/zones';
 import { matchesGlob } from '../../glob';
 import { Options, WRAPPER } from '../../options';
-import { childOf, nameOf } from '../../paths';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import { childOf, expandHome, nameOf } from '../../paths';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { keepTaintOnly, tokensIn } from '../../values';
 import { elsewhere, hostSite } from './report';
 
@@ -45,8 +45,12 @@ const copyAcross: Program = (scope, args, name) => {
   if (host !== undefined) {
     scope.note('NetworkEgress');
     sendOut(scope, readFiles(scope, sources, false), host);
-    if (prunes && !isScratchElsewhere(path))
-      destroyElsewhere(elsewhere(scope, hostSite(host)), { path, where: 'elsewhere' }, 'deletes files in');
+    const there = elsewhere(scope, hostSite(host));
+    const target = there.resolve(expandHome(path, there.cwd));
+    // The destination may be the new file's name, or its folder.
+    for (const source of sources) placeElsewhere(there, childOf(target, nameOf(source)), 'made');
+    placeElsewhere(there, target, 'made');
+    if (prunes && !isScratchElsewhere(path)) destroyElsewhere(there, { path, where: 'elsewhere' }, 'deletes files in');
     return;
   }
   for (const source of sources) {

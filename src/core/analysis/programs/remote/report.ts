@@ -1,5 +1,6 @@
 import type { Target } from '../../../rules/rule';
 import type { BuiltInRuleId } from '../../../rules/rule-id';
+import { onHost } from '../../../rules/targets';
 import type { AnalysisScope, Site } from '../../scope';
 import { token } from '../../values';
 
@@ -43,10 +44,5 @@ export function reportRemote(scope: AnalysisScope, rule: BuiltInRuleId, name: st
 /** An application's database can be named as disposable only where the command itself says which it is. */
 function databaseIn(url: string): Target[] {
   const [, host, database] = /^[\w+]+:\/\/(?:[^/]*@)?([\w.-]+)(?::\d+)?\/([\w.-]+)(?:\?|$)/.exec(url) ?? [];
-  return host && database
-    ? [
-        { kind: 'database', name: database },
-        { kind: 'host', name: host },
-      ]
-    : [];
+  return host && database ? [onHost({ kind: 'database', name: database }, host), { kind: 'host', name: host }] : [];
 }
