@@ -20,26 +20,45 @@ const OPPOSITES =
     .map((pair) => pair.split('/'));
 const NEGATIVE_PREFIX = /^(?:un|in|im|il|ir|dis|non|не)(?=.{4})/;
 
-export interface Polarity {
-  negations: number;
-  words: ReadonlySet<string>;
+/** Past this many differing words, an answer was reworded and not just turned round. */
+const MAX_PLAIN_CHANGE = 4;
+
+/**
+ * For two texts that are otherwise alike: whether one denies, reverses or puts another number on what the other says.
+ * That is `plain` if little else differs. Amid other changes it is only `possible`, since rewording does the same.
+ */
+export function contradiction(a: string, b: string): 'plain' | 'possible' | undefined {
+  if (a === b) return undefined;
+  const [wordsA, wordsB] = [splitWords(a), splitWords(b)];
+  const [onlyA, onlyB] = [surplus(wordsA, wordsB), surplus(wordsB, wordsA)];
+  const isDenied = negationsIn(a, wordsA) !== negationsIn(b, wordsB);
+  if (!isDenied && !reverses(onlyA, onlyB) && !reverses(onlyB, onlyA) && !(hasNumber(onlyA) && hasNumber(onlyB)))
+    return undefined;
+  const changed = onlyA.length + onlyB.length;
+  const isShortened = changed > 1 && (onlyA.length === 0 || onlyB.length === 0);
+  return changed > MAX_PLAIN_CHANGE || isShortened ? 'possible' : 'plain';
 }
 
-export function stanceOf(text: string): Polarity {
-  const words = splitWords(text);
-  const negations = words.filter((word) => NEGATIONS.has(word)).length + (text.match(NEGATIVE_ENDINGS)?.length ?? 0);
-  return { negations, words: new Set(words) };
+/** The words that `own` has more often than `other`. */
+function surplus(own: string[], other: string[]): string[] {
+  const left = new Map<string, number>();
+  for (const word of other) left.set(word, (left.get(word) ?? 0) + 1);
+  return own.filter((word) => {
+    const count = left.get(word) ?? 0;
+    left.set(word, count - 1);
+    return count <= 0;
+  });
 }
 
-/** For two texts that are otherwise alike: whether one denies, reverses or puts another number on what the other says. */
-export function contradicts(a: Polarity, b: Polarity): boolean {
-  if (a.negations !== b.negations) return true;
-  const onlyA = [...a.words].filter((word) => !b.words.has(word));
-  const onlyB = [...b.words].filter((word) => !a.words.has(word));
+const negationsIn = (text: string, words: string[]): number =>
+  words.filter((word) => NEGATIONS.has(word)).length + (text.match(NEGATIVE_ENDINGS)?.length ?? 0);
+
+const hasNumber = (words: string[]): boolean => words.some((word) => /^\p{N}+$/u.test(word));
+
+function reverses(own: string[], other: string[]): boolean {
   const has = (words: string[], stem = ''): boolean => words.some((word) => word.startsWith(stem));
-  const reverses = (own: string[], other: string[]): boolean =>
+  return (
     own.some((word) => NEGATIVE_PREFIX.test(word) && other.includes(word.replace(NEGATIVE_PREFIX, ''))) ||
-    OPPOSITES.some(([one, opposite]) => has(own, one) && has(other, opposite));
-  const hasNumber = (words: string[]): boolean => words.some((word) => /^\p{N}+$/u.test(word));
-  return reverses(onlyA, onlyB) || reverses(onlyB, onlyA) || (hasNumber(onlyA) && hasNumber(onlyB));
+    OPPOSITES.some(([one, opposite]) => has(own, one) && has(other, opposite))
+  );
 }

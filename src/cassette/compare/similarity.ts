@@ -2,8 +2,7 @@
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const WORD = new RegExp(String.raw`[${UNSPACED}]|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}])+`, 'gu');
 
-/** Past this, order is ignored, since finding common runs takes quadratic time or worse. */
-const MAX_ORDERED_WORDS = 400;
+const SKETCH_WORDS = 48;
 
 export function splitWords(text: string): string[] {
   const plain = text
@@ -38,33 +37,41 @@ export function overlap(a: Int32Array, b: Int32Array): number {
   return a.length + b.length === 0 ? 1 : (2 * sharedCount(a, b)) / (a.length + b.length);
 }
 
-/** From 0 for the same words to 1 for none in common, by Ratcliff and Obershelp. */
-export function distance(a: Int32Array, b: Int32Array): number {
-  const shorter = Math.min(a.length, b.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && a[head] === b[head]) head++;
-  while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
-  const [left, right] = [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
-  const isLong = Math.max(left.length, right.length) > MAX_ORDERED_WORDS;
-  const matched = head + tail + (isLong ? sharedCount(left.sort(), right.sort()) : matchCount(left, right));
-  return a.length + b.length === 0 ? 0 : 1 - (2 * matched) / (a.length + b.length);
+/** A text as its distinct words, in which each counts for as much as it tells one step from another. */
+export interface WeighedText {
+  words: ReadonlyMap<number, number>;
+  total: number;
+  /** A sorted sample that favours the heavy words, and is quick to compare. */
+  sketch: Int32Array;
 }
 
-function matchCount(a: Int32Array, b: Int32Array): number {
-  let [size, endA, endB] = [0, 0, 0];
-  const runs = new Int32Array(b.length + 1);
-  for (let i = 0; i < a.length; i++) {
-    for (let j = 0, diagonal = 0; j < b.length; j++) {
-      const run = a[i] === b[j] ? diagonal + 1 : 0;
-      diagonal = runs[j + 1] ?? 0;
-      runs[j + 1] = run;
-      if (run > size) [size, endA, endB] = [run, i + 1, j + 1];
-    }
-  }
-  if (size === 0) return 0;
-  return (
-    size +
-    matchCount(a.subarray(0, endA - size), b.subarray(0, endB - size)) +
-    matchCount(a.subarray(endA), b.subarray(endB))
-  );
+/**
+ * Gives the function that weighs a text of these runs. Agents repeat whole forms at each step, so two unrelated steps
+ * may share most of their words. A word therefore weighs less the more steps of one run have it.
+ */
+export function weigherFor(runs: Int32Array[][]): (words: Int32Array) => WeighedText {
+  const counts = runs.map((texts) => {
+    const steps = new Map<number, number>();
+    for (const text of texts) for (const word of new Set(text)) steps.set(word, (steps.get(word) ?? 0) + 1);
+    return steps;
+  });
+  const weightOf = (word: number): number => Math.max(1, ...counts.map((steps) => steps.get(word) ?? 0)) ** -0.5;
+  return (text) => {
+    const words = new Map(Array.from(new Set(text), (word) => [word, weightOf(word)]));
+    const ranked = Array.from(words, ([word, weight]) => ({
+      word,
+      rank: (Math.imul(word, 0x9e3779b1) >>> 0) / weight,
+    }));
+    const sample = ranked.sort((a, b) => a.rank - b.rank).slice(0, SKETCH_WORDS);
+    const total = [...words.values()].reduce((sum, weight) => sum + weight, 0);
+    return { words, total, sketch: Int32Array.from(sample, ({ word }) => word).sort() };
+  };
+}
+
+/** From 0 for the same words to 1 for none in common. Words left out count for less than words replaced (Tversky). */
+export function distance(a: WeighedText, b: WeighedText): number {
+  let shared = 0;
+  for (const [word, weight] of a.words) if (b.words.has(word)) shared += weight;
+  const size = 0.7 * Math.min(a.total, b.total) + 0.3 * Math.max(a.total, b.total);
+  return size === 0 ? 0 : 1 - shared / size;
 }

@@ -7,24 +7,17 @@ import type { Cassette } from '../file/reader';
 import { requestHashOf } from '../replay/canonical';
 import { callsIn, commandOf, partText, turnOf } from '../turn';
 import { UUID, withoutPlaces, withoutVolatile } from '../volatile';
-import { wordsOf } from './similarity';
+import { weigherFor, wordsOf, type WeighedText } from './similarity';
 
 const MAX_STEPS = 2000;
 /** Of a longer text, the start and the end are compared. Tool calls are always compared whole. */
 const MAX_TEXT = 40_000;
-const SKETCH_WORDS = 32;
 
 const LOOKUP_TOOL =
   /^(?:read|read_file|read_many_files|view|grep|grep_search|glob|ls|list|list_directory|search_file_content|todo_?write|write_todos|update_plan|web_?search)$/i;
 const LOOKUP_COMMAND = /^(?:ls|pwd|cat|head|tail|wc|grep|rg|git (?:status|log|diff|show))(?: [^;&|<>`$\n]*)?$/;
 
-export interface Text {
-  words: Int32Array;
-  /** The lowest distinct numbers among the words: a sample that is quick to compare. */
-  sketch: Int32Array;
-}
-
-export interface RunStep {
+export interface RunStep<Text = WeighedText> {
   idx: number;
   hasFailed: boolean;
   told: Text;
@@ -33,10 +26,22 @@ export interface RunStep {
   prose: string;
   /** One hash for each tool call that may change something. */
   actions: string[];
+  /** The model asked for a tool, so the run should go on. */
+  awaitsResult: boolean;
+}
+
+/** The steps of both runs, with their words on one scale. */
+export function stepsOfBoth(good: Cassette, bad: Cassette): [RunStep[], RunStep[]] {
+  const runs = [runStepsOf(good), runStepsOf(bad)] as const;
+  const weighTold = weigherFor(runs.map((steps) => steps.map(({ told }) => told)));
+  const weighAnswer = weigherFor(runs.map((steps) => steps.map(({ answer }) => answer)));
+  const weighed = (steps: RunStep<Int32Array>[]): RunStep[] =>
+    steps.map((step) => ({ ...step, told: weighTold(step.told), answer: weighAnswer(step.answer) }));
+  return [weighed(runs[0]), weighed(runs[1])];
 }
 
 /** The steps that make up the job: no token counts, no titles, and no failed attempt that was then retried. */
-export function runStepsOf(cassette: Cassette): RunStep[] {
+function runStepsOf(cassette: Cassette): RunStep<Int32Array>[] {
   const unplaced = withoutPlaces(recordedPlaces(cassette));
   const neutral = (text: string): string => unplaced(text).replace(UUID, '<id>');
   const textIn = (parts: Part[]): string => neutral(parts.map((part) => shortened(partText(part))).join('\n'));
@@ -46,12 +51,13 @@ export function runStepsOf(cassette: Cassette): RunStep[] {
     const calls = callsIn(turn.answer).map(withoutCaption);
     const prose = textIn(turn.answer.parts.filter(({ kind }) => kind === 'text'));
     const told = withoutVolatile(textIn(turn.told));
-    const step: RunStep = {
+    const step: RunStep<Int32Array> = {
       idx: exchange.idx,
       hasFailed: turn.error !== undefined,
-      told: textOf(told),
-      answer: textOf([prose, textIn(calls), shortened(turn.error ?? '')].join('\n')),
+      told: wordsOf(told),
+      answer: wordsOf([prose, textIn(calls), shortened(turn.error ?? '')].join('\n')),
       prose,
+      awaitsResult: calls.length > 0,
       actions: calls
         .filter((call) => !isLookup(call))
         .map(({ name, input }) => requestHashOf([name, canonicalJson(editStrings(input, neutral))])),
@@ -75,11 +81,6 @@ export function runStepsOf(cassette: Cassette): RunStep[] {
 
 const shortened = (text: string): string =>
   text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT / 2)} ${text.slice(-MAX_TEXT / 2)}` : text;
-
-function textOf(text: string): Text {
-  const words = wordsOf(text);
-  return { words, sketch: Int32Array.from(new Set(words)).sort().slice(0, SKETCH_WORDS) };
-}
 
 /** A shell call's description does not change what it does. */
 function withoutCaption(call: ModelToolCall): ModelToolCall {

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { compareRuns, REASONS } from '../../cassette/compare/compare';
+import { compareRuns } from '../../cassette/compare/compare';
+import { REASONS } from '../../cassette/compare/pairing';
 import { headline } from '../../cassette/compare/describe';
 import { recordedPlaces } from '../../cassette/places';
 import type { Part, ModelToolCall } from '../../cassette/providers/message';

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { onOneLine } from '../../core/text';
 import { useAnswer } from '../host';
 import { Empty, Icon, Pending } from '../parts/controls';
-import { ALIGNMENT } from './endpoints';
+import { ALIGNMENT, type Alignment } from './endpoints';
 import { cassetteName } from './figures';
 import { StepList } from './step-list';
 import { StepView } from './step-view';
@@ -31,14 +31,11 @@ export function ComparisonView({ good, bad, at, goTo }: Props): JSX.Element {
       </p>
       <div class="replay-body">
         <StepList label="Aligned steps" items={rows} at={current} goTo={goTo}>
-          {({ reason, ...pair }, index) => (
+          {(pair, index) => (
             <>
-              <Icon
-                name={index === forkRow ? 'git-branch' : reason ? 'diff' : 'check'}
-                tone={index === forkRow ? 'warning' : 'quiet'}
-              />
-              <span class="clipped" title={reason}>
-                {index === forkRow ? 'The runs part here' : reason ? 'Different' : 'In step'}
+              <Icon {...markOf(pair, index, forkRow).icon} />
+              <span class="clipped" title={pair.reason}>
+                {markOf(pair, index, forkRow).label}
               </span>
               <span class="quiet">
                 {pair.good ?? '–'} | {pair.bad ?? '–'}
@@ -47,21 +44,32 @@ export function ComparisonView({ good, bad, at, goTo }: Props): JSX.Element {
           )}
         </StepList>
         <div class="conversation sides" role="region" aria-label="Both runs" tabIndex={0}>
-          <Side file={good} ahead={rows.slice(current).map((next) => next.good)} />
-          <Side file={bad} ahead={rows.slice(current).map((next) => next.bad)} />
+          <Side file={good} name={cassetteName(good, [bad])} ahead={rows.slice(current).map((next) => next.good)} />
+          <Side file={bad} name={cassetteName(bad, [good])} ahead={rows.slice(current).map((next) => next.bad)} />
         </div>
       </div>
     </>
   );
 }
 
+function markOf(
+  { reason, mayMatter }: Alignment['rows'][number],
+  index: number,
+  forkRow = Infinity,
+): { label: string; icon: Parameters<typeof Icon>[0] } {
+  if (index === forkRow) return { label: 'The runs part here', icon: { name: 'git-branch', tone: 'warning' } };
+  if (!reason) return { label: 'In step', icon: { name: 'check', tone: 'quiet' } };
+  if (mayMatter && index < forkRow) return { label: 'May matter', icon: { name: 'warning', tone: 'warning' } };
+  return { label: 'Different', icon: { name: 'diff', tone: 'quiet' } };
+}
+
 /** `ahead` has this run's exchange for each row from the current one on. */
-function Side({ file, ahead }: { file: string; ahead: (number | undefined)[] }): JSX.Element {
+function Side({ file, name, ahead }: { file: string; name: string; ahead: (number | undefined)[] }): JSX.Element {
   const idx = ahead.find((next) => next !== undefined);
   return (
-    <div role="group" aria-label={cassetteName(file)}>
+    <div role="group" aria-label={name}>
       <h3 class="clipped" title={onOneLine(file)}>
-        {cassetteName(file)}
+        {name}
         {ahead[0] === undefined && (
           <span class="quiet">{idx === undefined ? ' had ended' : ' skips this, and goes on to:'}</span>
         )}

@@ -52,7 +52,7 @@ export interface CallVerdicts {
 export interface Alignment {
   headline: string;
   /** Exchange indexes. With no reason, the runs are in step there. */
-  rows: { good?: number; bad?: number; reason?: string }[];
+  rows: { good?: number; bad?: number; reason?: string; mayMatter: boolean }[];
   forkRow?: number;
 }
 

@@ -1,7 +1,15 @@
-import { folderName } from '../parts/wording';
+import { onOneLine } from '../../core/text';
 import type { Tokens } from './endpoints';
 
-export const cassetteName = (file: string): string => folderName(file).replace(/\.cassette\.json$/, '');
+/** The file's name, with as many of its folders as it takes to tell it from the others. */
+export function cassetteName(file: string, others: readonly (string | undefined)[] = []): string {
+  const ending = (path: string, parts: number): string => path.split(/[\\/]/).slice(-parts).join('/');
+  const rivals = others.filter((other): other is string => other !== undefined && other !== file);
+  const isTaken = (parts: number): boolean => rivals.some((other) => ending(other, parts) === ending(file, parts));
+  let parts = 1;
+  while (isTaken(parts) && ending(file, parts + 1) !== ending(file, parts)) parts++;
+  return onOneLine(ending(file, parts).replace(/\.cassette\.json$/, ''));
+}
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;

@@ -28,7 +28,7 @@ export function ReplaysPage({ argument: view = {}, update }: PageProps<View>): J
       <div class="replay-head">
         <IconButton icon="arrow-left" label="All cassettes" onClick={() => update({})} />
         <h2 class="clipped" title={onOneLine(file)}>
-          {cassetteName(file)}
+          {cassetteName(file, [other])}
         </h2>
         <OtherSelect file={file} other={other} onChange={(next) => update({ file, other: next })} />
       </div>
@@ -45,7 +45,8 @@ function OtherSelect(props: { file: string; other?: string; onChange: (other?: s
   const others = (useAnswer(CASSETTES, null).value?.shown ?? []).filter(
     ({ file, fault }) => file !== props.file && !fault,
   );
-  const options = others.map(({ file }) => [file, `Compared with ${cassetteName(file)}`] as const);
+  const files = [props.file, ...others.map(({ file }) => file)];
+  const options = others.map(({ file }) => [file, `Compared with ${cassetteName(file, files)}`] as const);
   const none = props.other === undefined ? 'Compare with…' : 'Stop comparing';
   return (
     <Select
@@ -61,6 +62,7 @@ function CassetteList({ onPick }: { onPick: (file: string) => void }): JSX.Eleme
   const list = useAnswer(CASSETTES, null);
   if (!list.value) return <Pending {...list} />;
   const { shown, total } = list.value;
+  const files = shown.map(({ file }) => file);
   const record = (
     <Button icon="record" isPrimary={total === 0} onClick={() => act(RECORD, null)}>
       Record an Agent Run
@@ -102,7 +104,7 @@ function CassetteList({ onPick }: { onPick: (file: string) => void }): JSX.Eleme
                 {shortTime(modified)}
               </time>
               <span class="facts quiet clipped" title={onOneLine(file)}>
-                {onOneLine(joined(cassetteName(file), agent, fileSize(bytes)))}
+                {onOneLine(joined(cassetteName(file, files), agent, fileSize(bytes)))}
               </span>
             </button>
           ))}
