@@ -13,6 +13,8 @@ export default defineConfig({
           exclude: ['test/{editor,agents}/**'],
           // The default leaves a core free, though most of these tests wait on git or a hook.
           maxWorkers: availableParallelism(),
+          // The recorder honours a developer's proxy, and these tests' servers are on loopback.
+          env: { no_proxy: '127.0.0.1,localhost' },
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },

@@ -59,7 +59,7 @@ export function dependencyCommand(name, program = name) {
 
 function isInstalled([name, version]) {
   const file = inProject('node_modules', name, 'package.json');
-  return fs.existsSync(file) && readJson(file).version === version;
+  return fs.existsSync(file) && readJson(file).version === version.replace(/^npm:.+@/, '');
 }
 
 /** Installs the pinned dependencies if one is missing or out of date, then builds dist/. */

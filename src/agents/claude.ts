@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
 import type { Agent } from './agent';
@@ -223,7 +224,15 @@ function route({ env, folder }: Surroundings, read: SettingsReader): Route {
     if (name) throw new Error(`${file} sets ${name}, which overrides the environment. Move it out of that file.`);
   }
   const key = env.ANTHROPIC_AUTH_TOKEN ? 'ANTHROPIC_AUTH_TOKEN' : 'ANTHROPIC_API_KEY';
-  return routeByVariable('ANTHROPIC_BASE_URL', env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com', key);
+  const address = env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com';
+  const hasLogin =
+    env.CLAUDE_CODE_OAUTH_TOKEN || existsSync(join(claude.folder(homeIn(env), env), '.credentials.json'));
+  return {
+    ...routeByVariable('ANTHROPIC_BASE_URL', address, key),
+    loginVariable: hasLogin ? undefined : 'CLAUDE_CODE_OAUTH_TOKEN',
+    // At any address but its own, Claude Code turns tool search off unless it is told otherwise.
+    keepsBehaviour: /^https:\/\/api\.anthropic\.com(?:\/|$)/.test(address) ? { ENABLE_TOOL_SEARCH: 'true' } : undefined,
+  };
 }
 
 function readTranscriptEntry(entry: Fields): TranscriptEntry {

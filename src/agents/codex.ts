@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Agent } from './agent';
 import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
@@ -158,6 +158,10 @@ function route({ env, args = [] }: Surroundings, read: SettingsReader): Route {
       },
       args: ['-c', `${key}=${url}`],
     }),
+    loginVariable:
+      provider === 'openai' && !existsSync(join(codex.folder(homeIn(env), env), 'auth.json'))
+        ? 'CODEX_API_KEY'
+        : undefined,
     keyVariable: provider === 'openai' ? 'CODEX_API_KEY' : setting(`model_providers.${provider}.env_key`),
   };
 }

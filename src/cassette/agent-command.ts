@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import { routeByVariable } from '../agents/shared/route';
 import { findAgentProgram, spawnAgent } from './agent-program';
-import { originOf } from './agent-recording';
+import { originOf, unlessSet } from './agent-recording';
 import type { Origin } from './file/format';
 import { repositoryOf } from './places';
 import type { Upstream } from './record/recorder';
@@ -49,14 +49,25 @@ export class AgentCommand {
     return this;
   }
 
+  /** Whether a run was recorded with a login, and the agent has none here. */
+  lacksLoginOf(recorded: Origin = {}): boolean {
+    return recorded.keyed === false && this.#route.loginVariable !== undefined;
+  }
+
+  /** The variables that make the agent ask as it did in a recorded run. Offline, they stand in for its key or login. */
+  defaultsToRepeat(recorded: Origin = {}, { isOffline }: { isOffline: boolean }): Record<string, string> {
+    const { keyVariable, loginVariable, keepsBehaviour } = this.#route;
+    const standIn = isOffline && (recorded.keyed === false ? loginVariable : keyVariable);
+    return { ...(recorded.kept_behaviour && keepsBehaviour), ...(standIn && { [standIn]: STAND_IN_KEY }) };
+  }
+
   /**
-   * Gives the exit code as a shell would. `needsKey` adds a stand-in where the agent has no key. `keepsStdout` sends
-   * the agent's output to stderr, so that stdout holds Belay's report alone.
+   * Gives the exit code as a shell would. `keepsStdout` sends the agent's output to stderr, so that stdout holds
+   * Belay's report alone. `defaults` are variables that the person's own outrank.
    */
-  run(url: string, { needsKey = false, keepsStdout = false }): Promise<number> {
+  run(url: string, { defaults = this.#route.keepsBehaviour, keepsStdout = false }): Promise<number> {
     const pointer = this.#route.pointAt(url);
-    const env = { ...process.env, ...bypassingProxy(process.env), ...pointer.env };
-    if (needsKey && this.#route.keyVariable) env[this.#route.keyVariable] ||= STAND_IN_KEY;
+    const env = { ...process.env, ...bypassingProxy(process.env), ...unlessSet(process.env, defaults), ...pointer.env };
     const args = /-acp\b/.test(this.#program) ? this.#args : [...pointer.args, ...this.#args];
     const launch = { command: [this.#program, ...args], cwd: process.cwd(), env };
     const child = spawnAgent(launch, { stdio: [0, keepsStdout ? 2 : 1, 2] });

@@ -36,7 +36,7 @@ export async function startAgentRecording({
   });
   const pointer = route.pointAt(recording.url);
   return {
-    env: { ...bypassingProxy(env), ...pointer.env },
+    env: { ...bypassingProxy(env), ...unlessSet(env, route.keepsBehaviour), ...pointer.env },
     args: pointer.args,
     async close() {
       await recording.close();
@@ -52,8 +52,14 @@ export function recordableRoute(agent: string, surroundings: Surroundings): Prov
   return route;
 }
 
-export function originOf(agent: string | undefined, env: Environment, { keyVariable }: ProviderRoute): Origin {
-  return { agent, home: homeIn(env), temp: env.TMPDIR, keyed: Boolean(keyVariable && env[keyVariable]) };
+export function originOf(agent: string | undefined, env: Environment, route: ProviderRoute): Origin {
+  const keyed = Boolean(route.keyVariable && env[route.keyVariable]);
+  return { agent, home: homeIn(env), temp: env.TMPDIR, keyed, kept_behaviour: route.keepsBehaviour && true };
+}
+
+/** Those of `defaults` that the person has not set. */
+export function unlessSet(env: Environment, defaults: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(defaults).filter(([name]) => !env[name]));
 }
 
 export const cassetteFolder = (belayHome: string): string => join(belayHome, 'cassettes');

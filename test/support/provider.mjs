@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
+import { decompress } from 'fzstd';
 import { anthropicMessages, geminiAnswer, geminiStream, openaiChat, openaiResponses } from './provider-formats.mjs';
 
 const STREAMS = [
@@ -27,7 +28,8 @@ export async function startProvider(steps = []) {
   const requests = [];
 
   async function answer(incoming, response) {
-    const text = await readText(incoming);
+    const bytes = await buffer(incoming);
+    const text = Buffer.from(incoming.headers['content-encoding'] === 'zstd' ? decompress(bytes) : bytes).toString();
     const body = text ? JSON.parse(text) : {};
     const path = incoming.url.split('?')[0];
     const encode = incoming.method === 'POST' && STREAMS.find(([ending]) => path.endsWith(ending))?.[1];

@@ -17,6 +17,10 @@ export interface Route {
   address: (headers: IncomingHttpHeaders) => string;
   pointAt: (url: string) => Pointer;
   keyVariable?: string;
+  /** Where a stand-in goes when a run that was recorded with a login is replayed with none. Absent if there is one. */
+  loginVariable?: string;
+  /** Variables that keep the agent behaving as it does with its own provider, though its address has changed. */
+  keepsBehaviour?: Record<string, string>;
 }
 
 /** What decides where an agent sends its requests. */

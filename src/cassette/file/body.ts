@@ -1,4 +1,5 @@
 import * as zlib from 'node:zlib';
+import { Decompress } from 'fzstd';
 import { errorCode } from '../../storage/files';
 import { CASSETTE_LIMITS, megabytes, type Payload } from './format';
 import { parseJson, textOf } from './json';
@@ -20,12 +21,20 @@ const DECODERS = new Map<string, Decoder>([
     'br',
     (bytes) => zlib.brotliDecompressSync(bytes, { ...bounded, finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH }),
   ],
+  ['zstd', unzstd],
 ]);
-// Node 20 has no zstd.
-if ('zstdDecompressSync' in zlib)
-  DECODERS.set('zstd', (bytes) =>
-    zlib.zstdDecompressSync(bytes, { ...bounded, finishFlush: zlib.constants.ZSTD_e_flush }),
-  );
+
+/** Node 20 has no zstd of its own, and Codex compresses its requests with it. */
+function unzstd(bytes: Buffer): Buffer {
+  const blocks: Uint8Array[] = [];
+  let size = 0;
+  new Decompress((block) => {
+    size += block.length;
+    if (size > CASSETTE_LIMITS.bodyBytes) throw new Error(TOO_LARGE);
+    blocks.push(block);
+  }).push(bytes);
+  return Buffer.concat(blocks);
+}
 
 /** Narrows an `accept-encoding` to what can be read back. */
 export function readableEncodings(accepted: string): string {
@@ -63,7 +72,7 @@ function decompress(bytes: Buffer, contentEncoding = ''): Buffer {
   const names = bytes.length > 0 ? (contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? []) : [];
   return names.reduceRight((packed, name) => {
     const decode = DECODERS.get(name);
-    if (!decode) throw new Error(`Node ${process.versions.node} cannot read the encoding "${name}"`);
+    if (!decode) throw new Error(`Belay cannot read the encoding "${name}"`);
     return decode(packed);
   }, bytes);
 }

@@ -39,6 +39,8 @@ export const headSchema = z.object({
       temp: z.optional(z.string()),
       /** The agent's key was in its environment, so a replay must put some key there. */
       keyed: z.optional(z.boolean()),
+      /** The agent was told to behave as it does with its own provider, so a replay must tell it the same. */
+      kept_behaviour: z.optional(z.boolean()),
     }),
   ),
 });

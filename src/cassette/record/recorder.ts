@@ -24,8 +24,8 @@ export interface RecorderOptions {
 
 /** Relays calls and writes them down. A fault in the writing never stops the agent's work. */
 export class Recorder {
-  /** Why the cassette ends early, if it does. */
-  fault: string | undefined;
+  #stoppedBecause: string | undefined;
+  #firstOmission: string | undefined;
   readonly #writer: CassetteWriter;
 
   constructor(
@@ -33,6 +33,11 @@ export class Recorder {
     masker = new Masker(foldersOf(options.origin, options.folder)),
   ) {
     this.#writer = new CassetteWriter(options.out, options.origin, masker, options.maxBytes);
+  }
+
+  /** Why the cassette does not hold the whole run, if it does not. */
+  get fault(): string | undefined {
+    return this.#stoppedBecause ?? this.#firstOmission;
   }
 
   get count(): number {
@@ -56,7 +61,7 @@ export class Recorder {
       this.#writer.masker.learn(upstream.search, [['password', upstream.password]]);
     }
     const { answer, sent, received, cutOff, timing } = relayed;
-    if (!this.fault)
+    if (!this.#stoppedBecause)
       this.keep({
         request: { method: incoming.method ?? 'GET', path, ...this.#payload(incoming.headers, sent) },
         response: { status: answer.statusCode ?? 502, ...this.#payload(answer.headers, received), cut_off: cutOff },
@@ -67,12 +72,12 @@ export class Recorder {
   }
 
   keep(exchange: Omit<Exchange, 'idx'>): void {
-    if (this.fault) return;
+    if (this.#stoppedBecause) return;
     try {
       this.#writer.append(exchange);
     } catch (error) {
-      this.fault = `Recording has stopped, because ${messageOf(error)}. The agent's requests still go through.`;
-      this.options.onWarning?.(this.fault);
+      this.#stoppedBecause = `Recording has stopped, because ${messageOf(error)}. The agent's requests still go through.`;
+      this.options.onWarning?.(this.#stoppedBecause);
       return;
     }
     this.options.onExchange?.(this.count);
@@ -88,7 +93,9 @@ export class Recorder {
     try {
       return { headers, ...body.stored(all['content-encoding']) };
     } catch (error) {
-      this.options.onWarning?.(`A body is left out of exchange ${this.count}: ${messageOf(error)}.`);
+      const message = `A body is left out of exchange ${this.count}: ${messageOf(error)}.`;
+      this.#firstOmission ??= message;
+      this.options.onWarning?.(message);
       return { headers, body: '', body_kind: 'omitted' };
     }
   }

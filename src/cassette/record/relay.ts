@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';
+import { webProxyFor } from '../../storage/web-proxy';
 import { Collector, readableEncodings } from '../file/body';
 import type { Exchange } from '../file/format';
 import type { ProviderRequest } from '../loopback';
@@ -36,7 +38,9 @@ export async function relay(
   const [started, clock] = [new Date().toISOString(), performance.now()];
   const elapsed = (): number => Math.round(performance.now() - clock);
   const query = upstream.search && (path.includes('?') ? '&' : '?') + upstream.search.slice(1);
+  const proxy = webProxyFor(upstream);
   const outgoing = (upstream.protocol === 'https:' ? https : http).request(upstream, {
+    agent: proxy?.agent,
     method: incoming.method,
     path: upstream.pathname.replace(/\/+$/, '') + path + query,
     headers: {
@@ -47,16 +51,15 @@ export async function relay(
   // A fault after the answer has begun shows as an incomplete answer.
   outgoing.on('error', logged('A request to the provider failed'));
   const [sent, received] = [new Collector(), new Collector()];
-  if (body) {
-    sent.add(body);
-    outgoing.end(body);
-  } else {
-    incoming.on('data', sent.add).pipe(outgoing);
-  }
+  if (body) sent.add(body);
+  const send = (): unknown => (body ? outgoing.end(body) : incoming.on('data', sent.add).pipe(outgoing));
+  // The plain proxy's agent writes the headers anew as it connects, and they would go twice if the body had begun.
+  if (proxy && upstream.protocol === 'http:') outgoing.once('socket', send);
+  else send();
   const abandon = (): void => void outgoing.destroy();
   reply.once('close', abandon);
 
-  const [answer] = (await once(outgoing, 'response')) as [http.IncomingMessage];
+  const answer = await answerTo(outgoing, proxy?.name);
   const headers = endToEnd(answer.headers);
   // With no length, the agent cannot see the end before the exchange is on disk.
   if (incoming.method !== 'HEAD') delete headers['content-length'];
@@ -83,6 +86,18 @@ export async function relay(
   // The agent is often woken on this core, and would get the last bytes only once the work of masking was done.
   await delay(1);
   return relayed;
+}
+
+/** A proxy's refusal arrives as if it were the provider's answer, and must not be recorded as one. */
+async function answerTo(outgoing: http.ClientRequest, proxy: string | undefined): Promise<http.IncomingMessage> {
+  let tunnelStatus: number | undefined;
+  outgoing.once('proxyConnect', ({ statusCode }: { statusCode?: number }) => (tunnelStatus = statusCode));
+  const [answer] = (await once(outgoing, 'response').catch((error: unknown) => {
+    throw proxy ? new Error(`through the proxy ${proxy}, ${messageOf(error)}`, { cause: error }) : error;
+  })) as [http.IncomingMessage];
+  if (!proxy || ((tunnelStatus ?? 200) === 200 && answer.statusCode !== 407)) return answer;
+  outgoing.destroy();
+  throw new Error(`the proxy ${proxy} refused with status ${answer.statusCode ?? 0}`);
 }
 
 function endToEnd(headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { fieldsOf, isRecord, type Fields } from '../../core/record';
+import { fieldsOf, isRecord, recordsOf, type Fields } from '../../core/record';
 import { onOneLine, truncate } from '../../core/text';
 import { withoutBelayNotices } from '../belay-notices';
 import { valueOf } from '../file/body';
@@ -45,6 +45,16 @@ export function canonicalRequest(request: Exchange['request'], edit: Edit): Cano
   };
 }
 
+/** A request without the model, tools and instructions, which an agent chooses by the plan that it is signed in to. */
+export function conversationOnly(request: Canonical): Canonical {
+  const body = fieldsOf(request.body);
+  const name = ['messages', 'input', 'contents'].find((field) => Array.isArray(body[field]));
+  if (!name) return request;
+  const isSetup = ({ role, type }: Fields): boolean =>
+    role === 'system' || role === 'developer' || type === 'additional_tools';
+  return { ...request, body: { [name]: recordsOf(body[name]).filter((item) => !isSetup(item)) } };
+}
+
 export const loosened = (request: Canonical, edit: Edit): Canonical => ({
   ...request,
   body: editStrings(request.body, edit),
@@ -69,6 +79,7 @@ function canonicalBody(body: unknown, edit: Edit): unknown {
     const entries = sortedEntries(value).flatMap(([name, item]) => {
       if (
         name === 'cache_control' ||
+        (isInputItem && name === 'internal_chat_message_metadata_passthrough') ||
         (depth === 0 && IDENTITY.has(name)) ||
         (name === 'id' && isInputItem && value.type !== 'item_reference')
       )

@@ -10,6 +10,7 @@ import { answerOf, callsIn } from '../turn';
 import { withoutPlaces, withoutVolatile } from '../volatile';
 import {
   canonicalRequest,
+  conversationOnly,
   firstDifference,
   requestHashOf,
   loosened,
@@ -49,6 +50,7 @@ export class Matcher {
     private readonly cassette: Cassette,
     private readonly masker: Masker,
     places: { recorded: RecordedPaths; live: RecordedPaths },
+    private readonly lacksLogin = false,
   ) {
     // A live request may quote the old folder, and a recorded one may name the new folder by chance.
     this.#recordedText = remembering(withoutPlaces(places.recorded, places.live));
@@ -95,7 +97,8 @@ export class Matcher {
 
   /** Other writers mask nothing, so recorded requests are masked as live ones are. */
   #canonical(request: Exchange['request'], edit: Edit): Canonical {
-    return canonicalRequest(this.masker.request(request), edit);
+    const canonical = canonicalRequest(this.masker.request(request), edit);
+    return this.lacksLogin ? conversationOnly(canonical) : canonical;
   }
 
   #fingerprint(request: Canonical): Fingerprint {

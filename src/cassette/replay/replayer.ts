@@ -18,6 +18,8 @@ export interface ReplayOptions {
   places: RecordedPaths;
   /** Serves the exchanges before `until`, then goes to the provider. All of it is recorded anew. */
   live?: RecorderOptions & { until: number };
+  /** The run was recorded with a login that the agent now lacks, so requests match on their conversation alone. */
+  lacksLogin?: boolean;
   onWarning?: (message: string) => void;
 }
 
@@ -58,7 +60,7 @@ class Replayer {
     const recorded = recordedPlaces(cassette);
     this.#moved = placeMapper([recorded], places);
     checkQuoting(cassette, recorded, places);
-    this.#matcher = new Matcher(cassette, this.#masker, { recorded, live: places });
+    this.#matcher = new Matcher(cassette, this.#masker, { recorded, live: places }, options.lacksLogin);
     if (recorded.folder === undefined)
       options.onWarning?.(
         'The cassette does not say where it was recorded, so paths in its answers are not moved here.',

@@ -48,19 +48,24 @@ async function replay(file: string, words: string[], options: ReplayOptions, com
   if (!options.allowDirty) await orUsageError(command, () => refuseIfDirty(file));
 
   const onWarning = (text: string): void => warn([text]);
+  const origin = { ...agent.origin, kept_behaviour: cassette.head.recorded?.kept_behaviour };
   const live =
-    until !== undefined && out !== undefined
-      ? { until, out, upstream: agent.upstream, origin: agent.origin, onWarning }
-      : undefined;
-  const server = await orUsageError(command, () => startReplay({ cassette, places: agent.origin, live, onWarning }));
+    until !== undefined && out !== undefined ? { until, out, upstream: agent.upstream, origin, onWarning } : undefined;
+  const lacksLogin = agent.lacksLoginOf(cassette.head.recorded);
+  const replayOptions = { cassette, places: agent.origin, live, lacksLogin, onWarning };
+  const server = await orUsageError(command, () => startReplay(replayOptions));
+  if (lacksLogin)
+    warn([
+      'This run was recorded with a login, and there is none here. The model, tools and instructions are not compared.',
+    ]);
   if (cassette.isTorn) warn([tornNotice(cassette)]);
   warn([
     `Replaying ${file}. The agent will run its tools again, for real, in ${process.cwd()}. Installed hooks still govern it.`,
   ]);
   if (live) warn([`After ${plural(live.until, 'exchange')} it goes live, recording to ${live.out}. ${PRIVACY_NOTICE}`]);
 
-  const needsKey = !live && cassette.head.recorded?.keyed !== false;
-  const run = (): Promise<number> => agent.run(server.url, { needsKey, keepsStdout: options.json });
+  const defaults = agent.defaultsToRepeat(cassette.head.recorded, { isOffline: !live });
+  const run = (): Promise<number> => agent.run(server.url, { defaults, keepsStdout: options.json });
   const exitCode = await orUsageError(command, run).finally(() => server.close());
   const summary = server.summary();
   const counts = [
