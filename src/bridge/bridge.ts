@@ -17,6 +17,7 @@ import { errorCode } from '../storage/files';
 import { checkOrigin, isLoopback, refusalOf, ROUTE, type Refusal } from './transport/admission';
 import { withoutToken } from './transport/agent-process';
 import { Connection, GOING_AWAY, type Prepared } from './transport/connection';
+import { LimitedLog } from './transport/limited-log';
 import { Conversation, type ConversationOptions } from './acp/conversation';
 import { ACP_PROFILES, askingLaunch, NO_PROFILE } from './acp/profiles';
 import { MAX_FRAME_BYTES, SUBPROTOCOL } from './transport/wire';
@@ -66,6 +67,8 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   readonly #connections = new Map<Connection<Conversation>, { origin: string | undefined }>();
   /** One for all connections, so that a code shown to one client is hidden from every agent. */
   readonly #gate = new Gate(randomInt);
+
+  readonly #refusals = new LimitedLog((line) => this.emit('log', line));
 
   /** Throws if the options are unsafe or cannot work. Listening is a separate step. */
   constructor(public options: BridgeOptions) {
@@ -134,6 +137,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   async close(): Promise<void> {
     this.#server.close();
     this.#server.closeAllConnections();
+    this.#refusals.flush();
     await this.#endAll('The bridge was stopped.');
   }
 
@@ -167,7 +171,7 @@ export class Bridge extends EventEmitter<BridgeEvents> {
   }
 
   #refuse(stream: Duplex, { status, reason }: Refusal): void {
-    this.emit('log', `Refused a connection (${status}). ${reason}`);
+    this.#refusals.write(`Refused a connection (${status}). ${reason}`);
     const lines = [
       `HTTP/1.1 ${status} ${http.STATUS_CODES[status] ?? ''}`,
       'Connection: close',

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { AGENT_RUN_VARIABLE } from '../host/protocol';
 import { MINUTE } from '../core/time';
 import { answeringHosts, startingMarker } from '../host/registry';
 import { ownBundle } from '../install/bundles';
@@ -23,7 +24,7 @@ export function startBackgroundHost(home: Home): void {
       stdio: 'ignore',
       detached: true,
       windowsHide: true,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', [AGENT_RUN_VARIABLE]: undefined },
     })
       .on('error', logged('The background host did not start'))
       .unref();

@@ -52,3 +52,6 @@ export class PayloadTooLarge extends Error {
     super('The call is larger than 64 MiB, which is the most that Belay reads.');
   }
 }
+
+/** Marks the processes of one agent behind the bridge, so that they can be found after it has crashed. */
+export const AGENT_RUN_VARIABLE = 'BELAY_AGENT_RUN';

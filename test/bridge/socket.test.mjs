@@ -39,7 +39,7 @@ describe('the handshake', () => {
     const rig = await startBridge({ allowedOrigins: [PAGE], env });
     const talk = await rig.connect({ headers: {}, origin: PAGE, protocols: [`bearer.${TOKEN}`, 'acp.v1'] });
     expect(talk.socket.protocol).toBe('acp.v1');
-    expect((await talk.describe()).env).toEqual({ KEPT: 'yes' });
+    expect((await talk.describe()).env).toEqual({ KEPT: 'yes', BELAY_AGENT_RUN: expect.any(String) });
   });
 
   test('tells a plain HTTP request what is wrong', async () => {

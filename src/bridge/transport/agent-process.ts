@@ -1,9 +1,12 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { spawnAgent, type Launch } from '../../cassette/agent-program';
 import { maskSecrets } from '../../core/mask';
 import { makeVisible, messageOf } from '../../core/text';
+import { AGENT_RUN_VARIABLE } from '../../host/protocol';
 import { logged } from '../../storage/debug-log';
 import { endProcessTree, killProcessTree } from './process-tree';
+import { startReaper, type Reaper } from './reaper';
 import { TOKEN_VARIABLE } from './wire';
 
 const STDERR_KEPT = 2000;
@@ -27,19 +30,25 @@ export class AgentProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Says why, once the agent has gone and its output has been read. */
   readonly ended: Promise<string>;
+  readonly #reaper: Reaper | undefined;
   #stderr = '';
   #stopped: Promise<void> | undefined;
 
   constructor(launch: Launch) {
     const how = { detached: process.platform !== 'win32', windowsHide: true };
-    const child = spawnAgent(launch, how) as ChildProcessWithoutNullStreams;
+    const mark = randomUUID();
+    const env = { ...launch.env, [AGENT_RUN_VARIABLE]: mark };
+    const child = spawnAgent({ ...launch, env }, how) as ChildProcessWithoutNullStreams;
     this.child = child;
     this.ended = new Promise((settle) => {
       const report = (): void => settle(this.#lastWords());
       child.on('error', (error) => settle(`Cannot start the agent: ${messageOf(error)}`));
       child.once('close', report).once('exit', () => setTimeout(report, LAST_OUTPUT_MS).unref());
     });
-    if (child.pid !== undefined) leaders.add(child.pid);
+    if (child.pid !== undefined) {
+      leaders.add(child.pid);
+      this.#reaper = startReaper(child.pid, mark);
+    }
     // A write to an agent that has gone fails, and `ended` says why.
     child.stdin.on('error', logged('Could not write to the agent'));
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -59,7 +68,8 @@ export class AgentProcess {
     const { pid, stdio } = this.child;
     if (pid === undefined) return;
     // The pipes close last: an agent that left first would leave its descendants with no parent to find them by.
-    await endProcessTree(pid);
+    await (this.hasExited && this.#reaper ? this.#reaper.reap() : endProcessTree(pid));
+    this.#reaper?.dismiss();
     leaders.delete(pid);
     for (const stream of stdio) stream?.destroy();
   }

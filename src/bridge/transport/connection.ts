@@ -6,6 +6,7 @@ import type { Launch } from '../../cassette/agent-program';
 import { messageOf } from '../../core/text';
 import { errorCode } from '../../storage/files';
 import { AgentProcess } from './agent-process';
+import { LimitedLog } from './limited-log';
 import type { Outlet, Relay } from './relay';
 import { LineReader, MAX_QUEUED_BYTES } from './wire';
 
@@ -49,11 +50,12 @@ export class Connection<R extends Relay> {
     private readonly stream: Duplex,
     private readonly options: ConnectionOptions<R>,
   ) {
-    const { openRelay, log, changed } = options;
+    const { openRelay, changed } = options;
+    const log = new LimitedLog(options.log);
     const ending = new Promise<{ why: string; code: number }>((resolve) => (this.#end = resolve));
     const toClient = (text: string): void => this.#toClient(text);
     const toAgent = (text: string): void => this.#toAgent(text);
-    this.relay = openRelay({ toClient, toAgent, log, changed, end: (why) => this.end(why) });
+    this.relay = openRelay({ toClient, toAgent, log: log.write, changed, end: (why) => this.end(why) });
 
     socket.pause();
     socket.on('message', (data: Buffer, isBinary) => this.#read(data, isBinary));
@@ -67,7 +69,7 @@ export class Connection<R extends Relay> {
       this.#isAlive = true;
       this.#agent?.child.stdout.resume();
     });
-    this.closed = this.#run(ending);
+    this.closed = this.#run(ending).finally(() => log.flush());
   }
 
   get pid(): number | undefined {
