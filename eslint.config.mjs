@@ -14,8 +14,9 @@ const MAY_IMPORT = {
   storage: ['core'],
   workspace: ['core', 'storage'],
   ledger: ['core', 'storage'],
+  export: ['core', 'storage', 'ledger'],
   governor: ['core', 'agents', 'storage', 'workspace', 'ledger'],
-  host: ['core', 'storage', 'workspace', 'ledger', 'governor'],
+  host: ['core', 'storage', 'workspace', 'ledger', 'export', 'governor'],
   install: ['core', 'agents', 'storage', 'governor', 'host'],
   hooks: ['core', 'agents', 'storage', 'governor', 'host', 'install'],
   backtest: ['core', 'agents', 'storage', 'governor', 'host'],
@@ -23,7 +24,7 @@ const MAY_IMPORT = {
   bridge: ['core', 'agents', 'storage', 'governor', 'host', 'install', 'cassette'],
   panel: ['core'],
   demo: ['core', 'storage'],
-  cli: [...HOST_SIDE],
+  cli: [...HOST_SIDE, 'export'],
   editor: [...HOST_SIDE, 'demo', 'panel'],
 };
 

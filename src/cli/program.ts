@@ -9,6 +9,7 @@ import { addDiff } from './cassette/diff';
 import { addRecord } from './cassette/record';
 import { addReplay } from './cassette/replay';
 import { addCheck } from './inspect/check';
+import { addExport } from './inspect/export';
 import { addLog } from './inspect/log';
 import { addStatus } from './inspect/status';
 import { addFreeze } from './permissions/freeze';
@@ -33,6 +34,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addDiff,
   addStatus,
   addLog,
+  addExport,
   addFreeze,
   addUnfreeze,
   addRestore,

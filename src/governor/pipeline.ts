@@ -9,6 +9,7 @@ import type { Notice, RecordedLoss } from '../core/loss';
 import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 import { DAY } from '../core/time';
+import { oldestUnsent } from '../ledger/export-progress';
 import { digest } from '../storage/home';
 import type { Journal } from '../workspace/calls/journal';
 import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
@@ -41,7 +42,8 @@ export class Pipeline {
     const { stores } = this;
     stores.inTransaction(who, context, (session) => session.forgetRedirects());
     stores.ledger.write((ledger) => {
-      ledger?.prune(ledger.retentionStart(stores.now(), context.policy.ledger.retentionDays * DAY));
+      const start = ledger?.retentionStart(stores.now(), context.policy.ledger.retentionDays * DAY) ?? 0;
+      ledger?.prune(Math.min(start, oldestUnsent(ledger, stores.home.folder, context.policy.collectors)));
       return { entries: [] };
     });
     stores.forgetFault();

@@ -7,6 +7,7 @@ import type { CallContext } from '../core/call-context';
 import { CATEGORIES, type Category } from '../core/category';
 import type { RecordedLoss } from '../core/loss';
 import type { Entry } from '../ledger/entries';
+import { exportFaults } from '../ledger/export-progress';
 import type { Contact } from '../ledger/ledger';
 import type { NotCovered } from '../workspace/calls/coverage';
 import type { Governor } from './governor';
@@ -75,8 +76,13 @@ export async function statusAt(governor: Governor, folder: string): Promise<Stat
     profile: context.policy.profile,
     allFrozen: governor.freezes.freezesAll,
     agents: agents.map((agent) => agentStatus(governor, agent, context, contacts)),
-    faults: governor.faultsIn(context),
+    faults: allFaults(governor, context),
   };
+}
+
+/** With those that concern the person's team and no call, and so are not worth a warning in every session. */
+export function allFaults(governor: Governor, context: CallContext): string[] {
+  return [...governor.faultsIn(context), ...exportFaults(governor.home.folder, context.policy.collectors)];
 }
 
 /** With no agent, freezes every agent, including those not seen yet. */

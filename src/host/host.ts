@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { chmodSync, existsSync, rm, watch, type FSWatcher } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { messageOf } from '../core/text';
+import { exportWorker, type ExportWorker } from '../export/client';
 import { canonicalFolder } from '../governor/call-context';
 import type { Governor } from '../governor/governor';
 import { NOBODY, type Asker } from '../governor/question';
@@ -58,6 +59,7 @@ export class Host extends EventEmitter<HostEvents> {
   readonly #server = createServer({ requestTimeout: 0 }, (request, response) => this.#take(request, response));
   readonly #watchers: FSWatcher[] = [];
   #card: HostCard;
+  #exports: ExportWorker | undefined;
   #changeTimer: NodeJS.Timeout | undefined;
   #unstickTimer: NodeJS.Timeout | undefined;
   readonly #calls = new Set<Promise<void>>();
@@ -95,6 +97,8 @@ export class Host extends EventEmitter<HostEvents> {
     this.#card = { ...this.#card, ...more };
     await this.#openSocket();
     this.setFolders(folders);
+    // Entries may have been written while no host ran.
+    this.#changed();
     const marker = stuckMarker(this.governor.home, this.#card.id);
     this.#unstickTimer ??= setInterval(() => rm(marker, () => undefined), UNSTICK_EVERY_MS).unref();
   }
@@ -129,7 +133,7 @@ export class Host extends EventEmitter<HostEvents> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
     this.#server.closeAllConnections();
     for (const request of this.approvals.waiting) this.approvals.withdraw(request);
-    await closed;
+    await Promise.all([closed, this.#exports?.close()]);
   }
 
   async #openSocket(): Promise<void> {
@@ -231,5 +235,14 @@ export class Host extends EventEmitter<HostEvents> {
     for (const request of this.approvals.waiting) {
       if (this.governor.freezes.on(request.call.agent, request.call.session).frozen) this.approvals.withdraw(request);
     }
+    await this.#exportNewEntries();
+  }
+
+  async #exportNewEntries(): Promise<void> {
+    const { folder } = this.governor.home;
+    const { collectors } = (await this.governor.contextAt(folder)).policy;
+    if (!this.#server.listening) return;
+    if (collectors.length > 0) this.#exports ??= exportWorker(folder);
+    await this.#exports?.call('follow', collectors);
   }
 }

@@ -7,7 +7,7 @@ import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registr
 import { messageOf, onOneLine } from '../core/text';
 import type { Governor } from '../governor/governor';
 import { answeringHosts, type HostCard } from '../host/registry';
-import { contactsOf, protectionAt } from '../governor/status';
+import { allFaults, contactsOf, protectionAt } from '../governor/status';
 import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
@@ -69,7 +69,7 @@ export async function diagnose(
   );
   const states = agents.map(({ state }) => state);
   const { notCovered } = await protectionAt(governor, folder);
-  const faults = governor.faultsIn(setting);
+  const faults = allFaults(governor, setting);
   return {
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,

@@ -4,16 +4,10 @@ import type { Ledger } from './ledger';
 import { QUERIES } from './queries/catalogue';
 import { ResilientLedger } from './resilient-ledger';
 
-let ledger = new ResilientLedger(workerData as string);
+const ledger = new ResilientLedger(workerData as string);
 
 function run(query: (ledger: Ledger, input: never) => unknown, input: never): unknown {
-  const result = ledger.read((open) => query(open, input));
-  const { fault } = ledger;
-  if (fault === undefined) return result;
-  // After a fault the ledger is left alone for a while, to spare hook calls. Here the next query should try again.
-  ledger.close();
-  ledger = new ResilientLedger(workerData as string);
-  throw new Error(fault);
+  return ledger.readOrThrow((open) => query(open, input));
 }
 
 serveMethods(

@@ -11,7 +11,7 @@ import { Spool } from './spool';
 /** A locked ledger makes each try wait, so after a fault it is left alone for this long. */
 const RETRY_AFTER_MS = 15_000;
 
-/** The ledger, for callers that must carry on when it is locked, damaged, full or too new. No method throws. */
+/** The ledger, for callers that must carry on when it is locked, damaged, full or too new. Only `readOrThrow` throws. */
 export class ResilientLedger {
   /** What is wrong with the ledger, for the person. */
   fault: string | undefined;
@@ -34,6 +34,17 @@ export class ResilientLedger {
       this.#fail(error);
       return undefined;
     }
+  }
+
+  /** As `read`, for a worker that holds up no call: it tries however recently the ledger failed, and throws the fault. */
+  readOrThrow<Result>(work: (ledger: Ledger) => Result): Result | undefined {
+    this.#retryAt = 0;
+    if (this.fault !== undefined) this.close();
+    this.fault = undefined;
+    const result = this.read(work);
+    const { fault } = this as ResilientLedger;
+    if (fault !== undefined) throw new Error(fault);
+    return result;
   }
 
   /**

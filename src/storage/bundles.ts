@@ -1,0 +1,8 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+/** A bundle of the Belay that is running, whether that is the extension, the npm package or the launcher's copy. */
+export function ownBundle(name: string): string {
+  const isSource = __filename.endsWith('.ts');
+  return join(isSource ? join(__dirname, '..', '..', 'dist') : dirname(realpathSync(__filename)), name);
+}
