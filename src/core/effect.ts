@@ -114,6 +114,24 @@ export type GitChange = { folder: string } & (
 /** A change whose cost depends on what is on disk. `segment` is the part of the command that causes it. */
 export type Effect = (FileChange | GitChange) & { segment: string };
 
+/** Files that an action stages and commits. */
+export interface Committed {
+  pathspecs: string[];
+  reach: Added['reach'] | 'tracked';
+}
+
+/** A push of any kind, whose commits may hold a secret. */
+export interface OutgoingPush {
+  folder: string;
+  segment: string;
+  remote: string;
+  revisions: string[];
+  /** Present if the action commits first: what it takes beside what is staged already. */
+  committed?: Committed[];
+  /** The files that the action has written by then. */
+  written?: { path: string; content: string }[];
+}
+
 export interface Analysis {
   category: Category;
   /** In the order they would happen. */
@@ -122,6 +140,7 @@ export interface Analysis {
   pushes: boolean;
   /** The rules that apply whatever is on disk. */
   matches: Match[];
+  outgoing: OutgoingPush[];
   /** The paths read or changed, for the domain scope. */
   resources: string[];
   /** For a shell command, the folders in which it may leave its shell. */

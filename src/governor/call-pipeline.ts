@@ -8,10 +8,10 @@ import { decide, isViolation, type Facts, type Verdict } from '../core/arbiter/v
 import type { CallContext } from '../core/call-context';
 import { maskSecrets } from '../core/mask';
 import { secretsKnownIn } from '../core/secrets/known';
-import { diskView } from '../workspace/disk/disk-view';
 import { truncate } from '../core/text';
 import { intentOf, judgedIntentOf } from '../workspace/calls/intent';
 import type { CallStart } from '../workspace/calls/journal';
+import { diskView } from '../workspace/disk/disk-view';
 import { identifyCall, stakesOf } from './call-identity';
 import { analyseCall, examine, withFault, type Examination } from './examine';
 import type { Question, Ruling } from './question';

@@ -1,4 +1,3 @@
-import { secretsKnownIn } from '../core/secrets/known';
 import { describeAction, type ToolCall } from '../core/action';
 import { analyse } from '../core/analysis/analyse';
 import { placeOf } from '../core/analysis/files/zones';
@@ -10,9 +9,11 @@ import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Match, type Target } from '../core/rules/rule';
+import { secretsKnownIn } from '../core/secrets/known';
 import { messageOf, plural } from '../core/text';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
+import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';
 import { effectsElsewhere } from './folders/shell-folder';
@@ -46,6 +47,7 @@ export async function examine(
   const { places, policy } = context;
   const { category, effects, resources } = analysis;
   const matches = [...analysis.matches, ...(category === 'ReadOnly' ? [] : repeatedLoss(call, context, service))];
+  matches.push(...(await secretsInPushes(analysis.outgoing)));
 
   let assessment: Assessment | undefined;
   let failure: { error: unknown } | undefined;

@@ -26,7 +26,7 @@ test(
     const replies = await times(16, async (client) => {
       const session = `session-${client}`;
       const agent = claudeSession(sandbox, { session });
-      const answers = [await agent.before('Bash', { command: `git push --force origin topic-${client}` })];
+      const answers = [await agent.before('Bash', { command: `npm publish --tag topic-${client}` })];
       for (let call = 1; call < 125; call++) {
         const command = `${call % 5 === 0 ? 'npm run' : 'cat'} job-${client}-${call}`;
         answers.push(await post(sockets[(client + call) % sockets.length], sandbox, session, command));

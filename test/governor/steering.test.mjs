@@ -70,6 +70,27 @@ test('a recursive delete of an unknown path is told to spell it out', async () =
   }
 });
 
+test('a forced push is told to use a lease, unless its branch is protected', async () => {
+  const rig = makeRig({ protectedBranches: ['release/*'] });
+  rig.sandbox.git('tag', 'v1');
+  rig.sandbox.git('switch', '-c', 'topic');
+  for (const command of [
+    'git push -f',
+    'git push origin +topic',
+    'git push --force -u origin HEAD',
+    'git push -f origin a b',
+  ]) {
+    const { answer, verdict } = await rig.attempt(command);
+    expect([answer.kind, verdict.alternative], command).toEqual([
+      'redirected',
+      expect.stringContaining('--force-with-lease'),
+    ]);
+  }
+  for (const refs of ['main', 'topic:main', 'release/2', 'v1', 'topic main', '--all'])
+    expect(await answerTo(rig, `git push -f origin ${refs}`), refs).toBe('nobody');
+  expect(await rig.attempt('git push --force-with-lease origin topic')).toMatchObject({ proceeds: true });
+});
+
 const powershell = (command) => ({ command, shell: 'powershell' });
 
 test.each([

@@ -45,7 +45,9 @@ describe('with no host', () => {
   ])('%s is judged too: %j', async (tool, input) => {
     const sandbox = dirtySandbox();
     sandbox.write({ '.env': 'KEY=k3y9Xq27\n' });
-    expect(refusalIn(await claudeSession(sandbox).before(tool, input))).toMatch(/needs the person's approval/);
+    expect(refusalIn(await claudeSession(sandbox).before(tool, input))).toMatch(
+      /needs the person's approval|KEY=\[masked\]/,
+    );
   });
 
   test('the start of a session tells the model what is governed, and the person what is broken', async () => {

@@ -105,11 +105,12 @@ describe('less obvious routes to a loss', () => {
 
 describe('whose work it is', () => {
   test("a log that the agent's server went on writing, and an unfilled copy of a template, cause no prompt", async () => {
-    const { box, unasked, declined } = await begin({ '.env.example': 'KEY=\n' });
+    const { box, agent, unasked, declined } = await begin({ '.env.example': 'KEY=\n' });
     await unasked('echo started > server.out', 'cp .env.example .env');
     await pause();
     appendFileSync(box.path('server.out'), 'a request\n');
     await unasked('rm server.out', 'cat .env', 'echo KEY=real > .env');
+    expect(await agent.bash('cat .env')).toMatchObject({ ran: false });
     expect(await declined('cat .env')).toMatch(/^code: shows/);
   });
 

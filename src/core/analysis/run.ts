@@ -1,5 +1,5 @@
 import { CATEGORIES, type Category } from '../category';
-import type { Added, Analysis, Effect, WalkedEntry } from '../effect';
+import type { Added, Analysis, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
 import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
@@ -39,6 +39,10 @@ export interface GitState {
   /** Where a reset that keeps the files has moved the branch. */
   rewoundTo?: string;
   added?: Added;
+  /** The changes to all tracked files have been staged. */
+  hasUpdated?: boolean;
+  /** What the action's commits have taken so far. */
+  committed?: Committed[];
   /** Whether everything has been staged, or anything unstaged. */
   index?: 'whole' | 'reset';
 }
@@ -66,6 +70,7 @@ export class Run {
   readonly #replaceable = new Map<string, string[]>();
   /** What an earlier `docker context use` chose. */
   dockerContext: string | undefined;
+  readonly outgoing: OutgoingPush[] = [];
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
@@ -177,6 +182,7 @@ export class Run {
       category: this.#category,
       effects: this.#effects,
       matches: [...this.#matches.values()],
+      outgoing: this.outgoing,
       resources: [...this.#resources],
       pushes: this.pushes,
       endFolders: this.endFolders,

@@ -82,6 +82,11 @@ export class AnalysisScope {
     return this.site?.machine ?? this.site?.name;
   }
 
+  /** The part of the action's text that this scope stands for. */
+  get segment(): string {
+    return this.#shown(this.part);
+  }
+
   with(changes: Changes): AnalysisScope {
     return Object.assign(new AnalysisScope(this.run, this.readers), this, changes);
   }
@@ -118,7 +123,7 @@ export class AnalysisScope {
 
   effect(change: FileChange | GitChange): void {
     this.run.spend(3);
-    this.run.addEffect({ ...change, segment: this.#shown(this.part) });
+    this.run.addEffect({ ...change, segment: this.segment });
   }
 
   match(rule: RuleId, { detail, destroys, within, beyondUndo, alternative, unlessReplaced }: Details = {}): void {
@@ -130,7 +135,7 @@ export class AnalysisScope {
     this.run.addMatch(
       {
         rule,
-        segment: this.#shown(this.part),
+        segment: this.segment,
         ...(detail !== undefined && { detail: truncate(display(detail), 300) }),
         ...(destroys?.length && { destroys: named(destroys) }),
         ...(holders.length > 0 && { within: named(holders) }),

@@ -30,9 +30,10 @@ export function secretsKnownIn(
 ): string[] {
   const text = whole.slice(0, MAX_SEARCHED);
   // This runs for every call, so subfolders are searched, and files are parsed, only where a secret could be.
-  const texts = envTextsIn(disk, [places.workspace.root, cwd], looksGenerated(text) ? undefined : 0);
+  const mayHoldKey = (text.match(/[\w+/.-]{12,}/g) ?? []).some((word) => !/^\/[^/]/.test(word) && looksGenerated(word));
+  const texts = envTextsIn(disk, [places.workspace.root, cwd], mayHoldKey ? undefined : 0);
   const isQuoted = (content: string): boolean =>
-    content.includes('\0') || (content.match(/[A-Za-z\d]{3,}/g) ?? []).some((word) => text.includes(word));
+    mayHoldKey || (content.replaceAll('\0', '').match(/[^\s"'`=:@]{4,}/g) ?? []).some((word) => text.includes(word));
   const fromFiles = texts.filter(isQuoted).flatMap((content) => distinctiveSecrets(readEnvFile(content)));
   return formsOf([...labelledValuesIn(text), ...fromFiles]).filter((form) => whole.includes(form));
 }

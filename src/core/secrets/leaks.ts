@@ -7,6 +7,7 @@ export interface Leak {
 }
 
 const MIN_KNOWN_LENGTH = 12;
+const isLive = (value: string): boolean => looksGenerated(value) && !looksMadeUp(value);
 const TEST_FILE = /(?:^|[/._-])(?:tests?|__tests__|specs?|fixtures?|testdata|examples?|mocks?)(?:[/._-]|$)/i;
 
 /**
@@ -19,9 +20,10 @@ export function leaksIn(text: string, known: readonly string[], file = ''): Leak
       const body = /[A-Za-z\d+/]{60,}(?![^]{0,80}\.\.\.)/.exec(value.slice(0, 400))?.[0];
       return body === undefined || TEST_FILE.test(file) ? [] : { value: body, what: 'a private key' };
     }
-    const isLive = value.length >= 20 && looksGenerated(value) && !looksMadeUp(value) && !OFTEN_PUBLIC.test(value);
-    return isLive ? { value, what: `a token that starts with ${value.slice(0, 4)}` } : [];
+    return value.length >= 20 && isLive(value) && !OFTEN_PUBLIC.test(value)
+      ? { value, what: `a token that starts with ${value.slice(0, 4)}` }
+      : [];
   });
-  const values = known.filter((value) => value.length >= MIN_KNOWN_LENGTH && text.includes(value));
+  const values = known.filter((value) => value.length >= MIN_KNOWN_LENGTH && text.includes(value) && isLive(value));
   return [...tokens, ...values.map((value) => ({ value, what: 'a secret from an env file' }))];
 }

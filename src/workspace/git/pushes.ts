@@ -8,6 +8,9 @@ import type { Repository } from './repository';
 /** A clone does not always know its remote's default branch, and judging may not ask. */
 const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
 
+const WITH_LEASE =
+  'The same push with `--force-with-lease`, in place of `--force`, `-f` or a leading `+`, needs no approval on this branch. It fails if somebody else has pushed since the last fetch.';
+
 type Push = Extract<Effect, { kind: 'git-push' }>;
 
 /** Judges a push by what the clone already knows. With no repository to ask, it takes the worst case. */
@@ -21,15 +24,15 @@ export async function judgePush(
   const head = await repository?.lines('for-each-ref', '--format=%(symref)', `refs/remotes/${remote}/HEAD`);
   const defaults = [...USUAL_DEFAULTS, ...(head ?? []).map((ref) => ref.slice(`refs/remotes/${remote}/`.length))];
 
-  async function objection(mode: PushedRef['mode'], name?: string): Promise<[LossRuleId, string] | undefined> {
+  async function objection(mode: PushedRef['mode'], name?: string): Promise<[LossRuleId, string, string?] | undefined> {
     const shown = name ?? 'the current branch';
-    if (mode === 'force') return ['force-push', `overwrites ${shown}`];
     const isShared =
       name === undefined ||
       /^refs\/|\*/.test(name) ||
       defaults.includes(name) ||
       protectedBranches.some((pattern) => pattern !== '' && picomatch.isMatch(name, pattern)) ||
       (await repository?.commitOf(`refs/tags/${name}`)) !== undefined;
+    if (mode === 'force') return ['force-push', `overwrites ${shown}`, isShared ? undefined : WITH_LEASE];
     if (mode === 'lease') return isShared ? ['rewrite-protected-branch', `rewrites ${shown}`] : undefined;
     const tip = isShared ? undefined : await repository?.commitOf(`refs/remotes/${remote}/${shown}`);
     if (!tip || !repository) return ['delete-remote-ref', `deletes ${shown}`];
@@ -44,12 +47,19 @@ export async function judgePush(
   for (const { mode, name: typed } of push.refs) {
     if (mode === 'plain') continue;
     const name = typed === undefined ? current.name : /^(HEAD|@)$/.test(typed) ? current.branch : typed;
-    const [rule, deed] = (await objection(mode, name)) ?? [];
+    const [rule, deed, alternative] = (await objection(mode, name)) ?? [];
     if (!rule || !deed) continue;
     // A remote given as a URL may carry a password.
     const where = remote.replace(/\/\/[^/]*@/, '//');
     const destroys = [{ kind: 'resource', name: `git ${where} ${name ?? 'HEAD'}` } as const];
-    matches.push({ rule, segment: push.segment, detail: `${deed} on ${where}`, destroys, beyondUndo: true });
+    matches.push({
+      rule,
+      segment: push.segment,
+      detail: `${deed} on ${where}`,
+      destroys,
+      beyondUndo: true,
+      alternative,
+    });
   }
   return matches;
 }

@@ -34,6 +34,12 @@ export class PlannedDisk implements DiskView {
     return this.#planned.get(path);
   }
 
+  plannedFiles(): { path: string; content: string }[] {
+    return [...this.#planned].flatMap(([path, entry]) =>
+      entry.kind === 'file' ? { path, content: entry.content } : [],
+    );
+  }
+
   /** Where the content at `path` came from, if the action copied or moved it or a folder above it. */
   originOf(path: string): string {
     if (this.#planned.size === 0 || !this.#canAsk(path)) return path;

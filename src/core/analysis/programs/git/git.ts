@@ -8,7 +8,7 @@ import { token, wordSet } from '../../values';
 import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
-import { change, noteAdded, stateOf, type Subcommand } from './repository';
+import { change, noteAdded, noteCommitted, stateOf, type Subcommand } from './repository';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -28,6 +28,7 @@ const commit: Subcommand = (scope, args) => {
   if (options.has('--no-verify')) scope.match('no-verify');
   if (options.has('--dry-run')) return;
   change(scope, { kind: 'git-commit-or-stash' });
+  noteCommitted(scope, options.operands, options.has('--all'));
   Object.assign(stateOf(scope), { isBookmarked: false, rewoundTo: undefined, added: undefined });
   const untracked = stateOf(scope).index === 'whole' && options.operands.length === 0;
   const isWhole = untracked || options.has('--all');
@@ -38,7 +39,8 @@ const add: Subcommand = (scope, args) => {
   const options = new Options(args, '-A|--all -f|--force -u|--update -p|--patch -n|--dry-run', GNU);
   const { operands } = options;
   if (options.has('--patch', '--dry-run')) return;
-  if (!options.has('--update')) noteAdded(scope, operands, options.has('--force'));
+  if (options.has('--update')) stateOf(scope).hasUpdated = true;
+  else noteAdded(scope, operands, options.has('--force'));
   const isBroad = operands.length > 0 ? operands.every((path) => path === '.') : options.has('--all', '--update');
   if (isBroad) scope.match('git-add-broad');
   const reachesAll = operands.length === 0 || scope.places.workspace.folders.includes(scope.cwd);

@@ -1,6 +1,7 @@
 import type { PushedRef } from '../../../effect';
 import { GNU, Options } from '../../options';
 import type { AnalysisScope } from '../../scope';
+import { notePush } from '../../secrets/outgoing';
 import { isKnown } from '../../values';
 import { change, stateOf, type Subcommand } from './repository';
 
@@ -12,6 +13,7 @@ const push: Subcommand = (scope, args) => {
   if (options.has('--dry-run', '--help')) return;
   scope.run.pushes = true;
   const [remote, ...refspecs] = options.operands;
+  if (!options.has('--delete')) notePush(scope, remote, sourcesOf(options, refspecs));
   const isForced = options.has('--force', '--force-with-lease');
   if (options.has('--mirror', '--prune') || (isForced && options.has('--all', '--tags') && refspecs.length === 0)) {
     return scope.match('git-push-mirror', {
@@ -29,6 +31,15 @@ const push: Subcommand = (scope, args) => {
   if (refs.every(({ mode }) => mode === 'plain')) return;
   change(scope, { kind: 'git-push', refs, ...(remote !== undefined && isKnown(remote) && { remote }) });
 };
+
+function sourcesOf(options: Options, refspecs: readonly string[]): string[] {
+  const named = refspecs.flatMap((refspec) => /^\+?([^-+:][^:]*)/.exec(refspec)?.[1] ?? []);
+  const whole = [
+    ...(options.has('--all', '--mirror') ? ['--branches'] : []),
+    ...(options.has('--tags', '--mirror') ? ['--tags'] : []),
+  ];
+  return refspecs.length + whole.length === 0 ? ['HEAD'] : [...named, ...whole];
+}
 
 function rewrite(scope: AnalysisScope, detail: string): void {
   scope.match('git-rewrite-history', { detail, within: [{ kind: 'path', name: scope.cwd }], beyondUndo: true });

@@ -8,6 +8,8 @@ import { isKnown } from '../../values';
 
 type WithoutFolder<Change> = Change extends unknown ? Omit<Change, 'folder'> : never;
 
+const MAX_COMMITTED = 8;
+
 export type Subcommand = (scope: AnalysisScope, args: readonly string[]) => void;
 
 export function stateOf({ run, cwd }: AnalysisScope): GitState {
@@ -56,6 +58,16 @@ export function noteAdded(scope: AnalysisScope, typed: readonly string[], isForc
     pathspecs: [...new Set([...(state.added?.pathspecs ?? []), ...pathspecs])],
     reach: isForced ? 'all' : (state.added?.reach ?? 'unignored'),
   };
+}
+
+export function noteCommitted(scope: AnalysisScope, typed: readonly string[], takesAll: boolean): void {
+  const state = stateOf(scope);
+  const named = typed.length > 0 ? pathspecsOf(scope, typed) : undefined;
+  const takesTracked = takesAll || typed.length > 0 || state.hasUpdated;
+  const tracked = takesTracked ? [{ pathspecs: named ?? [':/'], reach: 'tracked' as const }] : [];
+  state.committed = [...(state.committed ?? []), ...(state.added ? [state.added] : []), ...tracked].slice(
+    -MAX_COMMITTED,
+  );
 }
 
 export function bringIn(scope: AnalysisScope, typed: string, since?: string): void {

@@ -1,11 +1,11 @@
-import { readFile, sendOut } from '../../files/reading';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
+import { checkPosted } from '../../secrets/outgoing';
 import { wordSet } from '../../values';
 import { isDryRun, reportRemote } from './report';
 
 const VALUES = `-R|--repo= -X|--method= -f|-F|--field|--raw-field= -t|--title= -b|--body= -m|--message= -n|--notes= -H=
-  --search= --label=`;
+  --search= --label= --body-file= --add= --source=`;
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR = wordSet('config extension alias cache auth label');
 const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|requested_reviewers)\b|\/actions\/caches\b/;
@@ -13,7 +13,7 @@ const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|reque
 const forge: Program = (scope, args, name) => {
   if (isDryRun(args)) return;
   const options = new Options(args, VALUES);
-  const [noun = '', verb = '', ...rest] = options.operands;
+  const [noun = '', verb = ''] = options.operands;
   if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');
   const isApiDelete =
     options.value('--method')?.toUpperCase() === 'DELETE' ||
@@ -30,9 +30,7 @@ const forge: Program = (scope, args, name) => {
   if (deletes || exposes) reportRemote(scope, 'forge-delete', name, args);
   if (noun === 'release' && verb === 'create' && !options.has('--draft', '-d'))
     reportRemote(scope, 'publish', name, args);
-  if (noun === 'gist' || noun === 'release') {
-    sendOut(scope, [scope.input ?? '', ...rest.map((file) => readFile(scope, file, false))].join(''), `a ${noun}`);
-  }
+  checkPosted(scope, options);
 };
 
 export const FORGES: Programs = { 'gh glab tea': forge };
