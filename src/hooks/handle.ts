@@ -59,7 +59,7 @@ async function replyTo(
       return adviceIn(await preview(governor, event.call));
     }
     case 'settings-change': {
-      const { objectionToChange } = await import('../install/settings-change');
+      const { objectionToChange } = await import('../install/settings/settings-change');
       const text = objectionToChange(entry, event, governor.home);
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }

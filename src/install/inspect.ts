@@ -5,10 +5,10 @@ import { LENIENT_READER } from '../agents/shared/settings-reader';
 import { messageOf } from '../core/text';
 import type { Home } from '../storage/home';
 import { hooksFile, launcherFile } from './hook-command';
-import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './entries';
+import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './settings/entries';
 import { installsOf } from './install';
-import { isOwnPlugin, isSamePlugin, wantedPlugin } from './plugin-file';
-import { caveatIn, offSwitch } from './switches';
+import { isOwnPlugin, isSamePlugin, wantedPlugin } from './settings/plugin-file';
+import { caveatIn, offSwitch } from './settings/switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
 export interface Check {

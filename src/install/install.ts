@@ -8,10 +8,10 @@ import type { Home } from '../storage/home';
 import { installNoteFile, type InstallNote } from '../storage/installs';
 import { readNote, writeNote } from '../storage/notes';
 import { hooksFile } from './hook-command';
-import { readSettings } from './entries';
+import { readSettings } from './settings/entries';
 import { writeLauncher, type Runtime } from './launcher';
-import { isOwnPlugin, wantedPlugin } from './plugin-file';
-import { withHooks, withoutHooks, type Traces } from './settings-edit';
+import { isOwnPlugin, wantedPlugin } from './settings/plugin-file';
+import { withHooks, withoutHooks, type Traces } from './settings/settings-edit';
 
 /** A change to an agent's settings. A text is absent where there is no file. */
 export interface SettingsChange {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { answeringHosts, liveHosts } from '../../src/host/registry';
 import { hookCommand, launcherFile, wantedEntry } from '../../src/install/hook-command';
-import { ownEntries } from '../../src/install/entries';
+import { ownEntries } from '../../src/install/settings/entries';
 import { refreshLauncher, writeLauncher } from '../../src/install/launcher';
 import { windowsLauncher } from '../../src/install/launcher-scripts';
 import { dirtySandbox } from '../governor/rig.mjs';

@@ -1,7 +1,7 @@
 import type { JSONPath } from 'jsonc-parser';
-import { entrySetupOf } from '../agents/registry';
-import type { Home } from '../storage/home';
-import { wantedEntry } from './hook-command';
+import { entrySetupOf } from '../../agents/registry';
+import type { Home } from '../../storage/home';
+import { wantedEntry } from '../hook-command';
 import { ownEntries, unsoundEvents } from './entries';
 import { append, interiorAt, nodeAt, remove, withInterior } from './json-text';
 

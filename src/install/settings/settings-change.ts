@@ -1,8 +1,8 @@
-import { findAgent } from '../agents/registry';
-import { LENIENT_READER } from '../agents/shared/settings-reader';
-import { debug } from '../storage/debug-log';
-import type { Home } from '../storage/home';
-import type { HookEvent } from '../agents/shared/dialect';
+import { findAgent } from '../../agents/registry';
+import { LENIENT_READER } from '../../agents/shared/settings-reader';
+import { debug } from '../../storage/debug-log';
+import type { Home } from '../../storage/home';
+import type { HookEvent } from '../../agents/shared/dialect';
 import { ownEntries, readSettings, requireReadable, unsoundEvents } from './entries';
 import { offSwitch } from './switches';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { installableAgent } from '../agents/registry';
-import type { EditorView, OffSwitch, SwitchSearch } from '../agents/shared/hook-setup';
-import { LENIENT_READER } from '../agents/shared/settings-reader';
-import type { Home } from '../storage/home';
-import { agentFolder, hookCommand } from './hook-command';
+import { installableAgent } from '../../agents/registry';
+import type { EditorView, OffSwitch, SwitchSearch } from '../../agents/shared/hook-setup';
+import { LENIENT_READER } from '../../agents/shared/settings-reader';
+import type { Home } from '../../storage/home';
+import { agentFolder, hookCommand } from '../hook-command';
 
 /** What switches the hook off for an agent that works in `cwd`. A broken file switches nothing off. */
 export function offSwitch(agent: string, home: Home, cwd: string, editor?: EditorView): OffSwitch | undefined {

@@ -1,8 +1,8 @@
-import callHook from '../agents/plugins/call-hook.js?raw';
-import { installableAgent } from '../agents/registry';
-import { AGENT_TIMEOUT_MS } from '../host/protocol';
-import type { Home } from '../storage/home';
-import { hookCommand } from './hook-command';
+import callHook from '../../agents/plugins/call-hook.js?raw';
+import { installableAgent } from '../../agents/registry';
+import { AGENT_TIMEOUT_MS } from '../../host/protocol';
+import type { Home } from '../../storage/home';
+import { hookCommand } from '../hook-command';
 
 /** An editor or a dotfiles repository may have changed the line ends, or added a byte order mark. */
 const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');

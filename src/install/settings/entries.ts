@@ -2,13 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
-import { entrySetupOf, labelOf } from '../agents/registry';
-import type { Leniency } from '../agents/shared/hook-setup';
-import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../core/jsonc';
-import { isRecord, type Fields } from '../core/record';
-import { unlessMissing } from '../storage/files';
-import type { Home } from '../storage/home';
-import { wantedEntry } from './hook-command';
+import { entrySetupOf, labelOf } from '../../agents/registry';
+import type { Leniency } from '../../agents/shared/hook-setup';
+import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../../core/jsonc';
+import { isRecord, type Fields } from '../../core/record';
+import { unlessMissing } from '../../storage/files';
+import type { Home } from '../../storage/home';
+import { wantedEntry } from '../hook-command';
 
 /** One of Belay's entries in an agent's settings. */
 export interface OwnEntry {
