@@ -75,7 +75,7 @@ export function launcherFault(home: Home, { bundle }: Runtime): string | undefin
   if (age > 0) return isWhole(home) ? undefined : `Files are missing from ${binFolder(home)}.`;
   const wanted = [...copies(binFolder(home), bundle), ...scripts(home, state.executables)];
   const [file] = wanted.find(([path, content]) => readTextIfPresent(path) !== content) ?? [];
-  return file && `${file} is missing, damaged or from another build of Belay.`;
+  return file && `The launcher is damaged, or from another build of Belay: ${file} differs.`;
 }
 
 function compareWithOwn({ belay }: LauncherState): number {

@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentSession } from '../core/action';
@@ -11,6 +11,7 @@ import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/damage';
 import { Database } from '../storage/database';
 import { debug } from '../storage/debug-log';
+import { renameWhenFree } from '../storage/files';
 import { notCoveredIn, type NotCovered } from './calls/coverage';
 import { Journal } from './calls/journal';
 import { diskView, statOf, toPortablePath } from './disk/disk-view';
@@ -208,7 +209,9 @@ export class WorkspaceService {
     if (!isDamage(error)) return undefined;
     try {
       const aside = asideOf(this.#folder);
-      renameSync(this.#folder, aside);
+      // Windows moves no folder that holds an open file.
+      if (process.platform === 'win32') this.close();
+      renameWhenFree(this.#folder, aside);
       this.close();
       return aside;
     } catch (cause) {

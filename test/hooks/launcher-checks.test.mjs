@@ -12,9 +12,9 @@ const asVersion = (belay) => (text) => JSON.stringify({ ...JSON.parse(text), bel
 test.each([
   ['launcher.json', asVersion('0.0.9'), /that of Belay 0\.0\.9/],
   ['launcher.json', () => '', /launcher\.json is missing or damaged/],
-  ['hook.cjs', (text) => `${text} `, /hook\.cjs is missing, damaged or from another build/],
-  ['cli.js', () => '', /cli\.js is missing/],
-  ['belay-hook', (text) => text.replace('curl -q', 'false'), /belay-hook is missing/],
+  ['hook.cjs', (text) => `${text} `, /damaged, or from another build.*hook\.cjs differs/],
+  ['cli.js', () => '', /cli\.js differs/],
+  ['belay-hook', (text) => text.replace('curl -q', 'false'), /belay-hook differs/],
 ])('a change to %s is named, and installing mends it', (name, change, fault) => {
   const { home } = launched();
   expect(launcherFault(home, RUNTIME)).toBeUndefined();

@@ -12,6 +12,8 @@ import { makeSandbox } from '../support/sandbox.mjs';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
+export const SILENCE = { code: 0, stdout: '', stderr: '' };
+
 export async function until(isSo) {
   for (let tries = 0; !(await isSo()); tries++) {
     assert.ok(tries < 600, `This never came to be so: ${isSo}`);
@@ -48,7 +50,18 @@ export async function installed(test) {
     cmd(entry.command, JSON.stringify({ session_id: 'one', cwd: sandbox.workspace, hook_event_name, ...fields }));
   const tool = (tool_name, command) => ({ tool_name, tool_input: { command }, tool_use_id: randomUUID() });
   const before = (command, name = 'PowerShell') => hook('PreToolUse', tool(name, command));
-  return { sandbox, belayHome, entry, hosts, belay, cmd, hook, tool, before };
+
+  let tidied = 0;
+  /** A call that Belay cannot read, in which `work` is done. Gives what the model is told. */
+  async function unseen(work) {
+    const call = tool('PowerShell', `tidy-up-${++tidied}`);
+    assert.deepEqual(await hook('PreToolUse', call), SILENCE);
+    work();
+    const { stdout, stderr } = await hook('PostToolUse', call);
+    assert.equal(stderr, '');
+    return stdout && JSON.parse(stdout).hookSpecificOutput.additionalContext;
+  }
+  return { sandbox, belayHome, entry, hosts, belay, cmd, hook, before, unseen };
 }
 
 /** The reason in a refusal, which must come with exit 0. */

@@ -5,8 +5,13 @@ import { isUtf8 } from 'node:buffer';
 const FIRST_ESCAPE = 0xf700;
 const ESCAPED = /([\uf780-\uf7ff])/;
 
+/** A Mac's disk keeps an accent as it was written and takes either form, while git there reports the composed one. */
+export function composed(name: string): string {
+  return process.platform === 'darwin' ? name.normalize('NFC') : name;
+}
+
 export function nameFromBytes(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
+  if (isUtf8(bytes)) return composed(bytes.toString());
   const parts = bytes.toString('latin1').split('/');
   const escape = (part: string): string =>
     part.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(FIRST_ESCAPE + byte.charCodeAt(0)));
@@ -25,7 +30,7 @@ export function onDisk(path: string): string | Buffer {
 
 /** The records of output that NUL separates. */
 export function recordsOf(output: Buffer): string[] {
-  if (isUtf8(output)) return output.toString().split('\0').filter(Boolean);
+  if (isUtf8(output)) return composed(output.toString()).split('\0').filter(Boolean);
   const records = output.toString('latin1').split('\0').filter(Boolean);
   return records.map((record) => nameFromBytes(Buffer.from(record, 'latin1')));
 }

@@ -1,16 +1,12 @@
 import * as fs from 'node:fs';
-import { posix, sep } from 'node:path';
-import { ancestry, childOf, isAbsolute, parentOf } from '../../core/analysis/paths';
+import { sep } from 'node:path';
+import { ancestry, childOf, parentOf, resolvePath, windowsSpelling } from '../../core/analysis/paths';
 import type { DiskView, EntryKind } from '../../core/places';
-import { onDisk } from './byte-names';
+import { composed, onDisk } from './byte-names';
 
-/** A path as core writes it: with `/`, and on Windows with a capital drive letter. */
+/** A path as core writes it: with `/`, and in one spelling where the system allows several. */
 export function toPortablePath(nativePath: string, separator: string = sep): string {
-  if (separator === '/') return nativePath;
-  return nativePath
-    .replace(/^\\\\\?\\(?=[a-z]:)/i, '')
-    .replaceAll('\\', '/')
-    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+  return separator === '/' ? composed(nativePath) : windowsSpelling(nativePath);
 }
 
 export function entryKind(entry: fs.Stats | fs.Dirent<string | Buffer>): EntryKind {
@@ -58,7 +54,7 @@ function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {
     // A write through a dangling link creates its target.
     const target = hopsLeft > 0 ? attempt(() => toPortablePath(fs.readlinkSync(existing))) : undefined;
     if (target === undefined) return path;
-    return realPath(posix.join(isAbsolute(target) ? '' : realPath(parentOf(existing), 0), target, rest), hopsLeft - 1);
+    return realPath(resolvePath(realPath(parentOf(existing), 0), target + rest), hopsLeft - 1);
   }
   return path;
 }
@@ -68,7 +64,7 @@ export const diskView: DiskView = {
     const stats = statOf(path);
     return stats && entryKind(stats);
   },
-  list: (folder) => attempt(() => fs.readdirSync(folder)) ?? [],
+  list: (folder) => attempt(() => fs.readdirSync(folder).map(composed)) ?? [],
   realPath: (path) => realPath(path),
   readText: (path, maxBytes) =>
     attempt(() => {

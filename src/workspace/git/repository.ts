@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
@@ -213,7 +212,7 @@ export class Repository {
     ];
     const output = await runGit(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
     return Array.from(output.toString().matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
-      posix.join(clean.folder, name.startsWith('"') ? unescapeName(name.slice(1, -1)) : name).replace(/\/$/, ''),
+      resolvePath(clean.folder, `./${name.startsWith('"') ? unescapeName(name.slice(1, -1)) : name}`),
     );
   }
 

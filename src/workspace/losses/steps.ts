@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { ancestry, relocated, resolvePath } from '../../core/analysis/paths';
 import { looksIrreplaceable } from '../../core/disposable';
 import type { Added, Effect } from '../../core/effect';
@@ -88,8 +87,7 @@ async function gitSteps(
     case 'git-clean': {
       const arrivals = { ...removal, takes: 'arrivals' } as const;
       const reach = effect.pathspecs.length > 0 ? effect.pathspecs : ['.'];
-      const folders = effect.ignored === 'only' ? [] : reach.map((pathspec) => posix.join(effect.folder, pathspec));
-      const places = folders.map((path) => path.replace(/\/$/, ''));
+      const places = effect.ignored === 'only' ? [] : reach.map((pathspec) => resolvePath(effect.folder, pathspec));
       const exposed = places.length > 0 ? await filesExposedBy(earlier, effect, repository) : [];
       const taken = [...(await repository.cleanable(effect)), ...exposed.filter((path) => isSelected(path, effect))];
       return [...taken.map((path) => ({ ...removal, path })), ...places.map((path) => ({ ...arrivals, path }))];
@@ -193,7 +191,7 @@ function removalOf(files: string[], segment: string, cause: Removal['cause'], ta
 function namesAll(pathspec: string, folder: string, { root }: Repository): boolean {
   if (/^:(\/|\(top\))[.*]?$/.test(pathspec)) return true;
   const path = pathspec.replace(/(^|\/)\*+$/, '$1');
-  return posix.join(posix.isAbsolute(path) ? '' : folder, path, '_') === posix.join(root, '_');
+  return resolvePath(folder, path || '.') === root;
 }
 
 /** Git takes a path, or the end of one. It refuses to remove the main worktree. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { renameWhenFree } from '../../storage/files';
 import { onDisk } from '../disk/byte-names';
 import { attempt, diskView, statOf } from '../disk/disk-view';
 import { CHUNK_BYTES, digestsOf, digestsOfFile, type Digests, type ObjectFormat } from './digests';
@@ -81,7 +82,7 @@ export class ObjectStore {
       const digests = write(draft);
       const path = this.pathOf(digests.object);
       fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      fs.renameSync(draft, path);
+      renameWhenFree(draft, path);
       return digests;
     } catch (error) {
       fs.rmSync(draft, { force: true });

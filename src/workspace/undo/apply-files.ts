@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import { below } from '../../core/places';
 import { messageOf } from '../../core/text';
-import { errorCode } from '../../storage/files';
+import { errorCode, renameWhenFree } from '../../storage/files';
 import { onDisk } from '../disk/byte-names';
 import { attempt, statOf } from '../disk/disk-view';
 import { isSqlite } from '../disk/sqlite-file';
@@ -98,11 +98,13 @@ export class FileWriter {
     const standing = statOf(path);
     if (standing?.isDirectory() && attempt(() => (fs.rmdirSync(target), true)) === undefined) {
       const aside = `${path}.displaced-${this.id}`;
-      fs.renameSync(target, onDisk(aside));
+      renameWhenFree(target, onDisk(aside));
       this.#result.notes.push(`A folder was in the way, and is now ${aside}.`);
     }
+    // Windows does not rename over a file that is read-only.
+    if (process.platform === 'win32' && standing?.isFile()) fs.chmodSync(target, 0o666);
     try {
-      fs.renameSync(draft, target);
+      renameWhenFree(draft, target);
     } catch (error) {
       if (errorCode(error) !== 'EXDEV') throw error;
       fs.rmSync(target, { force: true });
@@ -139,7 +141,9 @@ export class FileWriter {
     try {
       work();
     } catch (error) {
-      this.#result.failed.push({ path, reason: messageOf(error) });
+      const lacksPrivilege = process.platform === 'win32' && (error as NodeJS.ErrnoException).syscall === 'symlink';
+      const hint = lacksPrivilege ? '. Windows makes a link only in Developer Mode, or for an administrator' : '';
+      this.#result.failed.push({ path, reason: messageOf(error) + hint });
     }
   }
 }
