@@ -3,6 +3,9 @@ import { defineConfig } from 'vitest/config';
 
 const slow = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_000 };
 
+// Or every refusal in a test would pop up on the developer's desktop.
+process.env.BELAY_NO_DESKTOP = '1';
+
 export default defineConfig({
   test: {
     projects: [

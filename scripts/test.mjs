@@ -4,7 +4,7 @@ import { findChromium, hasDisplay } from './lib/browser.mjs';
 import { offlinePrefix } from './lib/offline.mjs';
 import { build, dependencyCommand, main, manifest, root, SetupError } from './lib/project.mjs';
 import { TestRun } from './lib/test-run.mjs';
-import { desktopDownloads, installCodeServer } from './lib/tool-cache.mjs';
+import { desktopDownloads, installCodeServer, installNtfy } from './lib/tool-cache.mjs';
 import { packageExtension } from './lib/vsix.mjs';
 
 const HOST_SUITE = 'test/editor/host-suite.test.mjs';
@@ -24,6 +24,17 @@ async function codeServerObstacle() {
   } catch (error) {
     if (error instanceof SetupError) return error.message;
     throw error;
+  }
+}
+
+/** Its test skips itself if there is none. */
+async function provideNtfy() {
+  try {
+    if (process.platform !== 'linux') throw new SetupError("conda-forge's ntfy is a server only on Linux.");
+    await installNtfy();
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    run.skip('the test with a real ntfy server', error.message);
   }
 }
 
@@ -64,6 +75,7 @@ await main(async () => {
   await run.check('lint', [...dependencyCommand('eslint'), '.']);
   await run.check('import cycles', [...dependencyCommand('dpdm'), ...CYCLE_CHECK]);
   await run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']);
+  await provideNtfy();
   await run.vitest('unit', { prefix });
   await testEditor();
   return run.finish();

@@ -10,6 +10,7 @@ import { findProgram, inProject, mustSucceed, npm, SetupError } from './project.
 // The extension-host suite leans on two internals of the workbench, so the version is pinned.
 const CODE_SERVER_VERSION = process.env.BELAY_CODE_SERVER || '4.114.0';
 const POWERSHELL_VERSION = '7.6.6';
+const NTFY_VERSION = '2.21.0';
 const ACTIONLINT_VERSION = '1.7.12';
 const WINDOWS_NODE_VERSION = '22.24.0';
 const WINDOWS_NODE_INTEGRITY =
@@ -20,7 +21,9 @@ export const toolCache = resolve(
   process.env.BELAY_TOOL_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay'),
 );
 const codeServerPrefix = join(toolCache, `code-server-${CODE_SERVER_VERSION}`);
+const ntfyPrefix = join(toolCache, `ntfy-${NTFY_VERSION}`);
 
+export const ntfy = join(ntfyPrefix, 'bin', 'ntfy');
 export const node22 = join(codeServerPrefix, 'bin', 'node');
 /** Its own launcher takes whichever Node is on PATH, and splits arguments at spaces. */
 export const pinnedCodeServer = [node22, join(codeServerPrefix, 'share', 'code-server', 'out', 'node', 'entry.js')];
@@ -29,6 +32,8 @@ export const agentsFolder = join(toolCache, `agents-${hashFiles(AGENT_MANIFESTS)
 
 /** Installs conda-forge's code-server, which brings Node 22 with it. */
 export const installCodeServer = () => installFromCondaForge('code-server', CODE_SERVER_VERSION);
+
+export const installNtfy = () => installFromCondaForge('ntfy', NTFY_VERSION);
 
 /** Each of these gives the program's path. */
 export const installPowerShell = async () =>

@@ -13,7 +13,9 @@ import { addExport } from './inspect/export';
 import { addLog } from './inspect/log';
 import { addStatus } from './inspect/status';
 import { addFreeze } from './permissions/freeze';
+import { addGrants } from './permissions/grants';
 import { addRestore, addUnfreeze } from './permissions/restore';
+import { addReview } from './permissions/review';
 import { addBacktest } from './setup/backtest';
 import { addDoctor } from './setup/doctor';
 import { addInstall, addUninstall } from './setup/install';
@@ -35,6 +37,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   addStatus,
   addLog,
   addExport,
+  addGrants,
+  addReview,
   addFreeze,
   addUnfreeze,
   addRestore,

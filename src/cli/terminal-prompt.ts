@@ -1,112 +1,130 @@
-import { openSync } from 'node:fs';
-import { createInterface, type Interface } from 'node:readline';
-import { ReadStream, WriteStream } from 'node:tty';
-import { describeAction } from '../core/action';
-import { describeAnswer } from '../core/answer';
-import { makeVisible, onOneLine, plural } from '../core/text';
+import { describeAnswer, type Answer } from '../core/answer';
+import { describeWrongCode } from '../core/gate';
+import { describeRuleScopes, termsOf, type Offer, type Span } from '../core/grants/grant';
+import { messageOf, onOneLine, plural } from '../core/text';
+import { listMissed } from '../governor/grants/grant-store';
+import { PendingGrant } from '../governor/grants/pending-grant';
+import { askedLine, askedOf, describeTerms, questionForTerminal } from '../governor/question-text';
 import type { WaitingRequest } from '../host/approval-queue';
 import type { Host } from '../host/host';
-import { explainVerdict, logLine } from '../governor/person-text';
-import { debug } from '../storage/debug-log';
+import type { Terminal } from './terminal';
 
-export interface Terminal {
-  input: ReadStream;
-  output: WriteStream;
-}
-
-/** Never stdin or stdout, which another program may be holding. */
-export function openControllingTerminal(): Terminal | undefined {
-  const [input, output] = process.platform === 'win32' ? ['//./CONIN$', '//./CONOUT$'] : ['/dev/tty', '/dev/tty'];
-  try {
-    return { input: new ReadStream(openSync(input, 'r')), output: new WriteStream(openSync(output, 'w')) };
-  } catch (error) {
-    debug('There is no terminal to ask in', error);
-    return undefined;
-  }
-}
-
-/** A line that arrives sooner than this after a question was typed for the one before. */
-const READING_TIME_MS = 300;
+/** A line that arrives sooner than this after a question was typed for something else. */
+const READING_TIME_MS = 500;
+const SPAN_WORDS = new Map<string, Span>([
+  ['session', 'session'],
+  ['8h', 'hours'],
+  ['always', 'always'],
+]);
 
 /** Shows the approval queue's requests in a terminal, one at a time. */
 export class TerminalPrompt {
   /** Settles when the terminal ends, as on Ctrl+D. */
   readonly closed: Promise<void>;
-  readonly #lines: Interface;
   #shown: { request: WaitingRequest; replacedAt: number } | undefined;
+  /** What a line means while no request is shown. The next request ends it. */
+  #sequel: Offer | PendingGrant | undefined;
+  /** Whether the request replaced an offer, whose "always" must not answer it. */
+  #wasOffering = false;
 
   constructor(
     private readonly terminal: Terminal,
     private readonly host: Host,
+    private readonly isVerbose = false,
   ) {
-    this.#lines = createInterface({ input: terminal.input }).on('line', (line) => this.#read(line.trim()));
-    this.closed = new Promise((resolve) => {
-      const onError = (error: Error): void => {
-        debug('The terminal failed', error);
-        resolve();
-      };
-      this.#lines.once('close', resolve).on('error', onError);
-      terminal.output.on('error', onError);
-    });
     host.approvals.on('asked', () => this.#showNext(-Infinity));
-    host.approvals.on('settled', (request, answer) => {
-      if (request !== this.#shown?.request) return;
-      this.#shown = undefined;
-      const hint = answer.kind === 'unanswered' ? ' Further questions are refused until you press Enter.' : '';
-      this.#write(`\nThe request was ${describeAnswer(answer)}.${hint}\n`);
-      this.#showNext(performance.now());
-    });
-    this.#welcomeBack();
+    host.approvals.on('settled', (request, answer) => this.#onSettled(request, answer));
+    host.presence.markActive();
+    this.#listMissed();
+    this.closed = this.#readLines();
   }
 
-  close(): void {
-    this.#lines.close();
-    this.terminal.input.destroy();
-    this.terminal.output.destroy();
+  async #readLines(): Promise<void> {
+    for (let line = await this.terminal.read(); line !== undefined; line = await this.terminal.read()) {
+      if (this.host.presence.markActive() !== undefined) this.#listMissed();
+      try {
+        if (this.#shown) this.#answer(this.#shown, line);
+        else if (this.#sequel) this.#followUp(this.#sequel, line);
+      } catch (error) {
+        this.terminal.write(`${onOneLine(messageOf(error))}\n`);
+      }
+    }
+  }
+
+  #onSettled(request: WaitingRequest, answer: Answer): void {
+    if (request !== this.#shown?.request) return;
+    this.#shown = undefined;
+    const hint = answer.kind === 'unanswered' ? ' Further questions are refused until you press Enter.' : '';
+    this.terminal.write(`\nThe request was ${describeAnswer(answer)}.${hint}\n`);
+    const { offer } = request;
+    if (answer.kind === 'approved' && !answer.remember && offer && this.host.approvals.waiting.length === 0) {
+      this.#sequel = offer;
+      const what = onOneLine(describeRuleScopes(offer.scopes));
+      this.terminal.write(`To stop asking about ${what} in this repository, type "session", "8h" or "always".\n`);
+    }
+    this.#showNext(performance.now());
   }
 
   #showNext(replacedAt: number): void {
-    const [request] = this.host.approvals.waiting;
+    const [request, ...queued] = this.host.approvals.waiting;
     if (this.#shown || !request) return;
     this.#shown = { request, replacedAt };
-    const { call, verdict, isRepeat } = request;
-    const command = makeVisible(describeAction(call.action)).replace(/^/gm, '  │ ');
-    const again = isRepeat ? 'More is at stake than when you approved this.\n' : '';
-    this.#write(
-      `\n\x07${again}${call.agent}, in ${onOneLine(call.cwd)}, wants to run:\n${command}\n${explainVerdict(verdict)}\n`,
-    );
+    this.#wasOffering = this.#sequel !== undefined;
+    this.#sequel = undefined;
+    const lines = [
+      questionForTerminal(askedOf(request)),
+      ...(this.isVerbose ? request.verdict.evidence : []),
+      ...(queued.length > 0 ? [`${plural(queued.length, 'more request is', 'more requests are')} waiting.`] : []),
+    ];
+    this.terminal.write(`\n\x07${lines.join('\n')}\n`);
     this.#ask(request);
   }
 
   #ask({ code, canRemember }: WaitingRequest): void {
     const remember = canRemember ? ', "always" to allow it for this session' : '';
     const approve = code ? `Type ${code} to let it run once` : `Type "yes" to let it run once${remember}`;
-    this.#write(`${approve}, or "no" and an optional note for the agent: `);
+    this.terminal.write(`${approve}, or "no" and an optional note for the agent: `);
   }
 
-  #read(line: string): void {
-    this.#welcomeBack();
-    if (!this.#shown) return;
-    const { request, replacedAt } = this.#shown;
+  #answer({ request, replacedAt }: { request: WaitingRequest; replacedAt: number }, line: string): void {
+    const { approvals } = this.host;
+    const wasForOffer = this.#wasOffering && SPAN_WORDS.has(line.toLowerCase());
+    this.#wasOffering = false;
+    const isTooSoon = !request.code && performance.now() - replacedAt < READING_TIME_MS;
+    if (line === '' || wasForOffer || isTooSoon) return this.#ask(request);
     const declined = /^no?\b[\s,.:]*(.*)/i.exec(line);
-    if (line === '' || (!request.code && performance.now() - replacedAt < READING_TIME_MS)) return this.#ask(request);
-    if (declined) return this.host.approvals.decline(request, declined[1]);
+    if (declined) return approvals.decline(request, declined[1]);
     if (request.code) {
-      const outcome = this.host.approvals.typeCode(request, line);
+      const outcome = approvals.typeCode(request, line);
       if (outcome.kind !== 'Challenge') return;
-      this.#write(`That is not the code. ${plural(outcome.triesLeft, 'try', 'tries')} left.\n`);
+      this.terminal.write(`${describeWrongCode(outcome)}\n`);
     } else if (/^(?:y|yes|always)$/i.test(line)) {
-      return this.host.approvals.confirm(request, { remember: line.toLowerCase() === 'always' });
+      return approvals.confirm(request, { remember: line.toLowerCase() === 'always' });
     }
     this.#ask(request);
   }
 
-  #welcomeBack(): void {
-    const missed = this.host.personIsActive();
-    if (missed.length > 0) this.#write(`Refused while you were away:\n${missed.map(logLine).join('\n')}\n`);
+  #followUp(sequel: Offer | PendingGrant, line: string): void {
+    this.#sequel = undefined;
+    if (sequel instanceof PendingGrant) {
+      const outcome = line === '' ? undefined : sequel.typeCode(line);
+      if (outcome?.kind === 'Challenge') {
+        this.#sequel = sequel;
+        return this.terminal.write(`${describeWrongCode(outcome)} `);
+      }
+      const made = sequel.made.map(({ id }) => `Granted. \`belay revoke ${id}\` ends it.\n`);
+      return this.terminal.write(made.join('') || 'Nothing was granted.\n');
+    }
+    const span = SPAN_WORDS.get(line.toLowerCase());
+    if (!span) return;
+    const terms = termsOf(sequel, span);
+    const pending = (this.#sequel = new PendingGrant(this.host.governor, terms));
+    this.terminal.write(`${describeTerms(terms)}\nType ${pending.code} to grant this, or press Enter to leave it: `);
   }
 
-  #write(text: string): void {
-    this.terminal.output.write(text);
+  #listMissed(): void {
+    const lines = listMissed(this.host.governor).map((call) => `  ${askedLine(call)}\n`);
+    if (lines.length > 0)
+      this.terminal.write(`Refused while you were away (\`belay review\` goes through them):\n${lines.join('')}`);
   }
 }

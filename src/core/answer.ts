@@ -5,8 +5,8 @@ export type Answerer = 'editor' | 'terminal' | 'client';
 export type Answer =
   | { kind: 'approved'; by: Answerer; remember?: boolean }
   | { kind: 'declined'; by: Answerer; note?: string }
-  /** The person allowed this exact action earlier in the session. */
-  | { kind: 'remembered' }
+  /** The person said yes beforehand: by these grants, or else to this exact action earlier in the session. */
+  | { kind: 'remembered'; grants?: string[] }
   /** Not asked: the call was refused at once, and the model was given an alternative. */
   | { kind: 'redirected' }
   /** Shown, but not answered in time. */
@@ -38,6 +38,12 @@ const WORDING: Record<Answer['kind'], string> = {
   observed: 'observed, not gated',
 };
 
+/** Whether the call was refused for want of a person. */
+export function isMissed(answer: Answer | undefined): boolean {
+  return answer?.kind === 'unanswered' || answer?.kind === 'away' || answer?.kind === 'nobody';
+}
+
 export function describeAnswer(answer: Answer): string {
+  if (answer.kind === 'remembered' && answer.grants) return `allowed by grant ${answer.grants.join(' and ')}`;
   return WORDING[answer.kind] + ('by' in answer ? ` in the ${answer.by}` : '');
 }

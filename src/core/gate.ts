@@ -1,3 +1,4 @@
+import { plural } from './text';
 import { isRecent, MINUTE } from './time';
 
 /** No I, L, O, 0 or 1, which are easily misread. */
@@ -26,6 +27,10 @@ export type GateOutcome =
   | { kind: 'NotTypedByUser' }
   /** A code that is `gone` was already used or cancelled. */
   | { kind: 'Expired'; why: 'time' | 'tries' | 'gone' };
+
+export function describeWrongCode({ triesLeft }: { triesLeft: number }): string {
+  return `That is not the code. ${plural(triesLeft, 'try', 'tries')} left.`;
+}
 
 /** Issues single-use codes and checks what is typed. Codes live only in this object. */
 export class Gate {

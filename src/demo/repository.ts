@@ -14,7 +14,7 @@ const README = `# The Belay demo
 This is a throwaway repository, and you have uncommitted work in [src/cart.js](src/cart.js).
 
 A scripted agent is at work in the terminal. Its everyday calls pass in silence. When it tries to discard your work,
-Belay asks at the top of the window:
+a notification says that it is waiting for you. Click **Answer…** there, or Belay in the status bar. Then:
 
 - Type the code to let the command run once.
 - Or press the Decline button (⊘), and see what the agent is told.

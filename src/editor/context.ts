@@ -9,17 +9,8 @@ import { logged, onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
 import { editorState } from './editor-state';
 import { RequestPrompt } from './requests/request-prompt';
+import type { StatusNote } from './status-look';
 import { TextView } from './text-view';
-
-/** What a feature adds to the status item. */
-export interface StatusNote {
-  /** A word or two for the item itself. */
-  label?: string;
-  tooltip: string;
-  /** What a click runs, unless a request is waiting or an agent is frozen. */
-  click?: { command: string; purpose: string };
-  isUrgent?: boolean;
-}
 
 /** All that one window's commands and views share. */
 export class Context {

@@ -10,6 +10,7 @@ function openFolders(): string[] {
 
 export const editorState: EditorState = {
   openFolders,
+  isInFront: () => vscode.window.state.focused,
   // Restricted Mode speaks only for this window's folders.
   isTrusted: (folder) =>
     vscode.workspace.isTrusted ||

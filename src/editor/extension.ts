@@ -5,22 +5,21 @@ import { bridgeFeature } from './bridge/feature';
 import { cassetteFeature } from './cassette/feature';
 import { freezeAgent, restoreAgent } from './commands/agents';
 import { tryDemo } from './commands/demo';
-import { checkCommand, openPolicy, reviewRequests, showLog } from './commands/review';
+import { checkCommand, openPolicy, showLog } from './commands/review';
 import { Context } from './context';
 import type { Feature } from './feature';
 import { literalMessage } from './literal';
 import { panelFeature } from './panel/feature';
-import { offerDisposableTargets } from './requests/offer-disposable';
-import { watchForThePerson, welcomeBack } from './requests/welcome-back';
+import { requestsFeature } from './requests/feature';
+import { welcomeBack } from './requests/welcome-back';
 import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
 import { undoFeature } from './undo/feature';
 
-const FEATURES = [undoFeature, setupFeature, panelFeature, bridgeFeature, cassetteFeature];
+const FEATURES = [requestsFeature, undoFeature, setupFeature, panelFeature, bridgeFeature, cassetteFeature];
 
 /** No command approves anything: other extensions, and agents through them, can run commands. */
 const COMMANDS: Feature['commands'] = {
-  'belay.reviewRequests': reviewRequests,
   'belay.checkCommand': checkCommand,
   'belay.freeze': freezeAgent,
   'belay.restore': restoreAgent,
@@ -43,9 +42,8 @@ export async function activate(extension: vscode.ExtensionContext): Promise<void
     extension.subscriptions.push(vscode.commands.registerCommand(id, handler));
   }
   await context.start();
-  offerDisposableTargets(context);
   for (const feature of FEATURES) feature.start?.(context);
-  extension.subscriptions.push(showStatusItem(context), watchForThePerson(context));
+  extension.subscriptions.push(showStatusItem(context));
 }
 
 export async function deactivate(): Promise<void> {

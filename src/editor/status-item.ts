@@ -1,27 +1,30 @@
 import * as vscode from 'vscode';
-import { MEANING_OF, shortLevel } from '../core/arbiter/levels';
-import { messageOf, onOneLine, plural } from '../core/text';
-import type { AgentStatus, Status } from '../governor/status';
-import type { Context, StatusNote } from './context';
+import { PROBATION_MEANS } from '../core/arbiter/ceilings';
+import { messageOf } from '../core/text';
+import type { Status } from '../governor/status';
+import type { Context } from './context';
 import { literalMessage } from './literal';
+import { lookOf } from './status-look';
 
-interface Look {
-  text: string;
-  tooltip: string;
-  command: string;
-  isUrgent: boolean;
-}
+/** How often a countdown is drawn again. */
+const TICK_MS = 20_000;
 
-/** The autonomy indicator. It also tells the person of each fault, once. */
+/** The autonomy indicator. It also tells the person of each fault and each probation, once. */
 export function showStatusItem(context: Context): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   item.name = 'Belay';
   let knownFaults: string[] = [];
+  let onProbation: string[] = [];
+  let hadHook = false;
+  let tick: NodeJS.Timeout | undefined;
 
   const draw = (status: Status): void => {
-    const { text, tooltip, command, isUrgent } = lookOf(status, context.approvals.waiting.length, [
-      ...context.notes.values(),
-    ]);
+    const { text, tooltip, command, isUrgent } = lookOf(
+      status,
+      context.approvals.waiting.length,
+      [...context.notes.values()],
+      Date.now(),
+    );
     item.text = text;
     item.tooltip = tooltip;
     item.command = command;
@@ -29,6 +32,17 @@ export function showStatusItem(context: Context): vscode.Disposable {
     item.show();
     for (const fault of status.faults.filter((found) => !knownFaults.includes(found))) void warnOf(fault);
     knownFaults = status.faults;
+
+    const held = status.agents.flatMap(({ agent, probations }) => (probations.length > 0 ? agent : []));
+    for (const agent of held.filter((name) => !onProbation.includes(name))) void announceProbation(agent);
+    onProbation = held;
+    clearTimeout(tick);
+    const isCountingDown = held.length > 0 || status.grants.some(({ until }) => until !== null);
+    if (isCountingDown) tick = setTimeout(() => context.host.emit('change'), TICK_MS);
+    // The walkthrough's first step is ticked by this, and not by a command that may be cancelled.
+    const hasHook = status.agents.some(({ hook }) => hook === 'installed');
+    if (hasHook !== hadHook) void vscode.commands.executeCommand('setContext', 'belay.hasProtectedAgent', hasHook);
+    hadHook = hasHook;
   };
   const refresh = (): void => {
     context.status().then(draw, (error: unknown) => context.output.error(messageOf(error)));
@@ -39,6 +53,7 @@ export function showStatusItem(context: Context): vscode.Disposable {
   refresh();
   return vscode.Disposable.from(
     item,
+    { dispose: () => clearTimeout(tick) },
     vscode.window.onDidChangeWindowState(refresh),
     vscode.window.onDidChangeActiveTextEditor(refresh),
     vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
@@ -54,46 +69,8 @@ async function warnOf(fault: string): Promise<void> {
   if (isChosen) await vscode.commands.executeCommand('belay.checkSetup');
 }
 
-function lookOf({ agents, allFrozen, faults }: Status, waiting: number, notes: StatusNote[]): Look {
-  const latest = agents.find(({ lastSeen }) => lastSeen !== null);
-  const isFrozen = agents.some(({ frozen }) => frozen) || (allFrozen && agents.length === 0);
-  const hasFrozenSession = agents.some(({ frozenSessions }) => frozenSessions > 0);
-  const facts = [
-    latest && !latest.frozen ? shortLevel(latest.level) : undefined,
-    isFrozen ? 'frozen' : hasFrozenSession ? 'session frozen' : undefined,
-    latest || isFrozen ? undefined : 'not connected',
-    waiting > 0 ? `${waiting} waiting` : undefined,
-    ...notes.map(({ label }) => label),
-    faults.length > 0 ? plural(faults.length, 'problem') : undefined,
-  ];
-  const noted = notes.find(({ click }) => click)?.click;
-  const [command, click] =
-    waiting > 0
-      ? ['belay.reviewRequests', 'review what is waiting']
-      : isFrozen || hasFrozenSession
-        ? ['belay.restore', 'restore an agent']
-        : noted
-          ? [noted.command, noted.purpose]
-          : latest
-            ? ['belay.openPanel', 'open the governance panel']
-            : ['belay.protectAgent', 'protect an agent'];
-  const lines = [
-    ...(latest ? [] : ["No agent's hook has called in yet."]),
-    ...agents.map(describeAgent),
-    ...notes.map(({ tooltip }) => tooltip),
-    ...faults,
-    `Click to ${click}.`,
-  ];
-  return {
-    text: `$(${isFrozen ? 'lock' : 'shield'}) Belay: ${facts.filter(Boolean).join(' · ')}`,
-    tooltip: lines.map(onOneLine).join('\n'),
-    command,
-    isUrgent: waiting > 0 || faults.length > 0 || notes.some(({ isUrgent }) => isUrgent),
-  };
-}
-
-function describeAgent({ agent, level, frozen, frozenSessions }: AgentStatus): string {
-  if (frozen) return `${agent} is frozen: every call is refused.`;
-  const sessions = frozenSessions > 0 ? ` It has ${plural(frozenSessions, 'frozen session')}.` : '';
-  return `${agent} is at ${level}: an ordinary shell command ${MEANING_OF[level]}.${sessions}`;
+async function announceProbation(agent: string): Promise<void> {
+  const message = `${agent} is on probation, for 30 minutes at most. ${PROBATION_MEANS}`;
+  const isChosen = await vscode.window.showWarningMessage(literalMessage(message), 'Show Trust');
+  if (isChosen) await vscode.commands.executeCommand('belay.openPanel', 'trust', { agent });
 }

@@ -7,7 +7,7 @@ import { isWithin, type Places, type Workspace } from '../core/places';
 import type { Home } from '../storage/home';
 import { installedPlaces } from '../storage/installs';
 import { diskView, toPortablePath } from '../workspace/disk/disk-view';
-import { locateWorkspace } from '../workspace/disk/locate';
+import { findCheckout, locateWorkspace } from '../workspace/disk/locate';
 
 /** What an editor knows and a terminal does not. */
 export interface EditorState {
@@ -17,12 +17,23 @@ export interface EditorState {
   unsavedBuffers(): CallContext['unsaved'];
   /** What decides whether the editor's own agent loads hooks. */
   view?: EditorView;
+  /** Whether the person can see what the editor shows. */
+  isInFront?(): boolean;
 }
+
+const MAX_HEAD_BYTES = 4096;
 
 export const NO_EDITOR: EditorState = { openFolders: () => [], isTrusted: () => true, unsavedBuffers: () => [] };
 
 export function canonicalFolder(folder: string): string {
   return diskView.realPath(toPortablePath(resolve(folder)));
+}
+
+/** The branch that is checked out at `folder`, if one is. It starts no program. */
+export function branchAt(folder: string): string | undefined {
+  const checkout = findCheckout(folder);
+  const head = checkout && diskView.readText(`${checkout.gitFolder}/HEAD`, MAX_HEAD_BYTES);
+  return /^ref: refs\/heads\/(.+)/.exec(head ?? '')?.[1];
 }
 
 /** `origin` is the folder that the agent's session began in, and `added` are the others that it was given. */

@@ -14,8 +14,10 @@ import type { CallStart } from '../workspace/calls/journal';
 import { diskView } from '../workspace/disk/disk-view';
 import { identifyCall, stakesOf } from './call-identity';
 import { analyseCall, examine, withFault, type Examination } from './examine';
+import { offerOf } from './grants/grant-store';
+import { GrantCheck } from './grants/standing-answer';
 import type { Question, Ruling } from './question';
-import type { AnsweredFacts, SessionTransaction } from './session-transaction';
+import type { AnsweredFacts, AskingFacts, SessionTransaction } from './session-transaction';
 import type { Stores } from './stores';
 
 export interface CallRequest {
@@ -121,7 +123,7 @@ export class CallPipeline {
     const wouldPass = examined.assessment !== undefined && this.#decide(examined).allowed;
     const saved: SaveResult = wouldPass ? await this.#save(examined, { gated: false }) : { examination: examined };
     const { examination } = saved;
-    const { ruling, isRemembered } = this.#recordVerdict(examination, saved.snapshotId);
+    const { ruling, isRemembered, asking } = this.#recordVerdict(examination, saved.snapshotId);
     const { verdictId, verdict } = ruling;
 
     if (verdict.decision === 'deny') return { ruling };
@@ -132,12 +134,17 @@ export class CallPipeline {
     }
     const canRemember =
       verdict.decision === 'confirm' && !verdict.findings.some(({ rule }) => NEVER_REMEMBERED.includes(rule));
+    const { places } = this.#context;
+    const call = this.#call;
+    const offer = offerOf({ ...call, ...asking, workspace: places.workspace.root });
+    const prompt = await this.stores.withJournal(this.#context, (journal) => journal.prompt);
     return {
       ruling,
       held: {
-        question: { verdictId, call: this.#call, verdict, places: this.#context.places, canRemember, isRepeat },
+        question: { verdictId, call, verdict, places, canRemember, isRepeat, offer, prompt, branch: asking?.branch },
         facts: { action: examination.action, destroys: examination.destroys, category: examination.category },
-        standingAnswer: canRemember && isRemembered ? { kind: 'remembered' } : undefined,
+        standingAnswer:
+          canRemember && isRemembered ? { kind: 'remembered' } : this.#grants(examination).takeAnswer(verdict),
       },
     };
   }
@@ -200,11 +207,21 @@ export class CallPipeline {
     }
   }
 
-  #recordVerdict(facts: Facts, snapshotId: string | undefined): { ruling: Ruling; isRemembered: boolean } {
+  #grants(examination: Examination): GrantCheck {
+    const passesOtherwise = this.#decide({ ...examination, findings: [] }).allowed;
+    return new GrantCheck(this.stores, this.#call, this.#context, examination, passesOtherwise);
+  }
+
+  #recordVerdict(
+    facts: Examination,
+    snapshotId: string | undefined,
+  ): { ruling: Ruling; isRemembered: boolean; asking?: AskingFacts } {
     const recorded = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
       const { probationAt } = session.standing;
-      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets);
+      const asks = !verdict.allowed && verdict.decision !== 'deny';
+      const asking = asks ? this.#grants(facts).askingFacts(this.#secrets) : undefined;
+      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets, asking);
       const beganProbation = session.standing.probationAt !== probationAt;
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
       const froze = session.countDetour(verdictId, verdict);
@@ -212,6 +229,7 @@ export class CallPipeline {
       return {
         ruling: { verdictId, verdict, proceeds: verdict.allowed, froze, beganProbation, heldMs },
         isRemembered: session.session.remembered.includes(facts.action),
+        asking,
       };
     });
     if (recorded.ruling.froze) this.stores.freezes.freezeSession(this.#call.agent, this.#call.session);

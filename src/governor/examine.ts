@@ -11,6 +11,7 @@ import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Match, type Target } from '../core/rules/rule';
 import { secretsKnownIn } from '../core/secrets/known';
 import { messageOf, plural } from '../core/text';
+import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../workspace/disk/disk-view';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
@@ -30,7 +31,15 @@ export function analyseCall(call: ToolCall, { cwd, places, policy }: CallContext
   const { protectedPaths, customRules } = policy;
   const { action, agent, session } = call;
   const mayUndo = (id: string): boolean => service.wasCausedBy(id, { agent, session });
-  const surroundings = { cwd, places, disk: diskView, protectedPaths, customRules, mayUndo };
+  const surroundings = {
+    cwd,
+    places,
+    disk: diskView,
+    protectedPaths,
+    customRules,
+    mayUndo,
+    codeScreens: () => codeScreens(places.belayHome),
+  };
   const analysis = analyse(action, surroundings);
   analysis.effects.push(...effectsElsewhere(call, surroundings, analysis.effects));
   for (const fault of analysis.faults) debug(fault);

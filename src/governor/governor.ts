@@ -5,12 +5,14 @@ import type { Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import type { Notice } from '../core/loss';
 import { recentDamage } from '../storage/damage';
-import { logged } from '../storage/debug-log';
+import { debug, logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
 import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
 import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
 import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
+import { alertsOf, lossAlert, type Alert } from './notify/alerts';
+import { deliveryFaults } from './notify/failure';
 import type { Aftermath, Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
 import type { Asker, Ruling } from './question';
@@ -82,13 +84,14 @@ export class Governor extends Stores {
   }
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */
-  faultsIn({ policyFaults }: CallContext): string[] {
+  faultsIn({ policyFaults, policy }: CallContext): string[] {
     return [
       ...new Set([
         ...policyFaults,
         ...this.faults,
         ...(this.#pool?.faults ?? []),
         ...recentDamage(this.home.folder, this.now()),
+        ...deliveryFaults(this.home.folder, policy.notify),
       ]),
     ];
   }
@@ -106,11 +109,11 @@ export class Governor extends Stores {
   /** At the start of a session, and with its `prompt` at the start of each turn. */
   async beginTurn(who: AgentSession, turn?: { prompt?: string }): Promise<Aftermath & { context: CallContext }> {
     const context = await this.contextOf(who);
-    return { ...(await this.#run('beginTurn', who, context, turn)), context };
+    return { ...(await this.#alertTo(await this.#run('beginTurn', who, context, turn))), context };
   }
 
   async endTurn(who: AgentSession): Promise<Aftermath> {
-    return this.#run('endTurn', who, await this.contextOf(who));
+    return this.#alertTo(await this.#run('endTurn', who, await this.contextOf(who)));
   }
 
   async endSession(who: AgentSession): Promise<void> {
@@ -130,7 +133,19 @@ export class Governor extends Stores {
       const answer = held.standingAnswer ?? (await asker.ask(held.question, signal));
       ({ ruling, held } = await this.#run('resume', request, { ruling, held }, answer));
     }
+    for (const alert of alertsOf(call, request.context.places.workspace.root, ruling)) await this.notify(alert);
     return ruling;
+  }
+
+  /** Tells a person who may be elsewhere. It settles once the alert is on its way, and never fails. */
+  async notify(alert: Alert, { isForDesktop = !this.editor.isInFront?.() } = {}): Promise<void> {
+    try {
+      const { notify } = (await this.contextAt(this.home.folder)).policy;
+      const { deliver } = await import('./notify/delivery');
+      deliver(this.home, isForDesktop ? notify : { ...notify, desktop: false }, alert, this.now());
+    } catch (error) {
+      debug('A notification could not be sent', error);
+    }
   }
 
   /** Records a call that the bridge saw run without asking. Nothing if it had been judged already. */
@@ -147,7 +162,7 @@ export class Governor extends Stores {
       canDefer: this.#pool !== undefined,
     });
     if (aftermath.isBehind) this.#catchUpSoon(context);
-    return aftermath;
+    return this.#alertTo(aftermath);
   }
 
   /** A save in the editor is the person's, also while an agent's call is running. */
@@ -177,6 +192,11 @@ export class Governor extends Stores {
     for (const timer of this.#catchUps.values()) clearTimeout(timer);
     this.#pool?.close().catch(logged('The workers did not close'));
     super.close();
+  }
+
+  async #alertTo(found: Aftermath): Promise<Aftermath> {
+    for (const loss of found.losses) if (!loss.isOwnWork) await this.notify(lossAlert(loss));
+    return found;
   }
 
   /** The workspace that is recorded under this root, even if its repository has gone or it now lies in another. */

@@ -1,6 +1,7 @@
 import type { ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { Verdict } from '../core/arbiter/verdict';
+import type { Offer } from '../core/grants/grant';
 import type { Places } from '../core/places';
 
 export interface Question {
@@ -13,6 +14,12 @@ export interface Question {
   canRemember: boolean;
   /** The person approved this call a moment ago, but more is at stake now. */
   isRepeat: boolean;
+  /** The narrowest grants that would have spared the question, if any would. */
+  offer?: Offer;
+  /** The branch that is checked out where the call runs. */
+  branch?: string;
+  /** The first line of the prompt that began the turn. */
+  prompt?: string;
 }
 
 export interface Ruling {

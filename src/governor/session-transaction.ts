@@ -28,12 +28,15 @@ import type { RecordedLoss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import { maskValuesIn } from '../core/mask';
 import { withoutExcerpts } from '../core/rules/alternatives';
-import { newVerdictId, type Entry, type TrustCause } from '../ledger/entries';
+import { newVerdictId, type Entry, type RecordedVerdict, type TrustCause } from '../ledger/entries';
 import type { Ledger } from '../ledger/ledger';
 
 const MAX_REDIRECTED = 100;
 /** How far from the expected a loss is taken to be. */
 const DEVIATION = { ownWork: 0.1, othersWork: 0.5 };
+
+/** What a question, and any later answer to it, needs beside the verdict. */
+export type AskingFacts = Pick<RecordedVerdict, 'actionDigest' | 'grantable' | 'branch'>;
 
 /** What an answer needs to know of its call. */
 export type AnsweredFacts = Pick<Facts, 'action' | 'destroys' | 'category'>;
@@ -80,13 +83,14 @@ export class SessionTransaction {
     via: EntryPoint,
     verdict: Verdict,
     secrets: readonly string[],
+    asking?: AskingFacts,
   ): string {
     const verdictId = newVerdictId(this.now);
     const call = { agent, session, subAgent, callId, via, workspace: this.workspace, cwd, tool };
     const described = { actionKind: action.kind, action: describeAction(action) };
     const { losses } = verdict;
     const texts = maskValuesIn({ ...described, ...withoutExcerpts(verdict), losses: [] }, secrets);
-    const recorded = { ...call, ...texts, losses, lossSummary: summariseLosses(losses) };
+    const recorded = { ...call, ...texts, ...asking, losses, lossSummary: summariseLosses(losses) };
     this.entries.push({ kind: 'verdict', at: this.now, verdictId, verdict: recorded });
     if (verdict.decidedBy !== 'frozen') {
       this.standing = { ...this.standing, detector: observe(this.standing.detector, verdict.category) };

@@ -1,16 +1,24 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { causesOf } from '../core/arbiter/explain';
 import type { Level } from '../core/arbiter/levels';
 import { effectiveTrust, type TrustProfile } from '../core/arbiter/trust';
-import { trustIn, withCleanSlate } from '../core/arbiter/trust-state';
+import { probationOf, trustIn, withCleanSlate } from '../core/arbiter/trust-state';
 import { decideOrdinary } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import { CATEGORIES, type Category } from '../core/category';
 import type { RecordedLoss } from '../core/loss';
+import type { Grant } from '../core/grants/grant';
 import type { Entry } from '../ledger/entries';
 import { exportFaults } from '../ledger/export-progress';
+import type { AskedCall } from '../ledger/grants';
 import type { Contact } from '../ledger/ledger';
 import type { NotCovered } from '../workspace/calls/coverage';
+import { writeAtomically } from '../storage/files';
+import { installedPlaces } from '../storage/installs';
 import type { Governor } from './governor';
+import { listGrants, listMissed } from './grants/grant-store';
+import { freezeAlert } from './notify/alerts';
 import { trustByCategory } from './session-transaction';
 
 export type { NotCovered } from '../workspace/calls/coverage';
@@ -27,6 +35,12 @@ export interface CategoryStatus {
   limit: { reason: string; remedy: string } | null;
 }
 
+/** It holds for every session that began in that workspace, wherever the session is working now. */
+export interface ProbationStatus {
+  workspace: string;
+  until: number;
+}
+
 export interface AgentStatus {
   agent: string;
   /** The level that an ordinary shell command would get now. */
@@ -36,6 +50,9 @@ export interface AgentStatus {
   cap: Level | null;
   /** When a hook last called in, from any workspace. */
   lastSeen: string | null;
+  /** `removed` is a hook that Belay took out, which sessions that were running may still call. */
+  hook: 'installed' | 'removed' | null;
+  probations: ProbationStatus[];
   baselineReady: boolean;
   categories: Record<Category, CategoryStatus>;
 }
@@ -48,6 +65,10 @@ export interface Status {
   allFrozen: boolean;
   /** The most recently seen first. */
   agents: AgentStatus[];
+  /** This workspace's, a pause among them. */
+  grants: Grant[];
+  /** What was refused for want of a person, in any workspace, and can still be approved. */
+  refused: AskedCall[];
   faults: string[];
 }
 
@@ -69,13 +90,16 @@ export async function statusAt(governor: Governor, folder: string): Promise<Stat
   const contacts = contactsOf(governor).filter(
     (contact) => contact.agent !== DEMO_AGENT || contact.workspace === workspace,
   );
-  const agents = [...new Set([...contacts.map(({ agent }) => agent), ...governor.freezes.agents()])];
+  const installed = installedPlaces(governor.home.folder).map(({ agent }) => agent);
+  const agents = [...new Set([...contacts.map(({ agent }) => agent), ...governor.freezes.agents(), ...installed])];
   return {
     home: governor.home.folder,
     workspace,
     profile: context.policy.profile,
     allFrozen: governor.freezes.freezesAll,
-    agents: agents.map((agent) => agentStatus(governor, agent, context, contacts)),
+    agents: agents.map((agent) => agentStatus(governor, agent, context, contacts, installed.includes(agent))),
+    grants: listGrants(governor).filter((grant) => grant.workspace === workspace),
+    refused: listMissed(governor),
     faults: allFaults(governor, context),
   };
 }
@@ -85,10 +109,11 @@ export function allFaults(governor: Governor, context: CallContext): string[] {
   return [...governor.faultsIn(context), ...exportFaults(governor.home.folder, context.policy.collectors)];
 }
 
-/** With no agent, freezes every agent, including those not seen yet. */
-export function freeze(governor: Governor, agent?: string): void {
+/** With no agent, freezes every agent, including those not seen yet. The freeze holds before the promise settles. */
+export function freeze(governor: Governor, agent?: string): Promise<void> {
   governor.freezes.freeze(agent);
   governor.ledger.write(() => ({ entries: [{ kind: 'freeze' as const, at: governor.now(), agent }] }));
+  return governor.notify(freezeAlert(agent, governor.now()), { isForDesktop: false });
 }
 
 /** Lifts every freeze on the agent, clears its record in every workspace, and caps it. With no agent, all of them. */
@@ -103,13 +128,33 @@ export function contactsOf({ ledger: keeper }: Governor): Contact[] {
   return keeper.read((ledger) => ledger.contacts()) ?? [];
 }
 
-/** Once its hook is uninstalled, an agent's last call must not make it look protected. */
+/** Whether the agent's calls reach Belay, or will from its next session. */
+export function isProtected({ hook, lastSeen }: AgentStatus): boolean {
+  return hook === 'installed' || (hook === null && lastSeen !== null);
+}
+
+export function probationsOf(governor: Governor, agent: string): ProbationStatus[] {
+  const probations = governor.ledger.read((ledger) =>
+    ledger.workspacesOf(agent).flatMap((workspace) => {
+      const probation = probationOf(ledger.trustState(agent, workspace), governor.now());
+      return probation ? [{ workspace, until: probation.until }] : [];
+    }),
+  );
+  return probations ?? [];
+}
+
+/** Once its hook is uninstalled, neither an agent's last call nor a late one may make it look protected. */
 export function forgetContacts(governor: Governor, agent: string): void {
+  writeAtomically(removalMarker(governor, agent), '');
   if (!contactsOf(governor).some((contact) => contact.agent === agent)) return;
   governor.ledger.write((ledger) => {
     ledger?.forgetContacts(agent);
     return { entries: [] };
   });
+}
+
+function removalMarker({ home }: Governor, agent: string): string {
+  return join(home.folder, 'uninstalled-v1', agent);
 }
 
 async function unfreezeOne(governor: Governor, agent: string, level: Level): Promise<void> {
@@ -133,7 +178,13 @@ async function unfreezeOne(governor: Governor, agent: string, level: Level): Pro
   });
 }
 
-function agentStatus(governor: Governor, agent: string, context: CallContext, contacts: Contact[]): AgentStatus {
+function agentStatus(
+  governor: Governor,
+  agent: string,
+  context: CallContext,
+  contacts: Contact[],
+  isInstalled: boolean,
+): AgentStatus {
   const decision = governor.decisionContextOf(agent, context);
   const { standing, freeze, policy, now } = decision;
   const statusOf = (category: Category): CategoryStatus => {
@@ -157,6 +208,8 @@ function agentStatus(governor: Governor, agent: string, context: CallContext, co
     frozenSessions: governor.freezes.frozenSessions(agent),
     cap: freeze.cap ?? null,
     lastSeen: contact ? new Date(contact.at).toISOString() : null,
+    hook: isInstalled ? 'installed' : existsSync(removalMarker(governor, agent)) ? 'removed' : null,
+    probations: probationsOf(governor, agent),
     baselineReady: standing.detector.baseline !== undefined,
     categories,
   };

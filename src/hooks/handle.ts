@@ -8,6 +8,7 @@ import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text
 import { noticesForModel, noticesForPerson } from '../governor/notice-text';
 import type { Aftermath } from '../governor/pipeline';
 import type { HookHandler } from '../host/host';
+import { Presence } from '../host/presence';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
@@ -41,6 +42,7 @@ async function replyTo(
       };
     }
     case 'prompt':
+      new Presence(governor.home.folder).markActive();
       return noticeIn(await governor.beginTurn(event.who, { prompt: event.prompt }), event, event.who, governor);
     case 'before-tool': {
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));

@@ -1,6 +1,7 @@
 import { readSync } from 'node:fs';
 import { onOneLine, messageOf } from '../core/text';
-import { hostsFor, isAlive, socketPath } from '../host/registry';
+import { hostsFor, socketPath } from '../host/registry';
+import { isAlive } from '../storage/is-alive';
 import { HEARTBEAT_MS, HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../host/protocol';
 import { NOBODY } from '../governor/question';
 import { canonicalFolder } from '../governor/call-context';

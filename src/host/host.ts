@@ -6,8 +6,8 @@ import { messageOf } from '../core/text';
 import { exportWorker, type ExportWorker } from '../export/client';
 import { canonicalFolder } from '../governor/call-context';
 import type { Governor } from '../governor/governor';
+import { waitingAlert } from '../governor/notify/alerts';
 import { NOBODY, type Asker } from '../governor/question';
-import type { LoggedVerdict } from '../ledger/ledger';
 import { ensurePrivateFolder } from '../storage/home';
 import { locateWorkspace } from '../workspace/disk/locate';
 import { ApprovalQueue } from './approval-queue';
@@ -55,7 +55,7 @@ export class Host extends EventEmitter<HostEvents> {
   readonly approvals: ApprovalQueue;
   /** The desk, unless there is nowhere to show it. */
   readonly asker: Asker;
-  readonly #presence: Presence;
+  readonly presence: Presence;
   readonly #server = createServer({ requestTimeout: 0 }, (request, response) => this.#take(request, response));
   readonly #watchers: FSWatcher[] = [];
   #card: HostCard;
@@ -71,8 +71,9 @@ export class Host extends EventEmitter<HostEvents> {
     private readonly handleHook: HookHandler,
   ) {
     super();
-    this.#presence = new Presence(governor.home.folder);
-    this.approvals = new ApprovalQueue(asksIn === 'editor' ? 'editor' : 'terminal', this.#presence);
+    this.presence = new Presence(governor.home.folder);
+    this.approvals = new ApprovalQueue(asksIn === 'editor' ? 'editor' : 'terminal', this.presence);
+    this.approvals.on('asked', (request) => void governor.notify(waitingAlert(request)));
     this.asker = asksIn === 'none' ? NOBODY : this.approvals;
     this.#card = {
       version: 1,
@@ -108,12 +109,6 @@ export class Host extends EventEmitter<HostEvents> {
     const served = folders.flatMap((folder) => [canonicalFolder(folder), ...locateWorkspace(folder).folders]);
     this.#card = { ...this.#card, folders: [...new Set(served)] };
     publishCard(this.governor.home, this.#card);
-  }
-
-  /** Call on any sign of the person. Returns what was refused while they were away, if they were. */
-  personIsActive(): LoggedVerdict[] {
-    const since = this.#presence.markActive();
-    return since === undefined ? [] : (this.governor.ledger.read((ledger) => ledger.missedSince(since)) ?? []);
   }
 
   /** Takes no more calls, and closes once it has answered those that it has. */

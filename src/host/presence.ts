@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { debug } from '../storage/debug-log';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 
 /** Whether the person is away. It is a marker file, so that activity in any window ends it for all. */
@@ -23,11 +24,16 @@ export class Presence {
     }
   }
 
-  /** Says since when the person was away, if they were. */
+  /** Call on any sign of the person. Says since when they were away, if they were. */
   markActive(): number | undefined {
     if (!this.isAway) return undefined;
-    const since = /"since":(\d+)/.exec(readTextIfPresent(this.#marker) ?? '')?.[1];
-    rmSync(this.#marker, { force: true });
-    return since === undefined ? undefined : Number(since);
+    try {
+      const since = /"since":(\d+)/.exec(readTextIfPresent(this.#marker) ?? '')?.[1];
+      rmSync(this.#marker, { force: true });
+      return since === undefined ? undefined : Number(since);
+    } catch (error) {
+      debug('Could not end the absence', error);
+      return undefined;
+    }
   }
 }

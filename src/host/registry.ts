@@ -2,7 +2,8 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../core/places';
 import { debug } from '../storage/debug-log';
-import { errorCode, readTextIfPresent, writeAtomically } from '../storage/files';
+import { isAlive } from '../storage/is-alive';
+import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, isOwnFolder, type Home } from '../storage/home';
 
 /** What a running host says about itself, in a file beside its socket. */
@@ -100,13 +101,5 @@ function readCard(file: string): HostCard[] {
     return card.version === 1 && Array.isArray(card.folders) ? [card as HostCard] : [];
   } catch {
     return [];
-  }
-}
-
-export function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
   }
 }

@@ -7,6 +7,7 @@ import type { Feedback } from '../core/arbiter/trust';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
 import type { LostItem } from '../core/loss';
+import type { Grant, RuleScope } from '../core/grants/grant';
 import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 
@@ -25,6 +26,12 @@ export interface RecordedVerdict extends Verdict {
   action: string;
   /** Of all the losses; `losses` itself is cut short in the ledger. */
   lossSummary: string;
+  /** Of a call that asks: the branch that was checked out. */
+  branch?: string;
+  /** Of a call that asks: what its exact retry is known by. */
+  actionDigest?: string;
+  /** Of a call that asks: the narrowest grants that would have spared the question. */
+  grantable?: RuleScope[];
 }
 
 export type TrustCause = Feedback['kind'] | 'Restore';
@@ -48,11 +55,16 @@ export type Entry = { at: number } & (
     }
   /** With no agent, every agent. With a session, only that session. */
   | { kind: 'freeze'; verdictId?: string; agent?: string; session?: string }
+  | { kind: 'grant'; verdictId?: string; grant: Grant }
+  /** A grant for one retry is used up by it. */
+  | { kind: 'grant-end'; verdictId?: undefined; grantId: string; cause: 'revoked' | 'used' }
+  /** The person saw a call that was refused for want of them, and left it refused. */
+  | { kind: 'dismissal'; verdictId: string }
   | { kind: 'restore'; verdictId?: undefined; agent: string; level: Level }
 );
 
 const MAX_TEXT = 16_384;
-const MAX_LIST = 200;
+export const MAX_LIST = 200;
 /** Looked up by equality, and never taken from a command. */
 const IDENTIFIERS = new Set(['verdictId', 'snapshotId', 'agent', 'session', 'callId', 'workspace', 'cwd', 'path']);
 

@@ -82,16 +82,6 @@ export class Ledger {
     }
   }
 
-  /** What was refused from `since` on because the person did not answer, oldest first. */
-  missedSince(since: number): LoggedVerdict[] {
-    return this.database
-      .all<{ id: string }>(
-        "SELECT id FROM verdicts WHERE answer IN ('unanswered', 'away') AND at >= ? ORDER BY seq",
-        since,
-      )
-      .flatMap(({ id }) => this.verdict(id) ?? []);
-  }
-
   trustState(agent: string, workspace: string): TrustState {
     return this.#state(
       'SELECT state FROM standings WHERE agent = ? AND workspace = ?',

@@ -1,6 +1,7 @@
 import { causesOf } from '../core/arbiter/explain';
 import type { Database, SqlValue } from '../storage/database';
 import type { Entry } from './entries';
+import { projectGrants } from './grants';
 
 /** Brings the index tables up to date with one new event. */
 export function project(database: Database, seq: number, entry: Entry): void {
@@ -8,6 +9,7 @@ export function project(database: Database, seq: number, entry: Entry): void {
     const values = [seq, entry.at, kind, agent, workspace, entry.verdictId ?? null, level];
     database.run('INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?)', ...values);
   };
+  projectGrants(database, entry);
   switch (entry.kind) {
     case 'verdict':
       return projectVerdict(database, seq, entry);
@@ -34,12 +36,13 @@ export function project(database: Database, seq: number, entry: Entry): void {
       return mark(entry.session === undefined ? 'freeze' : 'session-freeze', entry.agent ?? null);
     case 'restore':
       return mark('restore', entry.agent, null, entry.level);
+    default:
   }
 }
 
 /** Drops what refers to events up to `seq`, which have been pruned. */
 export function pruneProjection(database: Database, seq: number): void {
-  for (const table of ['verdicts', 'actions', 'verdict_rules', 'trust_history', 'marks']) {
+  for (const table of ['verdicts', 'actions', 'verdict_rules', 'trust_history', 'marks', 'missed']) {
     database.run(`DELETE FROM ${table} WHERE seq <= ?`, seq);
   }
   database.run('DELETE FROM hours WHERE calls = 0');

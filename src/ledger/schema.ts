@@ -178,4 +178,16 @@ export const LEDGER_MIGRATIONS: readonly string[] = [
     WHERE hour = old.at / 3600000 AND agent = old.agent;
   END;
   `,
+  `
+  -- The grants that have not been ended. They outlive the pruning of the events that made them.
+  CREATE TABLE grants (id TEXT PRIMARY KEY, until INTEGER, body TEXT NOT NULL) STRICT;
+
+  -- The latest try of each call that was refused for want of a person, until somebody answers it.
+  CREATE TABLE missed (
+    agent TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    PRIMARY KEY (agent, digest)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ];

@@ -84,6 +84,8 @@ export interface AgentSummary extends Subject {
   frozen: boolean;
   frozenSessions: number;
   cap: Level | null;
+  /** In any workspace, since one holds wherever the sessions that began there are working. */
+  probations: { workspace: string; until: number }[];
   lastSeen: number | null;
 }
 
@@ -121,5 +123,12 @@ export const RESTORE = endpoint<{ agent: string }>('restore');
 /** Brings up the request's input box. The answer is given there, and only there. */
 export const SHOW_BOX = endpoint<{ id: string }>('showBox');
 
-export const PANEL_COMMANDS = ['belay.protectAgent', 'belay.tryDemo', 'belay.openPolicy'] as const;
+export const PANEL_COMMANDS = [
+  'belay.protectAgent',
+  'belay.tryDemo',
+  'belay.openPolicy',
+  'belay.allow',
+  'belay.pause',
+  'belay.resume',
+] as const;
 export const RUN = endpoint<{ command: (typeof PANEL_COMMANDS)[number] }>('run');

@@ -1,3 +1,4 @@
+import { GrantsPage } from './grants/grants-page';
 import { OverviewPage } from './overview/overview-page';
 import { page, type Page } from './page';
 import { ReplaysPage } from './replays/replays-page';
@@ -10,6 +11,7 @@ export const PAGES: readonly [Page, ...Page[]] = [
   page('overview', 'Overview', OverviewPage),
   page('verdicts', 'Verdicts', VerdictsPage),
   page('trust', 'Trust', TrustPage),
+  page('grants', 'Grants', GrantsPage),
   page('replays', 'Replays', ReplaysPage),
   page('request', undefined, RequestPage),
 ];

@@ -1,45 +1,49 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { dirtySandbox } from '../governor/rig.mjs';
-import { belay, claudeSession, CLI, readLog, refusalIn } from '../support/belay.mjs';
+import { belay, claudeSession, readLog, refusalIn } from '../support/belay.mjs';
+import { belayInSession, PATIENCE } from '../support/terminal.mjs';
 
 const RESET = 'git reset --hard';
-const PATIENCE = { timeout: 30_000 };
 
-/** `belay serve` in a session of its own. Its stdout goes to a file, so that the screen shows only the terminal. */
-async function serve(sandbox, { terminal }) {
-  const out = join(sandbox.root, 'serve.out');
-  sandbox.write({ [out]: '' });
-  const command = `exec "${process.execPath}" "${CLI}" serve >"${out}" 2>&1`;
-  const inTerminal =
-    process.platform === 'darwin' ? ['-q', '/dev/null', 'sh', '-c', command] : ['-qec', command, '/dev/null'];
-  const [program, args] = terminal ? ['script', inTerminal] : ['sh', ['-c', command]];
-  const child = spawn(program, args, { cwd: sandbox.workspace, env: sandbox.env, detached: true });
-  const exited = once(child, 'exit');
-  let screen = '';
-  child.stdout.on('data', (text) => (screen += text));
-  onTestFinished(async () => {
-    child.kill();
-    await exited;
-  });
-  await expect.poll(() => sandbox.read(out), PATIENCE).toMatch(/^ready$/m);
+async function serve(sandbox, options) {
+  const session = belayInSession(sandbox, ['serve'], options);
+  await expect.poll(session.output, PATIENCE).toMatch(/^ready$/m);
   const [{ pid }] = JSON.parse((await belay(sandbox, ['status', '--json'])).stdout).hosts;
-  return {
-    pid,
-    exited,
-    output: () => sandbox.read(out),
-    type: (line) => child.stdin.write(`${line}\n`),
-    async read(pattern) {
-      await expect.poll(() => screen, PATIENCE).toMatch(pattern);
-      const match = pattern.exec(screen);
-      screen = screen.slice(match.index + match[0].length);
-      return match;
-    },
-  };
+  return { ...session, pid };
 }
+
+test('a question leads with the part at fault, and an approval is followed by the offer of a grant', async () => {
+  const sandbox = dirtySandbox();
+  const host = await serve(sandbox, { terminal: true });
+  const agent = claudeSession(sandbox, { session: 'abcdef12-0000' });
+  await agent.prompt('Tidy the databases');
+  const ask = (command) => agent.before('Bash', { command });
+
+  const first = ask(`${'echo step\n'.repeat(30)}dropdb shop_dev`);
+  const [question, code] = await host.read(/[^]*Type (\w{6}) /);
+  expect(question).toMatch(
+    /wants to run:\s+│ dropdb shop_dev[^]*19 more lines[^]*Session abcdef12 on main, after your prompt "Tidy the databases"/,
+  );
+  expect(question).not.toMatch(/risk|trustPenalty/);
+  const queued = [ask('dropdb one'), ask('dropdb two')];
+  await expect
+    .poll(async () => (await belay(sandbox, ['status'])).stdout, PATIENCE)
+    .toMatch(/Waiting for you:[^]*(dropdb (one|two)[^]*){2}/);
+  host.type(code);
+  expect((await first).stdout).toBe('');
+  await host.read(/1 more request is waiting[^]*Type \w{6} /);
+  host.type('no');
+  host.type((await host.read(/Type (\w{6}) /))[1]);
+  await Promise.all(queued);
+
+  const [, database] = await host.read(/stop asking about database-destroy on (\w+)@localhost/);
+  host.type('8h');
+  host.type((await host.read(/for 8 h\.[^]*Type (\w{6}) /))[1]);
+  await host.read(/Granted/);
+  expect((await ask(`dropdb --if-exists ${database}`)).stdout).toBe('');
+});
 
 test('it asks in its terminal, and shows the code nowhere else', async () => {
   const sandbox = dirtySandbox();

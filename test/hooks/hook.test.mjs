@@ -149,15 +149,17 @@ describe('with a host', () => {
     expect(await reply).toEqual(SILENCE);
   });
 
-  test('while the person is away, questions are refused at once and shown on their return', async () => {
+  test('while the person is away, questions are refused at once and listed, and a prompt ends the absence', async () => {
     const sandbox = dirtySandbox();
     const { host, asked } = await hosted(sandbox);
     sandbox.write({ [join(sandbox.belayHome, 'away')]: JSON.stringify({ version: 1, since: Date.now() }) });
     const agent = claudeSession(sandbox);
     expect(refusalIn(await agent.before('Bash', RESET))).toMatch(/nobody is there.*Other work can go on/);
     expect(await agent.before('Bash', { command: 'npm test' })).toEqual(SILENCE);
-    expect([asked, host.personIsActive()]).toMatchObject([[], [{ action: RESET.command }]]);
-    expect(host.personIsActive()).toEqual([]);
+    const { stdout } = await belay(sandbox, ['status']);
+    expect([asked, stdout]).toEqual([[], expect.stringMatching(/Away: [^]*Refused for want[^]*git reset --hard/)]);
+    await agent.prompt();
+    expect(host.presence.isAway).toBe(false);
   });
 
   test('only this user can open the socket, and it has no call that approves', async () => {

@@ -15,6 +15,7 @@ export function makeSandbox(workspaceName = 'workspace') {
     TMPDIR: temp,
     BELAY_HOME: belayHome,
     ...(process.platform === 'win32' && windowsVariables(home, temp)),
+    BELAY_NO_DESKTOP: '1',
     // A test that wants a background host removes this, and waits for the host to end.
     BELAY_BACKGROUND_HOST: '0',
     GIT_CONFIG_NOSYSTEM: '1',

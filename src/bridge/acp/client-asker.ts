@@ -57,6 +57,7 @@ export class ClientAsker {
 
   personIsBack(): void {
     this.#isAway = false;
+    this.conversation.options.host.presence.markActive();
   }
 
   /** Some clients hold one permission request at a time, and lose the first when a second comes. */

@@ -6,7 +6,8 @@ import { handleHook } from '../../hooks/handle';
 import { Host } from '../../host/host';
 import { ownBundle } from '../../install/bundles';
 import { agentName, warn, wholeNumber, withGovernor } from '../common';
-import { openControllingTerminal, TerminalPrompt, type Terminal } from '../terminal-prompt';
+import { Terminal } from '../terminal';
+import { TerminalPrompt } from '../terminal-prompt';
 
 interface ServeOptions {
   bridge?: boolean;
@@ -19,6 +20,7 @@ interface ServeOptions {
   forwardPasses?: boolean;
   personAtClient?: boolean;
   record?: boolean;
+  verbose?: boolean;
 }
 
 const MAX_PORT = 65_535;
@@ -28,6 +30,7 @@ export function addServe(program: Command): void {
     .command('serve')
     .description('run the host without an editor, and ask in this terminal')
     .argument('[agent-command...]', 'with --bridge, after --: the command that starts the ACP agent')
+    .option('--verbose', 'show the scores with each question')
     .option('--bridge', 'also serve ACP over WebSocket; the token is BELAY_BRIDGE_TOKEN, or a generated one')
     .option('--agent <agent>', 'claude, codex, gemini or opencode for its profile, or any other name', agentName)
     .option('--port <number>', "the bridge's port; 0 takes any free one", portNumber, 5260)
@@ -42,7 +45,9 @@ export function addServe(program: Command): void {
     .option('--person-at-client', 'show codes to the client, and take one as its next prompt')
     .option('--record', 'record each conversation as a cassette')
     .action((agentCommand: string[], options: ServeOptions, command: Command) => {
-      const given = Object.keys(options).some((name) => command.getOptionValueSource(name) === 'cli');
+      const given = Object.keys(options).some(
+        (name) => name !== 'verbose' && command.getOptionValueSource(name) === 'cli',
+      );
       if (!options.bridge && (given || agentCommand.length > 0)) command.error('error: these arguments need --bridge');
       return serve(agentCommand, options, command);
     });
@@ -50,11 +55,11 @@ export function addServe(program: Command): void {
 
 function serve(agentCommand: string[], options: ServeOptions, command: Command): Promise<void> {
   return withGovernor(async (governor) => {
-    const terminal = openControllingTerminal();
+    const terminal = Terminal.open(governor.home.folder);
     governor.useWorkers(ownBundle('pipeline-worker.js'));
     const host = new Host(governor, terminal ? 'terminal' : 'none', handleHook);
     host.on('trouble', (message) => warn([message]));
-    const prompt = terminal && new TerminalPrompt(terminal, host);
+    const prompt = terminal && new TerminalPrompt(terminal, host, options.verbose);
     let bridge: Bridge | undefined;
     let tokenFile: string | undefined;
     try {
@@ -73,7 +78,7 @@ function serve(agentCommand: string[], options: ServeOptions, command: Command):
       if (tokenFile) rmSync(tokenFile, { force: true });
       await bridge?.close();
       await host.close();
-      prompt?.close();
+      terminal?.close();
     }
   });
 }
@@ -116,7 +121,7 @@ async function openBridge(bridge: Bridge, terminal: Terminal | undefined): Promi
   if (process.env.BELAY_BRIDGE_TOKEN) return undefined;
   const { saveToken } = await import('../../bridge/transport/token-file');
   const file = saveToken(host.governor.home.folder, bridge.url, token);
-  terminal?.output.write(`Token: ${token}\n`);
+  terminal?.write(`Token: ${token}\n`);
   warn([`The token is in ${file}, where \`belay connect\` finds it.`]);
   return file;
 }

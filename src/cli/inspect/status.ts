@@ -1,16 +1,24 @@
 import type { Command } from 'commander';
+import { labelOf } from '../../agents/registry';
 import { shortLevel } from '../../core/arbiter/levels';
 import { CATEGORIES } from '../../core/category';
-import { plural } from '../../core/text';
-import { describeProtection } from '../../governor/notice-text';
-import { protectionAt, statusAt, type AgentStatus, type Status } from '../../governor/status';
+import { describeEnd, describeScope } from '../../core/grants/grant';
+import { onOneLine, plural } from '../../core/text';
+import { timeLeft } from '../../core/time';
+import { listWaiting } from '../../governor/grants/grant-store';
+import { askedLine } from '../../governor/question-text';
+import { Presence } from '../../host/presence';
+import { hasLiveEntry } from '../../install/inspect';
+import type { AskedCall } from '../../ledger/grants';
 import { liveHosts, type HostCard } from '../../host/registry';
+import { describeProtection } from '../../governor/notice-text';
+import { isProtected, protectionAt, statusAt, type AgentStatus, type Status } from '../../governor/status';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 
 export function addStatus(program: Command): void {
   program
     .command('status')
-    .description('show the running hosts, and where each agent stands in this workspace')
+    .description('show the running hosts, what waits or was refused, and where each agent stands in this workspace')
     .option('--cwd <dir>', 'a folder of the workspace', existingFolder)
     .option('--json', 'write the status as JSON')
     .action((options: JsonOption & { cwd?: string }) =>
@@ -23,8 +31,12 @@ export function addStatus(program: Command): void {
           folders,
           isBackground,
         }));
-        report(options, { ...status, ...protection, hosts }, () =>
-          [describe(status, hosts), ...describeProtection(protection, status.workspace)].join('\n'),
+        const waiting = hosts.some(({ asksIn }) => asksIn !== 'none') ? listWaiting(governor) : [];
+        const away = new Presence(governor.home.folder).isAway;
+        const isLive = (agent: string): boolean => hasLiveEntry(agent, governor.home, status.workspace);
+        const news = [...describeConnection(status, isLive), ...describeAsking(status, waiting, away)];
+        report(options, { ...status, ...protection, hosts, waiting, away }, () =>
+          [describe(status, hosts, news), ...describeProtection(protection, status.workspace)].join('\n'),
         );
       }),
     );
@@ -33,6 +45,7 @@ export function addStatus(program: Command): void {
 function describe(
   { workspace, profile, allFrozen, agents, faults }: Status,
   hosts: Pick<HostCard, 'pid' | 'asksIn' | 'isBackground'>[],
+  news: string[],
 ): string {
   const running = hosts.map(
     ({ pid, asksIn, isBackground }) =>
@@ -43,12 +56,45 @@ function describe(
     `Profile: ${profile}`,
     `Hosts: ${running.join(', ') || 'none, so what needs a person is refused. Open VS Code with Belay, or run `belay serve`.'}`,
     ...faults.map((fault) => `Fault: ${fault}`),
-    ...(allFrozen ? ['Every agent is frozen until it is restored.'] : []),
-    ...(agents.some(({ lastSeen }) => lastSeen)
-      ? []
-      : ['Not connected: no hook has called in. Run `belay install claude`.']),
+    ...(allFrozen ? ['Every agent that you have not unfrozen by name is frozen. `belay unfreeze` lifts that.'] : []),
+    ...news,
     ...agents.flatMap(describeAgent),
   ].join('\n');
+}
+
+function describeConnection({ agents }: Status, isLive: (agent: string) => boolean): string[] {
+  const lines = agents.flatMap(({ agent, hook, lastSeen }) => {
+    if (hook === 'removed') return `${labelOf(agent)} is not protected: its hook was removed.`;
+    if (hook === 'installed' && !isLive(agent)) return `${labelOf(agent)} is not protected. \`belay doctor\` says why.`;
+    const isNew = hook === 'installed' && lastSeen === null;
+    return isNew ? `${labelOf(agent)} is protected. Belay will show its calls from its next session.` : [];
+  });
+  return agents.some(isProtected)
+    ? lines
+    : [...lines, 'Not connected: no agent has the hook. Run `belay install claude`.'];
+}
+
+function describeAsking({ agents, grants, refused }: Status, waiting: AskedCall[], isAway: boolean): string[] {
+  const now = Date.now();
+  const list = (heading: string, lines: string[]): string[] =>
+    lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)];
+  return [
+    ...(isAway
+      ? ['Away: a question went unanswered, so others are refused until you send a prompt or use the editor.']
+      : []),
+    ...agents.flatMap(({ agent, probations }) =>
+      probations.map(
+        ({ workspace, until }) =>
+          `Probation: ${agent}, in sessions that began in ${workspace}, for another ${timeLeft(until, now)}.`,
+      ),
+    ),
+    ...grants.map(
+      (grant) =>
+        `${grant.kind === 'pause' ? 'Paused' : `Grant ${grant.id}`}: ${onOneLine(describeScope(grant))}, ${describeEnd(grant, now)}.`,
+    ),
+    ...list('Waiting for you:', waiting.map(askedLine)),
+    ...list('Refused for want of a person (`belay review` goes through them):', refused.map(askedLine)),
+  ];
 }
 
 function describeAgent({ agent, level, frozen, frozenSessions, cap, lastSeen, categories }: AgentStatus): string[] {

@@ -9,9 +9,9 @@ export function addFreeze(program: Command): void {
     .argument('[agent]', `such as claude, or ${ALL_AGENTS}`, agentName, ALL_AGENTS)
     .option('--json', 'write the result as JSON')
     .action((name: string, options: JsonOption) =>
-      withGovernor((governor) => {
+      withGovernor(async (governor) => {
         const agent = name === ALL_AGENTS ? undefined : name;
-        freeze(governor, agent);
+        await freeze(governor, agent);
         warnIfUnknown(governor, agent);
         report(options, { agent: agent ?? null, frozen: true }, () => {
           return `${agent ?? 'Every agent'} is frozen. \`belay unfreeze ${name}\` lifts it.`;

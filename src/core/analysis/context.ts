@@ -1,6 +1,25 @@
 import type { DiskView, Places } from '../places';
 import type { CustomRule } from '../rules/custom-rule';
 
+/** A window or a terminal where Belay shows codes now. A terminal is named as each program around it knows it. */
+export interface CodeScreen {
+  /** Such as `pts/3`. */
+  tty?: string;
+  tmux?: {
+    socket: string;
+    pane: string;
+    windowId?: string;
+    windowIndex?: string;
+    windowName?: string;
+    sessionId?: string;
+    sessionName?: string;
+  };
+  screen?: string;
+  zellij?: string;
+  kitty?: string;
+  wezterm?: string;
+}
+
 export interface AnalysisContext {
   cwd: string;
   places: Places;
@@ -10,4 +29,6 @@ export interface AnalysisContext {
   mayUndo?: (id: string) => boolean;
   protectedPaths: readonly string[];
   customRules: readonly CustomRule[];
+  /** Asked only of a command that reads or drives a screen. */
+  codeScreens?: () => readonly CodeScreen[];
 }

@@ -140,6 +140,8 @@ export class AnalysisScope {
         ...(destroys?.length && { destroys: named(destroys) }),
         ...(holders.length > 0 && { within: named(holders) }),
         ...(beyondUndo && { beyondUndo }),
+        ...(this.site && { site: display(this.site.name) }),
+        ...(!this.site && this.cwd !== this.run.context.cwd && { folder: display(this.cwd) }),
         ...(alternative !== undefined && { alternative: display(alternative) }),
       },
       unlessReplaced,

@@ -23,6 +23,8 @@ export function userPolicy(file: PolicyFile, places: Places): Policy {
     protectedPaths: file.protectedPaths ?? [],
     protectedBranches: file.protectedBranches ?? [],
     disposable: disposableIn(file, places),
+    setByTeam: DEFAULT_POLICY.setByTeam,
+    notify: file.notify ?? DEFAULT_POLICY.notify,
     backgroundHost: file.backgroundHost ?? DEFAULT_POLICY.backgroundHost,
     snapshots: { ...DEFAULT_POLICY.snapshots, ...file.snapshots },
     collectors: file.export ? [file.export.otlp] : [],
@@ -45,6 +47,14 @@ export function tightened(policy: Policy, file: PolicyFile): Policy {
     customRules: [...policy.customRules, ...(file.customRules ?? [])],
     protectedPaths: [...policy.protectedPaths, ...(file.protectedPaths ?? [])],
     protectedBranches: [...policy.protectedBranches, ...(file.protectedBranches ?? [])],
+    setByTeam: {
+      rules: [
+        ...policy.setByTeam.rules,
+        ...stancesIn(file).flatMap(([id, stance]) => (interrupts(stance) ? id : [])),
+        ...(file.protectedPaths?.length ? ['protected-path'] : []),
+      ],
+      branches: [...policy.setByTeam.branches, ...(file.protectedBranches ?? [])],
+    },
   };
 }
 

@@ -7,7 +7,16 @@ import { POLICY_VERSION } from './policy';
 import { policyFileSchema, type PolicyFile } from './schema';
 
 /** Settings that could loosen the user's policy, or that concern the whole machine. */
-const USER_ONLY = ['repositories', 'scope', 'weights', 'bands', 'snapshots', 'backgroundHost', 'ledger'] as const;
+const USER_ONLY = [
+  'repositories',
+  'scope',
+  'weights',
+  'bands',
+  'snapshots',
+  'backgroundHost',
+  'ledger',
+  'notify',
+] as const;
 
 /** Throws a `LineError` for the first fault. */
 export function parsePolicyFile(text: string, owner: PolicyOwner): PolicyFile {

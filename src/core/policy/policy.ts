@@ -17,6 +17,14 @@ export interface Disposable {
   hosts: readonly string[];
 }
 
+/** How to reach a person who is not looking at Belay. */
+export interface Notify {
+  command?: readonly string[];
+  url?: string;
+  format?: 'json' | 'ntfy';
+  desktop?: boolean;
+}
+
 /** The policy in force: the defaults, then the user's file, then what the workspace's and managed files tighten. */
 export interface Policy {
   profile: TrustProfile;
@@ -29,6 +37,9 @@ export interface Policy {
   protectedPaths: readonly string[];
   protectedBranches: readonly string[];
   disposable: Disposable;
+  /** What a workspace's or a managed policy names, which no grant covers. */
+  setByTeam: { rules: readonly string[]; branches: readonly string[] };
+  notify: Notify;
   snapshots: { maxMegabytes: number; maxDays: number };
   /** The OpenTelemetry collectors to which a host sends the ledger's entries. */
   collectors: readonly string[];
@@ -47,6 +58,8 @@ export const DEFAULT_POLICY: Policy = {
   protectedPaths: [],
   protectedBranches: [],
   disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
+  setByTeam: { rules: [], branches: [] },
+  notify: {},
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
   collectors: [],
   backgroundHost: true,

@@ -45,6 +45,22 @@ const disposable = z.strictObject({
   hosts: names.default([]),
 });
 
+const notify = z
+  .strictObject({
+    command: z
+      .array(z.string())
+      .refine(([program]) => Boolean(program), 'A command is a list that begins with a program')
+      .optional()
+      .describe('A program and its arguments. It gets each event as JSON on its standard input.'),
+    url: z
+      .url({ protocol: /^https?$/, error: 'Expected an http or https address' })
+      .optional()
+      .describe('Each event is posted here.'),
+    format: z.enum(['json', 'ntfy']).optional().describe('What the address takes. The default is json.'),
+    desktop: z.boolean().optional().describe('Set this to false for no desktop notifications.'),
+  })
+  .refine(({ url, format }) => url !== undefined || format === undefined, 'A format needs a url');
+
 export const policyFileSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(POLICY_VERSION).optional().describe('The format of this file.'),
@@ -70,6 +86,7 @@ export const policyFileSchema = z.strictObject({
     .record(z.string(), z.strictObject({ disposable }))
     .optional()
     .describe('For each repository, by its path: what may be destroyed without a question.'),
+  notify: notify.optional().describe('How to reach you when a request waits, or a call is refused, or work is lost.'),
   scope: z
     .strictObject({ current: domain, adjacent: z.array(domain).default([]) })
     .optional()

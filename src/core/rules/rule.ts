@@ -40,6 +40,10 @@ export interface Match {
   within?: Target[];
   /** No snapshot can bring it back, as with anything remote. */
   beyondUndo?: boolean;
+  /** The other machine or the container that this part runs on. */
+  site?: string;
+  /** The local folder that this part runs in, if it is not the call's own. */
+  folder?: string;
   /** A safe way to the same end, as one line for the model. Any further lines are a file's, and are not recorded. */
   alternative?: string;
 }

@@ -9,18 +9,25 @@ export async function freezeAgent(context: Context): Promise<void> {
     [{ label: 'Every agent', description: 'including any not seen yet', agent: undefined }, ...agents.map(itemFor)],
     { title: 'Belay: Freeze', placeHolder: 'Whose calls should all be refused?' },
   );
-  if (choice) freeze(context.governor, choice.agent);
+  if (choice) await freeze(context.governor, choice.agent);
 }
 
 export async function restoreAgent(context: Context): Promise<void> {
   const { agents, allFrozen } = await context.status();
-  const everyAgent = allFrozen ? [{ label: 'Every agent', description: 'frozen', agent: undefined }] : [];
-  const items = [...everyAgent, ...agents.map(itemFor)];
+  const everyAgent = allFrozen
+    ? [{ label: 'Every agent', description: 'including any not seen yet', agent: undefined }]
+    : [];
+  // The first is the one that Enter picks.
+  const isHeld = ({ frozen, frozenSessions }: AgentStatus): number => Number(frozen || frozenSessions > 0);
+  const items = [...everyAgent, ...agents.sort((a, b) => isHeld(b) - isHeld(a)).map(itemFor)];
   if (items.length === 0) {
-    void vscode.window.showInformationMessage('No agent has called in or been frozen, so there is none to restore.');
+    void vscode.window.showInformationMessage('No agent has called in or been frozen, so there is none to unfreeze.');
     return;
   }
-  const who = await vscode.window.showQuickPick(items, { title: 'Belay: Restore', placeHolder: 'Which agent?' });
+  const who = await vscode.window.showQuickPick(items, {
+    title: 'Belay: Unfreeze an Agent',
+    placeHolder: 'Which agent?',
+  });
   if (!who) return;
   const cap = await pickCap(who.label);
   if (cap) await unfreeze(context.governor, who.agent, cap);
@@ -31,7 +38,7 @@ export async function pickCap(who: string): Promise<Level | undefined> {
     label: level,
     description: level === 'L4-FullAutonomy' ? 'no cap' : `at best, a call ${MEANING_OF[level]}`,
   }));
-  const options = { title: `Belay: Restore ${who}`, placeHolder: 'The highest level that it may reach' };
+  const options = { title: `Belay: Unfreeze ${who}`, placeHolder: 'The highest level that it may reach' };
   return (await vscode.window.showQuickPick(levels.reverse(), options))?.label;
 }
 

@@ -3,23 +3,8 @@ import { DEFAULT_AGENT } from '../../agents/registry';
 import { makeVisible } from '../../core/text';
 import { explainVerdict, logLine } from '../../governor/person-text';
 import type { Context } from '../context';
-import { literalLabel } from '../literal';
-import { actionOf, reasonOf } from '../requests/request-prompt';
 
 const LOG_LINES = 500;
-
-export async function reviewRequests({ approvals, prompt }: Context): Promise<void> {
-  const items = approvals.waiting.map((request) => ({
-    label: literalLabel(actionOf(request)),
-    description: request.call.agent,
-    detail: literalLabel(reasonOf(request)),
-    request,
-  }));
-  if (items.length === 0) void vscode.window.showInformationMessage('No request is waiting.');
-  const choice =
-    items.length > 1 ? await vscode.window.showQuickPick(items, { title: 'Belay: Waiting Requests' }) : items[0];
-  if (choice) prompt.show(choice.request);
-}
 
 export async function checkCommand(context: Context): Promise<void> {
   const command = await vscode.window.showInputBox({

@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import type { Context } from '../context';
 import type { Feature } from '../feature';
 import { openPanel, revivePanel, VIEW_TYPE } from './open';
 import { showAgentsTree, showRequestsTree } from './trees';
@@ -8,7 +7,6 @@ export const panelFeature: Feature = {
   commands: {
     'belay.openPanel': (context, page, argument) =>
       openPanel(context, typeof page === 'string' ? { page, argument } : undefined),
-    'belay.showRequest': showRequest,
     // The focus stays in the request's box, where the person answers.
     'belay.showLossReport': (context, id) =>
       openPanel(context, { page: 'request', argument: { id } }, { preserveFocus: true }),
@@ -23,9 +21,3 @@ export const panelFeature: Feature = {
     );
   },
 };
-
-function showRequest({ approvals, prompt }: Context, id: unknown): Promise<void> {
-  const request = approvals.waiting.find(({ verdictId }) => verdictId === id);
-  if (request) prompt.show(request);
-  return Promise.resolve();
-}

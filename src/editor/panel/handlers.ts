@@ -1,4 +1,5 @@
 import { REPLAY_HANDLERS } from '../cassette/handlers';
+import { GRANT_HANDLERS } from './grant-handlers';
 import type { Handler } from './handler';
 import { SNAPSHOT_HANDLERS } from './snapshot-handlers';
 import { TRUST_HANDLERS } from './trust-handlers';
@@ -9,5 +10,6 @@ export const HANDLERS: readonly Handler[] = [
   ...VERDICT_HANDLERS,
   ...SNAPSHOT_HANDLERS,
   ...TRUST_HANDLERS,
+  ...GRANT_HANDLERS,
   ...REPLAY_HANDLERS,
 ];

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { MEANING_OF, shortLevel } from '../../core/arbiter/levels';
-import { messageOf, onOneLine, plural } from '../../core/text';
+import { messageOf, onOneLine, plural, truncate } from '../../core/text';
 import type { WaitingRequest } from '../../host/approval-queue';
 import type { AgentStatus } from '../../governor/status';
 import type { Context } from '../context';
-import { actionOf, reasonOf } from '../requests/request-prompt';
+import { actionOf } from '../requests/request-prompt';
+
+const MAX_TOOLTIP = 120;
 
 export function showRequestsTree({ approvals }: Context): vscode.Disposable {
   const requestsChanged = new vscode.EventEmitter<void>();
@@ -55,7 +57,8 @@ function requestItem(request: WaitingRequest | undefined): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(onOneLine(actionOf(request))), {
     id: verdictId,
     description: onOneLine(call.agent),
-    tooltip: onOneLine(`${actionOf(request)} — ${reasonOf(request)}`),
+    // Kept short, since it opens over the place where the request's box appears.
+    tooltip: onOneLine(truncate(actionOf(request), MAX_TOOLTIP)),
     iconPath: new vscode.ThemeIcon(
       verdict.decision === 'code' ? 'key' : 'question',
       new vscode.ThemeColor('list.warningForeground'),
@@ -64,8 +67,12 @@ function requestItem(request: WaitingRequest | undefined): vscode.TreeItem {
   });
 }
 
-function agentItem({ agent, level, frozen, frozenSessions, lastSeen }: AgentStatus): vscode.TreeItem {
-  const state = frozen ? 'frozen' : shortLevel(level) + (frozenSessions > 0 ? ', session frozen' : '');
+function agentItem({ agent, level, frozen, frozenSessions, lastSeen, hook }: AgentStatus): vscode.TreeItem {
+  const state = frozen
+    ? 'frozen'
+    : hook === 'removed'
+      ? 'not protected'
+      : shortLevel(level) + (frozenSessions > 0 ? ', session frozen' : '');
   // A time, and not an age, so that no timer has to keep it true.
   const seen = lastSeen === null ? 'no call yet' : `last call ${timeOf(new Date(lastSeen))}`;
   return Object.assign(new vscode.TreeItem(onOneLine(agent)), {

@@ -3,7 +3,7 @@ import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
 import { checkAgentName } from '../../governor/freeze-store';
-import { contactsOf, DEMO_AGENT, freeze, unfreeze } from '../../governor/status';
+import { contactsOf, DEMO_AGENT, freeze, probationsOf, unfreeze } from '../../governor/status';
 import {
   AGENT_SUMMARIES,
   FREEZE,
@@ -94,6 +94,7 @@ function summaryOf(
     frozen: decisionContext.freeze.frozen !== undefined,
     frozenSessions: governor.freezes.frozenSessions(agent),
     cap: decisionContext.freeze.cap ?? null,
+    probations: probationsOf(governor, agent),
     lastSeen: at,
   };
 }

@@ -26,6 +26,7 @@ export async function protectAgent(context: Context): Promise<void> {
   // All agents share the launcher, which has just been written afresh.
   provenFailures.clear();
   showSetupNote(context);
+  context.host.emit('change');
 
   const [remaining] = failures(inspect(agent, home, context.folder, context.governor.editor.view).checks);
   if (!remaining) return void vscode.window.showInformationMessage(`${label} is protected from its next session.`);

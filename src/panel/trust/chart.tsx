@@ -10,11 +10,11 @@ import type { TrustChart } from '../endpoints';
 import { Icon } from '../parts/controls';
 import { CATEGORY_NAMES, fullTime } from '../parts/wording';
 import { lookOfMark } from './marks';
+import { pinsOf } from './pins';
 
 const HEIGHT = 170;
 const AXIS_WIDTH = 40;
 const RIGHT_PADDING = 12;
-const MARK_WIDTH = 20;
 
 interface Props {
   chart: TrustChart;
@@ -45,15 +45,18 @@ export function Chart({ chart, category, onPick }: Props): JSX.Element {
     return () => plot.destroy();
   }, [chart, category, width, themeChanges]);
 
+  const leftOf = (at: number): number =>
+    AXIS_WIDTH + ((at - chart.from) / (chart.until - chart.from)) * (width - AXIS_WIDTH - RIGHT_PADDING);
   const line = chart.lines[category];
   const reading = line.findLast(({ at }) => at <= (pointed ?? chart.until))?.trust;
   const summary = `${CATEGORY_NAMES[category]}: trust went from ${line[0]?.trust.toFixed(2)} to ${line.at(-1)?.trust.toFixed(2)}`;
   return (
     <div class="chart">
       <div class="pins">
-        {pinsOf(chart, width).map(({ mark, left }) => {
+        {pinsOf(chart.marks, leftOf).map(({ marks: [mark, ...earlier], left }) => {
           const { label, icon, tone } = lookOfMark(mark);
-          const name = `${label}, ${fullTime(mark.at)}${mark.action ? `: ${truncate(onOneLine(mark.action), 80)}` : ''}`;
+          const more = earlier.length > 0 ? `, and ${earlier.length} more in the list below` : '';
+          const name = `${label}, ${fullTime(mark.at)}${mark.action ? `: ${truncate(onOneLine(mark.action), 80)}` : ''}${more}`;
           return (
             <button
               key={mark.seq}
@@ -64,6 +67,7 @@ export function Chart({ chart, category, onPick }: Props): JSX.Element {
               onClick={() => onPick(mark)}
             >
               <Icon name={icon} tone={tone} />
+              {earlier.length > 0 && <small>{earlier.length + 1}</small>}
             </button>
           );
         })}
@@ -80,17 +84,6 @@ export function Chart({ chart, category, onPick }: Props): JSX.Element {
       </p>
     </div>
   );
-}
-
-/** Marks that would overlap step aside by a place or two. Any that still do are left to the list below the chart. */
-function pinsOf({ marks, from, until }: TrustChart, width: number): { mark: TrustMark; left: number }[] {
-  const pins: { mark: TrustMark; left: number }[] = [];
-  for (const mark of marks) {
-    const exact = AXIS_WIDTH + ((mark.at - from) / (until - from)) * (width - AXIS_WIDTH - RIGHT_PADDING);
-    const left = Math.min(exact, (pins[0]?.left ?? Infinity) - MARK_WIDTH);
-    if (exact - left <= 2 * MARK_WIDTH && left > 0) pins.unshift({ mark, left });
-  }
-  return pins;
 }
 
 function draw(

@@ -16,7 +16,7 @@ export function lookOfMark({ kind, level }: TrustMark): Look {
     case 'session-freeze':
       return { label: 'Session frozen', icon: 'lock', tone: 'info' };
     case 'restore':
-      return { label: level ? `Restored to ${shortLevel(level)}` : 'Restored', icon: 'unlock', tone: 'good' };
+      return { label: level ? `Unfrozen, up to ${shortLevel(level)}` : 'Unfrozen', icon: 'unlock', tone: 'good' };
   }
 }
 

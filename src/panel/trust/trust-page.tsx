@@ -1,5 +1,6 @@
 import './trust.css';
 import type { JSX } from 'preact';
+import { PROBATION_MEANS } from '../../core/arbiter/ceilings';
 import { shortLevel } from '../../core/arbiter/levels';
 import type { TrustMark } from '../../core/arbiter/trust-mark';
 import { CATEGORIES, type Category } from '../../core/category';
@@ -9,7 +10,7 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, GetStarted, Pending, Section, Select } from '../parts/controls';
 import { LevelMeter } from '../parts/level';
-import { CATEGORY_NAMES, folderName, PERIOD_OPTIONS } from '../parts/wording';
+import { CATEGORY_NAMES, folderName, PERIOD_OPTIONS, shortTime } from '../parts/wording';
 import { Chart } from './chart';
 import { MarkList } from './marks';
 
@@ -46,7 +47,7 @@ export function TrustPage({ argument: view = {}, update, open }: PageProps<View>
             </Button>
           )}
           <Button icon="unlock" isPrimary={summary.frozen} onClick={() => act(RESTORE, { agent: summary.agent })}>
-            Restore…
+            Unfreeze…
           </Button>
         </span>
       </div>
@@ -67,7 +68,7 @@ export function TrustPage({ argument: view = {}, update, open }: PageProps<View>
       <Section title="Level by category">
         <Categories categories={categories} current={category} onPick={(next) => change({ category: next })} />
       </Section>
-      <Section title="Violations, freezes and restores">
+      <Section title="Violations and freezes">
         <MarkList marks={chart.marks} selected={view.mark} onPick={pick} />
       </Section>
     </div>
@@ -96,12 +97,17 @@ function SubjectSelect(props: {
   );
 }
 
-function Restrictions({ agent, frozen, frozenSessions, cap }: AgentSummary): JSX.Element {
+function Restrictions({ agent, workspace, frozen, frozenSessions, cap, probations }: AgentSummary): JSX.Element {
   const name = onOneLine(agent);
   const sentences = [
-    frozen && `${name} is frozen: every call is refused, in every workspace, until you restore it.`,
-    frozenSessions > 0 && `${name} has ${plural(frozenSessions, 'frozen session')}, which a restore would free.`,
-    cap && !frozen && `You capped ${name} at ${shortLevel(cap)}. Restore it to choose another level.`,
+    frozen && `${name} is frozen: every call is refused, in every workspace, until you unfreeze it.`,
+    frozenSessions > 0 && `${name} has ${plural(frozenSessions, 'frozen session')}, which unfreezing would free.`,
+    cap && !frozen && `You capped ${name} at ${shortLevel(cap)}. Unfreeze it to choose another level.`,
+    ...probations.map((probation) => {
+      const where = probation.workspace === workspace ? 'here' : `in ${folderName(probation.workspace)}`;
+      return `${name} is on probation ${where} until ${shortTime(probation.until)}, which holds wherever a session that began ${probation.workspace === workspace ? 'here' : 'there'} is working.`;
+    }),
+    probations.length > 0 && PROBATION_MEANS,
   ].filter(Boolean);
   return <div role="status">{sentences.length > 0 && <p class="notice">{sentences.join(' ')}</p>}</div>;
 }

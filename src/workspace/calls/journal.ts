@@ -92,6 +92,11 @@ export class Journal {
     return losses.filter((loss) => loss !== undefined);
   }
 
+  /** The first line of the prompt that began the session's latest turn. */
+  get prompt(): string | undefined {
+    return this.#sessions.latestPrompt(this.#session);
+  }
+
   /** What the session made passes to the next one. */
   endSession(): void {
     this.#sessions.markEnded(this.#session);

@@ -57,6 +57,10 @@ export class Sessions {
     );
   }
 
+  latestPrompt(session: string): string | undefined {
+    return this.#latestTurn(session)?.prompt ?? undefined;
+  }
+
   turn(idOrNumber: string | number): Turn | undefined {
     return this.database.get(
       `SELECT * FROM turns WHERE ${typeof idOrNumber === 'string' ? 'id' : 'number'} = ?`,

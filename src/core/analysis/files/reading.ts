@@ -2,6 +2,7 @@ import { usualPath, type Places } from '../../places';
 import { matchesGlob } from '../glob';
 import { isStrictlyWithin, nameOf } from '../paths';
 import { LIMITS } from '../run';
+import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
 import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
 import { envLinesAt, textOf } from '../secrets/excerpts';
@@ -58,6 +59,7 @@ export function namesSecrets(glob: string, places: Places): boolean {
 
 export function checkRead(scope: AnalysisScope, path: string): void {
   scope.run.touch(path);
+  checkTerminalDevice(scope, path);
   if (isBelaysOwn(path, scope.places)) scope.match('belay-tamper', { detail: `reads ${path}` });
 }
 

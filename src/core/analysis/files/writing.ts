@@ -1,6 +1,7 @@
 import { looksIrreplaceable } from '../../disposable';
 import { childOf, isRoot, MAX_PATH, nameOf, parentOf } from '../paths';
 import { LIMITS } from '../run';
+import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
 import { isSecretFile } from '../secret-files';
 import { withAppended } from '../secrets/excerpts';
@@ -52,6 +53,7 @@ export function rewrite(scope: AnalysisScope, typed: string): void {
 /** The local file that a write would change, if it is one. */
 function prepareWrite(scope: AnalysisScope, typed: string, content: string, replaces: boolean): string | undefined {
   const device = scope.resolve(typed);
+  checkTerminalDevice(scope, device);
   if (typed === '' || isHarmlessDevice(device)) {
     if (/^\/dev\/(?:tcp|udp)\//.test(device)) sendOut(scope, content, device);
     else if (/^\/dev\/(?:std|tty|fd)/.test(device)) scope.with({ output: undefined }).print(content);

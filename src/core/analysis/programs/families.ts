@@ -1,4 +1,5 @@
 import type { Programs } from '../scope';
+import { CODE_SCREENS } from './code-screens';
 import { GIT } from './git/git';
 import { INTERPRETERS } from './launchers/interpreters';
 import { MACOS_PROGRAMS } from './launchers/macos';
@@ -42,6 +43,7 @@ export const FAMILIES: readonly Programs[] = [
   { 'make gmake': make, just, 'task go-task': task },
   INTERPRETERS,
   TAMPERING,
+  CODE_SCREENS,
   TERRAFORM,
   FILE_PROGRAMS,
   FILTERS,

@@ -4,11 +4,12 @@ import type { Program, Programs } from '../scope';
 import { display, isKnown } from '../values';
 import { reportRemote } from './remote/report';
 
-const ONLY_REPORTS = /^(?:check|status|log|report|doctor|backtest|diff|help|)$/;
+/** These only report, or only tighten. */
+const ONLY_REPORTS = /^(?:check|status|log|report|doctor|backtest|diff|revoke|resume|help|)$/;
 
 export const TAMPERING: Programs = {
   belay(scope, args) {
-    const options = new Options(args, '--path= --cwd=');
+    const options = new Options(args, '--path= --cwd= --target= --for=');
     const [verb = '', id] = options.operands;
     const restoresOwnLoss =
       verb === 'undo' && id !== undefined && !options.has('--dismiss') && scope.run.context.mayUndo?.(id);

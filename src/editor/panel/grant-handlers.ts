@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { describeEnd, describeRuleScopes, describeScope } from '../../core/grants/grant';
+import { dismiss, listGrants, listMissed, offerOf, suggestGrants } from '../../governor/grants/grant-store';
+import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, SEQUELS, TAKE_OFFER } from '../../panel/grants/endpoints';
+import { endGrants, takeOffer } from '../grants/granting';
+import { reviewRefused } from '../grants/refused';
+import { action, query } from './handler';
+import { BY_ID, loggedVerdict, readerOf } from './ledger-access';
+
+export const GRANT_HANDLERS = [
+  query(GRANTS, z.null(), async (_, { context }) => {
+    const { governor } = context;
+    const status = await context.status();
+    return {
+      pausedUntil: status.grants.find(({ kind }) => kind === 'pause')?.until ?? null,
+      grants: listGrants(governor).map((grant) => ({
+        id: grant.id,
+        what: describeScope(grant),
+        workspace: grant.workspace,
+        end: describeEnd(grant, governor.now()),
+      })),
+      suggestions: suggestGrants(governor).map(({ verdictId, offer, approvals }) => ({
+        verdictId,
+        what: describeRuleScopes(offer.scopes),
+        workspace: offer.workspace,
+        approvals,
+      })),
+      refused: status.refused.reverse(),
+    };
+  }),
+
+  query(SEQUELS, BY_ID, async ({ id }, { context }) => {
+    const verdict = await readerOf(context).call('verdict', id);
+    const offer = verdict && offerOf(verdict);
+    return {
+      offer: offer ? describeRuleScopes(offer.scopes) : null,
+      canRetry: listMissed(context.governor).some((call) => call.id === id),
+    };
+  }),
+
+  action(REVOKE, BY_ID, ({ id }, { context }) => void endGrants(context, (grant) => grant.id === id)),
+
+  action(DISMISS_REFUSED, BY_ID, ({ id }, { context }) => {
+    dismiss(context.governor, [id]);
+    context.host.emit('change');
+  }),
+
+  action(TAKE_OFFER, BY_ID, async ({ id }, { context }) => {
+    const offer = offerOf(await loggedVerdict(context, id));
+    if (!offer) throw new Error('No grant would cover that call.');
+    await takeOffer(context, offer);
+  }),
+
+  action(APPROVE_RETRY, BY_ID, ({ id }, { context }) => reviewRefused(context, id)),
+];
