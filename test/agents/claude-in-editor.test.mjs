@@ -39,7 +39,7 @@ test('harmless calls run with no prompt', async () => {
   expect(sandbox.exists('draft.txt')).toBe(false);
   expect(agent.provider.conversation()).toContain('Belay checks each tool call');
   expect((await readLog(sandbox)).map(({ decision }) => decision)).toEqual(['pass', 'pass', 'pass']);
-  await expectText(editor.status, /Belay: L[34]$/);
+  await expectText(editor.status, /Belay: protecting \(L[34]\)$/);
 });
 
 test('a reset waits for the code, which runs it once; a decline leaves the files whole and tells the model why', async () => {

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { claudeSession } from '../support/belay.mjs';
+import { belay, claudeSession } from '../support/belay.mjs';
 import { openEditor } from '../support/editor.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 import { expectText } from '../support/workbench.mjs';
@@ -37,19 +37,21 @@ test('Check a Command explains the verdict and runs nothing', async () => {
   expect(sandbox.read('notes.txt')).toBe('uncommitted\n');
 });
 
-test('Freeze refuses every call until Restore', async () => {
+test('Freeze refuses every call until it is lifted, and names the agent that a click would unfreeze', async () => {
   expect(await claude.bash('ls')).toEqual({ ran: true });
+  await belay(sandbox, ['restore', 'codex', 'L3']);
   await openBox('Belay: Freeze');
   await editor.pick('claude');
-  await expectText(editor.status, 'frozen');
+  await expectText(editor.status, 'claude frozen');
   expect((await claude.bash('ls')).refusal).toMatch(/frozen/i);
 
-  await openBox('Belay: Restore');
-  await editor.pick('claude');
-  await editor.waitForBox('Restore claude');
+  await editor.status.click();
+  await editor.waitForBox('Unfreeze an Agent');
+  await editor.input.press('Enter');
+  await editor.waitForBox('Unfreeze claude');
   await editor.screenshot('command-restore');
   await editor.pick('L4-FullAutonomy');
-  await expectText(editor.status, /Belay: L[34]$/);
+  await expectText(editor.status, /Belay: protecting \(L[34]\)$/);
   expect(await claude.bash('ls')).toEqual({ ran: true });
 });
 

@@ -198,10 +198,10 @@ test('an agent is frozen and restored from the trust page, and the chart marks b
   await expectText(sideBar(), /claude\s*frozen/);
   expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen/);
   await inspect('frozen');
-  await button('Restore…').click();
-  await editor.waitForBox('Restore claude');
+  await button('Unfreeze…').click();
+  await editor.waitForBox('Unfreeze claude');
   await editor.pick('L4-FullAutonomy');
-  await button(/^Restored to L4/).waitFor();
+  await button(/^Unfrozen, up to L4/).waitFor();
   expect(await pretend('npm run lint')).toEqual({ ran: true });
   await expectText(panel.getByRole('row', { name: 'Running programs' }), /L3[^]*L2 after \d violations?/);
 
@@ -259,7 +259,7 @@ test('what was refused while the person was away is one click from their return,
   sandbox.write({ [join(sandbox.belayHome, 'away')]: JSON.stringify({ version: 1, since: Date.now() }) });
   expect((await pretend('npm publish')).ran).toBe(false);
   await editor.tab('Belay Log').click();
-  await editor.status.click();
+  await editor.runCommand('Belay: Open Governance Panel');
   await editor.toast('while you were away').getByRole('button', { name: 'Show' }).click();
   await expectRows(['npm publish']);
   await goTo('Overview');

@@ -61,7 +61,7 @@ test('Protect an Agent finds the agents, shows the change, and makes it only whe
   await editor.pick('Add the hook');
   await editor.toast('Claude Code is protected').waitFor();
   expect(JSON.parse(sandbox.read(settings)).hooks.PreToolUse[0].hooks[0].command).toContain(sandbox.belayHome);
-  await expectText(editor.status, /not connected$/);
+  await expectText(editor.status, /Belay: ready$/);
 });
 
 test('a project that switches hooks off shows in the status bar, and Check Setup gives the remedy', async () => {
@@ -71,7 +71,7 @@ test('a project that switches hooks off shows in the status bar, and Check Setup
   await expectText(editor.document, /Claude Code: NOT PROTECTED[^]*Remove "disableAllHooks"[^]*refuses a sample/);
   await editor.screenshot('setup-check');
   rmSync(sandbox.path('.claude/settings.local.json'));
-  await expectText(editor.status, /not connected$/);
+  await expectText(editor.status, /Belay: ready$/);
 });
 
 test('a launcher that cannot refuse shows in the status bar once Check Setup has tried it', async () => {
@@ -81,7 +81,7 @@ test('a launcher that cannot refuse shows in the status bar once Check Setup has
   await editor.runCommand('Belay: Protect an Agent');
   await editor.waitForBox('Belay: Protect an Agent');
   await editor.pick('Copilot');
-  await expectText(editor.status, /not connected$/);
+  await expectText(editor.status, /Belay: ready$/);
 });
 
 test('Codex users are told about its review step', async () => {

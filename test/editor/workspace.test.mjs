@@ -26,6 +26,7 @@ afterAll(async () => {
 /** Waits for the question, and has its agent go away. */
 async function expectQuestion(command, text) {
   const call = agent.before('Bash', { command });
+  await editor.openRequest();
   await expectText(editor.box, text);
   call.child.kill();
   await editor.box.waitFor({ state: 'hidden' });
@@ -80,17 +81,20 @@ test('after an approval, the editor offers to mark the target as disposable', as
 
 test('a person who comes back is shown what was refused while they were away', async () => {
   sandbox.write({ [join(sandbox.belayHome, 'away')]: JSON.stringify({ version: 1, since: Date.now() }) });
-  expect(refusalIn(await agent.before('Bash', { command: 'git push --force' }))).toMatch(/nobody is there/);
+  expect(refusalIn(await agent.before('Bash', { command: 'npm publish' }))).toMatch(/nobody is there/);
   await editor.document.click({ position: { x: 5, y: 5 } });
   await editor.toast('refused 1 call that needed you').waitFor();
 });
 
-test('reloading the window while a request waits approves nothing', async () => {
+test('reloading the window while a request waits approves nothing, and the call is shown afterwards', async () => {
   const call = agent.before('Bash', { command: 'rm -rf exports' });
   await editor.readCode();
   await editor.open();
   expect(refusalIn(await call)).toMatch(/did not run/);
-  await editor.status.waitFor({ timeout: 120_000 });
+  await expectText(editor.status, /\d refused/, 120_000);
+  await editor.runCommand('Belay: Review Refused Calls');
+  await expectText(editor.box, /Refused Calls[^]*rm -rf exports/);
+  await editor.input.press('Escape');
   await expectQuestion('rm -rf exports', /1 untracked file/);
 });
 
@@ -104,6 +108,7 @@ test('a second window, with several roots and no repository, asks about its own 
 
   const here = agent.before('Bash', { command: 'rm -rf exports' });
   const there = claudeSession(sandbox, { cwd: second }).before('Bash', { command: 'rm thèse.md' });
+  for (const window of [editor, other]) await window.openRequest();
   await expectText(editor.box, /rm -rf exports/);
   await expectText(other.box, /資料[^]*At stake: thèse\.md/);
   for (const window of [editor, other]) await expectText(window.status, /1 waiting/);

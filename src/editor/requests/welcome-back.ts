@@ -57,7 +57,9 @@ export async function welcomeBack({ host, governor, extension }: Context): Promi
   const missed = listMissed(governor).filter(({ at }) => at > toldUpTo);
   if (missed.length === 0) return;
   void extension.globalState.update(TOLD_UP_TO, Math.max(...missed.map(({ at }) => at)));
-  const message = `Belay refused ${plural(missed.length, 'call')} that needed you, while it could not reach you.`;
-  if (await vscode.window.showInformationMessage(message, 'Review…'))
-    await vscode.commands.executeCommand('belay.reviewRefused');
+  const message = `Belay refused ${plural(missed.length, 'call')} that needed you while you were away.`;
+  const choice = await vscode.window.showInformationMessage(message, 'Review…', 'Show');
+  if (choice === 'Show')
+    await vscode.commands.executeCommand('belay.openPanel', 'verdicts', { filter: { result: 'missed' } });
+  else if (choice) await vscode.commands.executeCommand('belay.reviewRefused');
 }
