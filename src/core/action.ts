@@ -9,6 +9,8 @@ export interface Search {
   around?: number;
   /** Only files that fit this are searched. */
   glob?: string;
+  /** Files that git ignores are searched too. */
+  inIgnored?: boolean;
 }
 
 /** What an agent is about to do, in no agent's dialect. Paths may be relative to the call's folder. */

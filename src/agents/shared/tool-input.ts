@@ -155,7 +155,8 @@ function search(input: Fields): Action {
   );
   // Only the tools that have an `output_mode` are known to heed case.
   const ignoresCase = input['-i'] === true || input.output_mode === undefined;
-  return { kind: 'read', paths, search: { pattern, ignoresCase, around, glob } };
+  const inIgnored = input.no_ignore === true || input.includeIgnoredFiles === true;
+  return { kind: 'read', paths, search: { pattern, ignoresCase, around, glob, inIgnored } };
 }
 
 function replace(input: Fields): Action | undefined {

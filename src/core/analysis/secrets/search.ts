@@ -68,14 +68,16 @@ export function grepSearch(name: string, options: Options, patterns: readonly st
     numbersLines: options.has('-n', '--line-number'),
     hidesFileNames: isGrep && options.has('-h', '--no-filename'),
     ...((!isGrep || options.has('-r', '-R', '--recursive')) && { reach }),
+    // What git tracks is taken to be what it does not ignore.
+    ...(name === 'git-grep' && { reach: { ...reach, ignored: false } }),
   };
 }
 
 /** Agents' search tools are ripgrep with hidden files on. Some ignore case unasked. */
-export function toolSearch({ pattern, ignoresCase, around = 0, glob }: Search): LineSearch {
+export function toolSearch({ pattern, ignoresCase, around = 0, glob, inIgnored = false }: Search): LineSearch {
   const reach = {
     hidden: true,
-    ignored: false,
+    ignored: inIgnored,
     include: glob === undefined || glob.startsWith('!') ? [] : [glob],
     exclude: glob?.startsWith('!') ? [glob.slice(1)] : [],
   };

@@ -5,6 +5,7 @@ import { GNU, Options, WRAPPER } from '../../options';
 import { nameOf, parentOf } from '../../paths';
 import type { Program, Programs, AnalysisScope } from '../../scope';
 import { token, wordSet } from '../../values';
+import { grep } from '../local/filters';
 import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
@@ -71,6 +72,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     commit,
     add,
     stage: add,
+    grep: (scope, args) => grep(scope, args, 'git-grep'),
     'ls-files': listFiles,
     status(scope, args) {
       if (scope.output && args.some((arg) => /^(?:-s|--short|--porcelain)/.test(arg))) listFiles(scope, []);

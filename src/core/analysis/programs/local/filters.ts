@@ -31,7 +31,7 @@ function fieldOf(text: string): string {
   return holds(text, 'selection') ? someOf(text) : keepTaintOnly(text);
 }
 
-const grep: Program = (scope, args, name) => {
+export const grep: Program = (scope, args, name) => {
   const options = new Options(args, name === 'rg' ? RIPGREP : GREP);
   const files = [...options.operands];
   const patterns = options.has('--regexp', '--file') ? options.values('--regexp') : files.splice(0, 1);
