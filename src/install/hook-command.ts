@@ -34,11 +34,9 @@ export function hookCommand(agent: string, home: Home, platform = process.platfo
 }
 
 export function wantedEntry(agent: string, event: string, home: Home, platform = process.platform): Fields {
-  const launcher = launcherFile(home, platform);
   return entrySetupOf(agent).entry({
     event,
     command: hookCommand(agent, home, platform),
-    words: platform === 'win32' ? ['cmd', '/d', '/c', 'call', launcher, agent] : [launcher, agent],
     timeoutMs: AGENT_TIMEOUT_MS,
     platform,
   });

@@ -64,8 +64,6 @@ export interface EntryRequest {
   event: string;
   /** The hook as a line for a shell. */
   command: string;
-  /** The same as a program and its arguments. */
-  words: readonly [string, ...string[]];
   timeoutMs: number;
   platform: NodeJS.Platform;
 }
