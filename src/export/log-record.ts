@@ -48,7 +48,7 @@ export function logRecord(event: ChainedEvent, entry: Fields, ofSameCall: readon
     'belay.rule': facts.decidedBy ?? facts.rule,
     'belay.decision': facts.decision,
     'belay.answer': answer.kind,
-    'belay.grant': facts.grantId,
+    'belay.grant': facts.grantId ?? fieldsOf(facts.grant).id ?? [answer.grants ?? []].flat().join(' '),
     'belay.outcome': facts.outcome,
   };
   const severityText = event.kind === 'loss' || facts.allowed === false ? 'WARN' : 'INFO';

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { AGENT_RUN_VARIABLE } from '../host/protocol';
 import { MINUTE } from '../core/time';
 import { answeringHosts, startingMarker } from '../host/registry';
-import { ownBundle } from '../install/bundles';
+import { ownBundle } from '../storage/bundles';
 import { BACKGROUND_HOST } from '../install/launcher-protocol';
 import { debug, logged } from '../storage/debug-log';
 import { ensurePrivateFolder, type Home } from '../storage/home';

@@ -1,11 +1,12 @@
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { shellWord, windowsWord } from '../core/shell-word';
+import { ownBundle } from '../storage/bundles';
 import { debug } from '../storage/debug-log';
 import { readTextIfPresent, unlessMissing } from '../storage/files';
 import type { Home } from '../storage/home';
 import { findProgram } from '../storage/programs';
-import { ownBundle, ownRuntime } from './bundles';
+import { ownRuntime } from './bundles';
 import { commandFile } from './hook-command';
 import { writeLauncher } from './launcher';
 import { inScript } from './launcher-scripts';

@@ -13,8 +13,6 @@ export const HOOK_COPY = 'hook.cjs';
 /** The bundles that are copied along with the hook's, under their own names, so that each finds the others beside it. */
 export const SIBLING_BUNDLES = ['cli.js', 'pipeline-worker.js', 'export-worker.js'];
 
-export { ownBundle };
-
 export function ownRuntime(): Runtime {
   const copy = ownBundle(HOOK_COPY);
   return { executable: process.execPath, bundle: existsSync(copy) ? copy : ownBundle('hook.js') };

@@ -31,6 +31,7 @@ import { STORE_MIGRATIONS } from './store/schema';
 import type { Snapshot, SnapshotSummary } from './store/snapshot';
 import { EvictedError, SnapshotStore } from './store/snapshot-store';
 import { chooseDefault, chooseForPath, type UndoChoice } from './undo/default-undo';
+import { copyAsItWas, type PastCopy } from './undo/past-copy';
 import { restoreSnapshot, snapshotOfOperation, type Restoration, type RestoreOptions } from './undo/restore';
 import { rewind, type RewindRequest, type Rewound } from './undo/rewind';
 
@@ -169,6 +170,10 @@ export class WorkspaceService {
 
   rewind(context: CallContext, request: RewindRequest): Promise<Rewound> {
     return rewind(this.#store(), context, request);
+  }
+
+  copyAsItWas(context: CallContext, at: number): Promise<PastCopy> {
+    return copyAsItWas(this.#store(), context, at);
   }
 
   /** Nothing before the first session. */

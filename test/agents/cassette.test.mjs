@@ -82,6 +82,23 @@ test('a replay is governed by hooks, goes live at --until, and diff finds that p
   expect(JSON.parse(stdout)).toEqual({ comparable: true, fork: { good: 2, bad: 2 } });
 });
 
+test('a run goes again from an exchange, in a copy that has the files as they were', async () => {
+  const agent = await prepareAgent('claude');
+  const { sandbox, provider } = agent;
+  sandbox.commit({ 'list.txt': 'committed\n' });
+  sandbox.write({ 'list.txt': 'committed\nmine\n' });
+  expect((await belay(sandbox, ['install', 'claude'])).code).toBe(0);
+  provider.add(agent.shell('echo one >> list.txt; cat list.txt'), agent.shell('echo two >> list.txt'), 'All finished.');
+  const [file, out] = ['job', 'again'].map((name) => join(sandbox.root, `${name}.cassette.json`));
+  await runBelay(agent, ['record', '--out', file]);
+  provider.add(agent.shell('echo other >> list.txt'), 'Went another way.');
+  const output = await runBelay(agent, ['replay', file, '--in-copy', '--until', '1', '--out', out]);
+  expect(output).toContain('Replayed 1 exchange, 0 misses, 2 live.');
+  const [, copy] = /The copy is (\S+)\. /.exec(output);
+  expect(sandbox.read(join(copy, 'list.txt'))).toBe('committed\nmine\none\nother\n');
+  expect(sandbox.read('list.txt')).toBe('committed\nmine\none\ntwo\n');
+});
+
 test("Codex's built-in provider is recorded, though it tries a WebSocket first", async () => {
   const agent = await prepareAgent('codex');
   const { sandbox, provider } = agent;

@@ -129,6 +129,17 @@ test('it steps and plays through the run, with the verdict each call got and the
   await expectText(panel.getByRole('article', { name: 'Exchange 1' }), /Then:\s+Declined\s+Today:\s+Passes/);
 });
 
+test('running again from an exchange types the command that replays in a copy, and does not run it', async () => {
+  await panel.getByRole('option', { name: /git reset --hard/ }).click();
+  await button('Run Again from Here').click();
+  const typed = async () => (await editor.terminal.innerText()).replace(/\s/g, '');
+  await expect
+    .poll(typed, { timeout: 30_000 })
+    .toMatch(/belayreplay\S+--in-copy--until1--out\S+\.cassette\.json--claude/);
+  await editor.screenshot('replays-run-again');
+  await editor.runCommand('Terminal: Kill All Terminals');
+});
+
 test('it lists cassettes, and compares two side by side at the fork', async () => {
   writeCassette(sandbox.path('good.cassette.json'), [
     exchangeOf(asking(PROMPT, tools), bash('npm test')),

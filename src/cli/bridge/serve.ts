@@ -4,7 +4,7 @@ import type { Bridge } from '../../bridge/bridge';
 import { messageOf } from '../../core/text';
 import { handleHook } from '../../hooks/handle';
 import { Host } from '../../host/host';
-import { ownBundle } from '../../install/bundles';
+import { ownBundle } from '../../storage/bundles';
 import { agentName, warn, wholeNumber, withGovernor } from '../common';
 import { Terminal } from '../terminal';
 import { TerminalPrompt } from '../terminal-prompt';

@@ -9,6 +9,7 @@ import { orUsageError, type RouteOptions } from './record';
 
 interface ReplayOptions extends RouteOptions, JsonOption {
   allowDirty?: boolean;
+  inCopy?: boolean;
   until?: number;
   out?: string;
 }
@@ -22,6 +23,7 @@ export function addReplay(program: Command): void {
     .argument('<command...>', 'the agent and its arguments')
     .option('--env <name>', 'the variable that gives the command its base address; known agents need none')
     .option('--allow-dirty', 'replay even though this folder has uncommitted work')
+    .option('--in-copy', 'replay in a throwaway copy of the recorded folder, as the journal had it when the run began')
     .option('--until <n>', 'replay the first N exchanges, then go to the provider', wholeNumber)
     .option('--upstream <url>', "with --until: the provider's base address; known agents need none")
     .option('--out <file>', 'with --until: the new cassette')
@@ -30,7 +32,10 @@ export function addReplay(program: Command): void {
 }
 
 async function replay(file: string, words: string[], options: ReplayOptions, command: Command): Promise<void> {
-  const { until, out } = options;
+  const { until, inCopy } = options;
+  // A copy becomes the current folder, and these are meant from the one before.
+  const fixed = (path: string): string => (inCopy ? resolve(path) : path);
+  const out = options.out && fixed(options.out);
   if (until === undefined && (out ?? options.upstream) !== undefined)
     command.error('error: --out and --upstream go with --until');
   if (until !== undefined && out === undefined) command.error('error: --until needs --out, for the new cassette');
@@ -40,12 +45,17 @@ async function replay(file: string, words: string[], options: ReplayOptions, com
     import('../../cassette/replay/replayer'),
     import('../../cassette/file/format'),
   ]);
-  const cassette = await orUsageError(command, () => new Cassette(file));
-  const agent = await orUsageError(command, () => new AgentCommand(words, options));
+  const cassette = await orUsageError(command, () => new Cassette(fixed(file)));
+  let agent = await orUsageError(command, () => new AgentCommand(words, options));
   if (until !== undefined) await orUsageError(command, () => agent.withUpstream());
   if (until !== undefined && until > cassette.length)
     command.error(`error: --until is ${until}, but the cassette has ${plural(cassette.length, 'exchange')}`);
-  if (!options.allowDirty) await orUsageError(command, () => refuseIfDirty(file));
+  if (inCopy) {
+    const { enterCopy } = await import('./copy');
+    agent = await orUsageError(command, () => enterCopy(cassette).then(() => new AgentCommand(words, options)));
+  } else if (!options.allowDirty) {
+    await orUsageError(command, () => refuseIfDirty(file));
+  }
 
   const onWarning = (text: string): void => warn([text]);
   const origin = { ...agent.origin, kept_behaviour: cassette.head.recorded?.kept_behaviour };

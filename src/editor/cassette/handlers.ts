@@ -9,6 +9,7 @@ import {
   CASSETTES,
   OUTLINE,
   RECORD,
+  RUN_AGAIN,
   SHOW_VERDICT,
   STEP,
   type CallVerdicts,
@@ -18,6 +19,7 @@ import { WorkerClient } from '../../storage/worker-client';
 import type { Context } from '../context';
 import { action, query, type Handler } from '../panel/handler';
 import { BY_ID, PATH } from '../panel/ledger-access';
+import { runAgain } from './run-again';
 import type { CassetteMethods } from './worker';
 
 const SUFFIX = '.cassette.json';
@@ -86,6 +88,12 @@ export const REPLAY_HANDLERS: Handler[] = [
     workerOf(context).call('alignmentOf', params),
   ),
   action(RECORD, z.null(), () => vscode.commands.executeCommand<undefined>('belay.recordRun')),
+  action(RUN_AGAIN, EXCHANGE, async ({ file, idx }, { context }) => {
+    const [cassette] = (await workerOf(context).call('listCassettes', { files: [file], limit: 1 })).shown;
+    if (!cassette) throw new Error(`${file} is no longer there.`);
+    runAgain(context, cassette, idx);
+    return undefined;
+  }),
   action(SHOW_VERDICT, BY_ID, ({ id }) =>
     vscode.commands.executeCommand<undefined>('belay.openPanel', 'verdicts', { selected: id }),
   ),

@@ -62,4 +62,5 @@ export const STEP = endpoint<{ file: string; idx: number }, ReplayStep>('cassett
 export const CALL_VERDICTS = endpoint<{ file: string; idx: number }, CallVerdicts[]>('cassetteVerdicts');
 export const ALIGNMENT = endpoint<{ good: string; bad: string }, Alignment>('cassetteAlignment');
 export const RECORD = endpoint<null>('recordRun');
+export const RUN_AGAIN = endpoint<{ file: string; idx: number }>('runAgain');
 export const SHOW_VERDICT = endpoint<{ id: string }>('showVerdict');

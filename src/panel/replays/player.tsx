@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { onOneLine, plural } from '../../core/text';
-import { useAnswer } from '../host';
-import { Empty, Icon, IconButton, Pending } from '../parts/controls';
+import { act, useAnswer } from '../host';
+import { Button, Empty, Icon, IconButton, Pending } from '../parts/controls';
 import { folderName } from '../parts/wording';
-import { OUTLINE, type Outline } from './endpoints';
+import { OUTLINE, RUN_AGAIN, type Outline } from './endpoints';
 import { duration, joined, tokenCount } from './figures';
 import { StepList } from './step-list';
 import { StepView } from './step-view';
@@ -30,7 +30,7 @@ export function Player({ file, at, goTo }: Props): JSX.Element {
   const current = Math.min(at, steps.length - 1);
   return (
     <>
-      <Transport outline={outline.value} at={current} goTo={goTo} />
+      <Transport file={file} outline={outline.value} at={current} goTo={goTo} />
       <div class="replay-body">
         <StepList label="Exchanges" items={steps} at={current} goTo={goTo}>
           {({ kind, label }, idx) => (
@@ -47,7 +47,7 @@ export function Player({ file, at, goTo }: Props): JSX.Element {
   );
 }
 
-function Transport({ outline, at, goTo }: Omit<Props, 'file'> & { outline: Outline }): JSX.Element {
+function Transport({ file, outline, at, goTo }: Props & { outline: Outline }): JSX.Element {
   const { steps, agent, folder, tokens, totalMs, isTorn } = outline;
   const last = steps.length - 1;
   const [wantsPlay, setWantsPlay] = useState(false);
@@ -83,6 +83,11 @@ function Transport({ outline, at, goTo }: Omit<Props, 'file'> & { outline: Outli
         value={at}
         onChange={({ currentTarget }) => goTo(currentTarget.valueAsNumber)}
       />
+      {agent && (
+        <Button icon="debug-restart" onClick={() => act(RUN_AGAIN, { file, idx: at })}>
+          Run Again from Here
+        </Button>
+      )}
       <span class="quiet">{onOneLine(facts)}</span>
     </div>
   );

@@ -61,6 +61,14 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
   return groups;
 }
 
+/** Why a version cannot be had, from the store or from git, if it cannot. */
+export function whyUnavailable(version: Version, objects: ObjectStore): string | undefined {
+  const { object, bytes = 0, unsaved, blob, committed } = version;
+  if (isOnlyInGit(version) || (object !== undefined && objects.has({ object, bytes }))) return undefined;
+  if (blob !== undefined && blob === committed && version.checkout !== undefined) return undefined;
+  return unsaved ? `Belay had no copy, because ${UNSAVED_BECAUSE[unsaved]}` : 'its saved copy was removed to make room';
+}
+
 /** Works out which files to write and remove. Changes nothing. */
 export class FilePlanner {
   readonly #targets = new Map<string, Version | undefined>();
@@ -110,7 +118,7 @@ export class FilePlanner {
     for (const [path, after] of this.#targets) {
       const obstacle = after && this.#obstacleAbove(path);
       const before = obstacle ? undefined : this.#read(path);
-      const problem = after && this.#whyUnavailable(after);
+      const problem = after && whyUnavailable(after, this.objects);
       if (isSameVersion(before, after)) unchanged += Number(after !== undefined);
       else if (problem ?? before?.kind === 'folder') this.#left.set(path, problem ?? UNSAVED_BECAUSE['too-many']);
       else steps.set(path, { path, before, after });
@@ -128,15 +136,6 @@ export class FilePlanner {
       unchanged,
       left: Array.from(this.#left, ([path, reason]) => ({ path, reason, isHarmless: this.#added.has(path) })),
     };
-  }
-
-  #whyUnavailable(version: Version): string | undefined {
-    const { object, bytes = 0, unsaved, blob, committed } = version;
-    if (isOnlyInGit(version) || (object !== undefined && this.objects.has({ object, bytes }))) return undefined;
-    if (blob !== undefined && blob === committed && version.checkout !== undefined) return undefined;
-    return unsaved
-      ? `Belay had no copy, because ${UNSAVED_BECAUSE[unsaved]}`
-      : 'its saved copy was removed to make room';
   }
 
   /** A file or link that stands where the path needs a folder. Writing through such a link would land elsewhere. */
