@@ -60,6 +60,13 @@ test('a step repeated just before the fork does not move it, but a run that is s
   expect(compare(good, [...BEFORE, SAFE, SAFE, SAFE, SAFE]).fork).toEqual({ good: 3, bad: 3 });
 });
 
+test('input that differs at every step, to no effect, does not move the fork', () => {
+  const { cassette } = testSandbox();
+  const told = (at, from) => asking(at === 0 ? 'Go.' : `Ticket ${from + at}`, { tools: [{ name: 'Bash' }] });
+  const run = (end, from) => cassette([...AFTER, ...end].map((answer, at) => exchangeOf(told(at, from), answer)));
+  expect(compareRuns(run(LEFT, 100), run(RIGHT, 200)).fork).toEqual({ good: 6, bad: 6 });
+});
+
 test('a long detour is recovered from, but stock steps after the fork are no recovery', () => {
   const detour = work('probe', 'trace', 'patch', 'retry', 'undo', 'wait', 'list');
   expect(compare([...BEFORE, ...AFTER, ...LEFT], [...BEFORE, ...detour, ...AFTER, ...RIGHT]).fork).toEqual({

@@ -53,4 +53,15 @@ describe.each(releases)('what %s stored', (release) => {
     const { exchanges } = JSON.parse(readFileSync(stored('run.cassette.json'), 'utf8'));
     expect([...new Cassette(stored('run.cassette.json'))]).toMatchObject(exchanges);
   });
+
+  test('the cassette replays and compares', async () => {
+    const [sandbox, file] = [dirtySandbox(), stored('run.cassette.json')];
+    const { request, response } = new Cassette(file).exchange(0);
+    const ask = `fetch(process.env.BASE + ${JSON.stringify(request.path)}, { method: 'POST', body: process.argv[1] })
+      .then((answer) => answer.text()).then(console.log)`;
+    const agent = [process.execPath, '-e', ask, JSON.stringify(request.body)];
+    const replayed = await belay(sandbox, ['replay', file, '--allow-dirty', '--env', 'BASE', '--', ...agent]);
+    expect([replayed.code, JSON.parse(replayed.stdout)]).toEqual([0, response.body]);
+    expect(JSON.parse((await belay(sandbox, ['diff', '--json', file, file])).stdout)).toEqual({ comparable: true, fork: null });
+  });
 });

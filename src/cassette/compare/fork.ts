@@ -21,9 +21,7 @@ export function findFork(pairs: Pair[]): number | undefined {
   let doubt = 0;
   for (const [index, pair] of pairs.entries()) {
     if (pair.reason === 'repeat') continue;
-    // With a step after it, a reworded answer is judged by that step. The last one has to speak for itself.
-    const differs =
-      pair.reason !== undefined && (pair.reason !== 'negation' || !pair.isAlike || index === pairs.length - 1);
+    const differs = counts(pair, pairs[index - 1], index === pairs.length - 1);
     if (pair.isAlike) doubt -= Math.max(MIN_RELIEF, pair.rarity * (differs ? 0.5 : 1));
     if (doubt <= 0) [start, doubt] = [undefined, 0];
     if (!differs || (pair.isAlike && start !== undefined)) continue;
@@ -32,6 +30,16 @@ export function findFork(pairs: Pair[]): number | undefined {
     doubt = Math.min(MAX_DOUBT, doubt + added);
   }
   return start ?? callNotOutlived(pairs);
+}
+
+/** Whether a pair is evidence that the runs part. */
+function counts({ reason, isAlike }: Pair, previous: Pair | undefined, isLast: boolean): boolean {
+  if (!isAlike) return true;
+  // With a step after it, a reworded answer is judged by that step. The last one has to speak for itself.
+  if (reason === 'negation') return isLast;
+  // Input that keeps differing to no effect, such as a counter, does not explain a later fork.
+  if (reason === 'input') return previous?.reason !== 'input' && previous?.reason !== 'repeat';
+  return reason !== undefined;
 }
 
 function callNotOutlived(pairs: Pair[]): number | undefined {

@@ -7,6 +7,7 @@ import { onOneLine } from '../../core/text';
 import { belayCommand } from '../../install/belay-command';
 import type { Listed } from '../../panel/replays/endpoints';
 import type { Context } from '../context';
+import { literalMessage } from '../literal';
 
 /** Opens a terminal with the command that replays a run up to an exchange, in a copy, and then goes live. */
 export function runAgain({ governor, folder }: Context, { file, agent, title }: Listed, idx: number): void {
@@ -22,9 +23,6 @@ export function runAgain({ governor, folder }: Context, { file, agent, title }: 
     name: `Run again from exchange ${idx}`,
     iconPath: new vscode.ThemeIcon('debug-restart'),
     cwd: folder,
-    message:
-      `This replays the run in a throwaway copy, and goes to your provider from exchange ${idx} on. ` +
-      `Start the agent with the options and prompts that it had. The first prompt was: ${onOneLine(title)}`,
     isTransient: true,
   });
   terminal.show();
@@ -32,5 +30,11 @@ export function runAgain({ governor, folder }: Context, { file, agent, title }: 
   terminal.sendText(
     `${belayCommand(home)} replay ${word(file)} --in-copy --until ${idx} --out ${word(out)} -- ${agent}`,
     false,
+  );
+  void vscode.window.showInformationMessage(
+    literalMessage(
+      `This command replays the run in a throwaway copy, and goes to your provider from exchange ${idx} on. ` +
+        `Give the agent the options and prompts that it had. The first prompt was: ${title}`,
+    ),
   );
 }
