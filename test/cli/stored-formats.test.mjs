@@ -62,6 +62,9 @@ describe.each(releases)('what %s stored', (release) => {
     const agent = [process.execPath, '-e', ask, JSON.stringify(request.body)];
     const replayed = await belay(sandbox, ['replay', file, '--allow-dirty', '--env', 'BASE', '--', ...agent]);
     expect([replayed.code, JSON.parse(replayed.stdout)]).toEqual([0, response.body]);
-    expect(JSON.parse((await belay(sandbox, ['diff', '--json', file, file])).stdout)).toEqual({ comparable: true, fork: null });
+    expect(JSON.parse((await belay(sandbox, ['diff', '--json', file, file])).stdout)).toEqual({
+      comparable: true,
+      fork: null,
+    });
   });
 });
