@@ -35,7 +35,12 @@ export type FileChange =
   /** `to` is the final path. A folder is merged into it, and files already there are replaced. */
   | { kind: 'move' | 'copy'; from: string; to: string }
   /** Replaces the files in a folder that an archive holds too. `archive` is absent if it cannot be read beforehand. */
-  | { kind: 'unpack'; into: string; archive?: Archive };
+  | {
+      kind: 'unpack';
+      into: string;
+      archive?: Archive;
+      /** Files that are there already are left alone. */ keeps?: true;
+    };
 
 /** What earlier steps of the action staged, which git tracks by the time of this one. */
 export interface Added {
@@ -43,8 +48,21 @@ export interface Added {
   reach: 'unignored' | 'all';
 }
 
+/** A history and a working tree that the command names, in place of those that git would find by itself. */
+export interface GitStore {
+  gitFolder: string;
+  root: string;
+}
+
+/** A branch or tag that an earlier step makes at `start`. Unless `isSure`, that fails unnoticed if the name is taken. */
+export interface Bookmark {
+  name: string;
+  start: string;
+  isSure: boolean;
+}
+
 /** `folder` is where git runs. Pathspecs are as typed, relative to it. */
-export type GitChange = { folder: string } & (
+export type GitChange = { folder: string; store?: GitStore } & (
   | {
       /** Puts tracked files back to `source` (the index if absent). */
       kind: 'git-discard';
@@ -66,6 +84,8 @@ export type GitChange = { folder: string } & (
       ignored: 'keep' | 'also' | 'only';
       excludes: string[];
     }
+  /** Removes tracked files, as `git rm` does. Their uncommitted changes are a `git-discard`. */
+  | { kind: 'git-remove'; pathspecs: string[] }
   /** Unstages, and leaves the files alone. `pathspecs` is absent for the whole tree. */
   | {
       kind: 'git-unstage';
@@ -97,6 +117,8 @@ export type GitChange = { folder: string } & (
       isCheckedOut?: boolean;
       /** The action first gives those commits another name. */
       isKept?: boolean;
+      /** Other names that the action makes first, which may hold those commits. */
+      bookmarks?: Bookmark[];
     }
   /** Gives up a merge, rebase or the like, with the edits made in it. Unless `always`, only if one is under way. */
   | { kind: 'git-abort'; always?: boolean }

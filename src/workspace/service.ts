@@ -17,7 +17,7 @@ import { Journal } from './calls/journal';
 import { diskView, statOf, toPortablePath } from './disk/disk-view';
 import { locateWorkspace } from './disk/locate';
 import { signatureOf } from './disk/stamps';
-import { Repositories } from './git/repository';
+import { Repositories } from './git/repositories';
 import { Operations } from './journal/operations';
 import { Ownership } from './journal/ownership';
 import { WorkspaceState } from './journal/workspace-state';

@@ -25,7 +25,7 @@ test.each([
   ['observe', undefined, 'code', 'default'],
 ])('a managed %s over a user %s gives %s, held by %s', async (managed, user, stance, source) => {
   const rig = managedRig({ rules: { 'force-push': managed } }, { rules: { 'force-push': user } });
-  expect((await rig.attempt('git push --force')).verdict.findings).toMatchObject([{ stance, source }]);
+  expect((await rig.attempt('git push --force origin topic')).verdict.findings).toMatchObject([{ stance, source }]);
 });
 
 test("what it protects stays protected, whatever the user's policy says", async () => {

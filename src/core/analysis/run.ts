@@ -1,5 +1,5 @@
 import { CATEGORIES, type Category } from '../category';
-import type { Added, Analysis, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
+import type { Added, Analysis, Bookmark, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
 import type { Match } from '../rules/rule';
 import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
@@ -36,6 +36,7 @@ export interface GitState {
   mayHaveStayed?: boolean;
   /** A new branch or tag holds the current commit. */
   isBookmarked?: boolean;
+  bookmarks?: Bookmark[];
   /** Where a reset that keeps the files has moved the branch. */
   rewoundTo?: string;
   added?: Added;

@@ -1,10 +1,10 @@
 import type { Category } from '../category';
-import type { Analysis, FileChange, GitChange } from '../effect';
+import type { Analysis, FileChange, GitChange, GitStore } from '../effect';
 import type { Places } from '../places';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
-import { maskedView } from '../secrets/excerpt';
 import { isOnSomeHost, onHost } from '../rules/targets';
+import { maskedView } from '../secrets/excerpt';
 import { truncate } from '../text';
 import { isWindowsPath, resolvePath, windowsSpelling } from './paths';
 import { LimitReached, LIMITS, type Language, type Run } from './run';
@@ -46,7 +46,10 @@ export interface Readers {
 }
 
 type Changes = Partial<
-  Pick<AnalysisScope, 'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'depth' | 'part'>
+  Pick<
+    AnalysisScope,
+    'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'gitStore' | 'depth' | 'part'
+  >
 >;
 
 /** Where one part of an action runs, and the means to report what it does. */
@@ -62,6 +65,8 @@ export class AnalysisScope {
   inScript = false;
   /** Nothing later in the action runs unless this command succeeds. */
   isPrecondition = false;
+  /** The repository that `--git-dir` or `--work-tree` named. */
+  gitStore: GitStore | undefined;
   depth = 0;
   part: Segment;
 

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { sep } from 'node:path';
 import { ancestry, childOf, parentOf, resolvePath, windowsSpelling } from '../../core/analysis/paths';
 import type { DiskView, EntryKind } from '../../core/places';
-import { composed, onDisk } from './byte-names';
+import { composed, nameFromBytes, onDisk } from './byte-names';
 
 /** A path as core writes it: with `/`, and in one spelling where the system allows several. */
 export function toPortablePath(nativePath: string, separator: string = sep): string {
@@ -35,7 +35,7 @@ export function nearestExisting(path: string): string | undefined {
 
 export function isReadable(path: string): boolean {
   try {
-    fs.accessSync(path, fs.constants.R_OK);
+    fs.accessSync(onDisk(path), fs.constants.R_OK);
     return true;
   } catch {
     return false;
@@ -49,14 +49,23 @@ function realPath(path: string, hopsLeft = MAX_LINK_HOPS): string {
     const stats = statOf(existing);
     if (!stats) continue;
     const rest = path.slice(existing.length);
-    const real = attempt(() => toPortablePath(fs.realpathSync.native(existing)));
+    const real = attempt(() => toPortablePath(nameFromBytes(fs.realpathSync.native(onDisk(existing), 'buffer'))));
     if (real !== undefined) return rest ? childOf(real, rest.replace(/^\//, '')) : real;
     // A write through a dangling link creates its target.
-    const target = hopsLeft > 0 ? attempt(() => toPortablePath(fs.readlinkSync(existing))) : undefined;
+    const target =
+      hopsLeft > 0
+        ? attempt(() => toPortablePath(nameFromBytes(fs.readlinkSync(onDisk(existing), 'buffer'))))
+        : undefined;
     if (target === undefined) return path;
     return realPath(resolvePath(realPath(parentOf(existing), 0), target + rest), hopsLeft - 1);
   }
   return path;
+}
+
+/** Listing as text is faster, and shows whether any name needs its bytes. */
+function namesIn(folder: string | Buffer): string[] {
+  const names = fs.readdirSync(folder);
+  return names.some((name) => name.includes('\uFFFD')) ? fs.readdirSync(folder, 'buffer').map(nameFromBytes) : names;
 }
 
 export const diskView: DiskView = {
@@ -64,11 +73,11 @@ export const diskView: DiskView = {
     const stats = statOf(path);
     return stats && entryKind(stats);
   },
-  list: (folder) => attempt(() => fs.readdirSync(folder).map(composed)) ?? [],
+  list: (folder) => attempt(() => namesIn(onDisk(folder)).map(composed)) ?? [],
   realPath: (path) => realPath(path),
   readText: (path, maxBytes) =>
     attempt(() => {
-      const stats = fs.statSync(path);
-      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(path, 'utf8') : undefined;
+      const stats = fs.statSync(onDisk(path));
+      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(onDisk(path), 'utf8') : undefined;
     }),
 };

@@ -1,5 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
+import type { GitStore } from '../../core/effect';
 import { isWithin, type Workspace } from '../../core/places';
 import { diskView, toPortablePath } from './disk-view';
 
@@ -11,13 +12,24 @@ export interface Checkout {
   gitFolder: string;
   /** Holds the objects and refs that all worktrees share. */
   commonFolder: string;
+  /** The tree has no `.git` that leads to this history, as with dotfiles that are kept in a bare repository. */
+  isApart?: true;
 }
 
 /** The checkout whose top folder is `root`, if it is one. */
 export function checkoutAt(root: string): Checkout | undefined {
   const dotGit = childOf(root, '.git');
   if (!diskView.kindOf(dotGit)) return undefined;
-  const gitFolder = followPointer(dotGit) ?? diskView.realPath(dotGit);
+  return withHistory(root, dotGit);
+}
+
+export function checkoutApart({ root, gitFolder }: GitStore): Checkout | undefined {
+  const checkout = withHistory(root, gitFolder);
+  return checkout && { ...checkout, isApart: true };
+}
+
+function withHistory(root: string, store: string): Checkout | undefined {
+  const gitFolder = followPointer(store) ?? diskView.realPath(store);
   if (!diskView.kindOf(`${gitFolder}/HEAD`)) return undefined;
   return { root, gitFolder, commonFolder: followPointer(`${gitFolder}/commondir`) ?? gitFolder };
 }

@@ -1,9 +1,10 @@
-import type { Effect } from '../../core/effect';
+import type { Bookmark, Effect } from '../../core/effect';
 import type { HistoryLoss } from '../../core/loss';
 import type { LossRuleId } from '../../core/rules/loss-rules';
 import { statOf } from '../disk/disk-view';
-import { blobIdOf } from './blob-id';
+import { isBlob } from './blob-id';
 import type { Repository } from './repository';
+import { isSquashedInto } from './squashed';
 
 const MAX_VISITS_READ = 100;
 
@@ -53,12 +54,21 @@ export async function historyChangesOf(
   if (!movedTo && target !== undefined && /^(HEAD|@)[~^]/.test(target)) return [];
 
   const otherBranches = [...[name, ...gone].map((branch) => `--exclude=${branch}`), '--branches'];
-  const holders = [...(movedTo ? [movedTo] : []), ...otherBranches, '--tags', '--remotes'];
+  const bookmarked = await commitsBookmarked(move?.bookmarks ?? [], repository);
+  const holders = [...(movedTo ? [movedTo] : []), ...bookmarked, ...otherBranches, '--tags', '--remotes'];
   const count = await repository.countCommits(commit, '--not', ...holders);
-  const ref = { kind: 'branch', folder: repository.root, name, commit, movedTo } as const;
+  const ref = { kind: 'branch', folder: repository.folder, name, commit, movedTo } as const;
   if (count === 0 || move?.isKept) return [{ ref }];
   const isReset = move && (move.isCheckedOut ?? name === (current ?? 'HEAD'));
+  if (isReset && movedTo && (await isSquashedInto(repository, commit, movedTo))) return [{ ref }];
   return [{ ref, loss: { kind: 'commits', name, count }, rule: isReset ? 'lose-commits' : undefined, holders }];
+}
+
+async function commitsBookmarked(bookmarks: readonly Bookmark[], repository: Repository): Promise<string[]> {
+  const commits = bookmarks.map(async ({ name, start, isSure }) =>
+    isSure || !(await repository.commitOf(name)) ? repository.commitOf(start) : undefined,
+  );
+  return (await Promise.all(commits)).filter((commit) => commit !== undefined);
 }
 
 /** A worktree's reflog goes with it, so nothing holds what was committed there on no branch. */
@@ -107,7 +117,7 @@ async function droppedStashes(entry: string | undefined, repository: Repository)
   const changes: HistoryChange[] = [];
   for (const [at, { commit, message }] of stashes.entries()) {
     if (entry !== undefined && commit !== named) continue;
-    const ref = { kind: 'stash', folder: repository.root, name: message, commit } as const;
+    const ref = { kind: 'stash', folder: repository.folder, name: message, commit } as const;
     const loss = { kind: 'stash', name: `stash@{${at}}`, count: 1 } as const;
     // One lost stash already makes the question, so the rest of a long list need not be compared.
     const isApplied = !changes.some(({ rule }) => rule) && (await isInWorkingTree(commit, repository));
@@ -131,6 +141,6 @@ export async function versionsIn(stash: string, repository: Repository): Promise
 export async function isInWorkingTree(stash: string, repository: Repository): Promise<boolean> {
   return (await versionsIn(stash, repository)).every(([path, id]) => {
     const stats = statOf(path);
-    return stats ? id !== undefined && blobIdOf(path, stats) === id : id === undefined;
+    return stats ? isBlob(path, stats, id, 'any') : id === undefined;
   });
 }

@@ -1,3 +1,5 @@
+import { nameFromBytes } from '../disk/byte-names';
+
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 
 /** Git and tar print a file's name with C's escapes, in which an octal number is one byte of UTF-8. */
@@ -7,6 +9,6 @@ export function unescapeName(name: string): string {
       ?.split('\\')
       .slice(1)
       .map((octal) => parseInt(octal, 8));
-    return bytes ? Buffer.from(bytes).toString() : (ESCAPES[letter] ?? letter);
+    return bytes ? nameFromBytes(Buffer.from(bytes)) : (ESCAPES[letter] ?? letter);
   });
 }

@@ -1,9 +1,13 @@
 import picomatch from 'picomatch';
 import type { Effect, PushedRef } from '../../core/effect';
+import type { Policy } from '../../core/policy/policy';
 import type { LossRuleId } from '../../core/rules/loss-rules';
-import type { Match } from '../../core/rules/rule';
+import { ruleById } from '../../core/rules/catalogue';
+import { isStricter, type Match, type Stance } from '../../core/rules/rule';
 import { plural } from '../../core/text';
+import { GitError } from './git';
 import type { Repository } from './repository';
+import { isSquashedInto } from './squashed';
 
 /** A clone does not always know its remote's default branch, and judging may not ask. */
 const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
@@ -13,53 +17,68 @@ const WITH_LEASE =
 
 type Push = Extract<Effect, { kind: 'git-push' }>;
 
-/** Judges a push by what the clone already knows. With no repository to ask, it takes the worst case. */
-export async function judgePush(
-  push: Push,
-  repository: Repository | undefined,
-  protectedBranches: readonly string[],
-): Promise<Match[]> {
+/** Judges a push by what the clone already knows. With no repository to ask, or one that git cannot read, it takes the worst case. */
+export function judgePush(push: Push, repository: Repository | undefined, policy: Policy): Promise<Match[]> {
+  return objectionsTo(push, repository, policy).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    return objectionsTo(push, undefined, policy);
+  });
+}
+
+async function objectionsTo(push: Push, repository: Repository | undefined, policy: Policy): Promise<Match[]> {
   const current = await currentDestination(repository);
   const remote = push.remote ?? current.remote ?? 'origin';
   const head = await repository?.lines('for-each-ref', '--format=%(symref)', `refs/remotes/${remote}/HEAD`);
   const defaults = [...USUAL_DEFAULTS, ...(head ?? []).map((ref) => ref.slice(`refs/remotes/${remote}/`.length))];
 
-  async function objection(mode: PushedRef['mode'], name?: string): Promise<[LossRuleId, string, string?] | undefined> {
+  // To loosen force-push must not also open the shared branches, which have a rule of their own.
+  const stanceOf = (rule: LossRuleId): Stance => policy.stances.get(rule)?.stance ?? ruleById(rule)?.stance ?? 'code';
+  const isLoosened = isStricter(stanceOf('rewrite-protected-branch'), stanceOf('force-push'));
+
+  async function objections(mode: PushedRef['mode'], name?: string): Promise<[LossRuleId, string, string?][]> {
     const shown = name ?? 'the current branch';
     const isShared =
       name === undefined ||
       /^refs\/|\*/.test(name) ||
       defaults.includes(name) ||
-      protectedBranches.some((pattern) => pattern !== '' && picomatch.isMatch(name, pattern)) ||
+      policy.protectedBranches.some((pattern) => pattern !== '' && picomatch.isMatch(name, pattern)) ||
       (await repository?.commitOf(`refs/tags/${name}`)) !== undefined;
-    if (mode === 'force') return ['force-push', `overwrites ${shown}`, isShared ? undefined : WITH_LEASE];
-    if (mode === 'lease') return isShared ? ['rewrite-protected-branch', `rewrites ${shown}`] : undefined;
+    const rewrites: [LossRuleId, string][] = isShared ? [['rewrite-protected-branch', `rewrites ${shown}`]] : [];
+    if (mode === 'force')
+      return [
+        ['force-push', `overwrites ${shown}`, isShared ? undefined : WITH_LEASE],
+        ...(isLoosened ? rewrites : []),
+      ];
+    if (mode === 'lease') return rewrites;
     const tip = isShared ? undefined : await repository?.commitOf(`refs/remotes/${remote}/${shown}`);
-    if (!tip || !repository) return ['delete-remote-ref', `deletes ${shown}`];
+    if (!tip || !repository) return [['delete-remote-ref', `deletes ${shown}`]];
     const doomed = push.refs.map((ref) => `--exclude=${remote}/${ref.name ?? shown}`);
     const count = await repository.countCommits(tip, '--not', '--branches', '--tags', ...doomed, '--remotes');
-    return count === 0
-      ? undefined
-      : ['delete-remote-ref', `deletes ${shown}, with ${plural(count, 'unmerged commit')},`];
+    if (count === 0) return [];
+    const mainlines = [...defaults, 'develop']
+      .filter((each) => each !== name)
+      .flatMap((each) => [`refs/remotes/${remote}/${each}`, `refs/heads/${each}`]);
+    for (const base of new Set(await repository.lines('for-each-ref', '--format=%(objectname)', ...mainlines)))
+      if (await isSquashedInto(repository, tip, base)) return [];
+    return [['delete-remote-ref', `deletes ${shown}, with ${plural(count, 'unmerged commit')},`]];
   }
 
   const matches: Match[] = [];
   for (const { mode, name: typed } of push.refs) {
     if (mode === 'plain') continue;
     const name = typed === undefined ? current.name : /^(HEAD|@)$/.test(typed) ? current.branch : typed;
-    const [rule, deed, alternative] = (await objection(mode, name)) ?? [];
-    if (!rule || !deed) continue;
     // A remote given as a URL may carry a password.
     const where = remote.replace(/\/\/[^/]*@/, '//');
     const destroys = [{ kind: 'resource', name: `git ${where} ${name ?? 'HEAD'}` } as const];
-    matches.push({
-      rule,
-      segment: push.segment,
-      detail: `${deed} on ${where}`,
-      destroys,
-      beyondUndo: true,
-      alternative,
-    });
+    for (const [rule, deed, alternative] of await objections(mode, name))
+      matches.push({
+        rule,
+        segment: push.segment,
+        detail: `${deed} on ${where}`,
+        destroys,
+        beyondUndo: true,
+        alternative,
+      });
   }
   return matches;
 }

@@ -1,8 +1,9 @@
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
-import { recordsOf } from '../disk/byte-names';
-import { findCheckout, type Checkout } from '../disk/locate';
+import { nameFromBytes, onDisk, recordsOf } from '../disk/byte-names';
+import { type Checkout } from '../disk/locate';
+import type { GitOptions } from './git';
 import { GitError, runGit, unlessNone } from './git';
 import { unescapeName } from './names';
 
@@ -84,7 +85,10 @@ export interface TreeChange {
 /** Read-only questions to one checkout. None runs a program that its config names. */
 export class Repository {
   readonly root: string;
+  /** A folder in which git finds this history by itself. */
+  readonly folder: string;
   #filters: Promise<Filters> | undefined;
+  #proof: Promise<unknown> | undefined;
 
   /** `filters` are those that an earlier reading found, if the config has not changed since. */
   constructor(
@@ -92,13 +96,18 @@ export class Repository {
     filters?: Filters,
   ) {
     this.root = checkout.root;
+    this.folder = checkout.isApart ? checkout.gitFolder : checkout.root;
     this.#filters = filters && Promise.resolve(filters);
   }
 
   /** Selects at least these paths. */
   select(paths: readonly string[]): Pathspecs {
     const pathspecs = paths.map((path) => `:(literal)${below(this.root, path)}`);
-    const isWhole = paths.includes(this.root) || pathspecs.join(' ').length > MAX_PATHSPEC_CHARACTERS;
+    // An argument cannot hold a name that is not UTF-8.
+    const isWhole =
+      paths.includes(this.root) ||
+      paths.some((path) => onDisk(path) !== path) ||
+      pathspecs.join(' ').length > MAX_PATHSPEC_CHARACTERS;
     return { folder: this.root, pathspecs: isWhole ? [] : pathspecs };
   }
 
@@ -121,7 +130,7 @@ export class Repository {
 
   /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
   filters(): Promise<Filters> {
-    return (this.#filters ??= runGit(this.root, ['config', '--list', '--name-only', '--show-origin', '-z']).then(
+    return (this.#filters ??= this.#git(this.root, ['config', '--list', '--name-only', '--show-origin', '-z']).then(
       (output) => {
         const records = recordsOf(output);
         const keys = records.filter((record, at) => at % 2 === 1 && record.startsWith('filter.'));
@@ -140,7 +149,7 @@ export class Repository {
   /** The submodules and hidden files among the selection, and any of `alsoThese` that is tracked. */
   async indexEntries({ folder, pathspecs }: Pathspecs, alsoThese: ReadonlySet<string>): Promise<IndexEntry[]> {
     const scope = pathspecs.length > 0 ? pathspecs : [':/'];
-    const output = await runGit(folder, ['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...scope]);
+    const output = await this.#git(folder, ['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...scope]);
     return recordsOf(output).flatMap((record) => {
       const isOrdinary = /^[HM] 1[02]/.test(record);
       if (isOrdinary && alsoThese.size === 0) return [];
@@ -152,9 +161,14 @@ export class Repository {
     });
   }
 
+  async tracked({ folder, pathspecs }: Pathspecs): Promise<string[]> {
+    const output = await this.#git(folder, ['ls-files', '--full-name', '-z', '--', ...pathspecs]);
+    return recordsOf(output).map((name) => this.#absolute(name));
+  }
+
   /** The id of each of these paths in a commit. */
   async blobsIn(commit: string, paths: readonly string[]): Promise<Map<string, string>> {
-    const output = await runGit(this.root, ['ls-tree', '-r', '-z', commit, '--', ...this.select(paths).pathspecs]);
+    const output = await this.#git(this.root, ['ls-tree', '-r', '-z', commit, '--', ...this.select(paths).pathspecs]);
     return new Map(
       recordsOf(output).map((record) => {
         const tab = record.indexOf('\t');
@@ -164,8 +178,8 @@ export class Repository {
   }
 
   /** The files that differ between two commits, each with its id in the second. No id means that it is absent. */
-  changes(from: string, to: string): Promise<Map<string, string | undefined>> {
-    return this.#compare([from, to]);
+  changes(from: string, to: string, selection?: Pathspecs): Promise<Map<string, string | undefined>> {
+    return this.#compare([from, to], selection);
   }
 
   /** As `changes`, with both sides. No commit stands for an empty tree. */
@@ -182,7 +196,7 @@ export class Repository {
   ): Promise<[string, TreeChange][]> {
     const format = ['--format=', '--raw', '-z', '-m', '--root', '--no-abbrev', '--no-renames', '--no-show-signature'];
     const args = ['log', ...format, '--full-history', ...options, '--stdin', '--', ...this.select(paths).pathspecs];
-    return this.#rawChanges(await runGit(this.root, args, { input: `${revisions.join('\n')}\n` }));
+    return this.#rawChanges(await this.#git(this.root, args, { input: `${revisions.join('\n')}\n` }));
   }
 
   /** The files that only the second commit has, each with its id. */
@@ -210,8 +224,12 @@ export class Repository {
       ...{ keep: [], also: ['-x'], only: ['-X'] }[clean.ignored],
       ...clean.excludes.map((pattern) => `--exclude=${pattern}`),
     ];
-    const output = await runGit(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
-    return Array.from(output.toString().matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
+    const output = await this.#git(clean.folder, ['clean', '--dry-run', ...options, '--', ...clean.pathspecs]);
+    const lines = output
+      .toString('latin1')
+      .split('\n')
+      .map((line) => nameFromBytes(Buffer.from(line, 'latin1')));
+    return Array.from(lines.join('\n').matchAll(/(?:^|\n)Would remove ([^\n]+)/g), ([, name = '']) =>
       resolvePath(clean.folder, `./${name.startsWith('"') ? unescapeName(name.slice(1, -1)) : name}`),
     );
   }
@@ -220,7 +238,7 @@ export class Repository {
   async untrackedMatching(patterns: readonly string[], { folder, pathspecs }: Pathspecs): Promise<string[]> {
     const options = ['--others', '--ignored', '--directory', '--full-name', '-z'];
     const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
-    const output = await runGit(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
+    const output = await this.#git(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
     return recordsOf(output).map((name) => this.#absolute(name));
   }
 
@@ -231,8 +249,9 @@ export class Repository {
       return (await this.lines('rev-parse', '--quiet', '--verify', `${revision}^{commit}`))[0];
     } catch (error) {
       // Some unknown revisions, such as a missing upstream, are fatal in spite of --quiet.
-      if (error instanceof GitError && error.exitCode !== undefined) return undefined;
-      throw error;
+      if (!(error instanceof GitError) || error.exitCode === undefined) throw error;
+      await this.#proveReadable();
+      return undefined;
     }
   }
 
@@ -253,7 +272,19 @@ export class Repository {
 
   /** For commands that read refs and objects only. */
   async lines(...args: string[]): Promise<string[]> {
-    return (await unlessNone(runGit(this.root, args)))?.toString().split('\n').filter(Boolean) ?? [];
+    const output = await unlessNone(this.#git(this.root, args));
+    if (!output) await this.#proveReadable();
+    return output?.toString().split('\n').filter(Boolean) ?? [];
+  }
+
+  /** A git that cannot read the repository at all fails just as one that finds nothing does. */
+  #proveReadable(): Promise<unknown> {
+    return (this.#proof ??= this.#git(this.root, ['rev-parse', '--git-dir']));
+  }
+
+  #git(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const { gitFolder, isApart } = this.checkout;
+    return runGit(folder, isApart ? [`--git-dir=${gitFolder}`, `--work-tree=${this.root}`, ...args] : args, options);
   }
 
   async #compare(range: readonly string[], selection?: Pathspecs): Promise<Map<string, string | undefined>> {
@@ -263,7 +294,7 @@ export class Repository {
   async #diffTree(range: readonly string[], selection?: Pathspecs): Promise<Map<string, TreeChange>> {
     const scope = selection?.pathspecs ?? [];
     const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', ...range, '--', ...scope];
-    return new Map(this.#rawChanges(await runGit(selection?.folder ?? this.root, args)));
+    return new Map(this.#rawChanges(await this.#git(selection?.folder ?? this.root, args)));
   }
 
   #rawChanges(output: Buffer): [string, TreeChange][] {
@@ -277,7 +308,7 @@ export class Repository {
   }
 
   async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
-    return recordsOf(await runGit(folder, args, { settings: (await this.filters()).overrides }));
+    return recordsOf(await this.#git(folder, args, { settings: (await this.filters()).overrides }));
   }
 
   #parseStatus(record: string): StatusEntry | undefined {
@@ -314,20 +345,6 @@ export class Repository {
 
   #absolute(name: string): string {
     return childOf(this.root, name.endsWith('/') ? name.slice(0, -1) : name);
-  }
-}
-
-/** One `Repository` for each checkout, so that its config is read once. */
-export class Repositories {
-  readonly #byFolder = new Map<string, Repository | undefined>();
-
-  holding(folder: string): Repository | undefined {
-    if (!this.#byFolder.has(folder)) {
-      const checkout = findCheckout(folder);
-      const repository = checkout?.root === folder ? new Repository(checkout) : checkout && this.holding(checkout.root);
-      this.#byFolder.set(folder, repository);
-    }
-    return this.#byFolder.get(folder);
   }
 }
 

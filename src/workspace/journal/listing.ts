@@ -14,7 +14,7 @@ import { isReadable, statOf } from '../disk/disk-view';
 import { checkoutAt, type Checkout } from '../disk/locate';
 import { WAL } from '../disk/sqlite-file';
 import { walk } from '../disk/walk';
-import { blobIdOf } from '../git/blob-id';
+import { isBlob } from '../git/blob-id';
 import { readCheckout, type CheckoutState } from '../git/checkout-state';
 import type { Blob, StatusEntry } from '../git/repository';
 
@@ -112,7 +112,7 @@ export class Listing {
     for (const { path, mode, id, hidden } of read.state.overlooked) {
       const stats = statOf(path);
       if (!hidden) this.#enqueue(path);
-      else if (stats && blobIdOf(path, stats) !== id) this.files.set(path, { committed: { id, mode }, checkout: root });
+      else if (stats && !isBlob(path, stats, id)) this.files.set(path, { committed: { id, mode }, checkout: root });
     }
     this.#takeStatus(read.entries, root);
   }

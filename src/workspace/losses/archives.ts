@@ -12,17 +12,17 @@ const TIMEOUT_MS = 1000;
 const MAX_LISTING_BYTES = 16 * 2 ** 20;
 const LISTERS = { tar: ['tar', '-tf'], zip: ['unzip', '-Z1'] } as const;
 
-/** The files in a folder that unpacking would replace. Nothing if the archive cannot be listed in time. */
-export async function filesUnpackedOver(archive: Archive, folder: string): Promise<string[] | undefined> {
+/** The files that unpacking would write in a folder. Nothing if the archive cannot be listed in time. */
+export async function filesUnpacked(archive: Archive, folder: string): Promise<string[] | undefined> {
   const names = await namesIn(archive);
   const members = archive.members.flatMap((member) => [member, `${member.replace(/\/$/, '')}/*`]);
   return names?.flatMap((name) => {
     if (name.endsWith('/') || (members.length > 0 && !members.some((member) => matchesGlob(member, name)))) return [];
     const parts = name.split('/').filter(Boolean).slice(archive.strip);
     const path = resolvePath(folder, `./${parts.join('/')}`);
-    const stats = isWithin(path, folder) ? statOf(path) : undefined;
-    if (!stats || stats.isDirectory()) return [];
-    return [stats.isFile() ? diskView.realPath(path) : path];
+    const stats = statOf(path);
+    if (!isWithin(path, folder) || stats?.isDirectory()) return [];
+    return [stats?.isFile() ? diskView.realPath(path) : path];
   });
 }
 

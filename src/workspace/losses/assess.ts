@@ -8,15 +8,16 @@ import { canBeDisposable } from '../../core/policy/policy';
 import type { LossRuleId } from '../../core/rules/loss-rules';
 import type { Match } from '../../core/rules/rule';
 import { messageOf } from '../../core/text';
-import { diskView, statOf } from '../disk/disk-view';
+import { statOf } from '../disk/disk-view';
 import { walk } from '../disk/walk';
 import { wholeHistoryOf, type DoomedRef } from '../git/history';
 import { judgePush } from '../git/pushes';
 import type { Repository } from '../git/repository';
 import type { SnapshotItem, SnapshotPlan } from '../store/snapshot';
-import { filesUnpackedOver } from './archives';
+import { filesUnpacked } from './archives';
 import type { AssessmentDeps } from './deps';
 import { withDroppedSavesUndone } from './dropped-stashes';
+import { guardsBrokenByGit, guardsBrokenByUnpacking } from './guarded-files';
 import { historyStakesOf } from './history-stakes';
 import { Inventory } from './inventory';
 import { lossMatches, pathsOf, pathTarget } from './loss-matches';
@@ -61,8 +62,9 @@ export class Assessor {
     const before = { effects: [] as Effect[], steps };
     for (const [at, effect] of all.entries()) {
       try {
-        for (const step of await stepsOf(effect, before, this.deps.repositories)) steps.push(step);
-        if ('folder' in effect) await this.#judgeGit(effect, all.slice(at + 1));
+        const own = await stepsOf(effect, before, this.deps.repositories);
+        for (const step of own) steps.push(step);
+        if ('folder' in effect) await this.#judgeGit(effect, own, all.slice(at + 1));
         else if (effect.kind === 'unpack') steps.push(...(await this.#unpacking(effect)));
       } catch (error) {
         this.#admitGap(effect.segment, messageOf(error));
@@ -102,24 +104,31 @@ export class Assessor {
     };
   }
 
-  async #unpacking({ into, archive, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
-    if (placeOf(into, this.deps.context.places).kind === 'temp' || diskView.list(into).length === 0) return [];
-    const files = archive && (await filesUnpackedOver(archive, into));
-    return replacementOf(files ?? [], segment);
+  async #unpacking({ into, archive, keeps, segment }: Extract<Effect, { kind: 'unpack' }>): Promise<Removal[]> {
+    const { context } = this.deps;
+    if (!archive || placeOf(into, context.places).kind === 'temp') return [];
+    const written = ((await filesUnpacked(archive, into)) ?? []).filter((path) => !keeps || !statOf(path));
+    this.#matches.push(...guardsBrokenByUnpacking(written, segment, context));
+    return replacementOf(written.filter(statOf), segment);
   }
 
   #isWorthWalking({ cause, takes, path }: Removal): boolean {
     return cause === 'delete' && takes !== 'arrivals' && placeOf(path, this.deps.context.places).kind !== 'temp';
   }
 
-  async #judgeGit(effect: Extract<Effect, { folder: string }>, later: readonly Effect[]): Promise<void> {
+  async #judgeGit(
+    effect: Extract<Effect, { folder: string }>,
+    steps: readonly FileStep[],
+    later: readonly Effect[],
+  ): Promise<void> {
     const { repositories, context } = this.deps;
-    const repository = statOf(effect.folder) && repositories.holding(effect.folder);
+    const repository = repositories.meantBy(effect);
     if (effect.kind === 'git-push') {
-      this.#matches.push(...(await judgePush(effect, repository, context.policy.protectedBranches)));
+      this.#matches.push(...(await judgePush(effect, repository, context.policy)));
       return;
     }
-    if (!repository || placeOf(repository.root, context.places).kind === 'temp') return;
+    if (!repository || placeOf(repository.folder, context.places).kind === 'temp') return;
+    this.#matches.push(...(await guardsBrokenByGit(effect, steps, repository, context)));
 
     const gone = this.#refs.filter(({ kind }) => kind === 'branch').map(({ name }) => name);
     const stakes = await historyStakesOf(effect, { gone, later }, repository, this.deps);

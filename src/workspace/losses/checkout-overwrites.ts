@@ -1,7 +1,7 @@
 import { ancestry } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { nearestExisting, statOf } from '../disk/disk-view';
-import { blobIdOf } from '../git/blob-id';
+import { isBlob } from '../git/blob-id';
 import type { Pathspecs, Repository } from '../git/repository';
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
@@ -14,7 +14,7 @@ export async function filesInTheWay(
   if (!head || !target || head === target) return [];
   return [...(await repository.additions(head, target, selection))].flatMap(([path, id]) => {
     const stats = statOf(path);
-    if (stats) return blobIdOf(path, stats) === id ? [] : [path];
+    if (stats) return isBlob(path, stats, id, 'any') ? [] : [path];
     // A file also gives way to a folder.
     const nearest = nearestExisting(path);
     return nearest !== undefined && !statOf(nearest)?.isDirectory() ? [nearest] : [];

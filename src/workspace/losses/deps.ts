@@ -1,5 +1,5 @@
 import type { CallContext } from '../../core/call-context';
-import type { Repositories } from '../git/repository';
+import type { Repositories } from '../git/repositories';
 import type { Ownership } from '../journal/ownership';
 
 /** What an assessment may ask. */

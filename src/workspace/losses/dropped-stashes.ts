@@ -56,13 +56,13 @@ function isRemoval({ kind }: Effect): boolean {
   return kind === 'overwrite' || kind === 'delete' || kind === 'git-discard' || kind === 'git-clean';
 }
 
-function discardsFor({ folder, stash }: Recording, segment: string): Effect[] {
+function discardsFor({ folder, store, stash }: Recording, segment: string): Effect[] {
   const { pathspecs, reach, added } = stash ?? {};
-  const discard: Effect = { kind: 'git-discard', folder, segment, pathspecs, source: 'HEAD', added };
+  const discard: Effect = { kind: 'git-discard', folder, store, segment, pathspecs, source: 'HEAD', added };
   if (reach === 'tracked') return [discard];
   const ignored = reach === 'all' ? 'also' : 'keep';
   return [
     discard,
-    { kind: 'git-clean', folder, segment, pathspecs: pathspecs ?? [':/'], folders: true, ignored, excludes: [] },
+    { kind: 'git-clean', folder, store, segment, pathspecs: pathspecs ?? [':/'], folders: true, ignored, excludes: [] },
   ];
 }

@@ -33,8 +33,8 @@ export async function historyStakesOf(
   deps: AssessmentDeps,
 ): Promise<HistoryStakes | undefined> {
   const effect = step.kind === 'git-checkout' ? await dropThroughPop(step, later, holder) : step;
-  const root = step.kind === 'git-remove-worktree' ? findWorktree(step, holder) : holder.root;
-  const repository = root === undefined ? undefined : deps.repositories.holding(root);
+  const worktree = step.kind === 'git-remove-worktree' ? (findWorktree(step, holder) ?? '') : undefined;
+  const repository = worktree === undefined ? holder : worktree && deps.repositories.holding(worktree);
   if (!effect || !repository) return undefined;
 
   const changes = await historyChangesOf(effect, repository, gone);

@@ -9,8 +9,9 @@ import { entryKind, isReadable, statOf } from '../disk/disk-view';
 import { checkoutAt } from '../disk/locate';
 import { PathIndex } from '../disk/path-index';
 import { walk, type Region } from '../disk/walk';
-import { blobIdOf } from '../git/blob-id';
-import type { Repositories, Repository, StatusEntry } from '../git/repository';
+import { isBlob } from '../git/blob-id';
+import type { Repositories } from '../git/repositories';
+import type { Repository, StatusEntry } from '../git/repository';
 
 const MAX_WALKED = 200_000;
 /** Beyond the workspace a delete is asked about whatever it holds, so a rough answer will do. */
@@ -110,7 +111,7 @@ export class Inventory {
         named.delete(path);
         const stats = (hidden ?? mode === '160000') ? statOf(path) : undefined;
         if (stats?.isDirectory()) this.#enterNested(path);
-        else if (stats && blobIdOf(path, stats) !== id) {
+        else if (stats && !isBlob(path, stats, id, 'any')) {
           this.#takeStatus(
             { kind: 'modified', path, committed: { id, mode }, differsFromIndex: true },
             repository,

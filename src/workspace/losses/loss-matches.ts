@@ -1,3 +1,4 @@
+import { isToolState } from '../../core/analysis/files/tool-state';
 import { placeOf } from '../../core/analysis/files/zones';
 import type { FileLoss, Loss } from '../../core/loss';
 import { summariseLosses } from '../../core/loss-summary';
@@ -5,6 +6,7 @@ import { usualPath, type Places } from '../../core/places';
 import { canBeDisposable } from '../../core/policy/policy';
 import { OWN_FILE_LIMIT, type LossRuleId } from '../../core/rules/loss-rules';
 import type { Match, Target } from '../../core/rules/rule';
+import { diskView } from '../disk/disk-view';
 import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
 import { commonFolder } from './steps';
@@ -18,11 +20,14 @@ export function lossMatches(lostFiles: readonly LostFile[], places: Places): Mat
     ({ loss, outcome }) => loss.owner === 'agent' && outcome.removal.cause !== 'overwrite',
   ).length;
   const groups = new Map<string, { rule: LossRuleId; segment: string; losses: FileLoss[]; reach: Set<string> }>();
+  const segments = new Map<string, number>();
   for (const { loss, outcome } of lost) {
     const rule = ruleFor(loss, outcome, ownCount, places);
     if (!rule) continue;
     const { segment, path } = outcome.removal;
-    const key = `${rule} ${segment}`;
+    // A segment may be a whole long command, so the key holds its number.
+    segments.set(segment, segments.get(segment) ?? segments.size);
+    const key = [rule, segments.get(segment)].join();
     const group = groups.get(key) ?? { rule, segment, losses: [], reach: new Set() };
     group.losses.push(loss);
     group.reach.add(path).add(outcome.hadMoved ? loss.path : path);
@@ -50,6 +55,8 @@ function ruleFor(
   if (loss.owner === 'agent') {
     return removal.cause !== 'overwrite' && ownCount > OWN_FILE_LIMIT ? 'lose-many-own-files' : undefined;
   }
+  if (removal.cause === 'delete' && loss.kind === 'outside' && isToolState(loss.path, places, diskView))
+    return undefined;
   // Moving several files onto one name is a slip, not a rewrite.
   if (removal.cause !== 'overwrite' || hadMoved) return 'lose-work';
   return loss.kind === 'outside' && !isAgentNote(loss.path, places) ? 'lose-work' : undefined;

@@ -5,7 +5,7 @@ import { isBuildOutput } from '../../core/disposable';
 import type { FileLoss, Owner } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
 import { statOf } from '../disk/disk-view';
-import { blobIdOf } from '../git/blob-id';
+import { blobIdOf, isBlob } from '../git/blob-id';
 import type { Repository } from '../git/repository';
 import type { SnapshotItem } from '../store/snapshot';
 import type { AssessmentDeps } from './deps';
@@ -77,7 +77,7 @@ function stagedVersionOf({ path, stats, status, repository }: Uncommitted, owner
 
 /** As when only its mode has changed, or it was only taken out of the index. */
 function hasCommittedContent({ path, stats, status }: Uncommitted): boolean {
-  return !!stats && status?.committed !== undefined && blobIdOf(path, stats) === status.committed.id;
+  return !!stats && isBlob(path, stats, status?.committed?.id);
 }
 
 /** Such as a `.env` that was copied in when the worktree was set up. */

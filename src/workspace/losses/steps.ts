@@ -4,7 +4,8 @@ import type { Added, Effect } from '../../core/effect';
 import { below, isWithin, type EntryKind } from '../../core/places';
 import { diskView, statOf } from '../disk/disk-view';
 import { worktreesOf } from '../disk/locate';
-import { isSelected, type Pathspecs, type Repositories, type Repository, type StatusEntry } from '../git/repository';
+import type { Repositories } from '../git/repositories';
+import { isSelected, type Pathspecs, type Repository, type StatusEntry } from '../git/repository';
 import { filesBroughtOver, filesInTheWay } from './checkout-overwrites';
 import { filesExposedBy } from './clean-targets';
 import { MAX_COPIES, type FileStep, type Removal } from './step-simulator';
@@ -46,7 +47,7 @@ export async function stepsOf(effect: Effect, before: Before, repositories: Repo
       ];
     }
     default: {
-      const repository = statOf(effect.folder) && repositories.holding(effect.folder);
+      const repository = repositories.meantBy(effect);
       return repository ? gitSteps(effect, before.effects, repository, repositories) : [];
     }
   }

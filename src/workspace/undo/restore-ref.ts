@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { checkoutAt } from '../disk/locate';
+import { checkoutApart, checkoutAt } from '../disk/locate';
 import { GitError, runGit } from '../git/git';
 import { listStashes } from '../git/history';
 import { Repository } from '../git/repository';
@@ -26,7 +26,7 @@ export async function restoreRef(ref: SavedRef, snapshotId: string): Promise<str
   const tip = await repository.commitOf(name === 'HEAD' ? name : `refs/heads/${name}`);
   if (tip === commit) return [];
   if (tip === undefined || tip === ref.movedTo) {
-    const isCheckedOut = name === ((await repository.currentBranch()) ?? 'HEAD');
+    const isCheckedOut = !repository.checkout.isApart && name === ((await repository.currentBranch()) ?? 'HEAD');
     try {
       // --keep refuses to touch a file that has uncommitted changes.
       await (isCheckedOut ? git('reset', '--quiet', '--keep', commit) : git('branch', '--force', '--', name, commit));
@@ -41,7 +41,7 @@ export async function restoreRef(ref: SavedRef, snapshotId: string): Promise<str
 }
 
 function repositoryOf({ folder, mainFolder }: SavedRef): Repository {
-  const checkout = checkoutAt(folder) ?? checkoutAt(mainFolder);
+  const checkout = checkoutAt(folder) ?? checkoutApart({ root: folder, gitFolder: folder }) ?? checkoutAt(mainFolder);
   if (!checkout) throw new Error(`${folder} is no longer a git repository`);
   return new Repository(checkout);
 }

@@ -2,6 +2,7 @@ import picomatch from 'picomatch';
 import { below, isWithin, usualPath, type Places } from '../../places';
 import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, relocated, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
+import { Run } from '../run';
 import type { AnalysisScope } from '../scope';
 import { placeOf } from './zones';
 
@@ -65,7 +66,7 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
     );
   };
   if (isSettings && governs() && !isSample()) scope.match('agent-settings', details);
-  if (scope.run.context.protectedPaths.some((pattern) => isProtected(scope, pattern, path, reach))) {
+  if (protectionsOf(scope).some((protection) => isProtected(scope, protection, path, reach))) {
     scope.match('protected-path', details);
   }
 }
@@ -103,25 +104,41 @@ export function isTaken(scope: AnalysisScope, root: string, file: string, { acce
   });
 }
 
-function isProtected(scope: AnalysisScope, typed: string, path: string, reach: Reach): boolean {
-  const { home, workspace } = scope.places;
-  const expanded = expandHome(typed, home);
-  const { base, glob } = picomatch.scan(expanded);
-  return (isAbsolute(expanded) ? [workspace.root] : workspace.folders).some((folder) => {
-    const named = resolvePath(folder, base);
-    return [...new Set([named, scope.run.disk.realPath(named)])].some((root) => {
-      const fitsGlob = glob === '' ? () => true : picomatch([glob, `${glob}/**`], { dot: true });
-      const fits = (file: string): boolean =>
-        glob === '' ? isWithin(file, root) : isStrictlyWithin(file, root) && fitsGlob(file.slice(root.length + 1));
-      if (!reach.accepts && (fits(path) || (glob === '' && reach.recursive && isWithin(root, path)))) return true;
-      if (!reach.recursive || !(isWithin(root, path) || isWithin(path, root))) return false;
-      return holdsAny(
-        scope,
-        isWithin(root, path) ? root : path,
-        (file) => fits(file) && isTaken(scope, path, file, reach),
+/** One of the policy's protected paths, as it stands in one folder. */
+interface Protection {
+  root: string;
+  isGlob: boolean;
+  fits: (file: string) => boolean;
+}
+
+/** Worked out once for an action, which may change thousands of files. */
+const PROTECTIONS = new WeakMap<Run, Protection[]>();
+
+function protectionsOf({ run, places: { home, workspace } }: AnalysisScope): Protection[] {
+  const protections =
+    PROTECTIONS.get(run) ??
+    run.context.protectedPaths.flatMap((typed) => {
+      const expanded = expandHome(typed, home);
+      const { base, glob } = picomatch.scan(expanded);
+      const fitsGlob = glob === '' ? undefined : picomatch([glob, `${glob}/**`], { dot: true });
+      const named = (isAbsolute(expanded) ? [workspace.root] : workspace.folders).map((folder) =>
+        resolvePath(folder, base),
       );
+      return [...new Set([...named, ...named.map((path) => run.disk.realPath(path))])].map((root) => ({
+        root,
+        isGlob: glob !== '',
+        fits: (file: string) =>
+          fitsGlob ? isStrictlyWithin(file, root) && fitsGlob(below(root, file)) : isWithin(file, root),
+      }));
     });
-  });
+  PROTECTIONS.set(run, protections);
+  return protections;
+}
+
+function isProtected(scope: AnalysisScope, { root, isGlob, fits }: Protection, path: string, reach: Reach): boolean {
+  if (!reach.accepts && (fits(path) || (!isGlob && reach.recursive && isWithin(root, path)))) return true;
+  if (!reach.recursive || !(isWithin(root, path) || isWithin(path, root))) return false;
+  return holdsAny(scope, isWithin(root, path) ? root : path, (file) => fits(file) && isTaken(scope, path, file, reach));
 }
 
 /** A folder too large to search is taken to hold one. */

@@ -2,10 +2,11 @@ import { quote } from '../../../shell-word';
 import { readFile, readVersion, sendOut } from '../../files/reading';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
-import { nameOf, parentOf } from '../../paths';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import { nameOf } from '../../paths';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { token, wordSet } from '../../values';
 import { grep } from '../local/filters';
+import { checkoutsMeantBy } from './checkouts';
 import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
@@ -126,12 +127,11 @@ const git: Program = (outer, args) => {
   const options = new Options(args, GLOBAL, WRAPPER);
   const [name, ...rest] = options.operands;
   if (name === undefined || options.has('--help', '--version') || rest[0] === '--help') return;
-  let scope = options.values('-C').reduce((inner, folder) => inner.in(folder), outer);
-  const store = options.value('--git-dir') ?? scope.env.get('GIT_DIR');
-  const tree = options.value('--work-tree') ?? scope.env.get('GIT_WORK_TREE');
-  const besideStore =
-    store?.endsWith('/.git') && scope.run.disk.kindOf(scope.resolve(store)) ? parentOf(store) : undefined;
-  scope = scope.in(tree ?? besideStore);
+  const scopes = checkoutsMeantBy(
+    options.values('-C').reduce((inner, folder) => inner.in(folder), outer),
+    options,
+  );
+  const [scope = outer] = scopes;
   const subcommand = SUBCOMMANDS.get(name);
   const alias = subcommand ? undefined : aliasOf(scope, options, name);
   if (alias !== undefined) {
@@ -144,7 +144,7 @@ const git: Program = (outer, args) => {
   else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
   if (['push', 'merge', 'rebase', 'am', 'pull'].includes(name) && rest.includes('--no-verify'))
     scope.match('no-verify');
-  subcommand?.(scope, rest);
+  for (const each of scopes) subcommand?.(each, rest);
 };
 
 export const GIT: Programs = { git, 'git-filter-repo bfg': filterHistory };

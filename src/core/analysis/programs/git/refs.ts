@@ -1,7 +1,7 @@
 import { GNU, Options } from '../../options';
 import type { AnalysisScope } from '../../scope';
 import { isKnown } from '../../values';
-import { change, moveBranch, pathspecsOf, stateOf, type Subcommand } from './repository';
+import { bookmark, change, moveBranch, pathspecsOf, stateOf, type Subcommand } from './repository';
 
 const stash: Subcommand = (scope, args) => {
   const options = new Options(
@@ -46,7 +46,7 @@ const branch: Subcommand = (scope, args) => {
   const [name, target] = options.operands;
   if (name === undefined || options.has('--list', '--remotes', '--help')) return;
   scope.note('FileWrite');
-  if (options.has('-D', '--delete')) stateOf(scope).isBookmarked = false;
+  if (options.has('-D', '--delete')) Object.assign(stateOf(scope), { isBookmarked: false, bookmarks: [] });
   if (options.has('-D') || (options.has('--delete') && options.has('--force'))) {
     if (!options.operands.every(isKnown) && !scope.inScript)
       scope.match('unresolved-target', { detail: 'force-deletes branches that are not named' });
@@ -55,12 +55,14 @@ const branch: Subcommand = (scope, args) => {
     moveBranch(scope, target ?? name, target === undefined ? 'HEAD' : name);
   } else if (options.has('--force')) {
     moveBranch(scope, name, target);
-  } else if (options.given.length === 0) {
-    bookmark(scope, target);
+    bookmark(scope, name, target, true);
+  } else if (options.given.every((option) => /^(?:-q|--quiet|--no-track)$/.test(option.name))) {
+    giveName(scope, name, target);
   }
 };
 
-function bookmark(scope: AnalysisScope, target = 'HEAD'): void {
+function giveName(scope: AnalysisScope, name: string, target = 'HEAD'): void {
+  bookmark(scope, name, target);
   if (target === 'HEAD' && scope.isPrecondition) stateOf(scope).isBookmarked = true;
 }
 
@@ -70,7 +72,9 @@ export const REFS: Record<string, Subcommand> = {
   tag(scope, args) {
     const options = new Options(args, '-a|--annotate -m|--message=', GNU);
     const creates = options.given.every(({ name }) => name === '--annotate' || name === '--message');
-    if (creates && options.operands.length > 0) bookmark(scope, options.operands[1]);
+    const [name, target] = options.operands;
+    if (creates && name !== undefined) giveName(scope, name, target);
+    else if (options.has('-d', '--delete')) Object.assign(stateOf(scope), { isBookmarked: false, bookmarks: [] });
   },
   'update-ref'(scope, args) {
     const options = new Options(args, '-m=');

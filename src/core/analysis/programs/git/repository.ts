@@ -10,6 +10,8 @@ type WithoutFolder<Change> = Change extends unknown ? Omit<Change, 'folder'> : n
 
 const MAX_COMMITTED = 8;
 
+const MAX_BOOKMARKS = 8;
+
 export type Subcommand = (scope: AnalysisScope, args: readonly string[]) => void;
 
 export function stateOf({ run, cwd }: AnalysisScope): GitState {
@@ -29,7 +31,7 @@ export function change(scope: AnalysisScope, what: WithoutFolder<GitChange>): vo
     scope.run.touch(location.path);
     const pathspecs = what.kind === 'git-discard' ? (what.pathspecs ?? []) : [];
     for (const pathspec of pathspecs) checkGuarded(scope, scope.resolve(pathspec));
-    scope.effect({ ...what, folder: location.path });
+    scope.effect({ ...what, folder: location.path, ...(scope.gitStore && { store: scope.gitStore }) });
   } else if (isSerious && !scope.inScript) {
     scope.match('unresolved-target', { detail: `discards git work in ${location.path}` });
   }
@@ -75,6 +77,13 @@ export function bringIn(scope: AnalysisScope, typed: string, since?: string): vo
   if (isKnown(target) && target !== 'HEAD') change(scope, { kind: 'git-checkout', target, ...(since && { since }) });
 }
 
+export function bookmark(scope: AnalysisScope, name: string, typed = 'HEAD', isSure = scope.isPrecondition): void {
+  const state = stateOf(scope);
+  if (typed === 'HEAD' && state.mayHaveStayed) return;
+  const start = typed === 'HEAD' ? (state.branch ?? typed) : typed;
+  if (isKnown(start)) state.bookmarks = [...(state.bookmarks ?? []).slice(-MAX_BOOKMARKS), { name, start, isSure }];
+}
+
 export function arriveAt(scope: AnalysisScope, branch: string): void {
   Object.assign(stateOf(scope), { branch, mayHaveStayed: !scope.isPrecondition, isBookmarked: false });
 }
@@ -87,7 +96,12 @@ export function moveBranch(scope: AnalysisScope, branch: string | undefined, tar
 export function moveCurrentBranch(scope: AnalysisScope, target: string): void {
   if (target === 'HEAD' || !isKnown(target)) return;
   const { branch, mayHaveStayed, isBookmarked } = stateOf(scope);
-  const move = { kind: 'git-move-branch', ...(isBookmarked && { isKept: true }) } as const;
+  const bookmarks = stateOf(scope).bookmarks?.filter(({ name }) => name !== branch);
+  const move = {
+    kind: 'git-move-branch',
+    ...(isBookmarked && { isKept: true }),
+    ...(bookmarks?.length && { bookmarks }),
+  } as const;
   const isNamed = branch !== undefined && isKnown(branch) && !/^(?:-|HEAD|@.*)$/.test(branch);
   if (!isNamed || mayHaveStayed) change(scope, { ...move, target });
   if (!isNamed) return;

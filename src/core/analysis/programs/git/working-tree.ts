@@ -8,14 +8,15 @@ import { applyPatch, revertPatch } from '../../tools/patch';
 import { isKnown } from '../../values';
 import {
   arriveAt,
+  bookmark,
   bringIn,
   change,
   moveBranch,
   moveCurrentBranch,
   pathspecsOf,
   stateOf,
-  type Subcommand,
   unstage,
+  type Subcommand,
 } from './repository';
 import { submodulesOf } from './submodules';
 
@@ -85,6 +86,7 @@ const checkout: Subcommand = (scope, args) => {
   }
   if (first !== undefined && first !== '.' && !options.has('--force')) bringIn(scope, first);
   const arrival = options.value('-b', '-B', '--orphan') ?? (isPath ? undefined : first);
+  for (const name of options.values('-b')) bookmark(scope, name, first);
   if (arrival !== undefined) arriveAt(scope, arrival);
   if (options.has('-B')) moveBranch(scope, options.value('-B'), first);
 };
@@ -93,6 +95,7 @@ const switchBranch: Subcommand = (scope, args) => {
   const options = new Options(args, `-f|--force|--discard-changes -c|--create= -C|--force-create= ${COMMON}`, GNU);
   const [target = 'HEAD'] = options.operands;
   if (options.has('--help')) return;
+  for (const name of options.values('--create')) bookmark(scope, name, target);
   arriveAt(scope, options.value('--create', '--force-create') ?? target);
   if (options.has('--discard-changes')) discard(scope, undefined, target === '-' ? '@{-1}' : target);
   else bringIn(scope, target);
@@ -164,6 +167,15 @@ export const WORKING_TREE: Record<string, Subcommand> = {
   rm(scope, args) {
     const options = new Options(args, '-f|--force -n|--dry-run --cached', GNU);
     if (options.has('--cached') && !options.has('--dry-run')) unstage(scope, options.operands, { untracks: true });
+    if (!options.has('--cached', '--dry-run') && options.operands.length > 0)
+      change(scope, {
+        kind: 'git-remove',
+        pathspecs:
+          pathspecsOf(
+            scope,
+            options.operands.filter((word) => isKnown(word) || scope.run.selection(word)),
+          ) ?? [],
+      });
     // Without force, git removes only what it can bring back.
     if (!options.has('--force') || options.has('--cached', '--dry-run')) return;
     discard(scope, options.operands, 'HEAD');

@@ -1,8 +1,9 @@
 import type { Archive } from '../../../effect';
+import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
 import { transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
-import type { Program, Programs, AnalysisScope } from '../../scope';
+import type { AnalysisScope, Program, Programs } from '../../scope';
 import { isKnown } from '../../values';
 
 const TAR = `-x|--get|--extract -f|--file= -C|--directory= --strip-components= --exclude= -X= -T|--files-from= -I=
@@ -10,14 +11,20 @@ const TAR = `-x|--get|--extract -f|--file= -C|--directory= --strip-components= -
 const COMPRESSOR = `-d|--decompress -k|--keep -c|--stdout -l|--list -t|--test -r|--recursive -f|--force -S|--suffix=
   -T= -h|--help`;
 
-function unpack(scope: AnalysisScope, typedFolder: string, archive?: Archive): void {
+function unpack(scope: AnalysisScope, typedFolder: string, archive?: Archive, keeps = false): void {
   const { path: into, where } = locate(scope, typedFolder, true);
   if (where !== 'local' || !isKnown(into)) return;
+  checkGuarded(scope, into);
   const path = archive && locate(scope, archive.path, true).path;
   const { disk } = scope.run;
   // One that the same action downloads or builds is not yet what will be unpacked.
   const isReadable = path !== undefined && !scope.site && disk.existed(path) && !disk.planned(path);
-  scope.effect({ kind: 'unpack', into, ...(archive && isReadable && { archive: { ...archive, path } }) });
+  scope.effect({
+    kind: 'unpack',
+    into,
+    ...(archive && isReadable && { archive: { ...archive, path } }),
+    ...(keeps && { keeps }),
+  });
 }
 
 /** In `tar xfC FILE FOLDER`, the values follow in the order of their letters. */
@@ -32,23 +39,28 @@ function withDashes([first = '', ...rest]: readonly string[]): string[] {
 const tar: Program = (scope, args) => {
   const options = new Options(withDashes(args), TAR, GNU);
   if (!options.has('--extract')) return;
-  if (options.has('--keep-old-files', '--skip-old-files', '--to-stdout', '--to-command')) return;
+  if (options.has('--to-stdout', '--to-command')) return;
   const path = options.value('--file') ?? '-';
   const strip = Number(options.value('--strip-components') ?? 0);
   const isPlain =
     path !== '-' && strip >= 0 && !options.has('--transform', '--one-top-level', '--files-from', '--exclude', '-X');
   const archive = { path, format: 'tar', members: options.operands, strip } as const;
-  unpack(scope, options.value('--directory') ?? '.', isPlain ? archive : undefined);
+  unpack(
+    scope,
+    options.value('--directory') ?? '.',
+    isPlain ? archive : undefined,
+    options.has('--keep-old-files', '--skip-old-files'),
+  );
 };
 
 const unzip: Program = (scope, args) => {
   const options = new Options(args, '-d= -P=');
   const [path, ...members] = options.operands;
   // Without -o it asks before it replaces a file, and takes no answer for no.
-  const replaces = options.has('-o') || scope.input !== undefined;
-  if (path === undefined || !replaces || options.has('-n', '-l', '-t', '-p', '-c', '-v', '-z', '-Z')) return;
+  const replaces = (options.has('-o') || scope.input !== undefined) && !options.has('-n');
+  if (path === undefined || options.has('-l', '-t', '-p', '-c', '-v', '-z', '-Z')) return;
   const archive = { path, format: 'zip', members, strip: 0 } as const;
-  unpack(scope, options.value('-d') ?? '.', options.has('-j', '-x') ? undefined : archive);
+  unpack(scope, options.value('-d') ?? '.', options.has('-j', '-x') ? undefined : archive, !replaces);
 };
 
 /** A compressor replaces each file with its packed form, so the work has only moved. */
