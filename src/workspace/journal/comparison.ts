@@ -113,7 +113,8 @@ export class Comparison {
       for (const author of known?.version?.authors ?? []) this.absorbed.add(author);
 
     const isStray = known?.isStray ?? (this.tools.strays.has(path) || undefined);
-    if (!isFollowed) return void (known && this.updates.set(path, undefined));
+    if (!isFollowed && known) this.updates.set(path, undefined);
+    if (!isFollowed) return;
     const signature = stats && signatureOf(stats);
     const hasMovedOn = stats?.isFile() && stats.size > 2 ** 20 && signature !== signatureOf(statOf(path) ?? stats);
     const racy = (stats && isRacy(stats, Date.now() - this.tools.saver.spentMs)) || hasMovedOn || undefined;

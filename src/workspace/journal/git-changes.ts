@@ -59,7 +59,8 @@ async function compare(before: CheckoutState, after: CheckoutState, difference: 
   } catch (error) {
     debug(`The commit that ${root} was on has gone`, error);
     difference.unknown.push(root);
-    return note(CHECKOUT, before.isPushed ? 'pushed' : 'unpushed', 'replaced');
+    note(CHECKOUT, before.isPushed ? 'pushed' : 'unpushed', 'replaced');
+    return;
   }
   for (const [path, change] of tree) difference.tree.set(path, { ...change, checkout: root });
 

@@ -107,7 +107,10 @@ export class Listing {
       this.failed.add(root);
       this.gaps.push({ path: root, why: `its branches and index are not watched, because ${messageOf(error)}` });
     });
-    if (!read) return this.#listUnversioned(root);
+    if (!read) {
+      this.#listUnversioned(root);
+      return;
+    }
     this.checkouts.set(root, read.state);
     for (const { path, mode, id, hidden } of read.state.overlooked) {
       const stats = statOf(path);
@@ -123,8 +126,10 @@ export class Listing {
       else this.#untracked.add(path);
     }
     for (const { path, kind, isFolder } of entries) {
-      if (kind === 'modified') continue;
-      if (isFolder) this.#listFolder(path, kind, checkout);
+      if (kind === 'modified') {
+        // Git does not mention a folder that has taken a tracked file's place.
+        if (statOf(path)?.isDirectory()) this.#listFolder(path, 'untracked', checkout);
+      } else if (isFolder) this.#listFolder(path, kind, checkout);
       else if (!this.files.has(path) && isWatched(below(checkout, path), kind)) this.files.set(path, { checkout });
     }
   }

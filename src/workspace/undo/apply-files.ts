@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
-import { below } from '../../core/places';
+import { below, isWithin } from '../../core/places';
 import { messageOf } from '../../core/text';
 import { errorCode, renameWhenFree } from '../../storage/files';
 import { onDisk } from '../disk/byte-names';
@@ -31,13 +31,15 @@ export class FileWriter {
     private readonly objects: ObjectStore,
     private readonly id: string,
     private readonly since: number,
+    private readonly root: string,
   ) {}
 
   async apply({ files, folders }: Pick<RevertPlan, 'files' | 'folders'>): Promise<FilesApplied> {
     await this.#checkOut(files);
     const removals = files.filter(({ after }) => !after);
+    const made = new Set(removals.flatMap(({ path }) => this.#foldersMadeFor(path)));
     for (const { path } of removals) this.#attempt(path, () => this.#remove(path));
-    for (const folder of new Set(removals.map(({ path }) => parentOf(path)))) this.#removeIfEmpty(folder);
+    for (const folder of [...made].sort().reverse()) attempt(() => fs.rmdirSync(onDisk(folder)));
     for (const { path } of folders) this.#attempt(path, () => fs.mkdirSync(onDisk(path), { recursive: true }));
     for (const { path, after } of files) if (after) this.#attempt(path, () => this.#write(path, after));
     // A folder gets its mode last, since that may forbid writing to it.
@@ -126,15 +128,19 @@ export class FileWriter {
     this.#result.removed.push(path);
   }
 
-  #removeIfEmpty(folder: string): void {
-    for (const path of ancestry(folder)) {
+  /** The folders above a file that are to go with it, if they are then empty. */
+  #foldersMadeFor(file: string): string[] {
+    const isNew = (path: string): boolean => {
       const stats = statOf(path);
-      if (
-        stats &&
-        (birthOf(stats) < this.since - STAMP_LAG_MS || attempt(() => (fs.rmdirSync(onDisk(path)), true)) === undefined)
-      )
-        return;
-    }
+      return stats !== undefined && birthOf(stats) >= this.since - STAMP_LAG_MS;
+    };
+    // An old file was moved there, perhaps with its folders, which then look old too.
+    const wasMoved = !isNew(file);
+    const folders = [...ancestry(parentOf(file))];
+    const kept = folders.findIndex(
+      (folder) => isWithin(this.root, folder) || !(isNew(folder) || (wasMoved && isWithin(folder, this.root))),
+    );
+    return folders.slice(0, kept);
   }
 
   #attempt(path: string, work: () => unknown): void {

@@ -106,7 +106,12 @@ export class Revert {
     if (plan.files.length + plan.git.length + plan.folders.length === 0) return this.preview(plan);
     const { operation, replaced } = await this.#writeAhead(plan, about.kind, about.description);
     const git = await applyGit(plan.git);
-    const files = await new FileWriter(this.store.objects, about.id, about.since).apply(plan);
+    const files = await new FileWriter(
+      this.store.objects,
+      about.id,
+      about.since,
+      this.context.places.workspace.root,
+    ).apply(plan);
     await this.catchUp(operation);
     this.#operations.setState(operation, 'closed');
     return {

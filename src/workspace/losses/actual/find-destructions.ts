@@ -54,6 +54,8 @@ export async function findDestructions(aftermath: Aftermath): Promise<Destructio
       isToolOutput(name) || (isBuildOutput(name) && !before.byFileTool && !before.authors.includes(PERSON));
     if (isOutput || isNamedDisposable(path) || (kind === 'temp' && owner === 'agent')) return [];
     const how = measure.howLost({ path, before, after }, owner);
+    // A database's rows may have gone from its log alone.
+    if (how && after && haveSameContent(before, after)) return [{ path, before, after, how, owner }];
     if (!how || contentKeysOf(before).some((key) => kept.has(key))) return [];
     if (before.blob !== undefined && state.holdersOf(before.blob).size > 0) return [];
     return COMPRESSED.some((ending) => arrived.has(path + ending)) ? [] : [{ path, before, after, how, owner }];
