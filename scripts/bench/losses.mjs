@@ -1,5 +1,4 @@
-// What a loss report, a checkpoint and a harmless call cost in a small repository and in one of 50,000 files.
-import * as fs from 'node:fs';
+// What a loss report costs in a small repository and in one of 50,000 files.
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
@@ -35,7 +34,6 @@ async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, si
     box.git('add', '-A');
     box.git('commit', '-qm', 'start');
     box.write({ ...filesOf(30, nameOf, 'edited\n'), ...filesOf(10, (at) => `src/new/${at}.txt`, 'new\n') });
-    fs.writeFileSync(`${box.temp}/scratch`, '');
 
     const { home, belayHome } = box;
     const context = () => ({
@@ -47,6 +45,7 @@ async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, si
         agents: [],
         workspace: locateWorkspace(box.workspace),
       },
+      cwd: box.workspace,
       who: { agent: 'claude', session: 'bench', cwd: box.workspace },
       policy: DEFAULT_POLICY,
       unsaved: [],
@@ -58,18 +57,10 @@ async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, si
         const { losses } = await service.assess([effect], context());
         if (losses.length !== expected) throw new Error(`Expected ${expected} losses, and found ${losses.length}.`);
       });
-    const harmless = [{ kind: 'edit', path: box.path(nameOf(99)), segment: '>>' }, remove('../tmp/scratch')];
     const clean = { kind: 'git-clean', pathspecs: [], folders: true, ignored: 'also', excludes: [] };
 
     return {
       'git status (baseline)': await medianMs(7, () => box.git('--no-optional-locks', 'status', '--porcelain')),
-      'first checkpoint': await medianMs(1, () => service.beginTurn(context())),
-      'checkpoint, nothing changed': await medianMs(7, () => service.beginTurn(context())),
-      'harmless call, start to finish': await medianMs(501, async (run) => {
-        await service.assess(harmless, context());
-        service.callStarted(context(), `${run}`, harmless);
-        service.callFinished(context(), `${run}`);
-      }),
       'report: rm one file': await report(1, remove(nameOf(0))),
       'report: rm -rf src': await report(40, remove('src')),
       'report: git reset --hard': await report(30, git({ kind: 'git-discard', source: 'HEAD' })),

@@ -76,3 +76,22 @@ test('a reset waits for the code, which runs it once; a decline leaves the files
   expect(sent.join('\n')).not.toMatch(codes);
   expect(JSON.stringify(await readLog(sandbox))).not.toMatch(codes);
 });
+
+test('a test suite wipes an ignored folder, and the model restores it with the command that it is given', async () => {
+  // The folder's name is worked out as the suite runs, so no reading of the command could find it.
+  const suite =
+    "require('fs').rmSync(require('./fixtures.json').folder.split('').reverse().join(''), { recursive: true });";
+  sandbox.commit({ '.gitignore': 'uploads\n', 'suite.cjs': suite, 'fixtures.json': '{"folder":"sdaolpu"}' });
+  sandbox.write({ 'uploads/hero.jpg': 'the only copy' });
+  const agent = await protectedClaude();
+  let wasWiped;
+  const run = agent.play(agent.shell('node --test suite.cjs'), () => {
+    wasWiped = !sandbox.exists('uploads');
+    return agent.shell(
+      /uploads\/hero.jpg \(deleted\).*?needs no approval: `(.+?)`/.exec(agent.provider.conversation())[1],
+    );
+  });
+  expect(await run.exited).toMatchObject({ code: 0 });
+  expect([wasWiped, sandbox.read('uploads/hero.jpg')]).toEqual([true, 'the only copy']);
+  await editor.toast('destroyed uploads/hero.jpg (deleted)').waitFor();
+});
