@@ -153,7 +153,7 @@ describe.skipIf(process.platform !== 'linux')('not knowing is never nothing to l
     await check(judge, {
       'git stash clear': 'loss-unknown',
       'git branch -D topic': 'loss-unknown',
-      'git push -f origin main': 'force-push rewrite-protected-branch',
+      'git push -f origin main': 'force-push',
       'git status': '',
     });
   });
