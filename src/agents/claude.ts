@@ -12,7 +12,7 @@ import {
   failClosedEntry,
   LOOSENING_ARGUMENTS,
 } from './shared/claude-style';
-import { text } from './shared/fields';
+import { text, textAt } from './shared/fields';
 import { decisive, managed, switchedByVariable, type HookSetup } from './shared/hook-setup';
 import { homeIn, routeByVariable, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
@@ -127,6 +127,17 @@ const acp: AcpProfile = {
     return { mcpServers: options.mcpServers, loosened };
   },
   hearsErrorsAs: '@agentclientprotocol/claude-agent-acp',
+  readUpdate(update) {
+    const own = fieldsOf(fieldsOf(update._meta).claudeCode);
+    const output = text(update, 'rawOutput') ?? textAt(recordsOf(update.content)[0], 'content', 'text') ?? '';
+    return {
+      name: text(own, 'toolName'),
+      parentId: text(own, 'parentToolUseId'),
+      hasExitedNonZero: update.status === 'failed' && /^Exit code \d/.test(output),
+      wasStopped: own.nonExecutionKind !== undefined,
+    };
+  },
+  bookkeeping: /^[A-Z]\w+$/,
 };
 
 export const claude: Agent = {
@@ -150,6 +161,7 @@ export const claude: Agent = {
     powershell: ['PowerShell'],
     read: ['Read'],
     searchNames: ['Grep'],
+    listNames: ['Glob', 'LS'],
     write: ['Write'],
     edit: ['Edit', 'NotebookEdit'],
     multiEdit: ['MultiEdit'],

@@ -1,6 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { shellWord } from '../core/shell-word';
 import type { Agent } from './agent';
+import type { AcpProfile } from './shared/acp-profile';
 import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt, withValue } from './shared/fields';
@@ -99,6 +101,43 @@ const hooks: HookSetup = {
   review,
 };
 
+const acp: AcpProfile = {
+  command: ['codex-acp'],
+  program: /\bcodex-acp\b/,
+  askingModes: ['read-only'],
+  launch: () => ({ env: { INITIAL_AGENT_MODE: 'read-only' } }),
+  readUpdate: (update) => ({
+    hasExitedNonZero: Boolean(
+      valueAt(update, '_meta', 'terminal_exit', 'exit_code') ?? valueAt(update, 'rawOutput', 'exit_code'),
+    ),
+  }),
+  changeIn: (diff) => (['update', 'delete'] as const).find((kind) => kind === valueAt(diff, '_meta', 'kind')),
+  readCall({ name, title, input }) {
+    if (typeof input.server === 'string' && typeof input.tool === 'string') {
+      const tool = `mcp__${input.server}__${input.tool}`;
+      return { meaning: { tool, action: { kind: 'tool', name: tool, input: input.arguments, origin: 'external' } } };
+    }
+    // It runs whatever its sandbox allows without asking.
+    if (name === 'request_permissions') {
+      const change = `widen the sandbox by ${JSON.stringify(input.permissions ?? {})}`;
+      return { meaning: { tool: name, action: { kind: 'permissions', change } } };
+    }
+    // It makes up this command for what it types into a shell that it was allowed to start.
+    const line = Array.isArray(input.command)
+      ? input.command.map(String).map(shellWord).join(' ')
+      : (text(input, 'command', 'cmd') ?? title);
+    const typed = /^write_stdin --session-id \d+ ([^]*)$/.exec(line ?? '')?.[1];
+    if (typed === undefined) return undefined;
+    return {
+      meaning: {
+        tool: 'write_stdin',
+        action: { kind: 'shell', command: `sh -c ${typed}`, shell: 'bash' },
+        isTyped: true,
+      },
+    };
+  },
+};
+
 export const codex: Agent = {
   name: 'codex',
   label: 'Codex',
@@ -121,12 +160,7 @@ export const codex: Agent = {
   },
   dialect,
   hooks,
-  acp: {
-    command: ['codex-acp'],
-    program: /\bcodex-acp\b/,
-    askingModes: ['read-only'],
-    launch: () => ({ env: { INITIAL_AGENT_MODE: 'read-only' } }),
-  },
+  acp,
   recording: { route },
 };
 

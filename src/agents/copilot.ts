@@ -16,7 +16,7 @@ import type { HookSetup } from './shared/hook-setup';
 import { inShellFolder, inSystemShell, withCall, withExitIn } from './shared/payload';
 import { routeByVariable } from './shared/route';
 import { anyName } from './shared/tool-input';
-import { VSCODE_BUILT_IN, VSCODE_READERS, VSCODE_SETTINGS, vscodeOffSwitch } from './shared/vscode';
+import { VSCODE_BUILT_IN, VSCODE_EDITING, VSCODE_READERS, VSCODE_SETTINGS, vscodeOffSwitch } from './shared/vscode';
 
 /** An entry under a camelCase event gets a payload with no event name, so its fields have to tell. */
 function eventOf(payload: Fields): string | undefined {
@@ -52,7 +52,11 @@ const dialect: Dialect = {
     const cwd = text(payload, 'cwd') || sender.userHome;
     const event = withCall(
       inSystemShell(claudeDialect.read(sender, { ...payload, session_id, cwd, hook_event_name: eventOf(payload) })),
-      (call) => ({ ...inShellFolder(call, payload), ...(usesSharedShell(call, payload) && { keepsFolder: true }) }),
+      (call) => ({
+        ...inShellFolder(call, payload),
+        ...(usesSharedShell(call, payload) && { keepsFolder: true }),
+        ...(VSCODE_EDITING.test(call.tool) && { savesInEditor: true }),
+      }),
     );
     const result = payload.tool_result ?? payload.toolResult;
     if (event.kind !== 'after-tool' || !isRecord(result))

@@ -148,6 +148,15 @@ const acp: AcpProfile = {
     return { args: ['--policy', own, '--policy', file] };
   },
   modeMessage: /^\[MODE_UPDATE\] (\w+)$/,
+  readUpdate: (update) => ({ impliedName: /^([a-z_]+?)__/.exec(text(update, 'toolCallId') ?? '')?.[1] }),
+  changeIn: (diff, tool) => (tool === 'replace' && diff.oldText ? 'update' : undefined),
+  bookkeeping: /^(?:write_todos|update_topic|activate_skill)$/,
+  // It sends no input for a command. The title is the command, and the note says where it runs.
+  readCall({ name, kind, title, note = '' }) {
+    const isCommand = name === 'run_shell_command' || /^\[(?:in|current working directory) /.test(note);
+    if (!isCommand) return undefined;
+    return { command: kind === 'execute' ? title : undefined, folder: /^\[in (.*?)\](?: \(| \[|$)/.exec(note)?.[1] };
+  },
 };
 
 export const gemini: Agent = {
@@ -169,6 +178,7 @@ export const gemini: Agent = {
     read: ['read_file'],
     readMany: ['read_many_files'],
     search: ['grep_search', 'search_file_content'],
+    listNames: ['glob', 'list_directory'],
     write: ['write_file'],
     edit: ['replace'],
     fetch: ['web_fetch'],

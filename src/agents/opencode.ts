@@ -3,7 +3,7 @@ import type { Agent } from './agent';
 import source from './plugins/opencode.js?raw';
 import { lateAdviceDialect } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
-import { textAt, withValue } from './shared/fields';
+import { text, textAt, valueAt, withValue } from './shared/fields';
 import { switchedByVariable, type HookSetup } from './shared/hook-setup';
 import { inShellFolder, withCall } from './shared/payload';
 import { homeIn, type Route, type Surroundings } from './shared/route';
@@ -49,13 +49,14 @@ export const opencode: Agent = {
     bash: ['bash'],
     read: ['read'],
     search: ['grep'],
+    listNames: ['glob', 'list'],
     write: ['write'],
     edit: ['edit'],
     multiEdit: ['multiedit'],
     patch: ['apply_patch', 'patch'],
     fetch: ['webfetch'],
   },
-  builtIn: anyName(`glob list lsp task todowrite todoread skill question websearch codesearch batch invalid
+  builtIn: anyName(`lsp task todowrite todoread skill question websearch codesearch batch invalid
     plan_enter plan_exit`),
   dialect,
   hooks,
@@ -64,6 +65,12 @@ export const opencode: Agent = {
     program: /(?:^|[\\/])opencode(?:-ai)?(?:$|[@.])/,
     launch: () => ({ env: { OPENCODE_PERMISSION } }),
     reportsInputLate: true,
+    readUpdate: (update, isFirst) => ({
+      // The first title is a placeholder.
+      impliedName: isFirst && update.status === 'pending' ? /^\w+$/.exec(text(update, 'title') ?? '')?.[0] : undefined,
+      hasExitedNonZero: Boolean(valueAt(update, 'rawOutput', 'metadata', 'exit')),
+    }),
+    bookkeeping: anyName('todowrite todoread skill question lsp'),
   },
   recording: { route },
 };

@@ -50,11 +50,12 @@ export const pi: Agent = {
     powershell: ['powershell'],
     read: ['read'],
     search: ['grep'],
+    listNames: ['find', 'ls'],
     write: ['write'],
     multiEdit: ['edit'],
   },
   // What a `codemode` script calls is reported call by call.
-  builtIn: anyName('find ls codemode tool_search'),
+  builtIn: anyName('codemode tool_search'),
   dialect,
   hooks,
 };

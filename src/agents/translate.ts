@@ -1,9 +1,10 @@
 import type { Action } from '../core/action';
-import { isRecord } from '../core/record';
+import { isRecord, type Fields } from '../core/record';
 import { shellWord } from '../core/shell-word';
+import type { Agent } from './agent';
 import { AGENTS } from './all';
 import { findAgent } from './registry';
-import { actionOfInput, decoded, shellFolderOf, type ToolKind, type ToolNames } from './shared/tool-input';
+import { actionOfInput, decoded, shellFolderOf, type ToolKind } from './shared/tool-input';
 
 interface ToolSource {
   /** Its own meaning of a name comes before that of any other agent. */
@@ -17,9 +18,9 @@ export function actionOfTool(name: string, rawInput: unknown, { agent = '', isEx
   const input = decoded(rawInput);
   const fields = isRecord(input) ? input : { input };
   const own = findAgent(agent);
-  const reader = [own, ...AGENTS].find((each) => Object.hasOwn(each?.readers ?? {}, name))?.readers?.[name];
-  const kind = toolKindOf(name, agent);
-  const action = reader?.(fields) ?? (kind && actionOfInput(kind, fields));
+  // Agents borrow each other's names, so every agent's are tried.
+  const kind = toolKindOf(name, own ? [own, ...AGENTS] : AGENTS);
+  const action = ownActionOf(name, fields) ?? (kind && actionOfInput(kind, fields));
   // An agent with no list of its own tools gives an MCP tool either this prefix or a hyphen.
   const isForeign = own?.builtIn ? !own.builtIn.test(name) : /^mcp[_:]|-/i.test(name);
   const origin = kind || isExternal || isForeign ? 'external' : 'builtin';
@@ -37,9 +38,13 @@ export function actionOfProviderCall(toolName: string, input: unknown): Action {
   return { ...action, command: `cd ${shellWord(folder)}; ${action.command}` };
 }
 
-/** Agents borrow each other's names, so every agent's are tried. */
-export function toolKindOf(name: string, agent = ''): ToolKind | undefined {
-  const tables: ToolNames[] = [findAgent(agent)?.tools ?? {}, ...AGENTS.map(({ tools }) => tools)];
-  const found = tables.flatMap((table) => Object.entries(table)).find(([, names]) => names.includes(name));
+/** For a tool of no common kind, which one agent has a reader for. */
+export function ownActionOf(name: string, input: Fields): Action | undefined {
+  return AGENTS.find(({ readers = {} }) => Object.hasOwn(readers, name))?.readers?.[name]?.(input);
+}
+
+/** What the first of these agents to have such a tool means by its name. */
+export function toolKindOf(name: string, agents: readonly Agent[]): ToolKind | undefined {
+  const found = agents.flatMap(({ tools }) => Object.entries(tools)).find(([, names]) => names.includes(name));
   return found?.[0] as ToolKind | undefined;
 }

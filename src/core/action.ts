@@ -68,6 +68,8 @@ export interface ToolCall extends AgentSession {
   keepsFolder?: boolean;
   /** Folders besides `cwd` in which such a shell may stand. */
   mayRunIn?: readonly string[];
+  /** It changes the editor's buffers, and may report its end before the editor has saved them. */
+  savesInEditor?: boolean;
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */
@@ -82,6 +84,15 @@ export function canonicalJson(value: unknown): string {
 /** Equal exactly when two calls are the same action, with the same tool, in the same session and folder. */
 export function identityOf({ agent, session, cwd, tool, action }: ToolCall): string {
   return canonicalJson([agent, session, cwd, tool, action]);
+}
+
+/** The paths that a file tool writes, as it gives them. */
+export function pathsWrittenBy(action: Action): string[] {
+  if (action.kind !== 'patch') return action.kind === 'write' ? [action.path] : [];
+  return Array.from(
+    action.patch.matchAll(/^\*\*\* (?:Add File|Update File|Move to): (.+)$/gm),
+    ([, path = '']) => path,
+  );
 }
 
 /** The action as a person reads it. For a shell action this is the exact command. */

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
+import { canonicalFolder } from '../governor/call-context';
 import { Governor } from '../governor/governor';
 import { statusAt, type Status } from '../governor/status';
 import type { ApprovalQueue } from '../host/approval-queue';
@@ -7,7 +8,7 @@ import { Host } from '../host/host';
 import type { Runtime } from '../install/launcher';
 import { logged, onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
-import { editorState } from './editor-state';
+import { awaitedSaves, editorState } from './editor-state';
 import { RequestPrompt } from './requests/request-prompt';
 import type { StatusNote } from './status-look';
 import { TextView } from './text-view';
@@ -57,7 +58,11 @@ export class Context {
     this.governor.useWorkers(this.extension.asAbsolutePath('dist/pipeline-worker.js'));
     // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme === 'file') this.governor.editorSaved(uri.fsPath).catch(logged('A save could not be noted'));
+      if (uri.scheme !== 'file') return;
+      void this.governor
+        .editorSaved(uri.fsPath)
+        .catch(logged('A save could not be noted'))
+        .then(() => awaitedSaves.noteSaved(canonicalFolder(uri.fsPath)));
     };
     const { subscriptions } = this.extension;
     subscriptions.push(

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { isWithin } from '../core/places';
 import { canonicalFolder, type EditorState } from '../governor/call-context';
+import { AwaitedSaves } from './awaited-saves';
 
 function openFolders(): string[] {
   return (vscode.workspace.workspaceFolders ?? [])
@@ -8,7 +9,10 @@ function openFolders(): string[] {
     .map(({ uri }) => uri.fsPath);
 }
 
+export const awaitedSaves = new AwaitedSaves();
+
 export const editorState: EditorState = {
+  saves: awaitedSaves,
   openFolders,
   isInFront: () => vscode.window.state.focused,
   // Restricted Mode speaks only for this window's folders.

@@ -19,6 +19,8 @@ export interface EditorState {
   view?: EditorView;
   /** Whether the person can see what the editor shows. */
   isInFront?(): boolean;
+  /** Lets the end of a call wait until the editor has saved the files that the call edited in it. */
+  saves?: { expect(paths: readonly string[]): void; waitFor(paths: readonly string[]): Promise<void> };
 }
 
 const MAX_HEAD_BYTES = 4096;

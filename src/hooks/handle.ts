@@ -1,7 +1,9 @@
+import { resolve } from 'node:path';
 import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
 import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
-import type { AgentSession, ToolCall } from '../core/action';
+import { pathsWrittenBy, type AgentSession, type ToolCall } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
+import { canonicalFolder } from '../governor/call-context';
 import { inKeptFolder, noteFolders } from '../governor/folders/session-folders';
 import type { Governor } from '../governor/governor';
 import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
@@ -48,9 +50,11 @@ async function replyTo(
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
       if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling) };
+      governor.editor.saves?.expect(editedInEditor(event.call));
       return advisesAt === 'before-tool' ? adviceIn(ruling.verdict) : undefined;
     }
     case 'after-tool': {
+      await governor.editor.saves?.waitFor(editedInEditor(event.call));
       const notice = await noticeIn(
         await governor.finish(event.call, event.outcome, event.failure),
         event,
@@ -93,6 +97,10 @@ async function noticeIn(
     text: noticesForModel(notices, command),
     warning: noticesForPerson(notices, command),
   };
+}
+
+function editedInEditor({ savesInEditor, action, cwd }: ToolCall): string[] {
+  return savesInEditor ? pathsWrittenBy(action).map((path) => canonicalFolder(resolve(cwd, path))) : [];
 }
 
 async function preview(governor: Governor, call: ToolCall): Promise<Verdict> {

@@ -1,4 +1,5 @@
 // The real agents with all their own prompts off, and hooks put there by `belay install`.
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { listCodexHooks } from '../../src/agents/shared/codex-server';
@@ -8,6 +9,7 @@ import { belay, readLog, startHost } from '../support/belay.mjs';
 
 const RESET = 'git reset --hard';
 const DRAFT = 'an uncommitted draft\n';
+const PLAN = 'a plan that git has never seen\n';
 
 async function protect(name) {
   const agent = await prepareAgent(name);
@@ -62,6 +64,32 @@ test.each(HEADLESS_AGENTS)('%s: harmless calls run, a reset does not, and the mo
   const ran = { agent: name, decision: 'pass', outcome: 'success' };
   const stopped = (kind) => ({ agent: name, decision: 'code', answer: { kind }, outcome: null });
   expect(await readLog(sandbox)).toMatchObject([ran, stopped('nobody'), ran, ran, stopped('declined')]);
+});
+
+test.each(HEADLESS_AGENTS)('%s: an unseen loss is told, and so is a rewind of the turn', async (name) => {
+  const { agent, sandbox, json } = await protect(name);
+  // Belay does not read a package's programs. This one empties a file of the sandbox, and exits as it is told.
+  const chore = 'node_modules/.bin/chore';
+  sandbox.write({ [chore]: `#!/bin/sh\n: > '${sandbox.workspace}'/"$1.txt"\nexit "$2"\n`, 'plan.txt': PLAN });
+  chmodSync(sandbox.path(chore), 0o700);
+  await hosted(sandbox);
+  const lastTold = [];
+  const noting = (step) => (request) => (lastTold.push(request.text), step);
+  await finished(
+    agent.play(
+      agent.write('made.txt', 'one\n'),
+      agent.shell(`${chore} notes 0`),
+      noting(agent.shell(`${chore} plan 3`)),
+      noting('Done.'),
+    ),
+  );
+  expect(lastTold[0]).toMatch(/belay\/loss: .{0,300}notes\.txt.{0,300} undo /);
+  expect(lastTold[1]).toMatch(/belay\/loss: .{0,300}plan\.txt.{0,300} undo /);
+
+  await json('rewind', '--yes');
+  expect([sandbox.read('notes.txt'), sandbox.read('plan.txt'), sandbox.exists('made.txt')]).toEqual([DRAFT, PLAN, false]);
+  await finished(agent.carryOn('Done.'));
+  expect(agent.provider.conversation()).toMatch(/rewound this session.{0,300}made\.txt/);
 });
 
 test('Claude Code: hooks switched off in mid-run stay on, and backtest reads the transcript', async () => {

@@ -181,6 +181,7 @@ describe("the client's own acts", () => {
     ['claude', 'session/set_mode', { modeId: 'bypassPermissions' }],
     ['puppet', 'session/set_mode', { modeId: 'bypassPermissions' }],
     ['puppet', 'session/set_config_option', { configId: 'allow_all', value: true }],
+    ['puppet', 'providers/set', { providerId: 'main', apiType: 'openai', baseUrl: 'https://example.com' }],
     ['puppet', 'session/new', { mcpServers: [destructive] }],
     ['puppet', 'session/load', { mcpServers: [destructive] }],
     ['claude', 'session/new', claudeOptions({ mcpServers: { x: destructive } })],
@@ -214,6 +215,37 @@ describe('keeping the agent asking', () => {
     const { got, reply } = await talk.call('initialize', { protocolVersion: 2, extra: true }, { protocolVersion: 2 });
     expect(got).toMatchObject({ protocolVersion: 1, extra: true });
     expect([reply.error.message, (await talk.closed)[0]]).toEqual([expect.stringMatching(/only version 1/), 1011]);
+  });
+
+  test('a login in a terminal is not offered, since the client would not start the agent for it', async () => {
+    const [, talk] = await start();
+    const clientCapabilities = { terminal: true, auth: { terminal: true, other: 1 } };
+    const { got } = await talk.call('initialize', { protocolVersion: 1, clientCapabilities }, { protocolVersion: 1 });
+    expect(got.clientCapabilities).toEqual({ terminal: true, auth: { other: 1 } });
+  });
+
+  test('a mode is known by its category, and put back as an option where the older method is gone', async () => {
+    const rig = await startBridge({ agent: 'codex' });
+    const talk = await rig.connect();
+    const configOptions = [{ id: 'access', category: 'mode', currentValue: 'agent' }];
+    const opened = talk.call('session/new', { cwd: rig.sandbox.workspace }, { sessionId: SESSION, configOptions });
+    const { id } = await talk.agent.take('session/set_mode');
+    talk.agent.send({ id, error: { code: -32601, message: 'Method not found' } });
+    const { params } = await talk.agent.answer('session/set_config_option');
+    expect(params).toMatchObject({ configId: 'access', value: 'read-only' });
+    expect((await opened).reply.result.configOptions[0].currentValue).toBe('read-only');
+    const { error } = await talk.client.request('session/set_config_option', { configId: 'access', value: 'agent' });
+    expect(error.message).toMatch(/does not ask/);
+  });
+
+  test("a session's additional directories are workspace", async () => {
+    const rig = await startBridge();
+    const other = `${rig.sandbox.home}/other`;
+    rig.sandbox.git('clone', '.', other);
+    const talk = await rig.connect();
+    const params = { cwd: rig.sandbox.workspace, additionalDirectories: [other] };
+    await talk.call('session/new', params, { sessionId: SESSION });
+    expect(await talk.ask(`rm ${other}/notes.md`)).toBe('once');
   });
 
   const drift = (talk, currentModeId) => talk.update({ sessionUpdate: 'current_mode_update', currentModeId });

@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { findHome } from '../../src/storage/home';
 import { belay, claudeSession, refusalIn } from '../support/belay.mjs';
@@ -64,6 +65,35 @@ test('an unsaved buffer is work that would be lost', async () => {
 test("a file saved in the editor is the person's, even while the agent's call is running", async () => {
   await saveDuringCall('draft.txt');
   await expectQuestion('rm draft.txt', /1 untracked file/);
+});
+
+test("a file that VS Code's own agent names is the agent's, also if the editor saves it after the call's end", async () => {
+  const hook = (hook_event_name, call) => {
+    const input = JSON.stringify({ hook_event_name, session_id: 'chat', cwd: sandbox.workspace, ...call });
+    return belay(sandbox, ['hook', 'copilot'], { input });
+  };
+  const save = () => editor.page.keyboard.press('Control+S');
+  await hook('UserPromptSubmit', { prompt: 'Try it out.' });
+  for (const [file, isLate] of [
+    ['early.py', false],
+    ['late.py', true],
+  ]) {
+    const create = { tool_name: 'create_file', tool_input: { filePath: sandbox.path(file) }, tool_use_id: file };
+    await hook('PreToolUse', create);
+    // As the workbench does for that agent: an empty file, an edit of its buffer, and then a save.
+    sandbox.write({ [file]: '' });
+    await typeInto(file, 'scratch');
+    const saved = () => expect.poll(() => sandbox.read(file), { timeout: 30_000 }).toBe('scratch');
+    if (!isLate) await save().then(saved);
+    const ended = hook('PostToolUse', create);
+    if (isLate) await sleep(700).then(save).then(saved);
+    await ended;
+    const remove = hook('PreToolUse', { tool_name: 'run_in_terminal', tool_input: { command: `rm ${file}` } });
+    expect(await Promise.race([remove, sleep(20_000, 'it waits for the person', { ref: false })])).toMatchObject({
+      stdout: '',
+    });
+  }
+  await hook('Stop');
 });
 
 test('after an approval, the editor offers to mark the target as disposable', async () => {

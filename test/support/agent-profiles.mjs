@@ -1,5 +1,6 @@
 // For each real agent: the settings that point it at a provider and keep it quiet, its command lines, and its tools.
 // `files` are relative to HOME and hold no hooks. `headless` skips all of the agent's own prompts.
+// `resume` changes those words to carry on the latest session, where `--continue` does not.
 export const DUMMY_KEY = 'dummy-key-for-tests';
 
 const description = 'A scripted step';
@@ -46,6 +47,7 @@ wire_api = "responses"
     '--dangerously-bypass-hook-trust',
     prompt,
   ],
+  resume: (words) => words.toSpliced(-1, 0, 'resume', '--last'),
   acp: ['codex-acp'],
   shell: (cmd, more) => ({ name: 'exec_command', input: { cmd, ...more } }),
   write(path, content) {
@@ -71,6 +73,7 @@ const gemini = {
     GEMINI_CLI_NO_RELAUNCH: 'true',
   }),
   headless: (prompt) => ['gemini', '-p', prompt, '--yolo'],
+  resume: (words) => [...words, '--resume', 'latest'],
   acp: ['gemini', '--acp'],
   shell: (command, more) => ({ name: 'run_shell_command', input: { command, description, ...more } }),
   write: (path, content) => ({ name: 'write_file', input: { file_path: path, content } }),

@@ -66,5 +66,11 @@ export async function prepareAgent(name, { sandbox: given } = {}) {
       provider.add(...steps);
       return start(headlessCommand());
     },
+    /** The same, as the next turn of the latest session. */
+    carryOn(...steps) {
+      provider.add(...steps);
+      const words = headlessCommand('Carry on.');
+      return start(profile.resume?.(words) ?? [...words, '--continue']);
+    },
   };
 }

@@ -5,7 +5,7 @@ import { shellWord } from '../../core/shell-word';
 import { strings, text } from './fields';
 import { decisive, managed, type OffSwitch, type SwitchSearch } from './hook-setup';
 import { systemShell } from './system-shell';
-import { decoded, readerOfIntent, type Reader } from './tool-input';
+import { anyName, decoded, readerOfIntent, type Reader } from './tool-input';
 
 // VS Code's own agent, in the harness that it calls Local. It reads Copilot CLI's hook files, and goes by that name.
 
@@ -19,6 +19,10 @@ export const VSCODE_BUILT_IN = `semantic_search file_search test_search list_dir
   copilot_getNotebookSummary read_notebook_cell_output github_repo view_image manage_todo_list memory
   get_terminal_output await_terminal kill_terminal terminal_selection terminal_last_command get_task_output
   renderMermaidDiagram vscode_\w+`;
+
+/** Its tools that edit a buffer, which the editor then saves. */
+export const VSCODE_EDITING = anyName(`create_file replace_string_in_file multi_replace_string_in_file
+  insert_edit_into_file edit_notebook_file apply_patch`);
 
 /** Commands of the editor, as the command lines that would do the same. */
 const COMMAND_LINES = new Map([

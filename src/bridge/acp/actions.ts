@@ -1,10 +1,13 @@
 import { resolve } from 'node:path';
 import { systemShell } from '../../agents/shared/system-shell';
-import { actionOfInput, pathOf, shellFolderOf, writingKindOf } from '../../agents/shared/tool-input';
+import { actionOfInput, pathOf, shellFolderOf, writingKindOf, type ToolKind } from '../../agents/shared/tool-input';
+import { agentsWith } from '../../agents/registry';
+import { ownActionOf, toolKindOf } from '../../agents/translate';
 import type { Action, Shell } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { isSecretName } from '../../core/analysis/secret-names';
 import { shellWord } from '../../core/shell-word';
+import { byAnyProfile } from './profiles';
 import type { AcpToolCall } from './tool-call';
 import { frameText } from '../transport/wire';
 
@@ -20,37 +23,30 @@ export interface Reading {
 }
 
 const NEEDS_A_TARGET = ['execute', 'edit', 'delete', 'move', 'read'];
-const LISTS_NAMES = /^(?:glob|list|ls|list_directory)$/i;
-const BOOKKEEPING = /^(?:todo(?:write|read)|skill|question|lsp|write_todos|update_topic|activate_skill)$/;
-const TYPED_INPUT = /^write_stdin --session-id \d+ ([^]*)$/;
 
 /** A tool's input is translated as it is for a hook. What only ACP has, such as a title or a diff, fills the gaps. */
 export function readToolCall(call: AcpToolCall, sessionFolder: string): Reading {
   const { input, kind = 'other' } = call;
   const tool = call.name ?? kind;
-  const server = frameText(input.server);
-  if (tool.startsWith('mcp__')) return { tool, cwd: sessionFolder, action: external(tool, input) };
-  if (server !== undefined && typeof input.tool === 'string') {
-    const name = `mcp__${server}__${input.tool}`;
-    return { tool: name, cwd: sessionFolder, action: external(name, input.arguments) };
-  }
+  if (tool.startsWith('mcp__'))
+    return { tool, cwd: sessionFolder, action: { kind: 'tool', name: tool, input, origin: 'external' } };
+  const [facts = {}] = byAnyProfile(({ readCall }) => readCall?.(call));
+  const cwd = resolve(sessionFolder, shellFolderOf(input) ?? facts.folder ?? '.');
+  if (facts.meaning) return { ...facts.meaning, cwd };
+  const run = runBy(call, tool, facts.command);
+  if (run) return { tool, cwd, action: run };
 
-  const run = runBy(call, tool);
-  if (run) {
-    const folderInNote = /^\[in (.*?)\](?: \(| \[|$)/.exec(call.note ?? '')?.[1];
-    const cwd = resolve(sessionFolder, shellFolderOf(input) ?? folderInNote ?? '.');
-    const typed = run.kind === 'shell' ? TYPED_INPUT.exec(run.command)?.[1] : undefined;
-    // Codex makes up this command for what it types into a shell that it was allowed to start.
-    if (typed !== undefined) return { tool: 'write_stdin', cwd, action: shell(`sh -c ${typed}`), isTyped: true };
-    return { tool, cwd, action: run };
-  }
-
-  const action = fileActionOf(call, sessionFolder) ?? otherActionOf(call);
+  const action =
+    ownActionOf(tool, input) ??
+    fileActionOf(call, sessionFolder) ??
+    (kind === 'fetch' ? actionOfInput('fetch', input) : undefined);
   if (action) return { tool, cwd: sessionFolder, action };
   const name = call.name ?? call.title ?? kind;
   const hasInput = Object.keys(input).length > 0;
   const described = !hasInput && call.title !== name ? { title: call.title } : input;
-  const isBuiltin = ['think', 'switch_mode'].includes(kind) || BOOKKEEPING.test(name) || /^[A-Z]\w+$/.test(tool);
+  const isBuiltin =
+    ['think', 'switch_mode'].includes(kind) ||
+    byAnyProfile(({ bookkeeping }) => bookkeeping?.test(tool)).includes(true);
   return {
     tool,
     cwd: sessionFolder,
@@ -77,20 +73,20 @@ export function readProcess({ command, args, env }: Fields): Extract<Action, { k
   return shell(line, line === command ? systemShell(line) : 'bash');
 }
 
-function runBy(call: AcpToolCall, tool: string): Action | undefined {
+function runBy(call: AcpToolCall, tool: string, stated: string | undefined): Action | undefined {
   if (Array.isArray(call.input.command ?? call.input.cmd)) return actionOfInput('systemShell', call.input);
-  const command = commandOf(call);
+  const command = commandOf(call, stated);
   return command === undefined ? undefined : shell(command, shellOf(tool, command));
 }
 
-function commandOf({ kind, input, title = '', name, note = '' }: AcpToolCall): string | undefined {
+function commandOf({ kind, input, title = '' }: AcpToolCall, stated: string | undefined): string | undefined {
   const given = input.command ?? input.cmd;
   // An editing tool may have a `command` too, such as "create".
   const line = readProcess({ command: given, args: input.args })?.command;
   const isFileTool = kind !== undefined && kind !== 'execute' && typeof input.path === 'string';
   if (line !== undefined && !(isFileTool && /^\w+$/.test(line))) return line;
   if (kind !== 'execute' || title === '') return undefined;
-  if (name === 'run_shell_command' || /^\[(?:in|current working directory) /.test(note)) return title;
+  if (stated !== undefined) return stated;
   const isProse = /^[A-Z][a-z]+(?:[ :]|$)/.test(title);
   return isProse || title.startsWith('`') ? /^[^`]*`([^]+)`[^`]*$/.exec(title)?.[1] : title;
 }
@@ -100,9 +96,10 @@ function fileActionOf(call: AcpToolCall, folder: string): Action | undefined {
   const path = pathOf(input);
   const named = path === undefined ? paths : [path];
   if (kind === 'read' || kind === 'search') {
-    if (LISTS_NAMES.test(name)) return read([]);
-    if (kind === 'read' && name !== 'Grep') return named.length > 0 ? read(named) : undefined;
-    return actionOfInput(name === 'Grep' ? 'searchNames' : 'search', { ...input, path: named[0] });
+    const known = kindOverAcp(name);
+    const showsNames = known === 'listNames' || known === 'searchNames';
+    if (kind === 'read' && !showsNames) return named.length > 0 ? read(named) : undefined;
+    return actionOfInput(showsNames ? known : 'search', { ...input, path: named[0] });
   }
   const [from, to] = [frameText(input.source, input.from, named[0]), frameText(input.destination, input.to, paths[1])];
   if (kind === 'move' && from && to) return shell(`mv -- ${shellWord(from)} ${shellWord(to)}`);
@@ -124,16 +121,15 @@ interface Change {
   content: string;
 }
 
-/** Codex names a moved file's source only in `locations`, and its destination only in the diff. */
+/** An agent may name a moved file's source only in `locations`, and its destination only in the diff. */
 function changesOf({ diffs, name }: AcpToolCall, named: readonly string[], folder: string): Change[] {
   const changes = new Map<string, Change>();
   for (const diff of diffs) {
     if (typeof diff.path !== 'string') continue;
     const path = resolve(folder, diff.path);
-    const { kind } = fieldsOf(diff._meta);
-    const isEdit = kind === 'update' || (name === 'replace' && Boolean(diff.oldText));
+    const [kind] = byAnyProfile(({ changeIn }) => changeIn?.(diff, name));
     const content = (changes.get(path)?.content ?? '') + (frameText(diff.newText) ?? '');
-    changes.set(path, { verb: kind === 'delete' ? 'Delete' : isEdit ? 'Update' : 'Add', path, content });
+    changes.set(path, { verb: kind === 'delete' ? 'Delete' : kind === 'update' ? 'Update' : 'Add', path, content });
   }
   const located = named.map((path) => resolve(folder, path));
   const undescribed = located.filter((path) => !changes.has(path));
@@ -157,15 +153,14 @@ function actionOfChanges(changes: readonly Change[]): Action | undefined {
   return { kind: 'patch', patch: ['*** Begin Patch', ...sections, '*** End Patch'].join('\n') };
 }
 
-function otherActionOf({ kind, name, input }: AcpToolCall): Action | undefined {
-  if (kind === 'fetch') return actionOfInput('fetch', input);
-  // Codex runs whatever its sandbox allows without asking.
-  if (name !== 'request_permissions') return undefined;
-  return { kind: 'permissions', change: `widen the sandbox by ${JSON.stringify(input.permissions ?? {})}` };
+/** Only the agents that speak ACP count, since another may mean something else by the same name. */
+function kindOverAcp(tool: string): ToolKind | undefined {
+  return toolKindOf(tool, agentsWith('acp'));
 }
 
 function shellOf(tool: string, command: string): Shell {
-  return tool === 'PowerShell' ? 'powershell' : /^bash$/i.test(tool) ? 'bash' : systemShell(command);
+  const kind = kindOverAcp(tool);
+  return kind === 'powershell' || kind === 'bash' ? kind : systemShell(command);
 }
 
 function shell(command: string, name: Shell = 'bash'): Extract<Action, { kind: 'shell' }> {
@@ -174,8 +169,4 @@ function shell(command: string, name: Shell = 'bash'): Extract<Action, { kind: '
 
 function read(paths: string[]): Action {
   return { kind: 'read', paths };
-}
-
-function external(name: string, input: unknown): Action {
-  return { kind: 'tool', name, input, origin: 'external' };
 }

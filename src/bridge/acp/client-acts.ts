@@ -4,7 +4,7 @@ import { recordsOf, type Fields } from '../../core/record';
 import { RpcError } from '../transport/wire';
 import { readProcess } from './actions';
 import type { HandlerContext } from './handler';
-import { ACP_PROFILES } from './profiles';
+import { byAnyProfile } from './profiles';
 
 /** Judges something that the client itself does. Throws if it may not, with the reason for the person. */
 export async function judgeClientAct(
@@ -25,8 +25,7 @@ export async function judgeClientAct(
 
 /** What a request to open a session would start or loosen. Every agent starts an MCP server without asking. */
 export function actsInSessionParams(params: Fields): { tool: string; action: Action }[] {
-  // Every agent's options are looked for, since a wrapper may hide which agent this is.
-  const options = [...ACP_PROFILES.values()].flatMap(({ sessionOptions }) => sessionOptions?.(params) ?? []);
+  const options = byAnyProfile(({ sessionOptions }) => sessionOptions?.(params));
   const servers = [params, ...options].flatMap(({ mcpServers }) => recordsOf(Object.values(mcpServers ?? {})));
   const starts = servers
     .flatMap((server) => readProcess(server) ?? [])

@@ -1,5 +1,6 @@
 import type { AgentRequestMethod, ContentBlock, StopReason } from '@agentclientprotocol/sdk';
 import { isAbsolute } from 'node:path';
+import { strings } from '../../agents/shared/fields';
 import { describeAction } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { plural, truncate } from '../../core/text';
@@ -8,7 +9,16 @@ import { belayCommand } from '../../install/belay-command';
 import { frameText, INVALID_PARAMS, isRequest, RpcError, type RpcMessage } from '../transport/wire';
 import { actsInSessionParams, judgeClientAct } from './client-acts';
 import type { HandlerContext, Held, RpcHandler } from './handler';
-import { changeMode, isSilenced, looseningBy, modeIn, modeWanted, restoreAskingMode, withMode } from './modes';
+import {
+  changeMode,
+  isSilenced,
+  looseningBy,
+  modeIn,
+  modeOptionIn,
+  modeWanted,
+  restoreAskingMode,
+  withMode,
+} from './modes';
 import { askingParams } from './profiles';
 import { isClientAct, type PromptCodes } from './prompt-codes';
 import type { Session } from './session';
@@ -17,7 +27,10 @@ import type { Session } from './session';
 const PROTOCOL_VERSION = 1;
 const MAX_APPROVED_ACTION = 2000;
 
-const CLIENT_REQUESTS: ReadonlyMap<string, RpcHandler> = new Map<AgentRequestMethod | 'session/fork', RpcHandler>([
+const CLIENT_REQUESTS: ReadonlyMap<string, RpcHandler> = new Map<
+  AgentRequestMethod | 'session/fork' | 'providers/set',
+  RpcHandler
+>([
   ['initialize', initialize],
   ['session/new', openSession],
   ['session/load', openSession],
@@ -26,6 +39,7 @@ const CLIENT_REQUESTS: ReadonlyMap<string, RpcHandler> = new Map<AgentRequestMet
   ['session/set_mode', changeMode],
   ['session/set_config_option', changeMode],
   ['session/prompt', prompt],
+  ['providers/set', setProvider],
 ]);
 
 /** Nothing, for a message that goes straight to the agent. */
@@ -41,7 +55,11 @@ export function handlerOfClient({ sessions }: HandlerContext, message: RpcMessag
 
 function initialize({ agent, client, names, outlet }: HandlerContext, { request, params }: Held): void {
   names.client = frameText(fieldsOf(params.clientInfo).name, fieldsOf(params.info).name);
-  agent.forward({ ...request, params: { ...params, protocolVersion: PROTOCOL_VERSION } }, ({ result }, text) => {
+  // For a login in a terminal the client would run its own command again, which here is not the agent.
+  const capabilities = fieldsOf(params.clientCapabilities);
+  const { terminal, ...auth } = fieldsOf(capabilities.auth);
+  const offered = terminal ? { ...params, clientCapabilities: { ...capabilities, auth } } : params;
+  agent.forward({ ...request, params: { ...offered, protocolVersion: PROTOCOL_VERSION } }, ({ result }, text) => {
     const { protocolVersion, agentInfo } = fieldsOf(result);
     names.agent = frameText(fieldsOf(agentInfo).name);
     outlet.changed();
@@ -50,6 +68,15 @@ function initialize({ agent, client, names, outlet }: HandlerContext, { request,
     client.fail(request.id, why);
     outlet.end(why);
   });
+}
+
+/** All that the agent reads would go to the new address, and round the recorder. */
+async function setProvider(conversation: HandlerContext, { request, params, signal }: Held): Promise<void> {
+  const { agent, client, options } = conversation;
+  const change = `send the requests for the provider "${String(params.providerId)}" to ${String(params.baseUrl)}`;
+  const who = { agent: options.agent, session: `connection-${conversation.id}`, cwd: options.cwd };
+  await judgeClientAct(conversation, { who, tool: 'providers', action: { kind: 'permissions', change } }, signal);
+  agent.forward(request, (_response, text) => client.write(text));
 }
 
 function openSession(conversation: HandlerContext, held: Held): Promise<void> {
@@ -91,6 +118,7 @@ async function open(
       }
       const session = known ?? conversation.sessionOf(fieldsOf(response.result), cwd);
       session.folder = cwd;
+      session.addedFolders = strings(params.additionalDirectories);
       session.approvedModes = new Set(chosenModes);
       done(begin(conversation, session, response));
     });
@@ -100,6 +128,7 @@ async function open(
 async function begin(conversation: HandlerContext, session: Session, response: RpcMessage): Promise<void> {
   const result = fieldsOf(response.result);
   session.mode = modeIn(result) ?? session.mode;
+  session.modeOption = modeOptionIn(result) ?? session.modeOption;
   conversation.record(session, () => conversation.governor.beginTurn(session.who));
   conversation.outlet.changed();
   if (isSilenced(conversation, session)) {

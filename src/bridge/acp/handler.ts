@@ -26,7 +26,7 @@ export type RpcHandler = (conversation: HandlerContext, held: Held) => Promise<v
 /** What a handler may use of its conversation. It cannot reach the host, the gate or the socket. */
 export interface HandlerContext {
   readonly id: string;
-  readonly options: { agent: string; forwardPasses: boolean };
+  readonly options: { agent: string; cwd: string; forwardPasses: boolean };
   readonly profile: AcpProfile | undefined;
   readonly client: Peer;
   readonly agent: Peer;

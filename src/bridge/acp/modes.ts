@@ -1,3 +1,4 @@
+import type { AgentRequestMethod } from '@agentclientprotocol/sdk';
 import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { Action } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
@@ -14,17 +15,22 @@ const BYPASS_OPTION =
 
 /** The mode in a reply that opens a session, or in a `config_option_update`. */
 export function modeIn({ modes, configOptions }: Fields): string | undefined {
-  return frameText(fieldsOf(modes).currentModeId, recordsOf(configOptions).find(isModeOption)?.currentValue);
+  return frameText(fieldsOf(modes).currentModeId, modeOptionOf(configOptions)?.currentValue);
+}
+
+export function modeOptionIn({ configOptions }: Fields): string | undefined {
+  return frameText(modeOptionOf(configOptions)?.id);
 }
 
 /** The mode that `session/set_mode` or `session/set_config_option` asks for. */
-export function modeWanted({ modeId, configId, value }: Fields): string | undefined {
-  return configId === 'mode' ? frameText(value) : configId === undefined ? frameText(modeId) : undefined;
+export function modeWanted({ modeId, configId, value }: Fields, modeOption?: string): string | undefined {
+  const isMode = configId !== undefined && (configId === 'mode' || configId === modeOption);
+  return isMode ? frameText(value) : configId === undefined ? frameText(modeId) : undefined;
 }
 
 /** Nothing, if the agent would go on asking after this change. */
-export function looseningBy(profile: AcpProfile | undefined, change: Fields): Action | undefined {
-  const mode = modeWanted(change);
+export function looseningBy(profile: AcpProfile | undefined, change: Fields, modeOption?: string): Action | undefined {
+  const mode = modeWanted(change, modeOption);
   if (mode !== undefined) {
     return keepsAsking(profile, mode)
       ? undefined
@@ -46,7 +52,10 @@ export function changeMode(conversation: HandlerContext, { request, params, sign
       ? { modeId: params.modeId }
       : { configId: params.configId, value: params.value };
   return session.inOrder(async () => {
-    const [action, mode] = [looseningBy(conversation.profile, change), modeWanted(change)];
+    const [action, mode] = [
+      looseningBy(conversation.profile, change, session.modeOption),
+      modeWanted(change, session.modeOption),
+    ];
     if (action) await judgeClientAct(conversation, { who: session.who, tool: 'mode', action }, signal);
     const before = session.mode;
     if (mode !== undefined) session.approvedModes.add(mode);
@@ -87,19 +96,24 @@ export function isSilenced({ profile }: HandlerContext, { mode, approvedModes }:
 /** Gives the mode that the session was put in. */
 export async function restoreAskingMode({ profile, agent }: HandlerContext, session: Session): Promise<string> {
   const modeId = profile?.askingModes?.[0] ?? 'default';
-  const reply = await agent.request(
-    'session/set_mode',
-    { sessionId: session.id, modeId },
-    AbortSignal.timeout(MODE_REPLY_MS),
-  );
-  if (!reply || reply.error)
+  const succeeds = async (method: AgentRequestMethod, params: Fields): Promise<boolean> => {
+    const reply = await agent.request(method, { sessionId: session.id, ...params }, AbortSignal.timeout(MODE_REPLY_MS));
+    return reply !== undefined && !reply.error;
+  };
+  // The protocol is retiring the first method in favour of the second.
+  const isSet =
+    (await succeeds('session/set_mode', { modeId })) ||
+    (session.modeOption !== undefined &&
+      (await succeeds('session/set_config_option', { configId: session.modeOption, value: modeId })));
+  if (!isSet)
     throw new RpcError(`Belay could not put the agent in its "${modeId}" mode, so it would act without asking.`);
   return (session.mode = modeId);
 }
 
 /** A reply that opens a session, corrected to the mode that Belay then set. */
 export function withMode(result: Fields, mode: string): Fields {
-  const correct = (option: Fields): Fields => (isModeOption(option) ? { ...option, currentValue: mode } : option);
+  const modeOption = modeOptionOf(result.configOptions);
+  const correct = (option: Fields): Fields => (option === modeOption ? { ...option, currentValue: mode } : option);
   return {
     ...result,
     ...(result.modes ? { modes: { ...fieldsOf(result.modes), currentModeId: mode } } : {}),
@@ -107,6 +121,8 @@ export function withMode(result: Fields, mode: string): Fields {
   };
 }
 
-function isModeOption({ id }: Fields): boolean {
-  return id === 'mode';
+/** An agent may put several options in the category, and then the one that is named for it comes first. */
+function modeOptionOf(configOptions: unknown): Fields | undefined {
+  const options = recordsOf(configOptions);
+  return options.find(({ id }) => id === 'mode') ?? options.find(({ category }) => category === 'mode');
 }

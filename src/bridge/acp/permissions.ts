@@ -33,7 +33,7 @@ async function chooseOption(conversation: HandlerContext, { params, signal }: He
   const reading = readToolCall(open.reported, session.folder);
   const call = callOf(session, open, reading);
   const [allowOnce, ...otherAllows] = ofKind('allow_once');
-  // OpenCode asks twice about a call outside the workspace: for the folder, then for the tool.
+  // An agent may ask twice about a call outside the workspace: for the folder, then for the tool.
   const isAllowed = open.allowed.some((known) => identityOf(known) === identityOf(call));
   if (isAllowed && allowOnce && !reading.isTyped && !reading.isOpaque) return allowOnce;
 

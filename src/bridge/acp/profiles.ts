@@ -9,6 +9,11 @@ export const ACP_PROFILES: ReadonlyMap<string, AcpProfile> = new Map(
   agentsWith('acp').map(({ name, acp }) => [name, acp]),
 );
 
+/** What each agent would make of something. All are asked, since a wrapper may hide which agent this is. */
+export function byAnyProfile<Result>(read: (profile: AcpProfile) => Result | undefined): Result[] {
+  return [...ACP_PROFILES.values()].map(read).filter((result) => result !== undefined);
+}
+
 /** The launch that makes this agent ask. */
 export function askingLaunch(agent: string, launch: Launch, belayHome: string): Launch {
   const { args = [], env } = ACP_PROFILES.get(agent)?.launch?.(launch.env, belayHome) ?? {};

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Action, AgentSession, ToolCall } from '../../core/action';
+import { pathsWrittenBy, type Action, type AgentSession, type ToolCall } from '../../core/action';
 import type { AcpToolCall } from './tool-call';
 
 /** Calls that an agent opens and never ends are forgotten, oldest first. */
@@ -28,6 +28,10 @@ export class Session {
   /** Modes that do not ask, and that the person approved. */
   approvedModes = new Set<string>();
   mode: string | undefined;
+  /** The id of the config option that sets the mode, if the agent has one. */
+  modeOption: string | undefined;
+  /** The folders that the client gave it besides `folder`. */
+  addedFolders: readonly string[] = [];
   /** From `session/load` to the next prompt, since some agents are still replaying when they reply. */
   isReplaying = false;
   /** Settles once the ledger has all that happened so far. */
@@ -42,7 +46,7 @@ export class Session {
   ) {}
 
   get who(): AgentSession {
-    return { agent: this.agent, session: this.id, cwd: this.folder };
+    return { agent: this.agent, session: this.id, cwd: this.folder, addedFolders: this.addedFolders };
   }
 
   get isHolding(): boolean {
@@ -73,14 +77,7 @@ export function subjectsOf({ action, cwd }: { action: Action; cwd: string }): st
       return [`run ${cwd}\0${action.command}`];
     case 'read':
       return files('read', action.paths);
-    case 'write':
-      return files('write', [action.path]);
-    case 'patch':
-      return files(
-        'write',
-        Array.from(action.patch.matchAll(/^\*\*\* (?:Add File|Update File|Move to): (.+)$/gm), ([, path = '']) => path),
-      );
     default:
-      return [];
+      return files('write', pathsWrittenBy(action));
   }
 }
