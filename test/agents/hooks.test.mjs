@@ -87,7 +87,11 @@ test.each(HEADLESS_AGENTS)('%s: an unseen loss is told, and so is a rewind of th
   expect(lastTold[1]).toMatch(/belay\/loss: .{0,300}plan\.txt.{0,300} undo /);
 
   await json('rewind', '--yes');
-  expect([sandbox.read('notes.txt'), sandbox.read('plan.txt'), sandbox.exists('made.txt')]).toEqual([DRAFT, PLAN, false]);
+  expect([sandbox.read('notes.txt'), sandbox.read('plan.txt'), sandbox.exists('made.txt')]).toEqual([
+    DRAFT,
+    PLAN,
+    false,
+  ]);
   await finished(agent.carryOn('Done.'));
   expect(agent.provider.conversation()).toMatch(/rewound this session.{0,300}made\.txt/);
 });
