@@ -13,7 +13,6 @@ import { inScript } from './launcher-scripts';
 
 /** An agent's shell may have another PATH than this process, but every shell searches these. */
 const ON_EVERY_PATH = ['/usr/local/bin', '/usr/bin'];
-const SHARED_FOLDERS = ['/usr/local/bin', '/opt/homebrew/bin'];
 
 /** Makes sure that BELAY_HOME has a `belay` command, and gives the text that runs it in any shell. Never throws. */
 export function belayCommand(home: Home): string {
@@ -29,17 +28,17 @@ export function belayCommand(home: Home): string {
   }
 }
 
-/** Links the command from a folder on PATH, and says in a sentence what came of it. It replaces nobody else's file. */
+/**
+ * Links the command from a folder on PATH, and says what came of it. The folder is always in the person's home, since no
+ * other user could follow the link. It replaces nobody else's file.
+ */
 export function putCommandOnPath(home: Home, env = process.env): string {
   const present = findProgram('belay', env);
   if (present !== undefined) return `The belay command is already on your PATH, as ${present}.`;
   const onPath = (env.PATH ?? env.Path ?? '').split(delimiter).map((folder) => resolve(folder));
   const own = join(home.userHome, '.local', 'bin');
   const usual = [own, join(home.userHome, 'bin'), join(home.userHome, 'AppData', 'Local', 'Microsoft', 'WindowsApps')];
-  const folder =
-    usual.find((each) => onPath.includes(each)) ??
-    SHARED_FOLDERS.find((each) => onPath.includes(each) && isWritable(each)) ??
-    own;
+  const folder = usual.find((each) => onPath.includes(each)) ?? own;
   const file = join(folder, basename(commandFile(home)));
   fs.mkdirSync(folder, { recursive: true });
   link(commandFile(home), file);
@@ -59,13 +58,4 @@ function link(target: string, file: string): void {
     if (!isOwn) throw new Error(`${file} is there already, and is not Belay's. Remove it, and try again.`);
   } else if (script === undefined) fs.symlinkSync(target, file);
   else fs.writeFileSync(file, script, { flag: 'wx' });
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    fs.accessSync(folder, fs.constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
