@@ -46,7 +46,9 @@ export function choiceBox(title: string, prompt: string, choices: Choice[]): vsc
   const box = vscode.window.createQuickPick<Choice>();
   let readyAt = performance.now() + DEAF_FOR_MS;
   box.title = title;
-  box.prompt = literalPrompt(prompt);
+  // Before VS Code 1.108, a box of choices has no prompt.
+  if (vscode.version.localeCompare('1.108', 'en', { numeric: true }) < 0) box.placeholder = literalPrompt(prompt);
+  else Object.assign(box, { prompt: literalPrompt(prompt) });
   box.items = choices;
   box.onDidChangeValue(() => (box.value = ''));
   box.onDidAccept(() => {
