@@ -15,7 +15,7 @@ import { build, inProject } from '../lib/project.mjs';
 const MB = 2 ** 20;
 const CALLS = 300;
 const CLI = inProject('dist', 'cli.js');
-const SOURCE = readFileSync(inProject('src', 'cassette', 'scanner.ts'), 'utf8').slice(0, 4000);
+const SOURCE = readFileSync(inProject('src', 'cassette', 'file', 'scanner.ts'), 'utf8').slice(0, 4000);
 const ANSWER = anthropicMessages({ calls: [], text: 'A sentence of the answer. '.repeat(40), id: 1, model: 'model' });
 
 /** A conversation of about `kilobytes`, which moves on by one message at each step. */

@@ -101,7 +101,11 @@ test('rotating the token cuts clients off, and stopping ends their agents', asyn
 
   const second = await connect(details.url, await copyDetails());
   const { pid } = await second.describe();
-  await editor.runCommand('Belay: Stop Bridge');
+  const view = editor.page.locator('.sidebar .pane', { hasText: 'Connections' });
+  await view.locator('.pane-header').hover();
+  await view.getByRole('button', { name: 'Copy Bridge Connection Details' }).waitFor();
+  await editor.screenshot('bridge-buttons');
+  await view.getByRole('button', { name: 'Stop Bridge' }).click();
   await editor.toast('The bridge has stopped').waitFor();
   expect([await second.closed, isRunning(pid)]).toEqual([[1001, 'The bridge was stopped.'], false]);
 });

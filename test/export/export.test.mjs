@@ -6,8 +6,8 @@ import { DAY } from '../../src/core/time';
 import { statusAt } from '../../src/governor/status';
 import { appendToChain } from '../../src/ledger/chain';
 import { ledgerFile } from '../../src/ledger/ledger';
-import { DECLINE, makeRig } from '../governor/rig.mjs';
-import { belay, startHost } from '../support/belay.mjs';
+import { DECLINE, grant, makeRig } from '../governor/rig.mjs';
+import { belay, claudeSession, startHost } from '../support/belay.mjs';
 import { startWebProxy } from '../support/web-proxy.mjs';
 import { partialSuccess, startCollector } from './collector.mjs';
 
@@ -72,6 +72,28 @@ test('each entry arrives once, with the facts of its call, a hash that can be ch
   });
   expect((await send()).sent).toBe(2);
   expect(JSON.stringify(collector.records)).not.toMatch(new RegExp(`${SECRET}|hunter2`));
+});
+
+test('records name the grant that let a call through, and what a call destroyed', async () => {
+  const { rig, collector, send } = await setUp();
+  grant(rig, { rule: 'delete-remote-ref' });
+  await rig.attempt('git push origin --delete topic');
+  const agent = claudeSession(rig.sandbox, { session: 'two' });
+  await agent.start();
+  await agent.use('Bash', { command: 'some-unknown-tool' }, () => rmSync(rig.sandbox.path('notes.md')));
+  await send();
+  const first = (event) => collector.records.find((record) => record.event === event);
+  const granted = {
+    'belay.grant': JSON.parse(first('belay.grant').body).grant.id,
+    'belay.rule': 'delete-remote-ref',
+    'belay.repository': rig.sandbox.workspace,
+  };
+  expect([first('belay.grant'), first('belay.verdict')]).toMatchObject([granted, granted]);
+  expect(first('belay.loss')).toMatchObject({
+    'belay.losses': [rig.sandbox.path('notes.md')],
+    'belay.action': 'some-unknown-tool',
+    'belay.session': 'two',
+  });
 });
 
 test('a collector that refuses, hangs and comes back gets every entry in order', async () => {

@@ -5,20 +5,12 @@ import { DAY, HOUR } from '../../src/core/time';
 import { listGrants, listMissed, retryTerms, suggestGrants } from '../../src/governor/grants/grant-store';
 import { PendingGrant } from '../../src/governor/grants/pending-grant';
 import { freeze, unfreeze } from '../../src/governor/status';
-import { APPROVE, DECLINE, dirtySandbox, makeRig } from './rig.mjs';
+import { APPROVE, DECLINE, dirtySandbox, grant, makeRig } from './rig.mjs';
 
 // Every command here is judged, and never run.
 
 const PUSH = 'git push --force origin topic';
 const RESET = 'git reset --hard';
-
-function grant(rig, ...terms) {
-  const pending = new PendingGrant(
-    rig.governor,
-    terms.map((each) => ({ kind: 'rule', target: null, workspace: rig.sandbox.workspace, lasts: null, ...each })),
-  );
-  pending.typeCode(pending.code);
-}
 
 const passes = async (rig, action, options) => (await rig.attempt(action, options)).proceeds;
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { statusAt } from '../../src/governor/status';
 import { describeDiagnosis, diagnose } from '../../src/install/doctor';
 import { managedPolicyFiles } from '../../src/storage/home';
-import { makeRig } from './rig.mjs';
+import { grant, makeRig } from './rig.mjs';
 
 function managedRig(managed, user) {
   const rig = makeRig(user);
@@ -50,6 +50,14 @@ test('one that would loosen, is broken or has gone is a fault, and its last good
     expect(await rig.faults()).toEqual([expect.stringMatching(`^The managed policy .*rules.json, .*${problem}`)]);
     expect((await rig.attempt('git push --force')).decision).toBe('deny');
   }
+});
+
+test('no grant or pause covers a rule that it names, even at the default stance', async () => {
+  const rig = managedRig({ rules: { 'delete-remote-ref': 'code' } });
+  grant(rig, { rule: 'delete-remote-ref' }, { kind: 'pause', lasts: 60_000 });
+  expect((await rig.attempt('git push origin --delete topic')).proceeds).toBe(false);
+  rig.manage({});
+  expect((await rig.attempt('git push origin --delete topic')).proceeds).toBe(true);
 });
 
 test('doctor says where it came from', async () => {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Governor } from '../../src/governor/governor';
+import { PendingGrant } from '../../src/governor/grants/pending-grant';
 import { statusAt } from '../../src/governor/status';
 import { findHome } from '../../src/storage/home';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -17,6 +18,15 @@ export function dirtySandbox() {
   sandbox.commit({ 'notes.md': 'one\n', 'src/app.js': 'app\n' });
   sandbox.write({ 'notes.md': 'one\ntwo\n' });
   return sandbox;
+}
+
+/** Makes grants as the person would, by typing their code. */
+export function grant(rig, ...terms) {
+  const pending = new PendingGrant(
+    rig.governor,
+    terms.map((each) => ({ kind: 'rule', target: null, workspace: rig.sandbox.workspace, lasts: null, ...each })),
+  );
+  pending.typeCode(pending.code);
 }
 
 /** A real governor and ledger on a clock that the test moves. Commands are judged and never run. */
