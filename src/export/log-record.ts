@@ -1,5 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import type { HrTime } from '@opentelemetry/api';
+import { SeverityNumber } from '@opentelemetry/api-logs';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableLogRecord } from '@opentelemetry/sdk-logs';
 import { version } from '../../package.json';
@@ -18,7 +19,6 @@ const SCOPE = { name: 'belay', version };
 const RESOURCE = resourceFromAttributes({ 'service.name': 'belay', 'service.version': version, ...WHO }).merge(
   detectResources({ detectors: [envDetector] }),
 );
-const SEVERITY = { INFO: 9, WARN: 13 };
 
 /** A stored entry, masked once more, since an older Belay may have known fewer shapes of secret. */
 export function maskedEntry(body: string): Fields {
@@ -48,7 +48,8 @@ export function logRecord(event: ChainedEvent, entry: Fields, ofSameCall: readon
     'belay.rule': facts.decidedBy ?? facts.rule,
     'belay.decision': facts.decision,
     'belay.answer': answer.kind,
-    'belay.grant': facts.grantId ?? fieldsOf(facts.grant).id ?? [answer.grants ?? []].flat().join(' '),
+    'belay.grant':
+      facts.grantId ?? fieldsOf(facts.grant).id ?? (Array.isArray(answer.grants) && answer.grants.join(' ')),
     'belay.outcome': facts.outcome,
   };
   const severityText = event.kind === 'loss' || facts.allowed === false ? 'WARN' : 'INFO';
@@ -57,7 +58,7 @@ export function logRecord(event: ChainedEvent, entry: Fields, ofSameCall: readon
     hrTimeObserved: hrTime(Date.now()),
     eventName: `belay.${event.kind}`,
     severityText,
-    severityNumber: SEVERITY[severityText],
+    severityNumber: SeverityNumber[severityText],
     body: JSON.stringify(entry),
     attributes: {
       ...WHO,
