@@ -56,7 +56,7 @@ export async function copyAsItWas(store: SnapshotStore, context: CallContext, at
     }
     for (const { path } of files) clearWay(path, copy);
     files.sort((a, b) => (a.path < b.path ? -1 : 1));
-    const { failed } = await new FileWriter(store.objects, 'now', began).apply({ files, folders: [] });
+    const { failed } = await new FileWriter(store.objects, 'now', began, copy).apply({ files, folders: [] });
     fs.mkdirSync(moved(context.cwd), { recursive: true });
     return {
       folder: moved(context.cwd),
