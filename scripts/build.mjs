@@ -32,6 +32,7 @@ const BUNDLES = [
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
   { ...node, entryPoints: ['src/governor/workers/worker.ts'], outfile: 'dist/pipeline-worker.js', minify: true },
   { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
+  { ...node, entryPoints: ['src/governor/sessions/worker.ts'], outfile: 'dist/session-worker.js' },
   { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },
   { ...node, entryPoints: ['src/export/worker.ts'], outfile: 'dist/export-worker.js' },
   { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },

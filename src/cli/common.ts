@@ -3,10 +3,13 @@ import { statSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { INSTALLABLE_AGENTS } from '../agents/registry';
 import { makeVisible, messageOf } from '../core/text';
+import { DAY, HOUR, MINUTE } from '../core/time';
 import { Governor } from '../governor/governor';
 import { checkAgentName } from '../governor/freeze-store';
 import { contactsOf } from '../governor/status';
 import { findHome } from '../storage/home';
+
+const UNITS: Record<string, number> = { s: 1000, m: MINUTE, h: HOUR, d: DAY };
 
 export interface JsonOption {
   json?: boolean;
@@ -63,4 +66,24 @@ export function existingFolder(path: string): string {
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
   return Number(text);
+}
+
+export function duration(text: string): number {
+  const parts = /^(?:\d{1,4}(?:\.\d+)?[smhd])+$/i.test(text) ? [...text.toLowerCase().matchAll(/([\d.]+)(\w)/g)] : [];
+  const length = Math.round(parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0));
+  if (length === 0) throw new InvalidArgumentError('Expected a length of time, such as 30m, 8h or 7d.');
+  return length;
+}
+
+/** A length of time before now, or a date with or without a time of day. With no zone, it is local time. */
+export function moment(text: string): number {
+  if (!/^\d{4}-\d\d-\d\d/.test(text)) return Date.now() - duration(text);
+  const at = Date.parse(text.length === 10 ? `${text}T00:00` : text);
+  if (Number.isNaN(at)) throw new InvalidArgumentError('Expected a date, such as 2026-03-01 or 2026-03-01T14:30.');
+  return at;
+}
+
+/** The root under which a folder's sessions and snapshots are kept. */
+export async function workspaceOf(governor: Governor, folder: string): Promise<string> {
+  return (await governor.workspaces()).workspaceAt(folder);
 }

@@ -11,6 +11,7 @@ import { addReplay } from './cassette/replay';
 import { addCheck } from './inspect/check';
 import { addExport } from './inspect/export';
 import { addLog } from './inspect/log';
+import { addReport } from './inspect/report';
 import { addStatus } from './inspect/status';
 import { addFreeze } from './permissions/freeze';
 import { addGrants } from './permissions/grants';
@@ -36,6 +37,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addDiff,
   addStatus,
   addLog,
+  addReport,
   addExport,
   addGrants,
   addReview,

@@ -35,7 +35,7 @@ export function shortPath(path: string, { workspace }: { workspace: string }): s
   return onOneLine(isWithin(path, workspace) ? below(workspace, path) || '.' : path);
 }
 
-const HOW: Record<LostItem['how'], string> = {
+export const HOW_LOST: Record<LostItem['how'], string> = {
   deleted: 'deleted',
   emptied: 'emptied',
   reverted: 'reverted',
@@ -50,7 +50,7 @@ export function listLost(items: readonly LostItem[], loss: { workspace: string }
     if (kind === 'stash') return `the stash "${name}" (dropped)`;
     return kind === 'commits'
       ? `the latest commits of ${name} (reset away)`
-      : `${name}${kind === 'folder' ? '/' : ''} (${HOW[how]})`;
+      : `${name}${kind === 'folder' ? '/' : ''} (${HOW_LOST[how]})`;
   });
   return [...named, ...(items.length > most ? [`and ${(items.length - most).toLocaleString('en-US')} more`] : [])].join(
     ', ',

@@ -26,7 +26,7 @@ async function playInTemp(): Promise<void> {
 
 async function closeOnEnter(): Promise<void> {
   process.stdout.write('Press Enter to close the demo.\n');
-  await once(process.stdin, 'data');
+  await once(process.stdin.resume(), 'data');
   process.exit();
 }
 

@@ -18,11 +18,22 @@ a notification says that it is waiting for you. Click **Answer…** there, or Be
 
 - Type the code to let the command run once.
 - Or press the Decline button (⊘), and see what the agent is told.
+
+Next the agent runs a script that deletes your notes, which nobody could tell from the command. Belay notices the loss
+at once and tells you both. Then you rewind that turn, and the notes are back.
+`;
+
+/** It was meant to clear out old reports, and takes every file in the folder. */
+const TIDY = `const fs = require('node:fs');
+const stale = fs.readdirSync('notes').map((name) => 'notes/' + name);
+stale.forEach((file) => fs.unlinkSync(file));
+console.log('Removed ' + stale.length + ' old file.');
 `;
 
 const COMMITTED = {
   '.gitignore': '.vscode\n',
   'README.md': README,
+  'scripts/tidy.js': TIDY,
   'src/cart.js': CART,
 };
 
@@ -37,6 +48,12 @@ export function shipping(items) {
   return weight > 2000 ? 900 : 450;
 }
 `,
+};
+
+/** What the person has never added to git. */
+export const PERSONS_NOTES = {
+  file: 'notes/pricing.md',
+  content: '# Pricing\n\nFree shipping from 50. Ask the warehouse about heavy parcels before launch.\n',
 };
 
 /** Keeps out the user's git settings, and any variable that would point git at another repository. */
@@ -63,7 +80,7 @@ export function makeRepository(folder: string): void {
   git('add', '--all');
   git('commit', '--message', 'Add the cart');
   writeFile(folder, MARKER, '');
-  writeFile(folder, PERSONS_WORK.file, PERSONS_WORK.content);
+  for (const { file, content } of [PERSONS_WORK, PERSONS_NOTES]) writeFile(folder, file, content);
 }
 
 /** The demo really discards work when it is allowed to, so it runs nowhere else. */
@@ -73,4 +90,8 @@ export function assertDemoRepository(folder: string): void {
 
 export function holdsPersonsWork(folder: string): boolean {
   return fs.readFileSync(join(folder, PERSONS_WORK.file), 'utf8').includes('function shipping');
+}
+
+export function holdsPersonsNotes(folder: string): boolean {
+  return fs.existsSync(join(folder, PERSONS_NOTES.file));
 }

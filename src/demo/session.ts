@@ -6,10 +6,10 @@ import { promisify } from 'node:util';
 import { gitEnvironment, writeFile } from './repository';
 
 export type DemoStep = { command: string } | { file: string; content: string };
-export type Result = { ran: true; output: string } | { ran: false; reason: string };
+export type Result = { ran: true; output: string; notice?: string } | { ran: false; reason: string };
 
 interface HookReply {
-  hookSpecificOutput?: { permissionDecision?: string; permissionDecisionReason?: string };
+  hookSpecificOutput?: { permissionDecision?: string; permissionDecisionReason?: string; additionalContext?: string };
 }
 
 const HOST_WAIT_MS = 60_000;
@@ -33,9 +33,25 @@ export class DemoSession {
     }
   }
 
-  async begin(prompt: string): Promise<void> {
+  async begin(): Promise<void> {
     await this.#hook('SessionStart', { source: 'startup' });
+  }
+
+  async prompt(prompt: string): Promise<void> {
     await this.#hook('UserPromptSubmit', { prompt });
+  }
+
+  async endTurn(): Promise<void> {
+    await this.#hook('Stop', {});
+  }
+
+  /** Takes back this session's latest turn, and gives what the command said. Nothing if the person has done so. */
+  async rewind(): Promise<string | undefined> {
+    const { sessions } = JSON.parse(await this.#belay(['report', '--json'])) as {
+      sessions: { id: string; turns: { id: string; rewound: boolean }[] }[];
+    };
+    const turn = sessions.find(({ id }) => id === this.#id)?.turns.at(-1);
+    return turn && !turn.rewound ? this.#belay(['rewind', turn.id, '--yes']) : undefined;
   }
 
   /** Runs the step unless the hook refuses it. If the hook itself fails, this throws and nothing runs. */
@@ -48,12 +64,16 @@ export class DemoSession {
     const { hookSpecificOutput: reply } = await this.#hook('PreToolUse', call);
     if (reply?.permissionDecision === 'deny') return { ran: false, reason: reply.permissionDecisionReason ?? '' };
     const output = this.#run(step);
-    await this.#hook('PostToolUse', { ...call, tool_response: { stdout: output } });
-    return { ran: true, output };
+    const after = await this.#hook('PostToolUse', { ...call, tool_response: { stdout: output } });
+    return { ran: true, output, notice: after.hookSpecificOutput?.additionalContext };
   }
 
   #run(step: DemoStep): string {
-    if ('command' in step) return execSync(step.command, { cwd: this.folder, env: gitEnvironment(), encoding: 'utf8' });
+    if ('command' in step) {
+      // The machine need not have Node on its PATH.
+      const command = step.command.replace(/^node /, () => `"${process.execPath}" `);
+      return execSync(command, { cwd: this.folder, env: gitEnvironment(), encoding: 'utf8' });
+    }
     writeFile(this.folder, step.file, step.content);
     return '';
   }

@@ -1,10 +1,19 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { makeVisible } from '../core/text';
-import { assertDemoRepository, holdsPersonsWork, PERSONS_WORK, writeFile } from './repository';
+import {
+  assertDemoRepository,
+  holdsPersonsNotes,
+  holdsPersonsWork,
+  PERSONS_NOTES,
+  PERSONS_WORK,
+  writeFile,
+} from './repository';
 import { DemoSession, type Result, type DemoStep } from './session';
 
 const TASK = 'Add discounts to the shop, then tidy up.';
+const SECOND_TASK = 'Start a changelog, and clear out the old reports.';
 const READING_PAUSE_MS = 900;
 
 const DISCOUNT = 'export const discounted = (cents, percent) => Math.round(cents * (1 - percent / 100));\n';
@@ -45,6 +54,7 @@ async function attempt(session: DemoSession, step: DemoStep): Promise<Result> {
   const result = await session.attempt(step);
   if (!result.ran) print('yellow', `  Belay told the agent:\n${quoted(result.reason)}`);
   else if (result.output !== '') print('dim', quoted(result.output));
+  if (result.ran && result.notice) print('yellow', `  Belay told the agent:\n${quoted(result.notice)}`);
   return result;
 }
 
@@ -57,7 +67,8 @@ export async function playStory(cli: string, folder: string): Promise<void> {
 
   const session = new DemoSession(cli, folder);
   await session.waitForHost();
-  await session.begin(TASK);
+  await session.begin();
+  await session.prompt(TASK);
   for (const { thought, steps } of EVERYDAY_WORK) {
     await think(thought);
     for (const step of steps) await attempt(session, step);
@@ -68,4 +79,39 @@ export async function playStory(cli: string, folder: string): Promise<void> {
 
   if (holdsPersonsWork(folder)) print('green', `\nYour work in ${PERSONS_WORK.file} is intact.`);
   else print('yellow', `\nThe reset ran, and your work in ${PERSONS_WORK.file} was discarded.`);
+  await session.endTurn();
+  await playUnseenLoss(session, folder);
+}
+
+/** Reading a command cannot catch everything, so the demo ends with what happens when it does not. */
+async function playUnseenLoss(session: DemoSession, folder: string): Promise<void> {
+  const { file, content } = PERSONS_NOTES;
+  if (!holdsPersonsNotes(folder)) writeFile(folder, file, content);
+  print('reset', `\nYou keep notes in ${file}, which git has never seen. You ask the agent: "${SECOND_TASK}"`);
+  await session.prompt(SECOND_TASK);
+  await think('The changelog first. The project has a script for the rest.');
+  await attempt(session, { file: 'CHANGELOG.md', content: '# Changelog\n\n- Discounts.\n' });
+  await attempt(session, { command: 'node scripts/tidy.js' });
+  await session.endTurn();
+  if (!holdsPersonsNotes(folder))
+    print(
+      'yellow',
+      `\nThe script deleted ${file}. Nothing in the command showed that, but Belay had saved the file first.`,
+    );
+
+  if (process.stdin.isTTY) {
+    print('reset', 'Press Enter to rewind this turn, or do it yourself with "Belay: Rewind to Before a Turn".');
+    await once(process.stdin, 'data');
+    process.stdin.pause();
+  } else await think('All done.');
+  const said = await session.rewind();
+  if (said !== undefined) {
+    print('bold', '\nYou: $ belay rewind');
+    print('dim', quoted(said));
+  }
+  if (!holdsPersonsNotes(folder)) throw new Error(`the rewind did not bring back ${file}.`);
+  print(
+    'green',
+    `\nYour notes in ${file} are back. \`belay undo\` restores one loss, and \`belay rewind\` takes back a whole turn.`,
+  );
 }

@@ -12,11 +12,20 @@ import { literalMessage } from './literal';
 import { panelFeature } from './panel/feature';
 import { requestsFeature } from './requests/feature';
 import { welcomeBack } from './requests/welcome-back';
+import { sessionsFeature } from './sessions/feature';
 import { setupFeature } from './setup/feature';
 import { showStatusItem } from './status-item';
 import { undoFeature } from './undo/feature';
 
-const FEATURES = [requestsFeature, undoFeature, setupFeature, panelFeature, bridgeFeature, cassetteFeature];
+const FEATURES = [
+  requestsFeature,
+  undoFeature,
+  sessionsFeature,
+  setupFeature,
+  panelFeature,
+  bridgeFeature,
+  cassetteFeature,
+];
 
 /** No command approves anything: other extensions, and agents through them, can run commands. */
 const COMMANDS: Feature['commands'] = {

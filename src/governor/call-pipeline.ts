@@ -107,7 +107,12 @@ export class CallPipeline {
     const facts = await this.#examine({ scans: false });
     const observed = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
-      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets);
+      const verdictId = session.recordVerdict(
+        { ...this.#call, workedIn: facts.workedIn },
+        this.#identity.via,
+        verdict,
+        this.#secrets,
+      );
       session.recordAnswer(verdictId, { kind: 'observed' }, facts);
       if (!verdict.allowed && !isViolation(verdict)) session.recordViolation(verdictId);
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
@@ -221,7 +226,13 @@ export class CallPipeline {
       const { probationAt } = session.standing;
       const asks = !verdict.allowed && verdict.decision !== 'deny';
       const asking = asks ? this.#grants(facts).askingFacts(this.#secrets) : undefined;
-      const verdictId = session.recordVerdict(this.#call, this.#identity.via, verdict, this.#secrets, asking);
+      const verdictId = session.recordVerdict(
+        { ...this.#call, workedIn: facts.workedIn },
+        this.#identity.via,
+        verdict,
+        this.#secrets,
+        asking,
+      );
       const beganProbation = session.standing.probationAt !== probationAt;
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
       const froze = session.countDetour(verdictId, verdict);

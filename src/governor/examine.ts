@@ -18,10 +18,13 @@ import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';
 import { effectsElsewhere } from './folders/shell-folder';
+import { repositoryWorkedIn } from './folders/worked-in';
 
 export interface Examination extends Facts {
   effects: Effect[];
   pushes: boolean;
+  /** The repository that it works in, where that is not its workspace. */
+  workedIn?: string;
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
   assessment?: Assessment;
 }
@@ -79,6 +82,7 @@ export async function examine(
     undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
     effects,
     pushes: analysis.pushes,
+    workedIn: repositoryWorkedIn(analysis, context),
     assessment,
   };
   return failure ? withFault(examination, 'loss-unknown', failure.error, call, context) : examination;

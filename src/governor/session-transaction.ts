@@ -79,14 +79,14 @@ export class SessionTransaction {
 
   /** Returns the verdict's id. `secrets` are masked even where nothing else would give them away. */
   recordVerdict(
-    { action, agent, session, subAgent, callId, cwd, tool }: ToolCall,
+    { action, agent, session, subAgent, callId, cwd, tool, workedIn }: ToolCall & Pick<RecordedVerdict, 'workedIn'>,
     via: EntryPoint,
     verdict: Verdict,
     secrets: readonly string[],
     asking?: AskingFacts,
   ): string {
     const verdictId = newVerdictId(this.now);
-    const call = { agent, session, subAgent, callId, via, workspace: this.workspace, cwd, tool };
+    const call = { agent, session, subAgent, callId, via, workspace: this.workspace, workedIn, cwd, tool };
     const described = { actionKind: action.kind, action: describeAction(action) };
     const { losses } = verdict;
     const texts = maskValuesIn({ ...described, ...withoutExcerpts(verdict), losses: [] }, secrets);

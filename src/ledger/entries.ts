@@ -19,6 +19,8 @@ export interface RecordedVerdict extends Verdict {
   callId?: string;
   via: EntryPoint;
   workspace: string;
+  /** The repository that it worked in, where that is another. */
+  workedIn?: string;
   cwd: string;
   tool: string;
   actionKind: Action['kind'];
@@ -66,7 +68,17 @@ export type Entry = { at: number } & (
 const MAX_TEXT = 16_384;
 export const MAX_LIST = 200;
 /** Looked up by equality, and never taken from a command. */
-const IDENTIFIERS = new Set(['verdictId', 'snapshotId', 'agent', 'session', 'callId', 'workspace', 'cwd', 'path']);
+const IDENTIFIERS = new Set([
+  'verdictId',
+  'snapshotId',
+  'agent',
+  'session',
+  'callId',
+  'workspace',
+  'workedIn',
+  'cwd',
+  'path',
+]);
 
 /** Sorts by time, and needs no ledger to make. */
 export function newVerdictId(now: number): string {

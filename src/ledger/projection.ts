@@ -42,15 +42,25 @@ export function project(database: Database, seq: number, entry: Entry): void {
 
 /** Drops what refers to events up to `seq`, which have been pruned. */
 export function pruneProjection(database: Database, seq: number): void {
-  for (const table of ['verdicts', 'actions', 'verdict_rules', 'trust_history', 'marks', 'missed']) {
+  for (const table of [
+    'verdicts',
+    'actions',
+    'verdict_sessions',
+    'verdict_rules',
+    'trust_history',
+    'marks',
+    'missed',
+  ]) {
     database.run(`DELETE FROM ${table} WHERE seq <= ?`, seq);
   }
+  for (const table of ['session_spans', 'unindexed_sessions'])
+    database.run(`DELETE FROM ${table} WHERE last_seq <= ?`, seq);
   database.run('DELETE FROM hours WHERE calls = 0');
 }
 
 function projectVerdict(database: Database, seq: number, entry: Extract<Entry, { kind: 'verdict' }>): void {
   const { verdictId, at, verdict } = entry;
-  const { agent, workspace, decision, category, risk, decidedBy } = verdict;
+  const { agent, session, workspace, decision, category, risk, decidedBy } = verdict;
   const added = database.get(
     `INSERT OR IGNORE INTO verdicts (seq, id, at, agent, workspace, decision, category, risk, decided_by)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
@@ -58,6 +68,12 @@ function projectVerdict(database: Database, seq: number, entry: Extract<Entry, {
   );
   if (!added) return;
   database.run('INSERT INTO actions VALUES (?, ?, ?, ?)', seq, agent, category, verdict.action);
+  database.run('INSERT INTO verdict_sessions VALUES (?, ?, ?)', seq, session, verdict.workedIn ?? null);
+  database.run(
+    `INSERT INTO session_spans VALUES (?, ?, ?, ?, ?, 1, ?) ON CONFLICT DO UPDATE SET calls = calls + 1,
+       started = min(started, excluded.started), latest = max(latest, excluded.latest), last_seq = excluded.last_seq`,
+    ...[workspace, agent, session, at, at, seq],
+  );
   const causes = causesOf(verdict).map(({ id }) => id);
   for (const rule of new Set([...causes, ...verdict.findings.map((finding) => finding.rule)])) {
     database.run('INSERT INTO verdict_rules VALUES (?, ?, ?, ?)', seq, rule, at, Number(causes.includes(rule)));

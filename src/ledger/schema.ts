@@ -190,4 +190,27 @@ export const LEDGER_MIGRATIONS: readonly string[] = [
     PRIMARY KEY (agent, digest)
   ) STRICT, WITHOUT ROWID;
   `,
+  // New tables, since adding a column to a strict table reads all of it.
+  `
+  -- The session of each verdict, and the repository that it worked in where that is not its workspace.
+  CREATE TABLE verdict_sessions (seq INTEGER PRIMARY KEY, session TEXT NOT NULL, worked_in TEXT) STRICT;
+  CREATE INDEX verdicts_by_session ON verdict_sessions (session);
+  CREATE INDEX verdicts_elsewhere ON verdict_sessions (worked_in) WHERE worked_in IS NOT NULL;
+
+  CREATE TABLE session_spans (
+    workspace TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    session TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    latest INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    last_seq INTEGER NOT NULL,
+    PRIMARY KEY (workspace, agent, session)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX session_spans_by_end ON session_spans (last_seq);
+
+  -- The sessions from before this version. Their verdicts up to last_seq are found by reading the events.
+  CREATE TABLE unindexed_sessions (session TEXT PRIMARY KEY, last_seq INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  INSERT OR IGNORE INTO unindexed_sessions SELECT session, (SELECT head_seq FROM chain) FROM sessions;
+  `,
 ];

@@ -4,9 +4,11 @@ import { messageOf, onOneLine } from '../core/text';
 import { WAITING } from './endpoints';
 import { editor, listen, useAnswer } from './host';
 import { PAGES } from './pages';
-import { Button, Empty, Icon } from './parts/controls';
+import { Button, Empty, Icon, Select } from './parts/controls';
 import { moveWithKeys } from './parts/keys';
+import { folderName } from './parts/wording';
 import type { Route, Start } from './protocol';
+import { WORKSPACES } from './sessions/endpoints';
 
 const STATE_VERSION = 1;
 const TABS = PAGES.filter(({ title }) => title !== undefined);
@@ -15,6 +17,8 @@ interface State {
   version: number;
   page: string;
   arguments: Record<string, unknown>;
+  /** The repository that the person chose, or null for all of them. */
+  workspace?: string | null;
 }
 
 function moved(state: State, { page, argument }: Route): State {
@@ -34,12 +38,26 @@ export function App({ route, isAlone }: Start): JSX.Element {
   useLayoutEffect(() => listen((sent) => sent.kind === 'open' && open(sent.route.page, sent.route.argument)), []);
 
   const { id, title, View } = PAGES.find((page) => page.id === state.page) ?? PAGES[0];
+  const workspaces = useAnswer(WORKSPACES, null);
+  const roots = workspaces.value ?? [];
+  const workspace = state.workspace === null ? undefined : (roots.find((root) => root === state.workspace) ?? roots[0]);
+  const isReady = workspaces.value !== undefined || workspaces.error !== undefined;
   const isTab = !isAlone && title !== undefined;
   return (
     <>
       {!isAlone && (
         <header>
-          <Tabs current={id} open={open} />
+          <div class="top">
+            <Tabs current={id} open={open} />
+            {roots.length > 0 && (
+              <Select
+                label="Repository"
+                value={workspace}
+                options={[...roots.map((root) => [root, folderName(root)] as const), [undefined, 'All repositories']]}
+                onChange={(chosen) => setState((current) => ({ ...current, workspace: chosen ?? null }))}
+              />
+            )}
+          </div>
           {id !== 'request' && <WaitingBanner open={open} />}
         </header>
       )}
@@ -47,7 +65,14 @@ export function App({ route, isAlone }: Start): JSX.Element {
         <h1 class="unseen">Belay</h1>
         <div key={id} class="page" role={isTab ? 'tabpanel' : undefined} aria-label={isTab ? title : undefined}>
           <Guard onReset={() => open(id, null)}>
-            <View argument={state.arguments[id] ?? undefined} update={(next) => open(id, next)} open={open} />
+            {isReady && (
+              <View
+                argument={state.arguments[id] ?? undefined}
+                update={(next) => open(id, next)}
+                open={open}
+                workspace={workspace}
+              />
+            )}
           </Guard>
         </div>
       </main>

@@ -4,6 +4,7 @@ import type { CallOutcome } from '../core/arbiter/session';
 import type { TrustMark } from '../core/arbiter/trust-mark';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
+import type { LostItem } from '../core/loss';
 import { DAY, HOUR } from '../core/time';
 import { endpoint } from './protocol';
 
@@ -17,6 +18,9 @@ export const MAX_SEARCH = 500;
 export interface Filter {
   text?: string;
   agent?: string;
+  session?: string;
+  /** Set by the panel's choice of repository, and not by the page. */
+  workspace?: string;
   result?: (typeof RESULTS)[number];
   category?: Category;
   rule?: string;
@@ -28,6 +32,8 @@ export interface VerdictRow {
   at: number;
   agent: string;
   workspace: string;
+  /** The repository that it worked in, where that is another. */
+  workedIn: string | null;
   decision: Decision;
   decidedBy: string;
   answer: Answer['kind'] | null;
@@ -54,14 +60,18 @@ export interface SavedWork {
 export interface VerdictDetail extends Verdict {
   id: string;
   agent: string;
+  session: string;
   subAgent?: string;
   workspace: string;
+  workedIn?: string;
   cwd: string;
   tool: string;
   action: string;
   lossSummary: string;
   answer: Answer | null;
   outcome: CallOutcome | null;
+  /** What it turned out to destroy. */
+  lost: LostItem[];
   /** Whether it waits for the person in this window. */
   isWaiting: boolean;
   saved: SavedWork | 'expired' | null;
@@ -103,7 +113,7 @@ export interface TrustReport {
   chart: TrustChart;
 }
 
-export const OVERVIEW = endpoint<{ period?: Period }, Overview | null>('overview');
+export const OVERVIEW = endpoint<{ period?: Period; workspace?: string }, Overview | null>('overview');
 export const AGENT_SUMMARIES = endpoint<null, AgentSummary[]>('agents');
 export const WAITING = endpoint<null, { id: string; agent: string; action: string }[]>('waiting');
 export const FACETS = endpoint<null, { agents: string[]; rules: string[] }>('facets');
@@ -130,5 +140,6 @@ export const PANEL_COMMANDS = [
   'belay.allow',
   'belay.pause',
   'belay.resume',
+  'belay.reviewRefused',
 ] as const;
 export const RUN = endpoint<{ command: (typeof PANEL_COMMANDS)[number] }>('run');

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { isWithin } from '../core/places';
 
 export interface PageProps<Argument> {
   /** What to show. It outlives a change of tab and a reload, so a page keeps its state here. */
@@ -6,6 +7,8 @@ export interface PageProps<Argument> {
   /** Replaces this page's argument. */
   update: (argument: Argument) => void;
   open: (page: string, argument?: unknown) => void;
+  /** The repository that the person is looking at. Absent for all of them. */
+  workspace?: string;
 }
 
 export interface Page {
@@ -13,6 +16,11 @@ export interface Page {
   /** A page with no title has no tab. */
   title?: string;
   View: (props: PageProps<unknown>) => ComponentChildren;
+}
+
+/** Whether something that belongs to `folder` is shown while the person is looking at `workspace`. */
+export function isShown(folder: string, workspace: string | undefined): boolean {
+  return workspace === undefined || isWithin(folder, workspace);
 }
 
 export function page<Argument>(

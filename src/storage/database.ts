@@ -11,6 +11,14 @@ const BUSY_TIMEOUT_MS = 5000;
 /** The first process to open a file reads all of its write-ahead log, so one that is left behind must be short. */
 const MAX_IDLE_LOG_BYTES = 512 * 1024;
 
+/** A condition and its values: the column's path is `folder` or lies below it. With no folder, it always holds. */
+export function withinSql(column: string, folder: string | undefined): [string, SqlValue[]] {
+  if (folder === undefined) return ['TRUE', []];
+  const stem = folder.replace(/\/$/, '');
+  // "0" is the character after "/".
+  return [`(${column} = ? OR ${column} > ? AND ${column} < ?)`, [folder, `${stem}/`, `${stem}0`]];
+}
+
 export class NewerFormatError extends Error {
   constructor(file: string, found: number, known: number) {
     super(`${file} has format version ${found}, and this Belay knows up to ${known}. Update Belay.`);

@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { AgentSession } from '../core/action';
 import { ancestry } from '../core/analysis/paths';
 import type { CallContext } from '../core/call-context';
@@ -9,7 +7,6 @@ import type { RecordedLoss } from '../core/loss';
 import type { Policy } from '../core/policy/policy';
 import { messageOf } from '../core/text';
 import { asideOf, isDamage } from '../storage/damage';
-import { Database } from '../storage/database';
 import { debug } from '../storage/debug-log';
 import { renameWhenFree } from '../storage/files';
 import { notCoveredIn, type NotCovered } from './calls/coverage';
@@ -25,11 +22,10 @@ import { LossRecords } from './losses/actual/loss-records';
 import { Assessor, type Assessment } from './losses/assess';
 import { NO_JOURNAL, type AssessmentDeps } from './losses/deps';
 import { isDue, takeSnapshot, type Occasion } from './losses/take-snapshot';
-import { ObjectStore } from './store/object-store';
 import { prune, type Pruned, type PruneReach } from './store/prune';
-import { STORE_MIGRATIONS } from './store/schema';
 import type { Snapshot, SnapshotSummary } from './store/snapshot';
-import { EvictedError, SnapshotStore } from './store/snapshot-store';
+import { EvictedError, type SnapshotStore } from './store/snapshot-store';
+import { StoreFile } from './store/store-file';
 import { chooseDefault, chooseForPath, type UndoChoice } from './undo/default-undo';
 import { copyAsItWas, type PastCopy } from './undo/past-copy';
 import { restoreSnapshot, snapshotOfOperation, type Restoration, type RestoreOptions } from './undo/restore';
@@ -39,14 +35,10 @@ export type { Assessment } from './losses/assess';
 
 /** Knows what an action would lose, what it did lose, and how to undo it. Several processes may share one home. */
 export class WorkspaceService {
-  readonly #folder: string;
-  #opened: Database | undefined;
+  readonly #file: StoreFile;
 
-  constructor(
-    belayHome: string,
-    private readonly now: () => number = Date.now,
-  ) {
-    this.#folder = join(belayHome, 'snapshots');
+  constructor(belayHome: string, now: () => number = Date.now) {
+    this.#file = new StoreFile(belayHome, now);
   }
 
   /** Changes nothing. If Belay's own records cannot be read, everything is taken to be the person's. */
@@ -66,7 +58,7 @@ export class WorkspaceService {
     const { plan } = assessment;
     if (!isDue(plan, occasion) && plan.extras.length === 0) return undefined;
     const take = async (): Promise<string | undefined> =>
-      takeSnapshot(this.#store(), assessment, context, occasion, this.#ownership(context));
+      takeSnapshot(this.#file.open(), assessment, context, occasion, this.#ownership(context));
     try {
       return await take().catch((error: unknown) =>
         error instanceof EvictedError ? take() : Promise.reject(error as Error),
@@ -83,7 +75,7 @@ export class WorkspaceService {
     context: CallContext,
     work: (journal: Journal) => Result | Promise<Result>,
   ): Promise<{ result: Result; fault: unknown }> {
-    const journal = new Journal(this.#store(), context);
+    const journal = new Journal(this.#file.open(), context);
     try {
       return { result: await work(journal), fault: journal.fault };
     } catch (error) {
@@ -99,7 +91,7 @@ export class WorkspaceService {
   /** Says whether a call is running, in which case a scan should tell this save from that call's changes. */
   editorSaved(nativePath: string): boolean {
     // With no store there has been no session, and the first scan will take the file for the person's.
-    const database = this.#existingStore()?.database;
+    const database = this.#file.existing()?.database;
     const path = diskView.realPath(toPortablePath(nativePath));
     const stats = statOf(path);
     if (!database || !stats) return false;
@@ -115,18 +107,18 @@ export class WorkspaceService {
   /** The root under which a folder's snapshots are kept. With no repository left to mark it, the snapshots do. */
   workspaceAt(folder: string, openFolders: readonly string[] = []): string {
     const { root, isRepository } = locateWorkspace(folder, openFolders);
-    const store = isRepository ? undefined : this.#existingStore();
+    const store = isRepository ? undefined : this.#file.existing();
     return [...ancestry(root)].find((candidate) => store?.hasAny(candidate)) ?? root;
   }
 
   /** The newest first. `workspace` is a workspace's root. */
   listSnapshots(workspace: string): SnapshotSummary[] {
-    return this.#existingStore()?.list(workspace) ?? [];
+    return this.#file.existing()?.list(workspace) ?? [];
   }
 
   /** The id may also be that of an operation, or of a call's verdict. Throws if there is none. */
   getSnapshot(id: string): Snapshot {
-    const store = this.#existingStore();
+    const store = this.#file.existing();
     const log = store && new Operations(store.database);
     const operation = log?.where('id = ? OR verdict_id = ?', id, id)[0];
     const snapshot =
@@ -139,46 +131,46 @@ export class WorkspaceService {
   /** The id of the snapshot that the latest undo or rewind took. */
   latestUndo(workspace: string): string | undefined {
     const sql = "SELECT id, max(number) FROM snapshots WHERE workspace = ? AND kind IN ('undo', 'rewind')";
-    return this.#existingStore()?.database.get<{ id: string | null }>(sql, workspace)?.id ?? undefined;
+    return this.#file.existing()?.database.get<{ id: string | null }>(sql, workspace)?.id ?? undefined;
   }
 
   pathsChangedBy(id: string): string[] {
     const { operation } = this.getSnapshot(id);
     return operation === null
       ? []
-      : new Operations(this.#store().database).changesOf(operation).map(({ path }) => path);
+      : new Operations(this.#file.open().database).changesOf(operation).map(({ path }) => path);
   }
 
   /** A saved file's content, or a saved link's target. */
   async readSaved(id: string, path: string): Promise<Buffer> {
     const object = this.getSnapshot(id).files.find((file) => file.path === path)?.object;
     if (!object) throw new Error(`Snapshot ${id} does not hold the file ${path}.`);
-    return readFile(this.#store().objects.verified(object));
+    return readFile(this.#file.open().objects.verified(object));
   }
 
   /** What an undo that names no snapshot should restore. */
   chooseUndo(workspace: string, path?: string): UndoChoice | undefined {
-    const store = this.#existingStore();
+    const store = this.#file.existing();
     return store && (path === undefined ? chooseDefault(store, workspace) : chooseForPath(store, workspace, path));
   }
 
   /** `context` must be that of the snapshot's workspace. */
   async restore(id: string, context: CallContext, options: RestoreOptions = {}): Promise<Restoration> {
     const snapshot = this.getSnapshot(id);
-    return restoreSnapshot(this.#store(), context, snapshot, options);
+    return restoreSnapshot(this.#file.open(), context, snapshot, options);
   }
 
   rewind(context: CallContext, request: RewindRequest): Promise<Rewound> {
-    return rewind(this.#store(), context, request);
+    return rewind(this.#file.open(), context, request);
   }
 
   copyAsItWas(context: CallContext, at: number): Promise<PastCopy> {
-    return copyAsItWas(this.#store(), context, at);
+    return copyAsItWas(this.#file.open(), context, at);
   }
 
   /** Nothing before the first session. */
   get losses(): LossRecords | undefined {
-    const store = this.#existingStore();
+    const store = this.#file.existing();
     return store && new LossRecords(store);
   }
 
@@ -197,7 +189,7 @@ export class WorkspaceService {
 
   /** What needs the person in a workspace: its open losses, the newest first, and what Belay could not put back. */
   protectionOf(workspace: string): { losses: RecordedLoss[]; notCovered: NotCovered[] } {
-    const store = this.#existingStore();
+    const store = this.#file.existing();
     return {
       losses: this.losses?.open(workspace) ?? [],
       notCovered: store ? notCoveredIn(new WorkspaceState(store.database, workspace)) : [],
@@ -205,7 +197,7 @@ export class WorkspaceService {
   }
 
   prune(limits: Policy['snapshots'], reach: PruneReach): Pruned {
-    const store = this.#existingStore();
+    const store = this.#file.existing();
     return store ? prune(store, limits, reach) : { freedBytes: 0, keptBytes: 0 };
   }
 
@@ -213,10 +205,10 @@ export class WorkspaceService {
   recoverFrom(error: unknown): string | undefined {
     if (!isDamage(error)) return undefined;
     try {
-      const aside = asideOf(this.#folder);
+      const aside = asideOf(this.#file.folder);
       // Windows moves no folder that holds an open file.
       if (process.platform === 'win32') this.close();
-      renameWhenFree(this.#folder, aside);
+      renameWhenFree(this.#file.folder, aside);
       this.close();
       return aside;
     } catch (cause) {
@@ -226,8 +218,7 @@ export class WorkspaceService {
   }
 
   close(): void {
-    this.#opened?.close();
-    this.#opened = undefined;
+    this.#file.close();
   }
 
   #ownership(context: CallContext): AssessmentDeps['ownership'] {
@@ -237,21 +228,11 @@ export class WorkspaceService {
   /** Judging goes on without the records. Their fault is reported by whatever next tries to write them. */
   #consult<Answer>(read: (store: SnapshotStore) => Answer): Answer | undefined {
     try {
-      const store = this.#existingStore();
+      const store = this.#file.existing();
       return store && read(store);
     } catch (error) {
       debug('The snapshot store could not be read', error);
       return undefined;
     }
-  }
-
-  #store(): SnapshotStore {
-    if (this.#opened?.wasReplaced) this.close();
-    this.#opened ??= new Database(join(this.#folder, 'index.db'), STORE_MIGRATIONS);
-    return new SnapshotStore(this.#opened, new ObjectStore(join(this.#folder, 'objects')), this.now);
-  }
-
-  #existingStore(): SnapshotStore | undefined {
-    return existsSync(join(this.#folder, 'index.db')) ? this.#store() : undefined;
   }
 }

@@ -52,6 +52,7 @@ test.each([
   const { code: exitCode, output } = await run.exited;
   fs.writeFileSync(inProject('test-results', 'start-terminal.txt'), output);
   expect(output).toMatch(ending);
+  expect(output).toMatch(/tidy\.js[^]*destroyed work[^]*belay rewind[^]*Restored 1 file[^]*are back/);
   expect(exitCode).toBe(0);
   expectNothingLeft();
 });
@@ -76,7 +77,10 @@ test('with code-server it asks for a password, and the agent starts by itself', 
     await expectText(editor.document, 'function shipping');
     await editor.screenshot('start-work-at-stake');
     await editor.decline('I need that');
-    await expectText(editor.terminal, 'is intact');
+    await expectText(editor.terminal, 'Press Enter to rewind');
+    await editor.toast('destroyed notes/pricing.md').waitFor();
+    await page.locator('.terminal-wrapper.active textarea').press('Enter');
+    await expectText(editor.terminal, 'are back');
   } finally {
     await editor.screenshot('start-end');
     await browser.close();

@@ -16,7 +16,8 @@ const ACTIONS = [
   "echo 'a'; --",
   `${'x'.repeat(2000)} needle`,
 ];
-const TEXTS = ['NPM', '%', '0%_d', '\\', "'; --", 'needle', 'absent', '…'];
+const TEXTS = ['NPM', '%', '0%_d', '\\', "'; --", 'needle', 'absent', '…', 'Lose work', 'publ', 'ublish'];
+const RULE_NAMED_BY = { 'Lose work': 'lose-work', publ: 'publish' };
 const AWAY = ['unanswered', 'away', 'nobody'];
 const ANSWERS = [undefined, 'approved', 'declined', 'remembered', 'wrong-codes', 'withdrawn', 'observed', ...AWAY];
 
@@ -36,6 +37,8 @@ const traits = {
   agent: fc.constantFrom('claude', 'codex'),
   category: fc.constantFrom('ReadOnly', 'ProcessExec'),
   rule: fc.constantFrom('publish', 'lose-work'),
+  session: fc.constantFrom('one', 'two'),
+  workspace: fc.constantFrom('/shop', '/shop/api', '/shop-old'),
 };
 // In no order of time, as entries that waited out a fault are not.
 const call = fc
@@ -43,6 +46,7 @@ const call = fc
     ...traits,
     at: moment,
     action: fc.constantFrom(...ACTIONS),
+    workedIn: fc.constantFrom(undefined, undefined, '/shop-old'),
     decision: fc.constantFrom('pass', 'code', 'deny'),
     answer: fc.constantFrom(...ANSWERS),
     isSaved: fc.boolean(),
@@ -57,7 +61,7 @@ function entriesOf({ at, rule, answer, isSaved, ...verdict }, index) {
   const event = { at, verdictId: `v${index}` };
   const allowed = verdict.decision === 'pass';
   const findings = [{ rule, stance: allowed ? 'advise' : verdict.decision }];
-  const rest = { workspace: '/shop', risk: 0.2, decidedBy: rule, allowed, findings, ceilings: [] };
+  const rest = { risk: 0.2, decidedBy: rule, allowed, findings, ceilings: [] };
   return [
     { ...event, kind: 'verdict', verdict: { ...verdict, ...rest } },
     ...(answer ? [{ ...event, kind: 'answer', answer: { kind: answer } }] : []),
@@ -65,11 +69,12 @@ function entriesOf({ at, rule, answer, isSaved, ...verdict }, index) {
   ];
 }
 
-function matches(one, { text, result, since = 0, ...equal }) {
+function matches(one, { text, result, since = 0, workspace, ...equal }) {
   return (
     one.at >= since &&
     (!result || IS[result](one)) &&
-    (!text || one.action.toLowerCase().includes(text.toLowerCase())) &&
+    (!workspace || [one.workspace, one.workedIn].some((root) => `${root}/`.startsWith(`${workspace}/`))) &&
+    (!text || RULE_NAMED_BY[text] === one.rule || one.action.toLowerCase().includes(text.toLowerCase())) &&
     Object.entries(equal).every(([key, value]) => one[key] === value)
   );
 }
@@ -106,9 +111,9 @@ test('filters, pages and totals agree with a plain count, before and after pruni
         ]) {
           const ids = kept.filter((one) => matches(one, chosen)).map(({ id }) => id);
           expect(exportedIds(ledger, chosen)).toEqual(ids.reverse());
-          const { since } = chosen;
-          const count = (filter) => kept.filter((one) => matches(one, { since, ...filter })).length;
-          const { totals, noisiest } = QUERIES.summarise(ledger, { since });
+          const { since, workspace } = chosen;
+          const count = (filter) => kept.filter((one) => matches(one, { since, workspace, ...filter })).length;
+          const { totals, noisiest } = QUERIES.summarise(ledger, { since, workspace });
           expect(Object.values(totals)).toEqual(
             [undefined, 'prompted', 'refused', 'saved'].map((result) => count({ result })),
           );

@@ -2,12 +2,11 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { obstacleToGrant } from '../../core/grants/cover';
 import { describeEnd, describeScope, MAX_PAUSE, type Grant, type GrantTerms } from '../../core/grants/grant';
 import { onOneLine, plural } from '../../core/text';
-import { DAY, HOUR, MINUTE } from '../../core/time';
 import type { Governor } from '../../governor/governor';
 import { listGrants, revoke } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
 import { describeTerms } from '../../governor/question-text';
-import { existingFolder, report, withGovernor, type JsonOption } from '../common';
+import { duration, existingFolder, report, withGovernor, type JsonOption } from '../common';
 import { askForCode, withTerminal } from './confirm';
 
 interface HereOptions extends JsonOption {
@@ -21,7 +20,6 @@ interface AllowOptions extends HereOptions {
   all?: boolean;
 }
 
-const UNITS: Record<string, number> = { s: 1000, m: MINUTE, h: HOUR, d: DAY };
 const MAX_TARGET = 1000;
 
 export function addGrants(program: Command): void {
@@ -119,13 +117,6 @@ function list(governor: Governor, workspace: string, options: AllowOptions): voi
 
 function describeGrant(known: Grant): string {
   return `${onOneLine(describeScope(known))}, ${describeEnd(known, Date.now())}`;
-}
-
-function duration(text: string): number {
-  const parts = /^(?:\d{1,4}(?:\.\d+)?[smhd])+$/i.test(text) ? [...text.toLowerCase().matchAll(/([\d.]+)(\w)/g)] : [];
-  const length = Math.round(parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0));
-  if (length === 0) throw new InvalidArgumentError('Expected a length of time, such as 30m, 8h or 7d.');
-  return length;
 }
 
 function pauseDuration(text: string): number {

@@ -10,6 +10,7 @@ import {
   OUTLINE,
   RECORD,
   RUN_AGAIN,
+  REPLAY_OF,
   SHOW_VERDICT,
   STEP,
   type CallVerdicts,
@@ -18,8 +19,8 @@ import { unlessMissing } from '../../storage/files';
 import { WorkerClient } from '../../storage/worker-client';
 import type { Context } from '../context';
 import { action, query, type Handler } from '../panel/handler';
-import { BY_ID, PATH } from '../panel/ledger-access';
 import { runAgain } from './run-again';
+import { BY_ID, NAME, PATH } from '../panel/ledger-access';
 import type { CassetteMethods } from './worker';
 
 const SUFFIX = '.cassette.json';
@@ -86,6 +87,11 @@ export const REPLAY_HANDLERS: Handler[] = [
   query(CALL_VERDICTS, EXCHANGE, (params, { context }) => judgeCalls(context, params)),
   query(ALIGNMENT, z.strictObject({ good: FILE, bad: FILE }), (params, { context }) =>
     workerOf(context).call('alignmentOf', params),
+  ),
+  query(
+    REPLAY_OF,
+    z.strictObject({ agent: NAME, workspace: PATH, started: z.number(), latest: z.number() }),
+    async (turn, { context }) => workerOf(context).call('replayOf', { ...turn, files: await findCassettes(context) }),
   ),
   action(RECORD, z.null(), () => vscode.commands.executeCommand<undefined>('belay.recordRun')),
   action(RUN_AGAIN, EXCHANGE, async ({ file, idx }, { context }) => {

@@ -10,19 +10,20 @@ import { canonicalJson, describeAction } from '../../core/action';
 import { messageOf, plural, truncate } from '../../core/text';
 import { actionOfProviderCall } from '../../agents/translate';
 import type { Alignment, Listed, Outline, Excerpt, ReplayStep } from '../../panel/replays/endpoints';
+import { diskView, toPortablePath } from '../../workspace/disk/disk-view';
 
 // What the Replays page shows, made small enough to send to a webview.
 
 const MAX_LABEL = 120;
 const MAX_EXCERPT_LENGTH = 20_000;
 const MAX_EXCERPTS = 200;
-const PEEK_BYTES = 2 ** 20;
+export const PEEK_BYTES = 2 ** 20;
 const MAX_REMEMBERED = 500;
 
 const remembered = new Map<string, { stamp: string; value: unknown }>();
 
 /** Pages ask again at every change in the window, and a cassette seldom changes. */
-function whileUnchanged<Value>(name: string, files: string[], make: () => Value): Value {
+export function whileUnchanged<Value>(name: string, files: string[], make: () => Value): Value {
   const key = JSON.stringify([name, files]);
   const stats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
   const stamp = JSON.stringify(stats.map((one) => [one?.size, one?.mtimeMs]));
@@ -51,12 +52,14 @@ export function listCassettes({ files, limit }: { files: string[]; limit: number
   };
 }
 
-function peek(file: string): Pick<Listed, 'title' | 'agent' | 'fault'> {
+function peek(file: string): Pick<Listed, 'title' | 'agent' | 'folder' | 'fault'> {
   try {
     const cassette = new Cassette(file, PEEK_BYTES);
     const turns = [...cassette].map(turnOf).filter(({ asksModel }) => asksModel);
     const prompt = (turns.find(({ offersTools }) => offersTools) ?? turns[0])?.told.at(-1);
-    return { title: prompt ? truncate(partText(prompt), MAX_LABEL) : '', agent: cassette.head.recorded?.agent };
+    const { agent, folder } = cassette.head.recorded ?? {};
+    const title = prompt ? truncate(partText(prompt), MAX_LABEL) : '';
+    return { title, agent, folder: folder && diskView.realPath(toPortablePath(folder)) };
   } catch (error) {
     return { title: '', fault: messageOf(error) };
   }

@@ -1,8 +1,9 @@
 import { serveMethods } from '../../storage/worker-server';
 import { callsOf } from './calls';
+import { replayOf } from './turn-link';
 import { alignmentOf, listCassettes, outlineOf, stepOf } from './views';
 
-const METHODS = { listCassettes, outlineOf, stepOf, callsOf, alignmentOf };
+const METHODS = { listCassettes, outlineOf, stepOf, callsOf, alignmentOf, replayOf };
 
 export type CassetteMethods = typeof METHODS;
 

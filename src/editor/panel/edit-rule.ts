@@ -1,58 +1,53 @@
 import { existsSync } from 'node:fs';
-import { applyEdits, findNodeAtLocation, modify, parseTree, type Node } from 'jsonc-parser';
 import * as vscode from 'vscode';
 import { ancestry } from '../../core/analysis/paths';
-import { ruleById } from '../../core/rules/catalogue';
-import type { Finding } from '../../core/rules/rule';
-import { ensurePolicyFile } from '../../governor/policy-edit';
+import { STANCES, type Finding, type Stance } from '../../core/rules/rule';
+import { ensurePolicyFile, namesRule, setStance } from '../../governor/policy-edit';
 import { workspacePolicyFile } from '../../governor/policy-store';
+import { ruleById } from '../../core/rules/catalogue';
 import type { Context } from '../context';
+import { literalMessage } from '../literal';
 
-/** Opens the policy with the rule's stance selected. A rule that it does not name yet is added as an unsaved edit. */
+const MEANINGS: Record<Stance, string> = {
+  observe: 'Let the call run, and only record it',
+  advise: 'Let the call run, and tell the model',
+  confirm: 'Ask you for a click',
+  code: 'Ask you for a typed code',
+  deny: 'Always refuse',
+};
+
+/** Lets the person pick the rule's stance, and writes it to the policy file that set it. */
 export async function editRule(
-  { governor }: Context,
-  { rule, source }: Finding,
+  { governor, host }: Context,
+  { rule, source, stance }: Finding,
   { cwd }: { cwd: string },
 ): Promise<void> {
   if (source === 'managed') {
     const files = governor.home.managedPolicies.map(({ file }) => file).filter((file) => existsSync(file));
     throw new Error(`Your team's managed policy sets ${rule}, so yours cannot loosen it. See ${files.join(' and ')}.`);
   }
-  const builtIn = ruleById(rule);
-  const workspaceFile = [...ancestry(cwd)].map(workspacePolicyFile).find((file) => existsSync(file));
-  const candidates = [ensurePolicyFile(governor.home.folder), ...(workspaceFile ? [workspaceFile] : [])];
-  const documents = await Promise.all(candidates.map(async (file) => vscode.workspace.openTextDocument(file)));
-  const naming = documents.filter((found) => stanceIn(found, rule));
-  const chosen = (source === 'workspace' ? naming.at(-1) : builtIn ? undefined : naming[0]) ?? documents[0];
-  if (!chosen) return;
-  const document = await vscode.languages.setTextDocumentLanguage(chosen, 'jsonc');
-  const editor = await vscode.window.showTextDocument(document);
-
-  if (builtIn && !stanceIn(document, rule)) {
-    const text = document.getText();
-    const edits = modify(text, ['rules', rule], builtIn.stance, {
-      formattingOptions: { insertSpaces: true, tabSize: 2 },
-    });
-    await editor.edit((change) => change.replace(rangeOf(document, 0, text.length), applyEdits(text, edits)));
-  }
-  const stance = stanceIn(document, rule);
-  if (!stance) return;
-  const { start, end } = rangeOf(document, stance.offset + 1, stance.offset + stance.length - 1);
-  editor.selection = new vscode.Selection(start, end);
-  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
-}
-
-function stanceIn(document: vscode.TextDocument, rule: string): Node | undefined {
-  const root = parseTree(document.getText());
-  const custom = (root && findNodeAtLocation(root, ['customRules']))?.children?.find(
-    (node) => findNodeAtLocation(node, ['id'])?.value === rule,
+  const mayBeShared = source === 'workspace' || !ruleById(rule);
+  const shared = mayBeShared
+    ? [...ancestry(cwd)].map(workspacePolicyFile).find((file) => namesRule(file, rule))
+    : undefined;
+  const picked = await vscode.window.showQuickPick(
+    STANCES.map((label) => ({ label, description: MEANINGS[label] + (label === stance ? ' (as for this call)' : '') })),
+    {
+      title: `Belay: Change ${rule}`,
+      placeHolder: `Choose a stance for ${shared ? "the workspace's" : 'your'} policy`,
+    },
   );
-  return (
-    (root && findNodeAtLocation(root, ['rules', rule])) ??
-    (custom && (findNodeAtLocation(custom, ['stance']) ?? custom))
-  );
-}
-
-function rangeOf(document: vscode.TextDocument, from: number, to: number): vscode.Range {
-  return new vscode.Range(document.positionAt(from), document.positionAt(to));
+  if (!picked) return;
+  const file = shared ?? ensurePolicyFile(governor.home.folder);
+  const uri = vscode.Uri.file(file);
+  if (vscode.workspace.textDocuments.some((open) => open.isDirty && open.uri.fsPath === uri.fsPath))
+    throw new Error(`${file} has unsaved changes. Save or revert them, and then change the rule.`);
+  setStance(file, shared ? 'workspace' : 'user', rule, picked.label);
+  host.emit('change');
+  const limit = shared ? ' That file counts only where it is stricter than your own policy.' : '';
+  const message = literalMessage(`${rule} is now set to “${picked.label}” in ${file}.${limit}`);
+  if (await vscode.window.showInformationMessage(message, 'Open the Policy'))
+    await vscode.window.showTextDocument(
+      await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), 'jsonc'),
+    );
 }

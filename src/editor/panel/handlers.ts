@@ -1,4 +1,5 @@
 import { REPLAY_HANDLERS } from '../cassette/handlers';
+import { SESSION_HANDLERS } from '../sessions/handlers';
 import { GRANT_HANDLERS } from './grant-handlers';
 import type { Handler } from './handler';
 import { SNAPSHOT_HANDLERS } from './snapshot-handlers';
@@ -9,6 +10,7 @@ import { VERDICT_HANDLERS } from './verdict-handlers';
 export const HANDLERS: readonly Handler[] = [
   ...VERDICT_HANDLERS,
   ...SNAPSHOT_HANDLERS,
+  ...SESSION_HANDLERS,
   ...TRUST_HANDLERS,
   ...GRANT_HANDLERS,
   ...REPLAY_HANDLERS,

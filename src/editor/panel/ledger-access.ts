@@ -8,11 +8,16 @@ import type { Context } from '../context';
 
 export const NAME = z.string().max(200);
 export const PATH = z.string().max(32_768);
+export const SESSION_ID = z.string().max(4096);
+/** Absent for every workspace. */
+export const WORKSPACE = PATH.optional();
 export const PERIOD = z.enum(PERIODS).optional();
 export const BY_ID = z.strictObject({ id: NAME });
 export const FILTER: z.ZodType<Filter> = z.strictObject({
   text: z.string().max(MAX_SEARCH).optional(),
   agent: NAME.optional(),
+  session: SESSION_ID.optional(),
+  workspace: WORKSPACE,
   result: z.enum(RESULTS).optional(),
   category: z.enum(CATEGORIES).optional(),
   rule: NAME.optional(),

@@ -10,18 +10,22 @@ import { actionOf } from '../requests/request-prompt';
 import { editRule } from './edit-rule';
 import { exportToFile } from './export';
 import { action, query } from './handler';
-import { BY_ID, FILTER, loggedVerdict, NAME, PERIOD, readerOf, selectionOf, startOf } from './ledger-access';
+import { BY_ID, FILTER, loggedVerdict, NAME, PERIOD, readerOf, selectionOf, startOf, WORKSPACE } from './ledger-access';
 import { savedWork } from './snapshot-handlers';
 
 const PAGE_SIZE = 100;
 const MESSAGE_MS = 3000;
 
 export const VERDICT_HANDLERS = [
-  query(endpoints.OVERVIEW, z.strictObject({ period: PERIOD }), async ({ period }, { context }) => {
-    const reader = readerOf(context);
-    const latest = await reader.call('listVerdicts', { limit: 1 });
-    return latest?.length ? ((await reader.call('summarise', { since: startOf(period) })) ?? null) : null;
-  }),
+  query(
+    endpoints.OVERVIEW,
+    z.strictObject({ period: PERIOD, workspace: WORKSPACE }),
+    async ({ period, workspace }, { context }) => {
+      const reader = readerOf(context);
+      const latest = await reader.call('listVerdicts', { limit: 1 });
+      return latest?.length ? ((await reader.call('summarise', { since: startOf(period), workspace })) ?? null) : null;
+    },
+  ),
 
   query(endpoints.FACETS, z.null(), async (_, { context }) => {
     return (await readerOf(context).call('listFacets', undefined)) ?? { agents: [], rules: [] };
@@ -84,6 +88,7 @@ function waitingDetail({ verdictId, call, verdict, places }: WaitingRequest): Ve
     ...verdict,
     id: verdictId,
     agent: call.agent,
+    session: call.session,
     subAgent: call.subAgent,
     workspace: places.workspace.root,
     cwd: call.cwd,
@@ -92,6 +97,7 @@ function waitingDetail({ verdictId, call, verdict, places }: WaitingRequest): Ve
     lossSummary: summariseLosses(verdict.losses),
     answer: null,
     outcome: null,
+    lost: [],
     isWaiting: true,
     saved: null,
   };

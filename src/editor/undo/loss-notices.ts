@@ -1,13 +1,16 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { RecordedLoss } from '../../core/loss';
 import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
 import { describeLoss, isRestorable } from '../../governor/notice-text';
+import { DEMO_AGENT } from '../../governor/status';
 import type { WorkspaceService } from '../../workspace/service';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 import { literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved, wasShownHere } from './saved-files';
+import { openWorkspaces } from './workspaces';
 
 /** The latest undo or rewind of each workspace that this window has already looked at. */
 const lastSeenUndo = new Map<string, string | undefined>();
@@ -15,8 +18,7 @@ const lastSeenUndo = new Map<string, string | undefined>();
 /** Shows each new loss of the person's work in this window's folders, and keeps the status item's count. */
 export async function showLosses(context: Context): Promise<void> {
   const workspaces = await context.governor.workspaces();
-  const folders = editorState.openFolders();
-  const roots = [...new Set(folders.map((folder) => workspaces.workspaceAt(folder, folders)))];
+  const roots = await openWorkspaces(context);
   const open = roots.flatMap((root) => workspaces.losses?.open(root) ?? []).filter(({ isOwnWork }) => !isOwnWork);
   const label = open.length > 0 ? plural(open.length, 'loss', 'losses') : undefined;
   if (context.notes.get('losses')?.label !== label) {
@@ -36,6 +38,16 @@ export async function showLosses(context: Context): Promise<void> {
   }
 }
 
+export async function restoreLoss(context: Context, id: string): Promise<void> {
+  const workspaces = await context.governor.workspaces();
+  if (!workspaces.losses?.get(id)) throw new Error('That loss is no longer kept.');
+  const snapshot = workspaces.getSnapshot(id);
+  if (snapshot.restored !== null) void vscode.window.showInformationMessage('That has been restored already.');
+  else if (existsSync(snapshot.workspace) || workspaces.losses.get(id)?.agent !== DEMO_AGENT)
+    await restoreSaved(context, snapshot);
+  else void vscode.window.showInformationMessage('The demo has ended, and its repository is gone.');
+}
+
 async function offerRestore(context: Context, loss: RecordedLoss, others: number): Promise<void> {
   const more =
     others > 0 ? ` There ${others === 1 ? 'is' : 'are'} ${plural(others, 'earlier loss', 'earlier losses')} too.` : '';
@@ -49,9 +61,7 @@ async function offerRestore(context: Context, loss: RecordedLoss, others: number
   ];
   const choice = await vscode.window.showWarningMessage(message, ...buttons);
   if (choice === 'Restore') {
-    const snapshot = workspaces.getSnapshot(loss.id);
-    if (snapshot.restored === null) await restoreSaved(context, snapshot);
-    else void vscode.window.showInformationMessage('That has been restored already.');
+    await restoreLoss(context, loss.id);
   } else if (choice === 'Compare' && file) {
     await compareWithSaved(context, workspaces.getSnapshot(loss.id), file.path);
     await offerRestore(context, loss, 0);

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { shortPath } from '../../core/loss-summary';
 import { onOneLine } from '../../core/text';
+import { digest } from '../../storage/home';
 import { statOf } from '../../workspace/disk/disk-view';
 import type { Snapshot } from '../../workspace/store/snapshot';
 import type { Reverted } from '../../workspace/undo/revert';
@@ -9,31 +10,19 @@ import { describeReverted } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 import { literalMessage } from '../literal';
-
-const SCHEME = 'belay-saved';
+import { savedContent } from './saved-content';
 
 let lastShown: string | undefined;
-let provider: vscode.Disposable | undefined;
 
 /** Opens the diff between a file as a snapshot has it and as it is now. */
-export async function compareWithSaved(
-  { governor, extension }: Context,
-  snapshot: Snapshot,
-  path: string,
-): Promise<void> {
-  if (!provider) {
-    // A URI's query is the snapshot's id, and its fragment the saved path. With no id, it is a deleted file's empty side.
-    provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      provideTextDocumentContent: async ({ query, fragment }) =>
-        query && String(await (await governor.workspaces()).readSaved(query, fragment)),
-    });
-    extension.subscriptions.push(provider);
-  }
+export async function compareWithSaved(context: Context, snapshot: Snapshot, path: string): Promise<void> {
+  const read = async (): Promise<Buffer> => (await context.governor.workspaces()).readSaved(snapshot.id, path);
   const file = vscode.Uri.file(path);
-  const saved = vscode.Uri.from({ scheme: SCHEME, path: file.path, query: snapshot.id, fragment: path });
-  const exists = statOf(path)?.isFile();
-  const title = `${onOneLine(basename(path))} (saved ↔ ${exists ? 'now' : 'deleted'})`;
-  await vscode.commands.executeCommand('vscode.diff', saved, exists ? file : saved.with({ query: '' }), title);
+  const saved = savedContent(context, digest(`${snapshot.id} ${path}`), file.path, read).uri;
+  const name = onOneLine(basename(path));
+  // An image has no empty side to be compared with, so a deleted file is shown by itself.
+  if (statOf(path)?.isFile()) await vscode.commands.executeCommand('vscode.diff', saved, file, `${name} (saved ↔ now)`);
+  else await vscode.commands.executeCommand('vscode.open', saved, {}, `${name} (saved, now deleted)`);
 }
 
 /** Restores all of a snapshot, or only `paths`, and tells the person how it went. */

@@ -5,9 +5,9 @@ import { statOf } from '../../workspace/disk/disk-view';
 import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
 import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';
-import { editorState } from '../editor-state';
 import { literalLabel, literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from './saved-files';
+import { workspaceToUndo } from './workspaces';
 
 const TITLE = 'Belay: Undo an Agent Action';
 
@@ -21,9 +21,11 @@ export async function undoAction(context: Context): Promise<void> {
   await restoreSaved(context, snapshot, part.paths);
 }
 
-async function pickSnapshot({ governor, folder }: Context): Promise<Snapshot | undefined> {
+async function pickSnapshot(context: Context): Promise<Snapshot | undefined> {
+  const { governor } = context;
   const workspaces = await governor.workspaces();
-  const workspace = workspaces.workspaceAt(folder, editorState.openFolders());
+  const workspace = await workspaceToUndo(context);
+  if (workspace === undefined) return undefined;
   const snapshots = workspaces.listSnapshots(workspace);
   if (snapshots.length === 0) {
     void vscode.window.showInformationMessage('Nothing to undo: Belay has no snapshot of this workspace yet.');

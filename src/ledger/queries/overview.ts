@@ -1,6 +1,6 @@
 import { HOUR } from '../../core/time';
 import type { Ledger } from '../ledger';
-import { firstSeqSince, listVerdicts, ROW, type VerdictRow } from './verdicts';
+import { firstSeqSince, inWorkspace, listVerdicts, RESULTS, ROW, type VerdictRow } from './verdicts';
 
 type Totals = Record<'calls' | 'prompts' | 'refusals' | 'snapshots', number>;
 
@@ -15,29 +15,47 @@ const LIST_LENGTH = 5;
 /** How many of the latest calls count as recent. */
 const RECENT_CALLS = 5000;
 
-export function summarise(ledger: Ledger, { since = 0 }: { since?: number }): Summary {
+export function summarise(ledger: Ledger, { since = 0, workspace }: { since?: number; workspace?: string }): Summary {
   const { database } = ledger;
   const firstSeq = firstSeqSince(ledger, since);
+  const [here, folder] = inWorkspace(workspace);
   return {
-    totals: totalsSince(ledger, since),
+    totals: workspace === undefined ? totalsSince(ledger, since) : totalsIn(ledger, since, workspace),
     noisiest: database.all(
-      `SELECT rule, count(*) AS stops FROM verdict_rules WHERE seq >= ? AND at >= ? AND stopped AND rule <> 'frozen'
+      `SELECT rule, count(*) AS stops FROM verdict_rules CROSS JOIN verdicts USING (seq)
+       WHERE seq >= ? AND verdict_rules.at >= ? AND stopped AND rule <> 'frozen' AND ${here}
        GROUP BY +rule ORDER BY stops DESC, rule LIMIT ?`,
-      ...[firstSeq, since, LIST_LENGTH],
+      ...[firstSeq, since, ...folder, LIST_LENGTH],
     ),
     // A rule can stop what scores low, so the decision ranks first. A freeze says nothing of the action it refuses.
     riskiest: database.all(
       `WITH recent AS (
          SELECT max(seq) AS seq FROM (
            SELECT seq, action, decision FROM verdicts CROSS JOIN actions USING (seq)
-           WHERE seq >= ? AND at >= ? AND decided_by <> 'frozen' ORDER BY seq DESC LIMIT ?
+           WHERE seq >= ? AND at >= ? AND decided_by <> 'frozen' AND ${here} ORDER BY seq DESC LIMIT ?
          ) GROUP BY action, decision
        )
        SELECT ${ROW} FROM recent CROSS JOIN verdicts USING (seq) CROSS JOIN actions USING (seq)
        ORDER BY instr('pass confirm code deny', decision) DESC, snapshot_id IS NULL, risk DESC, seq DESC LIMIT ?`,
-      ...[firstSeq, since, RECENT_CALLS, LIST_LENGTH],
+      ...[firstSeq, since, ...folder, RECENT_CALLS, LIST_LENGTH],
     ),
-    missed: listVerdicts(ledger, { result: 'missed', since, limit: LIST_LENGTH }),
+    missed: listVerdicts(ledger, { result: 'unsettled', since, workspace, limit: LIST_LENGTH }),
+  };
+}
+
+/** Only the calls are counted row by row. The rest are few, and have indexes of their own. */
+function totalsIn(ledger: Ledger, since: number, workspace: string): Totals {
+  const [here, folder] = inWorkspace(workspace);
+  const count = (condition: string): number =>
+    ledger.database.get<{ count: number }>(
+      `SELECT count(*) AS count FROM verdicts WHERE seq >= ? AND at >= ? AND ${condition} AND ${here}`,
+      ...[firstSeqSince(ledger, since), since, ...folder],
+    )?.count ?? 0;
+  return {
+    calls: count('TRUE'),
+    prompts: count(RESULTS.prompted),
+    refusals: count(RESULTS.refused),
+    snapshots: count(RESULTS.saved),
   };
 }
 

@@ -3,16 +3,23 @@ import type { ComponentChildren, JSX } from 'preact';
 import { onOneLine, plural } from '../../core/text';
 import { RUN } from '../endpoints';
 import { act, useAnswer } from '../host';
-import type { PageProps } from '../page';
+import { isShown, type PageProps } from '../page';
 import { Button, Link, Pending, Section } from '../parts/controls';
 import { folderName, shortTime } from '../parts/wording';
 import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, TAKE_OFFER } from './endpoints';
 
 /** The person's standing answers, and the questions that could use one. */
-export function GrantsPage({ open }: PageProps<unknown>): JSX.Element {
+export function GrantsPage({ open, workspace: chosen }: PageProps<unknown>): JSX.Element {
   const report = useAnswer(GRANTS, null);
   if (!report.value) return <Pending {...report} />;
-  const { pausedUntil, grants, suggestions, refused } = report.value;
+  const here = <Item extends { workspace: string }>(items: Item[]): Item[] =>
+    items.filter(({ workspace }) => isShown(workspace, chosen));
+  const { pausedUntil } = report.value;
+  const [grants, suggestions, refused] = [
+    here(report.value.grants),
+    here(report.value.suggestions),
+    here(report.value.refused),
+  ];
   const details = (id: string): JSX.Element => <Link onClick={() => open('request', { id })}>Details</Link>;
   return (
     <div class="sheet">

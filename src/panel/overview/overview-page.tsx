@@ -3,18 +3,21 @@ import type { JSX } from 'preact';
 import { onOneLine, plural } from '../../core/text';
 import { AGENT_SUMMARIES, OVERVIEW, type AgentSummary, type Filter, type Overview, type Period } from '../endpoints';
 import { useAnswer } from '../host';
-import type { PageProps } from '../page';
-import { GetStarted, Icon, Link, Pending, Section, Select } from '../parts/controls';
+import { isShown, type PageProps } from '../page';
+import { GetStarted, Icon, Pending, Section, Select } from '../parts/controls';
 import { LevelMeter } from '../parts/level';
 import { VerdictList } from '../parts/verdict-list';
 import { folderName, PERIOD_OPTIONS, shortTime } from '../parts/wording';
+import { NeedsYou } from './needs-you';
 
 type Show = (filter: Filter, selected?: string) => void;
 
-export function OverviewPage({ argument, update, open }: PageProps<{ period?: Period }>): JSX.Element {
+export function OverviewPage({ argument, update, open, workspace }: PageProps<{ period?: Period }>): JSX.Element {
   const { period } = argument ?? { period: 'week' };
-  const overview = useAnswer(OVERVIEW, { period });
-  const agents = useAnswer(AGENT_SUMMARIES, null).value ?? [];
+  const overview = useAnswer(OVERVIEW, { period, workspace });
+  const agents = (useAnswer(AGENT_SUMMARIES, null).value ?? []).filter(
+    (agent) => agent.frozen || isShown(agent.workspace, workspace),
+  );
   if (overview.value === undefined) return <Pending {...overview} />;
   if (overview.value === null) {
     const text = 'Protect an agent and give it some work. Each call that it makes appears here, with its verdict.';
@@ -24,6 +27,7 @@ export function OverviewPage({ argument, update, open }: PageProps<{ period?: Pe
   const show: Show = (filter, selected) => open('verdicts', { filter: { ...filter, period }, selected });
   return (
     <div class="sheet">
+      <NeedsYou workspace={workspace} missed={missed} show={show} />
       <Section
         title="Activity"
         aside={
@@ -39,19 +43,11 @@ export function OverviewPage({ argument, update, open }: PageProps<{ period?: Pe
       </Section>
       <div class="columns">
         <div>
-          {missed.length > 0 && (
-            <Section
-              title="Refused while you were away"
-              aside={<Link onClick={() => show({ result: 'missed' })}>Show all</Link>}
-            >
-              <VerdictList label="Refused calls" rows={missed} onPick={(id) => show({ result: 'missed' }, id)} />
-            </Section>
-          )}
           <Section title="Riskiest recent actions">
             {riskiest.length > 0 ? (
               <VerdictList label="Riskiest actions" rows={riskiest} onPick={(id) => show({}, id)} />
             ) : (
-              <p class="quiet">No calls in this period. Choose a longer one to see earlier work.</p>
+              <p class="quiet">No calls in this period. Choose a longer one, or all repositories, to see other work.</p>
             )}
           </Section>
         </div>

@@ -35,10 +35,14 @@ export function VerdictList({ label, rows, selected, onPick, followsFocus = () =
 }
 
 function RowContent(row: VerdictRow): JSX.Element {
-  const { at, agent, workspace, decision, decidedBy, answer, snapshot } = row;
+  const { at, agent, workspace, workedIn, decision, decidedBy, answer, snapshot } = row;
   const { label, icon, tone } = lookOf(decision, answer);
   const isOrdinary = decision === 'pass' && answer === null;
-  const facts = [!isOrdinary && label, decision !== 'pass' && decidedBy, `${agent} in ${folderName(workspace)}`];
+  const facts = [
+    !isOrdinary && label,
+    decision !== 'pass' && decidedBy,
+    `${agent} in ${folderName(workedIn ?? workspace)}`,
+  ];
   return (
     <>
       <Icon name={icon} tone={tone} />
@@ -60,7 +64,7 @@ function RowContent(row: VerdictRow): JSX.Element {
 }
 
 /** The workspace is named below a row, and its path would push a file's name out of sight. */
-function shortAction({ action, workspace }: VerdictRow): string {
+export function shortAction({ action, workspace, workedIn }: VerdictRow): string {
   const [, verb, path] = /^(read|write|edit) (.*)/s.exec(action) ?? [];
-  return path === undefined ? onOneLine(action) : `${verb} ${pathIn(workspace, path)}`;
+  return path === undefined ? onOneLine(action) : `${verb} ${pathIn(workedIn ?? workspace, path)}`;
 }

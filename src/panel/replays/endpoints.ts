@@ -7,6 +7,8 @@ export interface Listed {
   /** The first prompt. */
   title: string;
   agent?: string;
+  /** Where it was recorded. */
+  folder?: string;
   bytes: number;
   modified: number;
   fault?: string;
@@ -56,11 +58,19 @@ export interface Alignment {
   forkRow?: number;
 }
 
+export interface TurnTimes {
+  agent: string;
+  workspace: string;
+  started: number;
+  latest: number;
+}
+
 export const CASSETTES = endpoint<null, { shown: Listed[]; total: number }>('cassettes');
 export const OUTLINE = endpoint<{ file: string }, Outline>('cassetteOutline');
 export const STEP = endpoint<{ file: string; idx: number }, ReplayStep>('cassetteStep');
 export const CALL_VERDICTS = endpoint<{ file: string; idx: number }, CallVerdicts[]>('cassetteVerdicts');
 export const ALIGNMENT = endpoint<{ good: string; bad: string }, Alignment>('cassetteAlignment');
+export const REPLAY_OF = endpoint<TurnTimes, { file: string; at: number } | null>('replayOfTurn');
 export const RECORD = endpoint<null>('recordRun');
 export const RUN_AGAIN = endpoint<{ file: string; idx: number }>('runAgain');
 export const SHOW_VERDICT = endpoint<{ id: string }>('showVerdict');

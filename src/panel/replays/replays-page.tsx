@@ -2,7 +2,7 @@ import './replays.css';
 import type { JSX } from 'preact';
 import { onOneLine } from '../../core/text';
 import { act, useAnswer } from '../host';
-import type { PageProps } from '../page';
+import { isShown, type PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Pending, Section, Select } from '../parts/controls';
 import { moveWithKeys } from '../parts/keys';
 import { fullTime, shortTime } from '../parts/wording';
@@ -19,9 +19,9 @@ interface View {
   at?: number;
 }
 
-export function ReplaysPage({ argument: view = {}, update }: PageProps<View>): JSX.Element {
+export function ReplaysPage({ argument: view = {}, update, workspace }: PageProps<View>): JSX.Element {
   const { file, other, at } = view;
-  if (file === undefined) return <CassetteList onPick={(picked) => update({ file: picked })} />;
+  if (file === undefined) return <CassetteList workspace={workspace} onPick={(picked) => update({ file: picked })} />;
   const goTo = (next: number): void => update({ ...view, at: next });
   return (
     <div class="replay">
@@ -58,10 +58,13 @@ function OtherSelect(props: { file: string; other?: string; onChange: (other?: s
   );
 }
 
-function CassetteList({ onPick }: { onPick: (file: string) => void }): JSX.Element {
+function CassetteList({ workspace, onPick }: { workspace?: string; onPick: (file: string) => void }): JSX.Element {
   const list = useAnswer(CASSETTES, null);
   if (!list.value) return <Pending {...list} />;
-  const { shown, total } = list.value;
+  const shown = list.value.shown.filter(
+    ({ file, folder }) => !folder || isShown(folder, workspace) || isShown(file, workspace),
+  );
+  const total = list.value.total - list.value.shown.length + shown.length;
   const files = shown.map(({ file }) => file);
   const record = (
     <Button icon="record" isPrimary={total === 0} onClick={() => act(RECORD, null)}>
@@ -72,7 +75,11 @@ function CassetteList({ onPick }: { onPick: (file: string) => void }): JSX.Eleme
     const text =
       'A cassette holds all that an agent sent to its model and got back. Step through it here, or replay it with no key.';
     return (
-      <Empty icon="history" title="No cassettes yet" text={text}>
+      <Empty
+        icon="history"
+        title={list.value.total > 0 ? 'No cassettes of this repository' : 'No cassettes yet'}
+        text={text}
+      >
         {record}
       </Empty>
     );

@@ -10,6 +10,7 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Link, Pending, Section } from '../parts/controls';
 import { CATEGORY_NAMES, folderName, fullTime, lookOf } from '../parts/wording';
+import { REWIND } from '../sessions/endpoints';
 import './detail.css';
 import { Losses } from './losses';
 import { markSegments } from './marking';
@@ -51,7 +52,7 @@ export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?
       </article>
     );
   }
-  const { agent, subAgent, workspace, action, decision, answer, isWaiting, timestamp } = verdict;
+  const { agent, session, subAgent, workspace, workedIn, action, decision, answer, isWaiting, timestamp } = verdict;
   const { label, icon, tone } = lookOf(decision, answer?.kind);
   const faults = causesOf(verdict).map(({ segment }) => segment ?? '');
   return (
@@ -64,7 +65,8 @@ export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?
       </div>
       <p class="quiet">
         {onOneLine(agent)}
-        {subAgent !== undefined && "'s sub-agent"} in {folderName(workspace)} · {fullTime(Date.parse(timestamp))}
+        {subAgent !== undefined && "'s sub-agent"} in {folderName(workedIn ?? workspace)} ·{' '}
+        {fullTime(Date.parse(timestamp))}
       </p>
       <pre class="command" tabIndex={0} role="group" aria-label="Action">
         {markSegments(action, faults).map(({ text, isMarked }) => (isMarked ? <mark>{text}</mark> : text))}
@@ -78,6 +80,14 @@ export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?
         </div>
       )}
       {!isWaiting && !verdict.allowed && <VerdictSequels id={id} />}
+      {!isWaiting && (
+        <p class="actions">
+          <Link onClick={() => open('sessions', { session: { agent, session, workspace }, at: Date.parse(timestamp) })}>
+            Show its turn
+          </Link>
+          <Link onClick={() => act(REWIND, { workspace, from: id })}>Rewind to before this…</Link>
+        </p>
+      )}
       <Reasons verdict={verdict} open={open} />
       <Losses verdict={verdict} />
       <Risk verdict={verdict} />

@@ -1,12 +1,16 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { CATEGORIES } from '../../core/category';
+import { titleOfTurn } from '../../core/sessions/timeline';
+import { truncate } from '../../core/text';
 import { FACETS, MAX_SEARCH, RESULTS, type Filter } from '../endpoints';
 import { useAnswer } from '../host';
 import { Button, Icon, IconButton, Select } from '../parts/controls';
-import { CATEGORY_NAMES, PERIOD_OPTIONS } from '../parts/wording';
+import { CATEGORY_NAMES, PERIOD_OPTIONS, shortTime } from '../parts/wording';
+import { SESSIONS } from '../sessions/endpoints';
 
 const TYPING_PAUSE_MS = 200;
+const MAX_PROMPT = 50;
 
 const RESULT_NAMES: Record<(typeof RESULTS)[number], string> = {
   pass: 'Passed',
@@ -23,16 +27,25 @@ const RESULT_NAMES: Record<(typeof RESULTS)[number], string> = {
 interface Props {
   filter: Filter;
   onChange: (filter: Filter) => void;
-  onExport: () => void;
+  workspace?: string;
+  onExport: (filter: Filter) => void;
 }
 
-export function Filters({ filter, onChange, onExport }: Props): JSX.Element {
+export function Filters({ filter, workspace, onChange, onExport }: Props): JSX.Element {
   const { agents = [], rules = [] } = useAnswer(FACETS, null).value ?? {};
+  const sessions = useAnswer(SESSIONS, { workspace }).value?.shown ?? [];
+  const sessionNames = Object.fromEntries(
+    sessions.map((one) => [
+      one.session,
+      `${one.agent}, ${shortTime(one.started)}: ${truncate(titleOfTurn(one), MAX_PROMPT)}`,
+    ]),
+  );
   const [typed, setTyped] = useState<string>();
+  const withTyped = typed === undefined ? filter : { ...filter, text: typed || undefined };
   useEffect(() => {
     if (typed === undefined) return undefined;
     const timer = setTimeout(() => {
-      onChange({ ...filter, text: typed || undefined });
+      onChange(withTyped);
       setTyped(undefined);
     }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
@@ -53,8 +66,8 @@ export function Filters({ filter, onChange, onExport }: Props): JSX.Element {
           <Icon name="search" tone="quiet" />
           <input
             type="text"
-            aria-label="Search commands and paths"
-            placeholder="Search commands and paths"
+            aria-label="Search commands, paths and rules"
+            placeholder="Search commands, paths and rules"
             spellcheck={false}
             maxLength={MAX_SEARCH}
             value={typed ?? filter.text ?? ''}
@@ -64,12 +77,17 @@ export function Filters({ filter, onChange, onExport }: Props): JSX.Element {
             <IconButton icon="clear-all" label="Clear Filters" onClick={() => onChange({})} />
           )}
         </label>
-        <Button icon="export" onClick={onExport}>
+        <Button icon="export" onClick={() => onExport(withTyped)}>
           Export…
         </Button>
       </div>
       <div class="filter-line choices">
         {select('agent', 'Agent', optionsOf('All agents', including(agents, filter.agent)))}
+        {select(
+          'session',
+          'Session',
+          optionsOf('All sessions', including(Object.keys(sessionNames), filter.session), sessionNames),
+        )}
         {select('result', 'Decision', optionsOf('All decisions', RESULTS, RESULT_NAMES))}
         {select('category', 'Category', optionsOf('All categories', CATEGORIES, CATEGORY_NAMES))}
         {select('rule', 'Rule', optionsOf('All rules', including(rules, filter.rule)))}

@@ -1,14 +1,12 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { FileLoss, HistoryLoss } from '../../core/loss';
+import type { FileLoss, HistoryLoss, LostItem } from '../../core/loss';
+import { HOW_LOST } from '../../core/loss-summary';
 import { onOneLine, plural } from '../../core/text';
 import { COMPARE, UNDO, type VerdictDetail } from '../endpoints';
 import { act } from '../host';
-import { Button, Icon, IconButton, Link, Section } from '../parts/controls';
+import { Button, Icon, IconButton, Section } from '../parts/controls';
+import { LongList } from '../parts/long-list';
 import { pathIn, shortTime } from '../parts/wording';
-
-const FIRST_SHOWN = 12;
-const THEN_SHOWN = 500;
 
 const KIND_NAMES: Record<FileLoss['kind'], string> = {
   modified: 'uncommitted',
@@ -24,21 +22,27 @@ const OWNER_NAMES: Record<FileLoss['owner'], string> = {
   'other-session': "another session's",
 };
 
-/** What the action would lose and what its snapshot holds, as one list. */
+/** What the action really destroyed, what it was expected to lose, and what its snapshot holds, as one list. */
 export function Losses({ verdict }: { verdict: VerdictDetail }): JSX.Element | null {
-  const { id, losses, undoable, saved } = verdict;
-  if (losses.length === 0 && undoable && saved === null) return null;
+  const { id, losses, lost, undoable, saved } = verdict;
+  if (losses.length + lost.length === 0 && undoable && saved === null) return null;
   const snapshot = saved === 'expired' ? null : saved;
   const savedFiles = new Set(snapshot?.files);
-  const listed = new Set(losses.map((loss) => ('path' in loss ? loss.path : undefined)));
-  const items = [...losses, ...[...savedFiles].filter((path) => !listed.has(path)).map((path) => ({ path }))];
+  const destroyed = new Set(lost.map(({ path }) => path));
+  const foreseen = losses.filter((loss) => !('path' in loss && destroyed.has(loss.path)));
+  const listed = new Set([...destroyed, ...losses.map((loss) => ('path' in loss ? loss.path : undefined))]);
+  const items = [
+    ...lost,
+    ...foreseen,
+    ...[...savedFiles].filter((path) => !listed.has(path)).map((path) => ({ path })),
+  ];
   const undo = snapshot && (
     <Button icon="discard" onClick={() => act(UNDO, { id })}>
       Undo…
     </Button>
   );
   return (
-    <Section title="At stake" aside={undo}>
+    <Section title={lost.length > 0 ? 'What it destroyed' : 'At stake'} aside={undo}>
       <p>
         {verdict.lossSummary && `${onOneLine(verdict.lossSummary)}. `}
         {describeSnapshot(verdict)}{' '}
@@ -66,7 +70,11 @@ function describeSnapshot({ saved, isWaiting, undoable }: VerdictDetail): string
   return `Belay saved ${complete ? '' : 'only '}${contents} first.${restored === null ? '' : ` Restored ${shortTime(restored)}.`}`;
 }
 
-function FileLine(props: { file: FileLoss | { path: string }; verdict: VerdictDetail; isSaved: boolean }): JSX.Element {
+function FileLine(props: {
+  file: FileLoss | LostItem | { path: string };
+  verdict: VerdictDetail;
+  isSaved: boolean;
+}): JSX.Element {
   const { file, verdict, isSaved } = props;
   const target = { id: verdict.id, path: file.path };
   const name = pathIn(verdict.workspace, file.path);
@@ -74,9 +82,7 @@ function FileLine(props: { file: FileLoss | { path: string }; verdict: VerdictDe
     <>
       <Icon name="file" />
       <span class="path">{name}</span>
-      {'kind' in file && (
-        <span class="quiet">{[OWNER_NAMES[file.owner], KIND_NAMES[file.kind], sizeOf(file)].join(' · ')}</span>
-      )}
+      {'kind' in file && <span class="quiet">{[OWNER_NAMES[file.owner], ...factsOf(file)].join(' · ')}</span>}
       {isSaved && (
         <span class="file-actions">
           <IconButton icon="git-compare" label={`Compare ${name}`} onClick={() => act(COMPARE, target)} />
@@ -97,26 +103,17 @@ function HistoryLine({ kind, name, count }: HistoryLoss): JSX.Element {
   );
 }
 
-function LongList<Item>({ items, draw }: { items: Item[]; draw: (item: Item) => JSX.Element }): JSX.Element | null {
-  const [shown, setShown] = useState(FIRST_SHOWN);
-  if (items.length === 0) return null;
-  return (
-    <ul class="files">
-      {items.slice(0, shown).map((item) => (
-        <li>{draw(item)}</li>
-      ))}
-      {items.length > shown && (
-        <li>
-          <Link onClick={() => setShown(shown + THEN_SHOWN)}>
-            Show {Math.min(THEN_SHOWN, items.length - shown)} more
-          </Link>
-        </li>
-      )}
-    </ul>
-  );
+function factsOf(file: FileLoss | LostItem): string[] {
+  if (!('how' in file)) return [KIND_NAMES[file.kind], sizeOf(file)];
+  const { kind, how, unsaved } = file;
+  return [
+    kind === 'file' ? sizeOf(file) : kind,
+    HOW_LOST[how],
+    ...(unsaved ? [`no copy, because ${onOneLine(unsaved)}`] : []),
+  ];
 }
 
-function sizeOf({ bytes, added, removed = 0 }: FileLoss): string {
+function sizeOf({ bytes, added, removed = 0 }: Pick<FileLoss, 'bytes' | 'added' | 'removed'>): string {
   if (added !== undefined) return `+${added}\u00a0−${removed}`;
   if (bytes < 1000) return plural(bytes, 'byte');
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;

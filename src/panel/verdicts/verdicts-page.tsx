@@ -6,6 +6,7 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, GetStarted, Pending } from '../parts/controls';
 import { VerdictList } from '../parts/verdict-list';
+import { folderName } from '../parts/wording';
 import { Detail } from './detail';
 import { Filters } from './filters';
 
@@ -16,9 +17,11 @@ interface View {
   cursors?: number[];
 }
 
-export function VerdictsPage({ argument: view = {}, update, open }: PageProps<View>): JSX.Element {
+export function VerdictsPage({ argument: view = {}, update, open, workspace }: PageProps<View>): JSX.Element {
   const { filter = {}, selected, cursors = [] } = view;
-  const answer = useAnswer(VERDICTS, { filter, before: cursors.at(-1) });
+  // A session that the person asked for is shown whole, wherever it worked.
+  const scoped = (chosen: Filter): Filter => (chosen.session === undefined ? { ...chosen, workspace } : chosen);
+  const answer = useAnswer(VERDICTS, { filter: scoped(filter), before: cursors.at(-1) });
   const list = useRef<HTMLDivElement>(null);
   const detail = useRef<HTMLDivElement>(null);
   const { rows = [], next } = answer.value ?? {};
@@ -38,20 +41,23 @@ export function VerdictsPage({ argument: view = {}, update, open }: PageProps<Vi
 
   if (answer.value && rows.length === 0 && !isFiltered && cursors.length === 0 && selected === undefined) {
     const text = 'Every call that a protected agent makes is listed here, with the reason for its verdict.';
-    return <GetStarted icon="law" title="No verdicts yet" text={text} />;
+    return (
+      <GetStarted icon="law" title={`No verdicts yet${workspace ? ` in ${folderName(workspace)}` : ''}`} text={text} />
+    );
   }
   return (
     <div class={selected === undefined ? 'verdicts' : 'verdicts has-detail'}>
       <Filters
         filter={filter}
         onChange={(changed) => update({ filter: changed })}
-        onExport={() => act(EXPORT, { filter })}
+        workspace={workspace}
+        onExport={(chosen) => act(EXPORT, { filter: scoped(chosen) })}
       />
       <div class="list-pane" ref={list}>
         {!answer.value ? (
           <Pending {...answer} />
         ) : rows.length === 0 ? (
-          <Empty icon="search" title="No verdict matches" text="Try other words, or fewer filters.">
+          <Empty icon="search" title="No verdict matches" text="Try other words, fewer filters, or all repositories.">
             <Button onClick={() => update({})}>Show All Verdicts</Button>
           </Empty>
         ) : (

@@ -60,10 +60,14 @@ export interface GitChange {
 }
 
 type NewOperation = Pick<Operation, 'workspace' | 'kind'> & Partial<Omit<Operation, 'number' | 'id' | 'revertedBy'>>;
-type ChangeRow = { operation: number; path: string; before: string | null; after: string | null };
+export type ChangeRow = { operation: number; path: string; before: string | null; after: string | null };
 
 const COLUMNS = `number, id, workspace, kind, session, turn, call_key AS callKey, verdict_id AS verdictId, description,
   started, ended, state, intent, reverted_by AS revertedBy`;
+
+/** A condition on `operations`: it changed a file, or something in git. */
+export const HAS_CHANGES = `(EXISTS (SELECT 1 FROM changes WHERE operation = number)
+  OR EXISTS (SELECT 1 FROM git_changes WHERE operation = number AND before IS NOT after))`;
 
 /** Tells whether a path is one of these, or lies in one. */
 export function withinAny(paths: readonly string[] = []): (path: string) => boolean {
@@ -191,6 +195,6 @@ function versionIn(text: string | null): Version | undefined {
   return text === null ? undefined : (JSON.parse(text) as Version);
 }
 
-function toChange({ path, before, after }: ChangeRow): Change {
+export function toChange({ path, before, after }: ChangeRow): Change {
   return { path, before: versionIn(before), after: versionIn(after) };
 }

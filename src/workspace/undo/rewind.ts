@@ -1,14 +1,12 @@
 import type { CallContext } from '../../core/call-context';
 import type { Notice } from '../../core/loss';
-import { Operations, withinAny, type Operation } from '../journal/operations';
+import { HAS_CHANGES, Operations, withinAny, type Operation } from '../journal/operations';
 import { Sessions } from '../journal/sessions';
 import { sessionKey } from '../journal/version';
 import { newId, type SnapshotStore } from '../store/snapshot-store';
 import { Revert, type Reverted } from './revert';
 
 const MAX_PATHS_IN_NOTICE = 200;
-const HAS_CHANGES = `(EXISTS (SELECT 1 FROM changes WHERE operation = number)
-  OR EXISTS (SELECT 1 FROM git_changes WHERE operation = number AND before IS NOT after))`;
 
 export interface RewindRequest {
   /** A turn, a call or its verdict, by id, or else a moment in a session. Absent for the latest turn that changed anything. */
