@@ -1,13 +1,17 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { makeVisible, messageOf } from '../core/text';
+import { ownRuntime } from '../install/bundles';
+import { upgradeLauncher } from '../install/launcher';
 import { debug } from '../storage/debug-log';
 import { errorCode } from '../storage/files';
+import { findHome } from '../storage/home';
 import { addConnect } from './bridge/connect';
 import { addServe } from './bridge/serve';
 import { addDiff } from './cassette/diff';
 import { addRecord } from './cassette/record';
 import { addReplay } from './cassette/replay';
+import { warn } from './common';
 import { addCheck } from './inspect/check';
 import { addExport } from './inspect/export';
 import { addLog } from './inspect/log';
@@ -24,30 +28,16 @@ import { addPrune } from './undo/prune';
 import { addRewind } from './undo/rewind';
 import { addUndo } from './undo/undo';
 
-const COMMANDS: ((program: Command) => void)[] = [
-  addCheck,
-  addInstall,
-  addUninstall,
-  addDoctor,
-  addBacktest,
-  addServe,
-  addConnect,
-  addRecord,
-  addReplay,
-  addDiff,
-  addStatus,
-  addLog,
-  addReport,
-  addExport,
-  addGrants,
-  addReview,
-  addFreeze,
-  addUnfreeze,
-  addRestore,
-  addUndo,
-  addRewind,
-  addPrune,
-];
+/** In the order of `--help`, under its headings. */
+const COMMANDS: Record<string, ((program: Command) => void)[]> = {
+  'Every day:': [addStatus, addReport, addUndo, addRewind, addReview, addLog, addCheck],
+  'Setting up:': [addInstall, addDoctor, addServe, addBacktest, addPrune, addUninstall],
+  'Asking less, or stopping an agent:': [addGrants, addFreeze, addUnfreeze, addRestore],
+  'Recording and replaying:': [addRecord, addReplay, addDiff],
+  'For other programs:': [addExport, addConnect, addHook],
+};
+
+const FOOTER = '\nNew here? Run `belay install claude`. For more on a command, run `belay help COMMAND`.';
 
 const USAGE_ERROR = 2;
 
@@ -57,9 +47,19 @@ export async function runCommandLine(argv: string[]): Promise<void> {
     if (errorCode(error) !== 'EPIPE') throw error;
     process.exit();
   });
-  const program = new Command('belay').description(description).version(version).exitOverride();
-  for (const add of COMMANDS) add(program);
-  program.command('hook').argument('<agent>').description("answer one hook call, with the agent's payload on stdin");
+  const program = new Command('belay')
+    .description(description)
+    .version(version, '-V, --version', "Show Belay's version.")
+    .helpOption('-h, --help', 'Show this help.')
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addHelpText('after', FOOTER)
+    .hook('preAction', (_, command) => finishUpgrade(command))
+    .exitOverride();
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+  program.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options.");
   try {
     await program.parseAsync(argv);
   } catch (error) {
@@ -71,4 +71,19 @@ export async function runCommandLine(argv: string[]): Promise<void> {
       process.exitCode = 1;
     }
   }
+}
+
+/** Doctor reports an old launcher, and changes nothing. */
+function finishUpgrade(command: Command): void {
+  if (command.name() === 'doctor') return;
+  try {
+    upgradeLauncher(findHome(), ownRuntime());
+  } catch (error) {
+    warn([`Your agents still run an older Belay, because its launcher could not be updated: ${messageOf(error)}`]);
+  }
+}
+
+/** Only for `--help`: main.ts answers a hook call before this module is loaded. */
+function addHook(program: Command): void {
+  program.command('hook').argument('<agent>').description("Answer one hook call, with the agent's payload on stdin.");
 }

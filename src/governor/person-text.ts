@@ -1,6 +1,5 @@
 import { describeAnswer } from '../core/answer';
 import { causesOf, describeCause, describeStakes } from '../core/arbiter/explain';
-import { MEANING_OF } from '../core/arbiter/levels';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Loss } from '../core/loss';
 import { interrupts } from '../core/rules/rule';
@@ -10,15 +9,22 @@ import type { LoggedVerdict } from '../ledger/ledger';
 const MAX_LOSSES = 20;
 const MAX_ACTION = 200;
 
-/** A verdict in full, as plain lines for a terminal or an output channel. */
-export function explainVerdict(verdict: Verdict): string {
-  const { decision, level, findings, losses, evidence } = verdict;
+const HEADLINES: Record<Verdict['decision'], string> = {
+  pass: 'Belay would let this run.',
+  confirm: 'Belay would ask you to confirm this.',
+  code: 'Belay would ask you for a confirmation code.',
+  deny: 'Belay would refuse this.',
+};
+
+/** A verdict as plain lines for a terminal or an output channel. With `verbose`, the scores follow. */
+export function explainVerdict(verdict: Verdict, { verbose = false } = {}): string {
+  const { decision, findings, losses, evidence } = verdict;
   const notes = findings
     .filter(({ stance }) => !interrupts(stance))
     .map((finding) => ({ ...finding, id: finding.rule }));
   const more = losses.length - MAX_LOSSES;
   const lines = [
-    `${decision}: at ${level}, this ${MEANING_OF[level]}.`,
+    HEADLINES[decision],
     ...[...causesOf(verdict), ...notes].flatMap((cause) => [
       `${cause.id}: ${onOneLine(describeCause(cause))}`,
       `  ${cause.remedy}`,
@@ -27,7 +33,7 @@ export function explainVerdict(verdict: Verdict): string {
     describeStakes(verdict),
     ...losses.slice(0, MAX_LOSSES).map((loss) => `  ${onOneLine(describeLoss(loss))}`),
     more > 0 ? `  and ${plural(more, 'more loss', 'more losses')}` : '',
-    ...evidence,
+    ...(verbose ? evidence : []),
   ];
   return makeVisible(lines.filter((line) => line !== '').join('\n'));
 }

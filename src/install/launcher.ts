@@ -64,6 +64,12 @@ export function refreshLauncher(home: Home, runtime: Runtime): void {
   if (fs.existsSync(binFolder(home))) writeLauncher(home, runtime);
 }
 
+/** Replaces only an older Belay's launcher, whose hook could not open the stores once this Belay has migrated them. */
+export function upgradeLauncher(home: Home, runtime: Runtime): void {
+  const state = readNote<LauncherState>(stateFile(home));
+  if (state && compareWithOwn(state) < 0) writeLauncher(home, runtime);
+}
+
 /** Why the launcher is not what an install would leave, in a sentence, if it is not. */
 export function launcherFault(home: Home, { bundle }: Runtime): string | undefined {
   const state = readNote<LauncherState>(stateFile(home));

@@ -9,7 +9,9 @@ test('check explains, exits by the decision, and leaves no trace', async () => {
   expect(await belay(sandbox, ['check', '--', 'git', 'commit', '-m', 'a; rm notes.md'])).toMatchObject({ code: 0 });
   const { code, stdout } = await belay(sandbox, ['check', '--', 'ls && git reset --hard']);
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^code: at L1-Assisted[^]*At fault: `git reset --hard`[^]*notes\.md \(\+1 −0\)/);
+  expect(stdout).toMatch(
+    /^Belay would ask you for a confirmation code[^]*At fault: `git reset --hard`[^]*notes\.md \(\+1 −0\)/,
+  );
   expect([sandbox.read('notes.md'), existsSync(sandbox.belayHome)]).toEqual(['one\ntwo\n', false]);
 });
 

@@ -32,7 +32,7 @@ test('Review Waiting Requests says when there are none', async () => {
 test('Check a Command explains the verdict and runs nothing', async () => {
   await openBox('Belay: Check a Command');
   await editor.submit('git reset --hard');
-  await expectText(editor.document, /code: at L1[^]*notes\.txt/);
+  await expectText(editor.document, /ask you for a confirmation code[^]*notes\.txt/);
   await editor.screenshot('command-check');
   expect(sandbox.read('notes.txt')).toBe('uncommitted\n');
 });

@@ -4,10 +4,11 @@ import { findHome } from '../../storage/home';
 export function addConnect(program: Command): void {
   program
     .command('connect')
-    .description('join stdin and stdout to a bridge, for an ACP client that can only start a process')
+    .summary('Join stdin and stdout to a bridge.')
+    .description('Join stdin and stdout to a bridge, for an ACP client that can only start a process.')
     .argument(
       '<url>',
-      "the bridge's address; the token is BELAY_BRIDGE_TOKEN, or the one that serve generated",
+      "The bridge's address. The token is BELAY_BRIDGE_TOKEN, or the one that serve generated.",
       bridgeUrl,
     )
     .action(async (url: URL, _options: unknown, command: Command) => {

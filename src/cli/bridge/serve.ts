@@ -28,22 +28,22 @@ const MAX_PORT = 65_535;
 export function addServe(program: Command): void {
   program
     .command('serve')
-    .description('run the host without an editor, and ask in this terminal')
-    .argument('[agent-command...]', 'with --bridge, after --: the command that starts the ACP agent')
-    .option('--verbose', 'show the scores with each question')
-    .option('--bridge', 'also serve ACP over WebSocket; the token is BELAY_BRIDGE_TOKEN, or a generated one')
-    .option('--agent <agent>', 'claude, codex, gemini or opencode for its profile, or any other name', agentName)
-    .option('--port <number>', "the bridge's port; 0 takes any free one", portNumber, 5260)
-    .option('--allow-origin <url>', 'a web page that may connect; repeat it for more', (url, all?: string[]) => [
+    .description('Answer requests in this terminal, with no editor.')
+    .argument('[agent-command...]', 'With --bridge, after --: the command that starts the ACP agent.')
+    .option('--verbose', 'Show the scores with each question.')
+    .option('--bridge', 'Also serve ACP over WebSocket. The token is BELAY_BRIDGE_TOKEN, or a generated one.')
+    .option('--agent <agent>', 'Give claude, codex, gemini or opencode for its profile, or any other name.', agentName)
+    .option('--port <number>', "The bridge's port. 0 takes any free one.", portNumber, 5260)
+    .option('--allow-origin <url>', 'A web page that may connect. Repeat it for more.', (url, all?: string[]) => [
       ...(all ?? []),
       url,
     ])
-    .option('--host <address>', 'the address to listen on; any but loopback needs TLS', '127.0.0.1')
-    .option('--tls-cert <file>', 'the TLS certificate, in PEM')
-    .option('--tls-key <file>', 'the TLS key, in PEM')
-    .option('--forward-passes', 'send the client the requests that Belay has no objection to')
-    .option('--person-at-client', 'show codes to the client, and take one as its next prompt')
-    .option('--record', 'record each conversation as a cassette')
+    .option('--host <address>', 'The address to listen on. Any but loopback needs TLS.', '127.0.0.1')
+    .option('--tls-cert <file>', 'The TLS certificate, in PEM.')
+    .option('--tls-key <file>', 'The TLS key, in PEM.')
+    .option('--forward-passes', 'Send the client the requests that Belay has no objection to.')
+    .option('--person-at-client', 'Show codes to the client, and take one as its next prompt.')
+    .option('--record', 'Record each conversation as a cassette.')
     .action((agentCommand: string[], options: ServeOptions, command: Command) => {
       const given = Object.keys(options).some(
         (name) => name !== 'verbose' && command.getOptionValueSource(name) === 'cli',

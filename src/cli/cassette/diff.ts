@@ -5,10 +5,11 @@ import { orUsageError } from './record';
 export function addDiff(program: Command): void {
   program
     .command('diff')
-    .description('show where two recorded runs part for good; exits 0 if they agree, else 1')
-    .argument('<good>', 'the cassette of the run that went well')
-    .argument('<bad>', 'the cassette to compare with it')
-    .option('--json', 'write the fork and any earlier differences as JSON')
+    .summary('Show where two recorded runs part.')
+    .description('Show where two recorded runs part for good. It exits 0 if they agree, and 1 if not.')
+    .argument('<good>', 'The cassette of the run that went well.')
+    .argument('<bad>', 'The cassette to compare with it.')
+    .option('--json', 'Write the fork and any earlier differences as JSON.')
     .action(async (goodFile: string, badFile: string, options: JsonOption, command: Command) => {
       const [{ Cassette, tornNotice }, { compareRuns, earlierDifferences }, { describeComparison }] = await Promise.all(
         [

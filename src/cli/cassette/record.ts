@@ -10,13 +10,14 @@ export interface RouteOptions {
 export function addRecord(program: Command): void {
   program
     .command('record')
-    .description("run an agent, and record its traffic with the model provider; exits with the agent's code")
+    .summary('Run an agent, and record it as a cassette.')
+    .description("Run an agent, and record its traffic with the model provider. It exits with the agent's code.")
     .usage('--out FILE [options] -- COMMAND')
-    .argument('<command...>', 'the agent and its arguments')
-    .requiredOption('--out <file>', 'the new cassette, best named NAME.cassette.json')
-    .option('--upstream <url>', "the provider's base address; known agents need none")
-    .option('--env <name>', 'the variable that gives the command its base address; known agents need none')
-    .option('--json', "write a summary as JSON, and the agent's output to stderr")
+    .argument('<command...>', 'The agent and its arguments.')
+    .requiredOption('--out <file>', 'The new cassette, best named NAME.cassette.json.')
+    .option('--upstream <url>', "The provider's base address. Known agents need none.")
+    .option('--env <name>', 'The variable that gives the command its base address. Known agents need none.')
+    .option('--json', "Write a summary as JSON, and the agent's output to stderr.")
     .action(async (words: string[], options: RouteOptions & JsonOption & { out: string }, command: Command) => {
       const [{ AgentCommand }, { startRecording }, { PRIVACY_NOTICE }] = await Promise.all([
         import('../../cassette/agent-command'),

@@ -17,17 +17,20 @@ interface ReplayOptions extends RouteOptions, JsonOption {
 export function addReplay(program: Command): void {
   program
     .command('replay')
-    .description('run an agent offline, answered from a cassette; its tools run for real; exits 1 on a miss')
+    .summary('Run an agent offline, answered from a cassette.')
+    .description(
+      'Run an agent offline, answered from a cassette. Its tools run for real. It exits 1 if a request is not in the cassette.',
+    )
     .usage('FILE [options] -- COMMAND')
-    .argument('<file>', 'the cassette')
-    .argument('<command...>', 'the agent and its arguments')
-    .option('--env <name>', 'the variable that gives the command its base address; known agents need none')
-    .option('--allow-dirty', 'replay even though this folder has uncommitted work')
-    .option('--in-copy', 'replay in a throwaway copy of the recorded folder, as the journal had it when the run began')
-    .option('--until <n>', 'replay the first N exchanges, then go to the provider', wholeNumber)
-    .option('--upstream <url>', "with --until: the provider's base address; known agents need none")
-    .option('--out <file>', 'with --until: the new cassette')
-    .option('--json', "write a summary as JSON, and the agent's output to stderr")
+    .argument('<file>', 'The cassette.')
+    .argument('<command...>', 'The agent and its arguments.')
+    .option('--env <name>', 'The variable that gives the command its base address. Known agents need none.')
+    .option('--allow-dirty', 'Replay even though this folder has uncommitted work.')
+    .option('--in-copy', 'Replay in a throwaway copy of the recorded folder, as the journal had it when the run began.')
+    .option('--until <n>', 'Replay the first N exchanges, then go to the provider.', wholeNumber)
+    .option('--upstream <url>', "With --until, the provider's base address. Known agents need none.")
+    .option('--out <file>', 'With --until, the new cassette.')
+    .option('--json', "Write a summary as JSON, and the agent's output to stderr.")
     .action(replay);
 }
 

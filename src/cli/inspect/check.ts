@@ -14,6 +14,7 @@ interface CheckOptions extends JsonOption {
   agent: string;
   shell: Shell;
   batch?: boolean;
+  verbose?: boolean;
 }
 
 const HINT = 'A command with options of its own goes after --, as in: belay check -- git reset --hard\n';
@@ -21,14 +22,18 @@ const HINT = 'A command with options of its own goes after --, as in: belay chec
 export function addCheck(program: Command): void {
   program
     .command('check')
-    .description('explain the verdict on a command, and run nothing; exits 0 for a pass, else 1')
+    .summary('Explain what Belay would do about a command.')
+    .description(
+      'Explain what Belay would do about a command, and run nothing. It exits 0 if the command would pass, and 1 if not.',
+    )
     .usage('[options] -- COMMAND')
-    .argument('[command...]', 'a command line as one argument, or a program and its arguments')
-    .option('--cwd <dir>', 'the folder that the command would run in', existingFolder)
-    .option('--agent <agent>', 'whose trust applies', agentName, DEFAULT_AGENT)
-    .addOption(new Option('--shell <shell>', 'the language of the command').choices(SHELLS).default('bash'))
-    .option('--batch', 'read lines of {"command", "shell"?} and write one JSON verdict a line')
-    .option('--json', 'write the verdict as JSON')
+    .argument('[command...]', 'A command line as one argument, or a program and its arguments.')
+    .option('--cwd <dir>', 'The folder that the command would run in.', existingFolder)
+    .option('--agent <agent>', 'Whose trust applies.', agentName, DEFAULT_AGENT)
+    .addOption(new Option('--shell <shell>', 'The language of the command.').choices(SHELLS).default('bash'))
+    .option('--batch', 'Read lines of {"command", "shell"?} and write one JSON verdict a line.')
+    .option('--verbose', 'Show the scores too.')
+    .option('--json', 'Write the verdict as JSON.')
     .configureOutput({ outputError: (text, write) => write(text.includes('unknown option') ? text + HINT : text) })
     .action(async (words: string[], options: CheckOptions, command: Command) => {
       if (Boolean(options.batch) === words.length > 0)
@@ -43,7 +48,7 @@ export function addCheck(program: Command): void {
           command: commandLine(words, options.shell),
           shell: options.shell,
         });
-        report(options, verdict, () => explainVerdict(verdict));
+        report(options, verdict, () => explainVerdict(verdict, options));
         process.exitCode = verdict.allowed ? 0 : 1;
       });
     });

@@ -8,9 +8,10 @@ import { report, warn, type JsonOption } from '../common';
 export function addExport(program: Command): void {
   program
     .command('export')
-    .description("send the ledger's new entries to an OpenTelemetry collector; exits 1 if any are left waiting")
-    .requiredOption('--otlp <url>', "the collector's base address; headers come from OTEL_EXPORTER_OTLP_HEADERS")
-    .option('--json', 'write the result as JSON')
+    .summary('Send the ledger to an OpenTelemetry collector.')
+    .description("Send the ledger's new entries to an OpenTelemetry collector. It exits 1 if any are left waiting.")
+    .requiredOption('--otlp <url>', "The collector's base address. Headers come from OTEL_EXPORTER_OTLP_HEADERS.")
+    .option('--json', 'Write the result as JSON.')
     .action(async (options: JsonOption & { otlp: string }, command: Command) => {
       try {
         logsAddress(options.otlp);

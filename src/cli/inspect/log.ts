@@ -30,14 +30,15 @@ const LINES_FOR_A_PERSON = 50;
 export function addLog(program: Command): void {
   program
     .command('log')
-    .description('show the latest verdicts, oldest first')
-    .option('--limit <n>', `how many (default: ${LINES_FOR_A_PERSON}, or all with --json)`, wholeNumber)
-    .option('--since <time>', 'only those since then, such as 8h or 2026-03-01', moment)
-    .option('--session <id>', 'only those of one session, as `belay report` shows it')
-    .option('--cwd <dir>', "only those of that folder's workspace", existingFolder)
-    .option('--stopped', 'only the calls that were asked about or refused')
-    .option('--verify', 'check the hash chain instead; exits 1 if it is broken')
-    .option('--json', 'write one verdict a line, with its answer and outcome')
+    .summary('List the latest calls, and what Belay did about each.')
+    .description('List the latest calls, oldest first, and what Belay did about each.')
+    .option('--limit <n>', `How many. The default is ${LINES_FOR_A_PERSON}, or all with --json.`, wholeNumber)
+    .option('--since <time>', 'Only those since then, such as 8h or 2026-03-01.', moment)
+    .option('--session <id>', 'Only those of one session, as `belay report` shows it.')
+    .option('--cwd <dir>', "Only those of that folder's workspace.", existingFolder)
+    .option('--stopped', 'Only the calls that were asked about or refused.')
+    .option('--verify', 'Check the hash chain instead. It exits 1 if it is broken.')
+    .option('--json', 'Write one verdict a line, with its answer and outcome.')
     .action((options: LogOptions) =>
       withGovernor((governor) => (options.verify ? verify(governor.ledger, options) : list(governor, options))),
     );

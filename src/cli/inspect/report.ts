@@ -19,11 +19,11 @@ const MAX_ACTION = 120;
 export function addReport(program: Command): void {
   program
     .command('report')
-    .description('show what agents did in this workspace, turn by turn, with the ids that `belay rewind` takes')
-    .option('--since <time>', 'only the turns since then, such as 8h or 2026-03-01', moment)
-    .option('--all', 'the sessions of every workspace')
-    .option('--cwd <dir>', 'a folder of the workspace', existingFolder)
-    .option('--json', 'write the sessions as JSON')
+    .description('Show what each session changed, turn by turn.')
+    .option('--since <time>', 'Only the turns since then, such as 8h or 2026-03-01.', moment)
+    .option('--all', 'The sessions of every workspace.')
+    .option('--cwd <dir>', 'A folder of the workspace.', existingFolder)
+    .option('--json', 'Write the sessions as JSON.')
     .action((options: ReportOptions) => withGovernor((governor) => reportSessions(governor, options)));
 }
 

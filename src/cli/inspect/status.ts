@@ -18,9 +18,10 @@ import { existingFolder, report, withGovernor, type JsonOption } from '../common
 export function addStatus(program: Command): void {
   program
     .command('status')
-    .description('show the running hosts, what waits or was refused, and where each agent stands in this workspace')
-    .option('--cwd <dir>', 'a folder of the workspace', existingFolder)
-    .option('--json', 'write the status as JSON')
+    .summary('Show what is waiting, lost or not covered here.')
+    .description('Show what is waiting, refused, lost or not covered in this workspace, and where each agent stands.')
+    .option('--cwd <dir>', 'A folder of the workspace.', existingFolder)
+    .option('--json', 'Write the status as JSON.')
     .action((options: JsonOption & { cwd?: string }) =>
       withGovernor(async (governor) => {
         const protection = await protectionAt(governor, options.cwd ?? '.');

@@ -5,9 +5,10 @@ import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOp
 export function addFreeze(program: Command): void {
   program
     .command('freeze')
-    .description('refuse every call of an agent until it is unfrozen')
-    .argument('[agent]', `such as claude, or ${ALL_AGENTS}`, agentName, ALL_AGENTS)
-    .option('--json', 'write the result as JSON')
+    .summary('Refuse every call of an agent.')
+    .description('Refuse every call of an agent until you unfreeze it.')
+    .argument('[agent]', `A name such as claude, or ${ALL_AGENTS}.`, agentName, ALL_AGENTS)
+    .option('--json', 'Write the result as JSON.')
     .action((name: string, options: JsonOption) =>
       withGovernor(async (governor) => {
         const agent = name === ALL_AGENTS ? undefined : name;

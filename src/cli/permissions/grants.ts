@@ -26,16 +26,17 @@ export function addGrants(program: Command): void {
   const here = (name: string): Command =>
     program
       .command(name)
-      .option('--cwd <dir>', 'a folder of the repository', existingFolder)
-      .option('--json', 'write the result as JSON');
+      .option('--cwd <dir>', 'A folder of the repository.', existingFolder)
+      .option('--json', 'Write the result as JSON.');
 
   here('allow')
-    .description('stop asking about one rule in this repository, once you type a confirmation code')
-    .argument('[rule]', "the rule's id, such as force-push")
-    .option('--target <glob>', 'only this branch, path, or database@host (default: any target)', target)
-    .option('--for <duration>', 'how long, such as 8h (default: until you revoke it)', duration)
-    .addOption(new Option('--list', "show this repository's grants instead").conflicts(['target', 'for']))
-    .option('--all', "with --list, show every repository's")
+    .summary('Stop asking about one rule in this repository.')
+    .description('Stop asking about one rule in this repository, once you type a confirmation code.')
+    .argument('[rule]', "The rule's id, such as force-push.")
+    .option('--target <glob>', 'Only this branch, path, or database@host. The default is any target.', target)
+    .option('--for <duration>', 'How long, such as 8h. The default is until you revoke it.', duration)
+    .addOption(new Option('--list', "Show this repository's grants instead.").conflicts(['target', 'for']))
+    .option('--all', "With --list, show every repository's.")
     .action((rule: string | undefined, options: AllowOptions, command: Command) =>
       withGovernor(async (governor) => {
         if ((rule === undefined) !== Boolean(options.list)) command.error('error: give either a rule or --list');
@@ -51,9 +52,9 @@ export function addGrants(program: Command): void {
 
   program
     .command('revoke')
-    .description('end a grant')
-    .argument('<id>', 'from `belay allow --list`')
-    .option('--json', 'write the result as JSON')
+    .description('End a grant.')
+    .argument('<id>', "The grant's id, from `belay allow --list`.")
+    .option('--json', 'Write the result as JSON.')
     .action((id: string, options: JsonOption) =>
       withGovernor((governor) => {
         const [revoked] = revoke(governor, (known) => known.id === id.toLowerCase());
@@ -63,8 +64,9 @@ export function addGrants(program: Command): void {
     );
 
   here('pause')
-    .description('stop asking in this repository for a while, once you type a confirmation code')
-    .argument('<duration>', 'such as 30m, and at most 8h', pauseDuration)
+    .summary('Stop asking in this repository for a while.')
+    .description('Stop asking in this repository for a while, once you type a confirmation code.')
+    .argument('<duration>', 'A time such as 30m, and at most 8h.', pauseDuration)
     .action((lasts: number, options: HereOptions, command: Command) =>
       withGovernor(async (governor) => {
         const workspace = (await governor.contextAt(options.cwd ?? '.')).places.workspace.root;
@@ -73,7 +75,7 @@ export function addGrants(program: Command): void {
     );
 
   here('resume')
-    .description("end this repository's pause")
+    .description("End this repository's pause.")
     .action((options: HereOptions) =>
       withGovernor(async (governor) => {
         const { root } = (await governor.contextAt(options.cwd ?? '.')).places.workspace;

@@ -6,19 +6,23 @@ import { agentName, ALL_AGENTS, report, warnIfUnknown, withGovernor, type JsonOp
 export function addRestore(program: Command): void {
   program
     .command('restore')
-    .description("lift an agent's freezes, raise its trust to at least its start, and cap it at a level")
-    .argument('<agent>', `such as claude, or ${ALL_AGENTS}`, agentName)
-    .argument('<level>', 'L1, L2, L3, or L4 for no cap', capLevel)
-    .option('--json', 'write the result as JSON')
+    .summary('Unfreeze an agent, and cap it at a level.')
+    .description(
+      'Unfreeze an agent, raise its trust to at least its start, and cap it at a level. To restore files, use `belay undo`.',
+    )
+    .argument('<agent>', `A name such as claude, or ${ALL_AGENTS}.`, agentName)
+    .argument('<level>', 'L1, L2, L3, or L4 for no cap.', capLevel)
+    .option('--json', 'Write the result as JSON.')
     .action((name: string, level: Level, options: JsonOption) => restore(name, level, options, 'restored'));
 }
 
 export function addUnfreeze(program: Command): void {
   program
     .command('unfreeze')
-    .description("lift an agent's freezes, cap and probation, and raise its trust to at least its start")
-    .argument('[agent]', `such as claude, or ${ALL_AGENTS}`, agentName, ALL_AGENTS)
-    .option('--json', 'write the result as JSON')
+    .summary('Let a frozen agent work again.')
+    .description("Lift an agent's freezes, cap and probation, and raise its trust to at least its start.")
+    .argument('[agent]', `A name such as claude, or ${ALL_AGENTS}.`, agentName, ALL_AGENTS)
+    .option('--json', 'Write the result as JSON.')
     .action((name: string, options: JsonOption) => restore(name, 'L4-FullAutonomy', options, 'unfrozen'));
 }
 

@@ -21,10 +21,11 @@ const NONE = 'Nothing was refused for want of a person.';
 export function addReview(program: Command): void {
   program
     .command('review')
-    .description('go through the calls that were refused for want of a person, and approve their retries')
-    .option('--list', 'only list them')
-    .option('--cwd <dir>', "only this workspace's (default: every workspace's)", existingFolder)
-    .option('--json', 'write the result as JSON')
+    .summary('Approve calls that were refused while you were away.')
+    .description('Go through the calls that were refused because nobody could be asked, and approve their retries.')
+    .option('--list', 'Only list them.')
+    .option('--cwd <dir>', "Only this workspace's. The default is every workspace's.", existingFolder)
+    .option('--json', 'Write the result as JSON.')
     .action((options: ReviewOptions, command: Command) =>
       withGovernor(async (governor) => {
         const only = options.cwd && (await governor.contextAt(options.cwd)).places.workspace.root;

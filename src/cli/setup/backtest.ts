@@ -8,9 +8,10 @@ const CLEAR_LINE = '\r\x1b[K';
 export function addBacktest(program: Command): void {
   program
     .command('backtest')
-    .description('report what the policy would have stopped in past Claude Code transcripts')
-    .argument('[dir]', "a folder of transcripts, or one of them (default: Claude Code's projects folder)")
-    .option('--json', 'write the result as JSON')
+    .summary('Try the policy on past Claude Code sessions.')
+    .description('Report what the policy would have stopped in past Claude Code transcripts.')
+    .argument('[dir]', "A folder of transcripts, or one of them. The default is Claude Code's projects folder.")
+    .option('--json', 'Write the result as JSON.')
     .action((source: string | undefined, options: JsonOption) =>
       withGovernor(async (governor) => {
         const { isTTY } = process.stderr;

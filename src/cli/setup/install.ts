@@ -11,9 +11,10 @@ import { report, withGovernor, type JsonOption } from '../common';
 export function addInstall(program: Command): void {
   program
     .command('install')
-    .description("add Belay's hook to an agent's user settings")
+    .summary('Protect an agent.')
+    .description("Protect an agent, by adding Belay's hook to its user settings.")
     .addArgument(new Argument('<agent>').choices(INSTALLABLE_AGENTS))
-    .option('--json', 'write the result as JSON')
+    .option('--json', 'Write the result as JSON.')
     .action((agent: string, options: JsonOption) => {
       const home = findHome();
       const { file, before, after } = installHooks(agent, home, ownRuntime());
@@ -34,9 +35,10 @@ export function addInstall(program: Command): void {
 export function addUninstall(program: Command): void {
   program
     .command('uninstall')
-    .description("remove Belay's hook from an agent's user settings")
+    .summary('Stop protecting an agent.')
+    .description("Remove Belay's hook from an agent's user settings.")
     .addArgument(new Argument('<agent>').choices(INSTALLABLE_AGENTS))
-    .option('--json', 'write the result as JSON')
+    .option('--json', 'Write the result as JSON.')
     .action((agent: string, options: JsonOption) =>
       withGovernor((governor) => {
         const { file, before, after } = uninstallHooks(agent, governor.home);

@@ -11,13 +11,14 @@ interface PruneOptions extends JsonOption {
 export function addPrune(program: Command): void {
   program
     .command('prune')
+    .summary('Free room by deleting saved copies of files.')
     .description(
-      'free room by deleting earlier versions of files, in every workspace; what may be an only copy is kept',
+      'Free room by deleting earlier versions of files, in every workspace. What may be an only copy is kept.',
     )
-    .option('--approved', 'also delete what was saved for actions that you approved')
-    .option('--all', 'delete every stored copy of every file, so that nothing from before now can be undone')
-    .option('--cwd <dir>', 'a folder whose policy gives the limits')
-    .option('--json', 'write the result as JSON')
+    .option('--approved', 'Also delete what was saved for actions that you approved.')
+    .option('--all', 'Delete every stored copy of every file, so that nothing from before now can be undone.')
+    .option('--cwd <dir>', 'A folder whose policy gives the limits.')
+    .option('--json', 'Write the result as JSON.')
     .action((options: PruneOptions) =>
       withGovernor(async (governor) => {
         const { policy } = await governor.contextAt(options.cwd ?? '.');

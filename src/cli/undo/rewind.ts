@@ -18,16 +18,17 @@ const MAX_TITLE = 100;
 export function addRewind(program: Command): void {
   program
     .command('rewind')
-    .description("take back an agent's latest turn, and leave your own edits alone")
+    .summary("Take back an agent's latest turn.")
+    .description("Take back an agent's latest turn, and leave your own edits alone.")
     .argument(
       '[id]',
-      'a turn or a call, as `belay report` shows them: all that its session did from there on is taken back',
+      'A turn or a call, as `belay report` shows them: all that its session did from there on is taken back.',
     )
-    .option('--path <path>', 'take back only this file or folder')
-    .option('--dry-run', 'show what would change, and change nothing')
-    .option('--yes', 'do not ask first')
-    .option('--cwd <dir>', 'a folder of the workspace')
-    .option('--json', 'write the result as JSON')
+    .option('--path <path>', 'Take back only this file or folder.')
+    .option('--dry-run', 'Show what would change, and change nothing.')
+    .option('--yes', 'Do not ask first.')
+    .option('--cwd <dir>', 'A folder of the workspace.')
+    .option('--json', 'Write the result as JSON.')
     .action((id: string | undefined, options: RewindOptions) =>
       withGovernor((governor) => rewind(governor, id, options)),
     );

@@ -19,14 +19,15 @@ interface UndoOptions extends JsonOption {
 export function addUndo(program: Command): void {
   program
     .command('undo')
-    .description('get back the latest work that an agent destroyed here; run it again for the loss before that')
-    .argument('[id]', 'a snapshot as --list shows them, or a call')
-    .option('--path <path>', 'restore only this file or folder')
-    .option('--dry-run', 'show what would change, and change nothing')
-    .option('--list', "show this workspace's snapshots, or what one holds, and restore nothing")
-    .option('--dismiss', 'restore nothing, and stop showing the loss')
-    .option('--cwd <dir>', 'a folder of the workspace, which need not exist any more')
-    .option('--json', 'write the result as JSON; with --list, one snapshot a line')
+    .summary('Get back the latest work that an agent destroyed.')
+    .description('Get back the latest work that an agent destroyed here. Run it again for the loss before that.')
+    .argument('[id]', 'A snapshot as --list shows them, or a call.')
+    .option('--path <path>', 'Restore only this file or folder.')
+    .option('--dry-run', 'Show what would change, and change nothing.')
+    .option('--list', "Show this workspace's snapshots, or what one holds, and restore nothing.")
+    .option('--dismiss', 'Restore nothing, and stop showing the loss.')
+    .option('--cwd <dir>', 'A folder of the workspace, which need not exist any more.')
+    .option('--json', 'Write the result as JSON. With --list, one snapshot a line.')
     .action((id: string | undefined, options: UndoOptions) =>
       withGovernor(async (governor) => {
         const workspaces = await governor.workspaces();

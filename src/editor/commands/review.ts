@@ -17,7 +17,7 @@ export async function checkCommand(context: Context): Promise<void> {
   const agent = (await context.status()).agents[0]?.agent ?? DEFAULT_AGENT;
   const preview = governor.previewer(agent, await governor.contextAt(folder));
   const verdict = await preview({ kind: 'shell', command, shell: 'bash' });
-  await text.show('Belay Check', `${makeVisible(command)}\n\n${explainVerdict(verdict)}`);
+  await text.show('Belay Check', `${makeVisible(command)}\n\n${explainVerdict(verdict, { verbose: true })}`);
 }
 
 export async function openPolicy({ governor }: Context): Promise<void> {
