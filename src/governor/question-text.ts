@@ -33,10 +33,25 @@ export function askedOf({ call, places, verdict, branch, prompt, isRepeat }: Que
 
 /** The parts of the action that are at fault, or all of it if no part is. */
 export function partsAtFault({ verdict, action }: Asked): string[] {
-  const parts = [...new Set(causesOf(verdict).flatMap(({ segment }) => segment ?? []))];
+  const parts = [
+    ...new Set(causesOf(verdict).flatMap(({ segment }) => (segment ? withItsInput(segment, action) : []))),
+  ];
   const more = parts.length - MAX_PARTS;
   const shown = (parts.length > 0 ? parts : [action]).slice(0, MAX_PARTS).map((part) => truncate(part, MAX_PART));
   return more > 0 ? [...shown, `and ${plural(more, 'more part')}`] : shown;
+}
+
+/** `sh` alone says nothing, so a part that reads from a pipe is shown with what feeds it. */
+function withItsInput(segment: string, action: string): string {
+  const piped = [`| ${segment}`, `|${segment}`].map((text) => action.indexOf(text)).find((at) => at > 0);
+  if (piped === undefined || action[piped - 1] === '|') return segment;
+  const input =
+    action
+      .slice(0, piped)
+      .split(/[\n;]|&&|\|\|/)
+      .at(-1)
+      ?.trim() ?? '';
+  return `${truncate(input, MAX_PART / 2)} | ${segment}`;
 }
 
 function isShort(action: string): boolean {
@@ -48,7 +63,7 @@ function restOfAction(asked: Asked): string {
   const { action } = asked;
   if (partsAtFault(asked).includes(action)) return '';
   const lines = action.trim().split('\n').length;
-  if (isShort(action)) return `The whole command: ${action} —`;
+  if (isShort(action)) return `The whole command is “${action}”.`;
   return `This is part of a longer call, of ${lines > 1 ? plural(lines, 'line') : plural(action.length, 'character')}.`;
 }
 

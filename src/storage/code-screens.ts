@@ -16,7 +16,13 @@ function folderOf(belayHome: string): string {
 /** Notes that this process shows codes, so that an agent that reads or drives its screen is stopped. */
 export function markCodeScreen(belayHome: string, place: 'editor' | 'terminal'): () => void {
   const file = join(folderOf(belayHome), `${process.pid}.json`);
-  writeNote(file, place === 'editor' ? {} : thisTerminal());
+  try {
+    writeNote(file, place === 'editor' ? {} : thisTerminal());
+  } catch (error) {
+    // A home that cannot be written is reported by the ledger, and must not keep a question from being asked.
+    debug('Could not note where codes are shown', error);
+    return () => undefined;
+  }
   return () => rmSync(file, { force: true });
 }
 

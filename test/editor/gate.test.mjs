@@ -41,6 +41,17 @@ function agentInDirtyRepository() {
   };
 }
 
+test('the walkthrough does not tick a step that was cancelled', async () => {
+  await editor.runCommand('Belay: Protect an Agent');
+  await editor.waitForBox('Protect an Agent');
+  await editor.input.press('Escape');
+  await editor.runCommand('Welcome: Open Walkthrough...');
+  await editor.pick('Get Started with Belay');
+  const tick = editor.page.locator('.getting-started-step[data-step-id$="protect"] [role=checkbox]');
+  expect(await tick.getAttribute('aria-checked')).toBe('false');
+  await editor.runCommand('View: Close All Editors');
+});
+
 test('the status item says "not connected" until a hook calls in, and then the level', async () => {
   await expectText(editor.status, 'Belay: not connected');
   await editor.screenshot('status-not-connected');
@@ -139,6 +150,7 @@ test('requests arrive while the person types in an editor, the terminal and the 
     calls.push(ask(command));
     let typed = '';
     for (let count = 0, after = 0; after < 4; count++) {
+      expect(count).toBeLessThan(150);
       await keyboard.type(`w${count}${separator}`, { delay: 30 });
       typed += `w${count}${separator}`;
       if (await editor.toast(command).isVisible()) after++;

@@ -21,7 +21,7 @@ export const requestsFeature: Feature = {
     'belay.resume': async (context) => (await import('../grants/granting')).resume(context),
   },
   start(context) {
-    const { approvals, extension, governor, output } = context;
+    const { approvals, extension, governor } = context;
     announceRequests(context);
     approvals.on('settled', (request, answer) => {
       if (answer.kind !== 'approved' || answer.remember) return;
@@ -29,12 +29,9 @@ export const requestsFeature: Feature = {
         .then(({ offerToStopAsking }) => offerToStopAsking(context, request))
         .catch((error: unknown) => vscode.window.showErrorMessage(literalMessage(`Belay: ${messageOf(error)}`)));
     });
-    extension.subscriptions.push(watchForThePerson(context));
-    try {
-      extension.subscriptions.push({ dispose: markCodeScreen(governor.home.folder, 'editor') });
-    } catch (error) {
-      output.error(`Belay could not note that this window shows codes: ${messageOf(error)}`);
-    }
+    extension.subscriptions.push(watchForThePerson(context), {
+      dispose: markCodeScreen(governor.home.folder, 'editor'),
+    });
   },
 };
 
