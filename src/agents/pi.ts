@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { expandHome } from '../core/analysis/paths';
 import type { Agent } from './agent';
 import source from './plugins/pi.js?raw';
 import { lateAdviceDialect } from './shared/claude-style';
@@ -36,8 +37,7 @@ const hooks: HookSetup = {
 export const pi: Agent = {
   name: 'pi',
   label: 'pi',
-  folder: (userHome, env) =>
-    env.PI_CODING_AGENT_DIR?.replace(/^~(?=$|[\\/])/, () => userHome) || join(userHome, '.pi', 'agent'),
+  folder: (userHome, env) => expandHome(env.PI_CODING_AGENT_DIR ?? '', userHome) || join(userHome, '.pi', 'agent'),
   guard: {
     settings: [/\/\.pi\/(?:agent\/)?(?:settings\.json|extensions(?:\/.*)?)$/i],
     credentials: [/^\.pi\/agent\/auth\.json$/],

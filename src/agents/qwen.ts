@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { expandHome } from '../core/analysis/paths';
 import type { Agent } from './agent';
+import { gemini } from './gemini';
 import { allHooksDisabled, COMMON_EVENTS, END_EVENTS, lateAdviceDialect } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt } from './shared/fields';
@@ -62,7 +64,7 @@ const hooks: HookSetup = {
 export const qwen: Agent = {
   name: 'qwen',
   label: 'Qwen Code',
-  folder: (userHome, env) => env.QWEN_HOME?.replace(/^~(?=$|[\\/])/, () => userHome) || join(userHome, '.qwen'),
+  folder: (userHome, env) => expandHome(env.QWEN_HOME ?? '', userHome) || join(userHome, '.qwen'),
   guard: {
     settings: [/\/\.qwen\/(?:settings\.json|trustedFolders\.json|hooks(?:\/.*)?)$/i, /\/etc\/qwen-code(?:\/.*)?$/i],
     credentials: [/^\.qwen\/(?:oauth_creds|mcp-oauth-tokens)\.json$/],
@@ -70,14 +72,7 @@ export const qwen: Agent = {
     scratch: /^\.qwen\/(?:tmp|plans|todos|memories|projects\/[^/]+\/memory)\//,
     command: { program: 'qwen', loosens: /(?:^| )--(?:bare|safe-mode)\b/ },
   },
-  tools: {
-    systemShell: ['run_shell_command', 'monitor'],
-    read: ['read_file'],
-    search: ['grep_search'],
-    write: ['write_file'],
-    edit: ['edit', 'notebook_edit'],
-    fetch: ['web_fetch'],
-  },
+  tools: { ...gemini.tools, systemShell: ['run_shell_command', 'monitor'], edit: ['edit', 'notebook_edit'] },
   readers: {
     ...readerOfIntent('exit_worktree', ({ action, name, discard_changes }) =>
       action === 'remove' && typeof name === 'string'

@@ -1,6 +1,7 @@
 // VS Code's own agent and Cursor, and the tools and folders that need more than a name to be understood.
 // The payloads are built from each agent's source or documentation. No call is run.
 import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readEvent } from '../../src/agents/hook-wire';
@@ -10,6 +11,7 @@ import { NOBODY } from '../../src/governor/question';
 import { handleHook } from '../../src/hooks/handle';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
+import { belay, claudeSession } from '../support/belay.mjs';
 
 for (const name of ['CLAUDE_CONFIG_DIR', 'COPILOT_HOME']) vi.stubEnv(name, '');
 
@@ -170,6 +172,9 @@ test("Cursor's folders, tools and advice", async () => {
 
 test.each([
   ['Artifact', { action: 'upload_asset', file_paths: ['notes.md', '.env'] }, /secret-sent/],
+  ['Bash', { command: 'opencode run --pure hi' }, /agent-settings/],
+  ['Bash', { command: 'pi --no-extensions -p hi' }, /agent-settings/],
+  ['Bash', { command: 'qwen --safe-mode' }, /agent-settings/],
   ['Artifact', { file_path: 'notes.md' }, PASSES],
   ['Projects', { method: 'project_write', local_path: '.env' }, /secret-sent/],
   ['Projects', { method: 'project_delete', path: 'plan.md' }, /api-delete/],
@@ -222,6 +227,39 @@ describe('a second folder is workspace', () => {
     expect(await run('rm ~/other/clean.txt')).toBe(PASSES);
     expect(await run('rm ~/other/draft.txt')).toMatch(/draft\.txt/);
     expect(await run('rm -rf ~/other')).toMatch(/delete-workspace/);
+  });
+
+  test.each([['undo'], ['rewind', '--yes']])('the journal watches it, and `belay %s` reaches it', async (...args) => {
+    const { sandbox, other, claude } = setUp({ opens: (first, second) => [first, second] });
+    const [draft, made] = ['draft.txt', 'made.txt'].map((name) => join(other, name));
+    sandbox.write({ [draft]: 'the only copy of this draft\n' });
+    await claude.send('UserPromptSubmit', { prompt: 'Tidy up.' });
+    const call = { tool_name: 'Bash', tool_input: { command: 'chore' }, tool_use_id: '1' };
+    await claude.send('PreToolUse', call);
+    rmSync(draft);
+    const edited = join(other, 'edited.txt');
+    sandbox.write({ [made]: "the agent's\n", [edited]: 'begun by the agent\n' });
+    expect(await claude.send('PostToolUse', call)).toMatch(/belay\/loss: .*draft\.txt/);
+    sandbox.write({ [edited]: 'finished by the person\n' });
+    // The command line knows nothing of the window's roots.
+    await belay(sandbox, args);
+    expect(sandbox.read(edited)).toBe('finished by the person\n');
+    expect([sandbox.read(draft), sandbox.exists(made)]).toEqual(['the only copy of this draft\n', false]);
+    expect(await claude.use('Bash', { command: 'rm ~/other/draft.txt' })).toMatch(/draft\.txt/);
+  });
+
+  test("a scan that does not know of it leaves the agent's files there the agent's", async () => {
+    const { sandbox, other, claude } = setUp({ opens: (first, second) => [first, second] });
+    const made = join(other, 'made.txt');
+    await claude.send('UserPromptSubmit', { prompt: 'Try it.' });
+    const call = { tool_name: 'Write', tool_input: { file_path: made, content: 'scratch' }, tool_use_id: '1' };
+    await claude.send('PreToolUse', call);
+    sandbox.write({ [made]: 'scratch' });
+    await claude.send('PostToolUse', call);
+    const stranger = claudeSession(sandbox);
+    await stranger.prompt();
+    await stranger.use('Bash', { command: 'chore' });
+    expect(await claude.use('Bash', { command: 'rm ~/other/made.txt' })).toBe(PASSES);
   });
 
   test("but not from another project's window, and never the home", async () => {

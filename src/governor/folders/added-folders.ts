@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { findAgent } from '../../agents/registry';
 import { strings, valueAt } from '../../agents/shared/fields';
 import type { AgentSession } from '../../core/action';
+import { expandHome } from '../../core/analysis/paths';
 import type { SessionMemory } from '../../core/arbiter/session';
 import { debug } from '../../storage/debug-log';
 import type { Home } from '../../storage/home';
@@ -15,12 +16,7 @@ export async function addedFoldersOf(who: AgentSession, memory: SessionMemory, h
   const origin = memory.origin ?? who.cwd;
   return strings(who.addedFolders, memory.addedFolders, await inOwnFiles(who, origin, home))
     .filter((folder) => folder !== '')
-    .map((folder) =>
-      resolve(
-        origin,
-        folder.replace(/^~(?=$|[\\/])/, () => home.userHome),
-      ),
-    );
+    .map((folder) => resolve(origin, expandHome(folder, home.userHome)));
 }
 
 async function inOwnFiles(who: AgentSession, project: string, home: Home): Promise<string[]> {

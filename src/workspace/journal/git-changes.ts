@@ -34,7 +34,7 @@ export async function compareCheckouts(
     unknown: [...listing.failed],
   };
   for (const [root, before] of Object.entries(earlier)) {
-    if (listing.checkouts.has(root) || listing.failed.has(root)) continue;
+    if (listing.checkouts.has(root) || listing.failed.has(root) || listing.elsewhere.has(root)) continue;
     difference.unknown.push(root);
     difference.changes.push({ root, name: CHECKOUT, before: before.isPushed ? 'pushed' : 'unpushed', after: null });
   }

@@ -49,6 +49,8 @@ export class Listing {
   readonly checkouts = new Map<string, CheckoutState>();
   /** The checkouts that git could not read. */
   readonly failed = new Set<string>();
+  /** Checkouts that were listed for a session with more folders than this one has. Their records are left as they are. */
+  readonly elsewhere = new Set<string>();
   readonly gaps: Gap[] = [];
   /** The folders that hold too many files to list. */
   readonly crowded: string[] = [];
@@ -80,6 +82,10 @@ export class Listing {
     for (const folder of this.places.workspace.folders) {
       if (isWithin(this.places.home, folder)) this.gaps.push({ path: folder, why: 'it is, or holds, the home folder' });
       else if (!this.#enqueue(folder) && statOf(folder)) this.#listUnversioned(folder);
+    }
+    for (const root of Object.keys(this.earlier)) {
+      if (!this.places.workspace.folders.some((folder) => isWithin(root, folder)) && checkoutAt(root))
+        this.elsewhere.add(root);
     }
     const hasRefs = new Set<string>();
     for (let done = 0; done < this.#queue.size;) {

@@ -12,7 +12,7 @@ import { Comparison } from './comparison';
 import { compareCheckouts, INDEX } from './git-changes';
 import { Listing } from './listing';
 import { observe, type View } from './observe';
-import { Operations, type Operation } from './operations';
+import { Operations, withinAny, type Operation } from './operations';
 import { noteOwnCommits } from './own-commits';
 import { Saver } from './saver';
 import { PERSON, withAuthors } from './version';
@@ -105,6 +105,8 @@ export class Scan {
     const all = new Set(
       isNarrow ? paths.filter((path) => held.has(path)) : [...held, ...state.files().keys(), ...saves.keys()],
     );
+    const isElsewhere = withinAny([...(whole?.listing.elsewhere ?? [])]);
+    for (const path of all) if (isElsewhere(path) && !held.has(path)) all.delete(path);
     for (const listed of whole ? [whole.listing.files, whole.git.tree] : [])
       for (const path of listed.keys()) all.add(path);
     const view = { state, whole, held, retries };
@@ -161,7 +163,9 @@ export class Scan {
   }
 
   #summaryOf(listing: Listing, state: WorkspaceState, savingMs: number): Parameters<WorkspaceState['save']>[1] {
-    const unread = Object.entries(state.checkouts).filter(([root]) => listing.failed.has(root));
+    const unread = Object.entries(state.checkouts).filter(
+      ([root]) => listing.failed.has(root) || listing.elsewhere.has(root),
+    );
     const indexBytes = [...listing.checkouts.values()].map(
       ({ checkout }) => statOf(`${checkout.gitFolder}/index`)?.size ?? 0,
     );
