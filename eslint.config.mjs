@@ -47,6 +47,15 @@ export default defineConfig(
     extends: [tseslint.configs.base],
     languageOptions: { globals: globals.node },
   },
+  // Install puts call-hook.js in front of each plugin, and the two then share these names.
+  {
+    files: ['src/agents/plugins/*.js'],
+    languageOptions: { globals: { refusalOf: 'readonly', report: 'readonly', paragraphs: 'readonly' } },
+    rules: {
+      'no-redeclare': ['error', { builtinGlobals: false }],
+      'no-unused-vars': ['error', { varsIgnorePattern: '^(?:refusalOf|report|paragraphs)$' }],
+    },
+  },
   {
     files: ['src/**/*.{ts,tsx}'],
     extends: [tseslint.configs.strictTypeChecked],

@@ -111,6 +111,7 @@ test.each([
   ['mssql_run_query', { query: 'DROP TABLE users' }, /DROP TABLE/i],
   ['mssql_run_query', { query: 'SELECT 1' }, PASSES],
   ['semantic_search', { query: 'DROP TABLE users' }, PASSES],
+  ['vscode_get_terminal_confirmation', { command: 'git reset --hard' }, PASSES],
   ['kill_terminal', { id: '1' }, PASSES],
   [...command('workbench.action.terminal.sendSequence', '{"text":"git reset --hard\\r"}'), /notes\.md/],
   [...command('workbench.action.tasks.runTask', 'fresh'), /notes\.md/],

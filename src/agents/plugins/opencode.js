@@ -1,4 +1,3 @@
-/* global refusalOf, report, paragraphs */
 export async function Belay({ client, directory }) {
   const identities = new Map();
   /** The sessions whose model has been told of Belay. */

@@ -1,4 +1,3 @@
-/* global refusalOf, report, paragraphs */
 export default function belay(pi) {
   /** The sessions whose model has been told of Belay. */
   const opened = new Set();

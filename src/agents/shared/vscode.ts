@@ -18,7 +18,7 @@ export const VSCODE_BUILT_IN = `semantic_search file_search test_search list_dir
   testFailure run_tests runTests create_directory create_new_workspace create_new_jupyter_notebook
   copilot_getNotebookSummary read_notebook_cell_output github_repo view_image manage_todo_list memory
   get_terminal_output await_terminal kill_terminal terminal_selection terminal_last_command get_task_output
-  renderMermaidDiagram vscode_\w+`;
+  renderMermaidDiagram vscode_.+`;
 
 /** Its tools that edit a buffer, which the editor then saves. */
 export const VSCODE_EDITING = anyName(`create_file replace_string_in_file multi_replace_string_in_file
