@@ -133,6 +133,7 @@ test('Review Waiting Requests lists parallel requests, and each has its own code
   await editor.waitForBox('Waiting Requests');
   await editor.screenshot('gate-review');
   await editor.pick('git checkout .');
+  await editor.waitForBox('to let claude');
   const secondCode = await editor.readCode();
   await editor.submit(firstCode);
   await expectText(editor.box, 'That is not the code.');

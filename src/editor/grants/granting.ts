@@ -93,8 +93,10 @@ export function endGrants({ governor, host }: Context, fits: (known: Grant) => b
 
 async function grant(context: Context, terms: GrantTerms[]): Promise<void> {
   const prompt = describeTerms(terms);
-  if (await confirmGrant(context, terms, { lets: 'agents do this unasked', prompt }))
-    void vscode.window.showInformationMessage(literalMessage(`Granted. ${prompt}`));
+  if (!(await confirmGrant(context, terms, { lets: 'agents do this unasked', prompt }))) return;
+  void vscode.window
+    .showInformationMessage(literalMessage(`Granted. ${prompt}`), 'Show Grants')
+    .then((isChosen) => isChosen && vscode.commands.executeCommand('belay.openPanel', 'grants'));
 }
 
 async function workspaceOf({ governor, folder }: Context): Promise<string> {
