@@ -6,7 +6,7 @@ import { buildSync } from 'esbuild';
 const INTRODUCTION = `# Rules
 
 This page is written by \`node scripts/write-rules-doc.mjs\`. [The policy](policy.md) can change any rule's stance, and
-[How commands are read](analysis.md) explains what the rules are tried on.
+[How commands are read](../internals/analysis.md) explains what the rules are tried on.
 `;
 
 function examples(title, list) {
