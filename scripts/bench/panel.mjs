@@ -1,15 +1,17 @@
 // What the panel's queries cost on a ledger of 1,000,000 verdicts, and what they cost the hook calls made meanwhile.
 // Filling the ledger takes minutes and about 2 GB. Name a folder to keep it in, and a later run uses it again.
+// BENCH_VERDICTS sets a smaller size, in steps of 5,000.
 import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { makeSandbox } from '../../test/support/sandbox.mjs';
 import { loadSource } from '../lib/load-source.mjs';
+import { addLongSession, LONG_SESSION_MODULES } from '../lib/long-session.mjs';
 import { build, inProject } from '../lib/project.mjs';
 import { median, timesOf } from '../lib/timing.mjs';
 
-const VERDICTS = 1_000_000;
+const VERDICTS = Number(process.env.BENCH_VERDICTS ?? 1_000_000);
 const BATCH = 5000;
 const DAY = 86_400_000;
 const SPAN = 170 * DAY;
@@ -17,6 +19,7 @@ const BUDGET_MS = 300;
 const RUNS = 7;
 const HOOK_CALLS = 200;
 const WORKSPACE = '/projects/shop';
+const LONG_SESSION = { agent: 'claude', session: 'long', workspace: WORKSPACE };
 const AGENTS = ['claude', 'claude', 'claude', 'codex', 'gemini'];
 const EVERYDAY = [
   (n) => `cat src/components/checkout/step-${n}.tsx`,
@@ -37,10 +40,13 @@ const MODULES = [
   'host/host',
   'hooks/handle',
   'storage/home',
+  'storage/worker-client',
+  ...LONG_SESSION_MODULES,
 ];
 
 /** Real verdicts, appended as the governor appends them. One in 20 is a long script, and one in 50 is stopped. */
-async function fill({ Ledger, newVerdictId }, governor, box) {
+async function fill(code, governor, box) {
+  const { Ledger, newVerdictId } = code;
   const preview = governor.previewer('claude', await governor.contextAt(box.workspace));
   const judged = new Map();
   for (const make of [...EVERYDAY, SCRIPT, ...STOPPED]) {
@@ -71,6 +77,17 @@ async function fill({ Ledger, newVerdictId }, governor, box) {
     ledger.append(Array.from({ length: BATCH }, (_, at) => entriesOf(done + at)).flat());
   }
   ledger.close();
+  addLongSession(code, governor.home.folder, LONG_SESSION, (n) => entriesOf(n)[0].verdict);
+}
+
+/** All that the Sessions page asks for when a session is opened: its turns, and then the latest one's calls and files. */
+async function openSession(sessions) {
+  const turns = await sessions.call('timeline', LONG_SESSION);
+  const stretch = { ...LONG_SESSION, turn: turns.at(-1).id };
+  const [{ calls }, files] = await Promise.all([sessions.call('turn', stretch, 20), sessions.call('files', stretch)]);
+  const total = turns.reduce((sum, turn) => sum + turn.calls, 0);
+  if (total !== 5000 || calls.length !== 20 || !files[0]?.lines)
+    throw new Error('The long session did not open whole.');
 }
 
 async function figuresOf(runs, work) {
@@ -79,7 +96,7 @@ async function figuresOf(runs, work) {
 }
 
 function queriesAt(now) {
-  const list = (selection) => ['listVerdicts', { ...selection, limit: 101 }];
+  const list = (selection) => ['listVerdicts', { workspace: WORKSPACE, ...selection, limit: 101 }];
   const trust = (since) => ['trustHistory', { agent: 'claude', workspace: WORKSPACE, since, until: now }];
   return {
     'first page': list({}),
@@ -92,9 +109,14 @@ function queriesAt(now) {
     'search within a category, no match': list({ text: 'refund', category: 'ReadOnly' }),
     'search: common word': list({ text: 'refund' }),
     'search: no match, so every verdict is read': list({ text: 'terraform' }),
+    "search: a rule's name": list({ text: 'protected branch' }),
+    'filter: a session': list({ session: 's3' }),
+    'filter: a repository with no verdict': list({ workspace: '/projects/other' }),
     'filter choices': ['listFacets'],
     'overview: 7 days': ['summarise', { since: now - 7 * DAY }],
     'overview: all time': ['summarise', {}],
+    'overview of one repository: 7 days': ['summarise', { since: now - 7 * DAY, workspace: WORKSPACE }],
+    'overview of one repository: all time': ['summarise', { workspace: WORKSPACE }],
     'trust chart: 24 hours': trust(now - DAY),
     'trust chart: all time': trust(undefined),
   };
@@ -108,6 +130,9 @@ const governor = new code.Governor(code.findHome(env));
 const host = new code.Host(governor, 'editor', code.handleHook);
 const newReader = () => code.ledgerReader(inProject('dist', 'query-worker.js'), governor.home.folder);
 const reader = newReader();
+const newSessionReader = () =>
+  new code.WorkerClient(inProject('dist', 'session-worker.js'), { name: 'The reader', data: governor.home.folder });
+const sessions = newSessionReader();
 try {
   box.commit({ 'README.md': '# Shop\n' });
   if (!fs.existsSync(join(governor.home.folder, 'ledger.db'))) await fill(code, governor, box);
@@ -122,6 +147,13 @@ try {
   });
   for (const [name, query] of Object.entries(queries))
     figures[name] = await figuresOf(RUNS, () => reader.call(...query));
+  figures['the list of sessions'] = await figuresOf(RUNS, () => sessions.call('sessions', WORKSPACE, 200));
+  figures['opening a session of 5,000 calls'] = await figuresOf(RUNS, () => openSession(sessions));
+  figures['the same, starting the worker'] = await figuresOf(RUNS, async () => {
+    const fresh = newSessionReader();
+    await openSession(fresh);
+    fresh.dispose();
+  });
   console.table(figures);
   const slow = Object.keys(figures).filter((name) => figures[name]['median ms'] > BUDGET_MS);
   console.log(
@@ -164,6 +196,7 @@ try {
   console.table(hooks);
 } finally {
   reader.dispose();
+  sessions.dispose();
   await host.close();
   governor.close();
   box.remove();

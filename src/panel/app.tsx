@@ -41,6 +41,7 @@ export function App({ route, isAlone }: Start): JSX.Element {
   const workspaces = useAnswer(WORKSPACES, null);
   const roots = workspaces.value ?? [];
   const workspace = state.workspace === null ? undefined : (roots.find((root) => root === state.workspace) ?? roots[0]);
+  const choose = (chosen?: string): void => setState((current) => ({ ...current, workspace: chosen ?? null }));
   const isReady = workspaces.value !== undefined || workspaces.error !== undefined;
   const isTab = !isAlone && title !== undefined;
   return (
@@ -54,7 +55,7 @@ export function App({ route, isAlone }: Start): JSX.Element {
                 label="Repository"
                 value={workspace}
                 options={[...roots.map((root) => [root, folderName(root)] as const), [undefined, 'All repositories']]}
-                onChange={(chosen) => setState((current) => ({ ...current, workspace: chosen ?? null }))}
+                onChange={choose}
               />
             )}
           </div>
@@ -71,6 +72,7 @@ export function App({ route, isAlone }: Start): JSX.Element {
                 update={(next) => open(id, next)}
                 open={open}
                 workspace={workspace}
+                widen={workspace === undefined ? undefined : () => choose()}
               />
             )}
           </Guard>

@@ -9,6 +9,8 @@ export interface PageProps<Argument> {
   open: (page: string, argument?: unknown) => void;
   /** The repository that the person is looking at. Absent for all of them. */
   workspace?: string;
+  /** Shows all repositories. Absent if they are shown already. */
+  widen?: () => void;
 }
 
 export interface Page {

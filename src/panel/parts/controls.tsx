@@ -90,13 +90,22 @@ export function Empty(props: { icon: string; title: string; text: string; childr
 }
 
 /** An empty state for when no agent has called in. */
-export function GetStarted(props: { icon: string; title: string; text: string }): JSX.Element {
+export function GetStarted({
+  widen,
+  ...props
+}: {
+  icon: string;
+  title: string;
+  text: string;
+  widen?: () => void;
+}): JSX.Element {
   return (
     <Empty {...props}>
       <Button isPrimary onClick={() => act(RUN, { command: 'belay.protectAgent' })}>
         Protect an Agent
       </Button>
       <Button onClick={() => act(RUN, { command: 'belay.tryDemo' })}>Try the Demo</Button>
+      {widen && <Button onClick={widen}>Show All Repositories</Button>}
     </Empty>
   );
 }

@@ -16,19 +16,17 @@ interface View {
   at?: number;
 }
 
-export function SessionsPage({ argument: view = {}, update, open, workspace }: PageProps<View>): JSX.Element {
+export function SessionsPage({ argument: view = {}, update, open, workspace, widen }: PageProps<View>): JSX.Element {
   const { session, at } = view;
-  if (!session) return <SessionList workspace={workspace} onPick={(picked) => update({ session: picked })} />;
+  if (!session)
+    return <SessionList workspace={workspace} widen={widen} onPick={(picked) => update({ session: picked })} />;
   return <Timeline key={JSON.stringify(view)} session={session} at={at} open={open} onBack={() => update({})} />;
 }
 
-function SessionList({
-  workspace,
-  onPick,
-}: {
-  workspace?: string;
-  onPick: (session: SessionRef) => void;
-}): JSX.Element {
+function SessionList(
+  props: Pick<PageProps<never>, 'workspace' | 'widen'> & { onPick: (session: SessionRef) => void },
+): JSX.Element {
+  const { workspace, widen, onPick } = props;
   const list = useAnswer(SESSIONS, { workspace });
   if (!list.value) return <Pending {...list} />;
   const { shown, total } = list.value;
@@ -37,6 +35,7 @@ function SessionList({
       'Each session of a protected agent appears here, with what every turn changed. You can review it, or take it back.';
     return (
       <GetStarted
+        widen={widen}
         icon="history"
         title={`No sessions${workspace ? ` in ${folderName(workspace)}` : ''} yet`}
         text={text}

@@ -17,7 +17,7 @@ interface View {
   cursors?: number[];
 }
 
-export function VerdictsPage({ argument: view = {}, update, open, workspace }: PageProps<View>): JSX.Element {
+export function VerdictsPage({ argument: view = {}, update, open, workspace, widen }: PageProps<View>): JSX.Element {
   const { filter = {}, selected, cursors = [] } = view;
   // A session that the person asked for is shown whole, wherever it worked.
   const scoped = (chosen: Filter): Filter => (chosen.session === undefined ? { ...chosen, workspace } : chosen);
@@ -42,7 +42,12 @@ export function VerdictsPage({ argument: view = {}, update, open, workspace }: P
   if (answer.value && rows.length === 0 && !isFiltered && cursors.length === 0 && selected === undefined) {
     const text = 'Every call that a protected agent makes is listed here, with the reason for its verdict.';
     return (
-      <GetStarted icon="law" title={`No verdicts yet${workspace ? ` in ${folderName(workspace)}` : ''}`} text={text} />
+      <GetStarted
+        widen={widen}
+        icon="law"
+        title={`No verdicts yet${workspace ? ` in ${folderName(workspace)}` : ''}`}
+        text={text}
+      />
     );
   }
   return (
@@ -57,8 +62,9 @@ export function VerdictsPage({ argument: view = {}, update, open, workspace }: P
         {!answer.value ? (
           <Pending {...answer} />
         ) : rows.length === 0 ? (
-          <Empty icon="search" title="No verdict matches" text="Try other words, fewer filters, or all repositories.">
+          <Empty icon="search" title="No verdict matches" text="Try other words, or fewer filters.">
             <Button onClick={() => update({})}>Show All Verdicts</Button>
+            {widen && <Button onClick={widen}>Show All Repositories</Button>}
           </Empty>
         ) : (
           <VerdictList
