@@ -150,3 +150,43 @@ test(
     await fc.assert(property, fuzzing(25));
   },
 );
+
+test(
+  'a host that defers its whole scans tells the same losses, and rewinds as exactly',
+  { timeout: 300_000 },
+  async () => {
+    const program = fc.array(fc.oneof({ arbitrary: fileStep, weight: 4 }, gitStep), { minLength: 1, maxLength: 3 });
+    async function play(start, programs, canDefer) {
+      const shop = shopOf(start);
+      await shop.person(() => {});
+      await shop.prompt();
+      const [service, context] = [await shop.governor.workspaces(), await shop.governor.contextOf(shop.who('one'))];
+      const [before, lost] = [withoutFolders(shop.state()), []];
+      await service.withJournal(context, async (journal) => {
+        for (const [at, steps] of programs.entries()) {
+          const [key, intent] = [`call-${at}`, { scope: 'tree', named: [] }];
+          if (canDefer) journal.store.database.run('UPDATE workspaces SET listing_ms = 1000');
+          await journal.beforeCall(intent, { mayDestroy: false });
+          journal.startCall({ key, intent, description: key, verdictId: key });
+          steps.forEach((step) => perform(shop, step));
+          const { losses } = await journal.finishCall([key], { canDefer });
+          const files = losses.flatMap(({ items }) => items).filter(({ kind }) => kind === 'file');
+          lost.push(files.map(({ path, how }) => `${path.slice(shop.workspace.length)} ${how}`));
+          await journal.catchUp();
+        }
+      });
+      expect((await shop.rewind({ from: 'call-0' })).failed).toEqual([]);
+      expect(withoutFolders(shop.state())).toEqual(before);
+      shop.close();
+      return lost;
+    }
+    const property = fc.asyncProperty(
+      tree,
+      fc.array(program, { minLength: 1, maxLength: 3 }),
+      async (start, programs) => {
+        expect(await play(start, programs, true)).toEqual(await play(start, programs, false));
+      },
+    );
+    await fc.assert(property, { ...fuzzing(12), endOnFailure: true });
+  },
+);

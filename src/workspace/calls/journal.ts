@@ -119,7 +119,7 @@ export class Journal {
       this.#overtake(intent);
       const started = (hasRun && new WorkspaceState(this.store.database, workspace).listedAt) || Date.now();
       const turn = this.#sessions.ensureTurn(session, workspace);
-      const about = { callKey: digest(key), intent, description, verdictId, started };
+      const about = { callKey: digest(key), intent: { ...intent, hasRun }, description, verdictId, started };
       const { number } = this.#operations.add({ workspace, kind: 'call', session, turn, ...about });
       if (snapshotId !== undefined) this.store.update(snapshotId, { operation: number });
     });
@@ -135,11 +135,13 @@ export class Journal {
     const { number: finishing, intent, workspace } = operation;
     const ended = Date.now();
     const defers = canDefer && new WorkspaceState(this.store.database, workspace).listingMs > DEFERRED_FROM_MS;
-    const depth = intent.scope === 'named' ? 'named' : defers ? 'known' : 'whole';
+    const partial = intent.scope === 'named' ? 'named' : defers ? 'known' : undefined;
+    // Only git knows what a file was before a call that no scan came before.
+    const depth = intent.hasRun || !partial ? 'whole' : partial;
     let isWhole = await this.scan({ depth, paths: intent.named, finishing });
     adoptChanges(this.store, operation);
     // What seems lost may only have been moved, which a whole scan will show.
-    if (!isWhole && depth === 'known' && (await findDestructions(this.#aftermathOf(operation))).length > 0)
+    if (!isWhole && depth === 'known' && (await this.#seemsToDestroy(operation)))
       isWhole = await this.scan({ depth: 'whole', finishing });
     const isBehind = !isWhole && depth === 'known';
     const loss = isBehind ? undefined : await this.#judge(operation);
@@ -194,6 +196,11 @@ export class Journal {
       const isGivenUp = at < earlier.length - MAX_OVERTAKEN && this.#operations.changesOf(number).length === 0;
       if (isGivenUp || state === 'running') this.#operations.setState(number, isGivenUp ? 'closed' : 'overtaken');
     }
+  }
+
+  async #seemsToDestroy(operation: Operation): Promise<boolean> {
+    const { destroyed, carriedOver } = await findDestructions(this.#aftermathOf(operation));
+    return destroyed.length + carriedOver.length > 0;
   }
 
   async #judge(operation: Operation): Promise<RecordedLoss | undefined> {

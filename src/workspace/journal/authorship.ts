@@ -2,19 +2,20 @@ import { placeOf } from '../../core/analysis/files/zones';
 import { relocated } from '../../core/analysis/paths';
 import { isBuildOutput, isIgnoredOutput } from '../../core/disposable';
 import { isWithin, type Places } from '../../core/places';
+import { STAMP_LAG_MS } from '../disk/stamps';
 import type { Cause } from './attribution';
 import type { Operation, Operations } from './operations';
 import { contentKeysOf, haveSameContent, PERSON, withAuthors, type Change, type Version } from './version';
 import type { WorkspaceState } from './workspace-state';
 
 /** The part of a version that says whose work it is. */
-export type Credit = Pick<Version, 'authors' | 'byFileTool' | 'turn'>;
+export type Credit = Pick<Version, 'authors' | 'byFileTool' | 'turn' | 'wasMovedIn'>;
 
 /** A server that an agent left running goes on writing these between calls. */
 const LOG = /\.(?:log|out|err|pid)$/;
 
-export function creditOf({ authors, byFileTool, turn }: Version): Credit {
-  return { authors, byFileTool, turn };
+export function creditOf({ authors, byFileTool, turn, wasMovedIn }: Version): Credit {
+  return { authors, byFileTool, turn, wasMovedIn };
 }
 
 /** Whose work a file is after one more write. Work that was in it before still counts, whatever is left of it. */
@@ -37,6 +38,8 @@ export function combined(a: Credit, b: Credit): Credit {
 /** Follows work by its content, so that it stays its author's through a move, a copy, a stash or an undo. */
 export class Provenance {
   readonly #gone = new Map<string, Version>();
+  readonly #firstCalls = new Map<string | null, number>();
+  readonly #lastReplaced = new Map<string, Version | undefined>();
 
   constructor(
     private readonly state: WorkspaceState,
@@ -63,9 +66,12 @@ export class Provenance {
 
   /** Whose this content was when it last went. A copy of a file that is still there is the copier's. */
   returning({ blob, bytes }: Pick<Version, 'blob' | 'bytes'>, { isCopy }: { isCopy: boolean }): Credit | undefined {
-    const last = blob === undefined || bytes === 0 ? undefined : this.operations.lastReplaced(this.state.root, blob);
+    if (blob === undefined || bytes === 0) return undefined;
+    if (!this.#lastReplaced.has(blob))
+      this.#lastReplaced.set(blob, this.operations.lastReplaced(this.state.root, blob));
+    const last = this.#lastReplaced.get(blob);
     if (!last?.blob || last.authors.length === 0) return undefined;
-    return isCopy && this.state.holdersOf(last.blob).size > 0 ? undefined : creditOf(last);
+    return isCopy && this.state.hasFileWith(last.blob) ? undefined : creditOf(last);
   }
 
   /** Where a move or copy by an open call says that the file came from. */
@@ -78,9 +84,18 @@ export class Provenance {
   }
 
   /** For an old file that a call has brought in from where no listing looks. */
-  creditOfArrival(source: string, operation: Operation): Credit {
+  creditOfArrival(source: string, operation: Operation, born: number): Credit {
     const { kind, name } = placeOf(source, this.places);
-    if (kind === 'temp') return creditAfter(source, undefined, operation);
-    return { authors: (kind === 'workspace' ? isIgnoredOutput(name) : isBuildOutput(name)) ? [] : [PERSON] };
+    if (kind === 'temp' && born >= this.#firstCallOf(operation) - STAMP_LAG_MS)
+      return creditAfter(source, undefined, operation);
+    const isOutput = kind === 'workspace' ? isIgnoredOutput(name) : isBuildOutput(name);
+    return isOutput ? { authors: [] } : { authors: [PERSON], wasMovedIn: true };
+  }
+
+  /** What lay in temp before the session's first call is not its scratch. */
+  #firstCallOf({ session }: Operation): number {
+    const started = this.#firstCalls.get(session) ?? this.operations.firstStart(this.state.root, session);
+    this.#firstCalls.set(session, started);
+    return started;
   }
 }

@@ -2,7 +2,7 @@ import { placeOf } from '../../core/analysis/files/zones';
 import { isWithin, type Places } from '../../core/places';
 import { statOf } from '../disk/disk-view';
 import { companionOf } from '../disk/sqlite-file';
-import { isRacy, signatureOf } from '../disk/stamps';
+import { birthOf, isRacy, signatureOf } from '../disk/stamps';
 import type { ObjectFormat } from '../store/digests';
 import { WORTH } from '../store/room';
 import type { Attribution, Cause } from './attribution';
@@ -144,8 +144,10 @@ export class Comparison {
       const credit = replaced && origin.authors.length > 0 ? combined(origin, replaced) : creditOf(origin);
       return { credit, change: cause === 'between' || isOld ? mover : true };
     }
-    if (isOld && source)
-      return { credit: provenance.creditOfArrival(source.path, source.operation), change: source.operation };
+    if (isOld && source && stats) {
+      const credit = provenance.creditOfArrival(source.path, source.operation, birthOf(stats));
+      return { credit, change: source.operation };
+    }
     if (isOld) return { credit: provenance.returning(content, { isCopy: true }) ?? this.#creditOfOld(reading), change };
     const isUndo = typeof cause !== 'string' && cause.kind !== 'call';
     const returning = typeof cause === 'string' ? undefined : provenance.returning(content, { isCopy: !isUndo });
@@ -170,18 +172,17 @@ export class Comparison {
 
   /** Once the original has gone, a copy is the only one, and so its author's. */
   #passOnToCopies(): void {
-    for (const { path: source, before, after } of this.changes) {
-      if (!before?.blob || before.authors.length === 0 || before.bytes === 0) continue;
-      if (after && haveSameContent(before, after)) continue;
-      for (const path of this.view.state.holdersOf(before.blob).keys()) {
-        const isOriginal = before.authors.every((author) => this.fileAt(path)?.version?.authors.includes(author));
-        if (
-          path !== source &&
-          !isOriginal &&
-          before.authors.includes(PERSON) &&
-          this.fileAt(path)?.version?.blob === before.blob
-        )
-          this.recredit(path, (credit) => combined(credit, before));
+    const gone = new Map<string, Credit>();
+    for (const { before, after } of this.changes) {
+      if (!before?.blob || !before.authors.includes(PERSON) || before.bytes === 0) continue;
+      if (!after || !haveSameContent(before, after))
+        gone.set(before.blob, combined(gone.get(before.blob) ?? before, before));
+    }
+    for (const [blob, original] of gone) {
+      for (const path of this.view.state.holdersOf(blob).keys()) {
+        const copy = this.fileAt(path)?.version;
+        if (copy?.blob === blob && !original.authors.every((author) => copy.authors.includes(author)))
+          this.recredit(path, (credit) => combined(credit, original));
       }
     }
   }

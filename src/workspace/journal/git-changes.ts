@@ -79,4 +79,12 @@ async function compare(before: CheckoutState, after: CheckoutState, difference: 
     const to = is ? is.indexed : moved ? entryText(moved.to) : was?.committed;
     note(INDEX + path, from, to, was?.indexed !== undefined && is?.indexed === undefined && !moved);
   }
+  const [linksBefore, linksAfter] = [submodulesOf(before), submodulesOf(after)];
+  for (const path of new Set([...linksBefore.keys(), ...linksAfter.keys()]))
+    note(INDEX + path, linksBefore.get(path), linksAfter.get(path));
+}
+
+/** The commit that the index has for each submodule. Neither the status nor a comparison of trees mentions these. */
+function submodulesOf({ overlooked }: CheckoutState): Map<string, string | undefined> {
+  return new Map(overlooked.filter(({ hidden }) => !hidden).map((entry) => [entry.path, entryText(entry)]));
 }

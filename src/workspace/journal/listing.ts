@@ -1,5 +1,6 @@
 import { placeOf } from '../../core/analysis/files/zones';
 import { ancestry } from '../../core/analysis/paths';
+import type { CallContext } from '../../core/call-context';
 import {
   isBuildOutput,
   isIgnoredOutput,
@@ -17,6 +18,7 @@ import { walk } from '../disk/walk';
 import { isBlob } from '../git/blob-id';
 import { readCheckout, type CheckoutState } from '../git/checkout-state';
 import type { Blob, StatusEntry } from '../git/repository';
+import { ProtectedPaths } from './protected-paths';
 
 /** Past this, only the source, secrets and databases of an untracked or ignored folder are listed. */
 export const MAX_IN_FOLDER = 20_000;
@@ -60,11 +62,12 @@ export class Listing {
 
   private constructor(
     private readonly places: Places,
+    private readonly protectedPaths: ProtectedPaths,
     private readonly earlier: Readonly<Record<string, CheckoutState>>,
   ) {}
 
-  static async of(places: Places, earlier: Readonly<Record<string, CheckoutState>>): Promise<Listing> {
-    const listing = new Listing(places, earlier);
+  static async of(context: CallContext, earlier: Readonly<Record<string, CheckoutState>>): Promise<Listing> {
+    const listing = new Listing(context.places, new ProtectedPaths(context), earlier);
     await listing.#listAll();
     return listing;
   }
@@ -136,7 +139,7 @@ export class Listing {
         // Git does not mention a folder that has taken a tracked file's place.
         if (statOf(path)?.isDirectory()) this.#listFolder(path, 'untracked', checkout);
       } else if (isFolder) this.#listFolder(path, kind, checkout);
-      else if (!this.files.has(path) && isWatched(below(checkout, path), kind)) this.files.set(path, { checkout });
+      else if (!this.files.has(path) && this.#isWatched(path, checkout, kind)) this.files.set(path, { checkout });
     }
   }
 
@@ -145,7 +148,7 @@ export class Listing {
     const files: string[] = [];
     const isWhole = walk(root, MAX_IN_FOLDER, (path, kind) => {
       if (kind === 'folder') folders.push(path);
-      else if (kind !== 'other' && isWatched(below(root, path), 'unversioned')) files.push(path);
+      else if (kind !== 'other' && this.#isWatched(path, root, 'unversioned')) files.push(path);
       return 'skip';
     });
     for (const path of files) this.files.set(path, {});
@@ -160,16 +163,17 @@ export class Listing {
       if (path !== top && this.#untracked.has(path)) return 'skip';
       const name = below(root, path);
       if (kind !== 'folder') {
-        if (kind !== 'other' && isWatched(name, standing)) found.push(path);
+        if (kind !== 'other' && this.#isWatched(path, root, standing)) found.push(path);
         return 'skip';
       }
-      if (/(?:^|\/)\.git$/.test(name) || isToolOutput(name) || this.#isForeign(path)) return 'skip';
-      if (isWatched(`${name}/_`, standing)) {
+      const isProtected = this.protectedPaths.reaches(path);
+      if (/(?:^|\/)\.git$/.test(name) || (isToolOutput(name) && !isProtected) || this.#isForeign(path)) return 'skip';
+      if (isProtected || isWatched(`${name}/_`, standing)) {
         if (isReadable(path)) return this.#enqueue(path) ? 'skip' : 'enter';
         this.gaps.push({ path, why: 'it cannot be read' });
       } else {
         walk(path, MAX_WALKED_IN_OUTPUT, (inner, innerKind) => {
-          if (innerKind === 'file' && isWatched(below(root, inner), standing)) found.push(inner);
+          if (innerKind === 'file' && this.#isWatched(inner, root, standing)) found.push(inner);
           return isToolOutput(below(root, inner)) ? 'skip' : 'enter';
         });
       }
@@ -187,6 +191,10 @@ export class Listing {
       if (isCrowded && !(looksIrreplaceable(path) || (looksLikeSource(path) && this.files.size < MAX_LISTED))) continue;
       if (!this.files.has(path)) this.files.set(path, { checkout });
     }
+  }
+
+  #isWatched(path: string, root: string, standing: Standing): boolean {
+    return isWatched(below(root, path), standing) || (this.protectedPaths.keepsAsWork(path) && !isTransient(path));
   }
 
   #isForeign(folder: string): boolean {

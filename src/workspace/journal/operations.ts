@@ -22,6 +22,8 @@ export interface Intent {
   approvesDatabases?: boolean;
   /** It reaches beyond this machine's files, so a rewind cannot take it back. */
   isBeyondUndo?: boolean;
+  /** It was reported only once it had run, so no scan came just before it. */
+  hasRun?: boolean;
   cwd?: string;
   subAgent?: string;
   /** Equal for the same action in any session. */
@@ -119,6 +121,11 @@ export class Operations {
     return this.where(`number IN (${open}) AND state != 'ended' AND session = ? AND call_key = ?`, session, callKey).at(
       -1,
     );
+  }
+
+  firstStart(workspace: string, session: string | null): number {
+    const sql = 'SELECT min(started) AS started FROM operations WHERE workspace = ? AND session = ?';
+    return this.database.get<{ started: number | null }>(sql, workspace, session)?.started ?? 0;
   }
 
   latestNumber(): number {

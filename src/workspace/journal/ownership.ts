@@ -26,6 +26,7 @@ export class Ownership {
   readonly #turn: number | undefined;
   readonly #isAtWork = new Map<string, boolean>();
   readonly #callsByHour = new Map<number, Operation[]>();
+  readonly #ownCopies = new Map<string, string[]>();
   #strays: { files: string[]; holders: Set<string> } | undefined;
 
   constructor(
@@ -74,10 +75,14 @@ export class Ownership {
   /** The files that this session made, and that have the same content as this one now. */
   ownCopiesOf(path: string, stats: Stats | undefined): string[] {
     const blob = this.versionOf(path, stats)?.blob;
-    return [...(blob === undefined ? [] : this.#state.holdersOf(blob).keys())].filter((copy) => {
+    if (blob === undefined) return [];
+    const isOwn = (copy: string): boolean => {
       const authors = this.versionOf(copy, statOf(copy))?.authors;
-      return copy !== path && authors?.length === 1 && authors[0] === this.#session;
-    });
+      return authors?.length === 1 && authors[0] === this.#session;
+    };
+    const copies = this.#ownCopies.get(blob) ?? [...this.#state.holdersOf(blob).keys()].filter(isOwn);
+    this.#ownCopies.set(blob, copies);
+    return copies.filter((copy) => copy !== path);
   }
 
   /** Uncommitted work that was moved into temp or among build output, and the folders that hold it. */

@@ -1,9 +1,6 @@
 import type { Stats } from 'node:fs';
-import picomatch from 'picomatch';
-import { ancestry } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { looksIrreplaceable, looksLikeSource } from '../../core/disposable';
-import { expandPath } from '../../core/policy/policy';
 import { debug } from '../../storage/debug-log';
 import { errorCode } from '../../storage/files';
 import { entryKind, statOf } from '../disk/disk-view';
@@ -13,6 +10,7 @@ import type { ObjectFormat } from '../store/digests';
 import type { Room, Worth } from '../store/room';
 import type { SnapshotStore } from '../store/snapshot-store';
 import type { Observation } from './observe';
+import { ProtectedPaths } from './protected-paths';
 import type { UnsavedReason, Version } from './version';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 20;
@@ -29,24 +27,21 @@ export class Saver {
   /** The time spent reading and copying. */
   spentMs = 0;
   readonly #room: Room;
-  readonly #isProtected: (path: string) => boolean;
+  readonly #protected: ProtectedPaths;
   /** A scan that has to start again, and a file that was only renamed, need no second reading. */
   readonly #byStamp = new Map<string, Content>();
 
   constructor(
     private readonly store: SnapshotStore,
-    { policy, places }: CallContext,
+    context: CallContext,
   ) {
-    this.#room = store.room(policy.snapshots);
-    const patterns = policy.protectedPaths.map((typed) => expandPath(typed, places));
-    const matches = picomatch(patterns, { dot: true });
-    this.#isProtected = (path) =>
-      patterns.length > 0 && [...ancestry(path)].some((at) => patterns.includes(at) || matches(at));
+    this.#room = store.room(context.policy.snapshots);
+    this.#protected = new ProtectedPaths(context);
   }
 
   isEssential({ path, committed }: Observation): boolean {
     const subject = path.endsWith(WAL) ? path.slice(0, -WAL.length) : path;
-    return committed !== undefined || looksLikeSource(path) || looksIrreplaceable(subject) || this.#isProtected(path);
+    return committed !== undefined || looksLikeSource(path) || looksIrreplaceable(subject) || this.#protected.has(path);
   }
 
   /** Offers the content of a file that has left its path, in case it turns up at another. */

@@ -63,7 +63,7 @@ export class Scan {
       // A listing that began later has been recorded meanwhile, and is the better one.
       if (listing && listing.startedAt < state.listedAt && state.listedAt <= Date.now()) listing = undefined;
       if (!listing && (needsListing || !this.#canBePartial(state))) {
-        listing = await Listing.of(this.context.places, state.checkouts);
+        listing = await Listing.of(this.context, state.checkouts);
         needsListing = false;
         state = new WorkspaceState(this.store.database, this.#root);
         if (listing.startedAt < state.listedAt && state.listedAt <= Date.now()) continue;

@@ -39,6 +39,8 @@ export interface Version {
   authors: string[];
   /** An agent's file tool wrote it, so it is no mere product of a command. */
   byFileTool?: boolean;
+  /** A call moved it here from where no scan looks, so the journal cannot move it back. */
+  wasMovedIn?: boolean;
   /** The turn in which it first differed from the last commit. */
   turn?: number;
 }

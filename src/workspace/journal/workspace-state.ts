@@ -56,6 +56,7 @@ export class WorkspaceState {
   readonly gaps: Gap[];
   /** Why the latest scan failed, if it did. */
   readonly fault: string | undefined;
+  readonly #holders = new Map<string, Map<string, KnownFile>>();
 
   constructor(
     private readonly database: Database,
@@ -86,9 +87,15 @@ export class WorkspaceState {
     return files;
   }
 
-  /** The files that have this content now. */
-  holdersOf(blob: string): Map<string, KnownFile> {
-    return this.#select('blob = ?', blob, 'INDEXED BY files_by_blob');
+  /** The files that have this content. Thousands may, and each may ask, so the answer is kept. */
+  holdersOf(blob: string): ReadonlyMap<string, KnownFile> {
+    const holders = this.#holders.get(blob) ?? this.#select('blob = ?', blob, 'INDEXED BY files_by_blob');
+    this.#holders.set(blob, holders);
+    return holders;
+  }
+
+  hasFileWith(blob: string | undefined): boolean {
+    return blob !== undefined && this.holdersOf(blob).size > 0;
   }
 
   strayPaths(): string[] {

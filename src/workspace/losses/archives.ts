@@ -27,7 +27,7 @@ export async function filesUnpacked(archive: Archive, folder: string): Promise<s
 }
 
 /** Asks the program that is about to unpack it, which knows each of its compressions. */
-async function namesIn({ path, format }: Archive): Promise<string[] | undefined> {
+export async function namesIn({ path, format }: Pick<Archive, 'path' | 'format'>): Promise<string[] | undefined> {
   if (!statOf(path)?.isFile()) return undefined;
   const [program, option] = LISTERS[format];
   try {

@@ -8,10 +8,10 @@ import { attempt, statOf } from '../disk/disk-view';
 import { isSqlite } from '../disk/sqlite-file';
 import { birthOf, STAMP_LAG_MS } from '../disk/stamps';
 import { runGit } from '../git/git';
-import type { Change, Version } from '../journal/version';
+import type { Version } from '../journal/version';
 import type { ObjectStore } from '../store/object-store';
 import { writeIndex } from './apply-git';
-import { groupBy, type Left, type RevertPlan } from './plan';
+import { groupBy, type FileStep, type Left, type RevertPlan } from './plan';
 
 export interface FilesApplied {
   restored: string[];
@@ -38,10 +38,14 @@ export class FileWriter {
     await this.#checkOut(files);
     const removals = files.filter(({ after }) => !after);
     const made = new Set(removals.flatMap(({ path }) => this.#foldersMadeFor(path)));
-    for (const { path } of removals) this.#attempt(path, () => this.#remove(path));
+    // A file that is to be moved back has no copy, so it is never removed, even if the move fails.
+    const sources = new Set(files.map(({ movedFrom }) => movedFrom));
+    for (const { path } of removals) if (!sources.has(path)) this.#attempt(path, () => this.#remove(path));
+    for (const { path, movedFrom } of files) if (movedFrom) this.#attempt(path, () => this.#moveBack(movedFrom, path));
     for (const folder of [...made].sort().reverse()) attempt(() => fs.rmdirSync(onDisk(folder)));
     for (const { path } of folders) this.#attempt(path, () => fs.mkdirSync(onDisk(path), { recursive: true }));
-    for (const { path, after } of files) if (after) this.#attempt(path, () => this.#write(path, after));
+    for (const { path, after, movedFrom } of files)
+      if (after && !movedFrom) this.#attempt(path, () => this.#write(path, after));
     // A folder gets its mode last, since that may forbid writing to it.
     for (const { path, mode } of folders.toReversed()) this.#attempt(path, () => fs.chmodSync(onDisk(path), mode));
     for (const folder of this.#checkedOut.values())
@@ -50,8 +54,8 @@ export class FileWriter {
   }
 
   /** Through the repository's own filters, as any checkout is, so that line ends and large files come out right. */
-  async #checkOut(files: readonly Change[]): Promise<void> {
-    const wanted = files.filter(({ after }) => after && !this.#isSaved(after));
+  async #checkOut(files: readonly FileStep[]): Promise<void> {
+    const wanted = files.filter(({ after, movedFrom }) => after && !movedFrom && !this.#isSaved(after));
     for (const [root, changes] of groupBy(wanted, ({ after }) => after?.checkout ?? '')) {
       try {
         const draft = this.objects.newDraft();
@@ -121,6 +125,13 @@ export class FileWriter {
       this.#result.notes.push(
         `Restart any program that has ${path} open, or it will go on using the replaced database.`,
       );
+  }
+
+  #moveBack(from: string, to: string): void {
+    fs.mkdirSync(onDisk(parentOf(to)), { recursive: true });
+    renameWhenFree(onDisk(from), onDisk(to));
+    this.#result.restored.push(to);
+    this.#result.removed.push(from);
   }
 
   #remove(path: string): void {

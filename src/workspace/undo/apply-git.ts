@@ -8,7 +8,7 @@ import { listStashes } from '../git/history';
 import { Repository } from '../git/repository';
 import { INDEX } from '../journal/git-changes';
 import type { GitChange } from '../journal/operations';
-import { BRANCH } from './git-plan';
+import { BRANCH, QUIT } from './git-plan';
 import { groupBy, type Left } from './plan';
 
 const REFLOG_MESSAGE = ['-m', 'belay: put back'];
@@ -17,6 +17,7 @@ const REFLOG_MESSAGE = ['-m', 'belay: put back'];
 export function describeGitSteps(steps: readonly GitChange[]): string[] {
   const sentences = steps.map(({ name, before, after }) => {
     if (name.startsWith(INDEX)) return 'The index is put back.';
+    if (name.startsWith(QUIT)) return `The ${before ?? ''} that was under way is given up.`;
     if (name.startsWith(STASH))
       return after === null ? `The stash "${before ?? ''}" is dropped.` : `The stash "${after}" is back.`;
     if (name === 'HEAD')
@@ -74,6 +75,7 @@ export function writeIndex(
 
 async function moveRef({ root, name, before, after }: GitChange): Promise<unknown> {
   const git = (...args: string[]): Promise<Buffer> => runGit(root, args);
+  if (name.startsWith(QUIT)) return git(name.slice(QUIT.length), '--quit');
   if (name === 'HEAD' && after?.startsWith(BRANCH)) return git('symbolic-ref', ...REFLOG_MESSAGE, 'HEAD', after);
   if (name === 'HEAD') return git('update-ref', ...REFLOG_MESSAGE, '--no-deref', 'HEAD', after ?? '');
   if (name.startsWith(BRANCH))

@@ -4,7 +4,7 @@ import { DAY } from '../../core/time';
 import { onDisk } from '../disk/byte-names';
 import { attempt, entryKind, statOf } from '../disk/disk-view';
 import { signatureOf } from '../disk/stamps';
-import { Operations } from '../journal/operations';
+import { Operations, withinAny } from '../journal/operations';
 import type { Version } from '../journal/version';
 import { LossRecords } from '../losses/actual/loss-records';
 import { digestsOfEntry } from '../store/digests';
@@ -57,8 +57,26 @@ export function chooseDefault(store: SnapshotStore, workspace: string): UndoChoi
       sinceUndo.filter(({ kind }) => kind === 'destruction').slice(0, 1),
       'the latest delete or discard',
       () => true,
-    )
+    ) ??
+    chooseFromJournal(store, workspace)
   );
+}
+
+/** A command that names a committed file needs no snapshot, since git holds that. It counts while nothing has followed it. */
+function chooseFromJournal(store: SnapshotStore, workspace: string): UndoChoice | undefined {
+  const log = new Operations(store.database);
+  const [latest] = log.where(
+    `number = (SELECT number FROM operations WHERE workspace = ? AND kind IN ('call', 'undo', 'rewind')
+       AND EXISTS (SELECT 1 FROM changes WHERE operation = number) ORDER BY started DESC LIMIT 1)`,
+    workspace,
+  );
+  if (latest?.kind !== 'call' || latest.revertedBy !== null || latest.intent.isFileTool) return undefined;
+  if (latest.started < store.now() - DAY || store.ofOperation(latest.number)) return undefined;
+  const isNamed = withinAny(latest.intent.named);
+  const tookFile = log
+    .changesOf(latest.number)
+    .some(({ path, before }) => before?.authors.length === 0 && isNamed(path));
+  return tookFile ? { snapshot: snapshotOfOperation(log, latest), why: 'the latest delete or overwrite' } : undefined;
 }
 
 /** The latest saved version of something at or below `path` that differs from what is there. */

@@ -8,6 +8,8 @@ import type { GitChange } from '../journal/operations';
 import { groupBy, walkBack, type Left } from './plan';
 
 export const BRANCH = 'refs/heads/';
+/** Followed by a verb, names the step that ends a merge or the like, and leaves the files as they are. */
+export const QUIT = 'quit ';
 const UNDER_WAY = {
   MERGE_HEAD: 'merge',
   'rebase-merge': 'rebase',
@@ -141,6 +143,7 @@ async function planHeadAndIndex(
   const repository = new Repository(state.checkout, state.filters);
   const entries = await repository.indexEntries({ folder: root, pathspecs: [] }, new Set(chains.keys()));
   const indexed = new Map(entries.map((entry) => [entry.path, entryText(entry)]));
+  const leftBefore = plan.left.length;
   for (const [path, chain] of chains) {
     const before = state.staged[path]?.indexed === CONFLICT ? CONFLICT : (indexed.get(path) ?? null);
     const found = walkBack(chain, before, isEqual);
@@ -154,7 +157,12 @@ async function planHeadAndIndex(
   }
   const hadConflict = [...chains.values()].some(([first]) => first?.before === CONFLICT);
   const verb = Object.entries(UNDER_WAY).find(([marker]) => statOf(`${gitFolder}/${marker}`))?.[1];
-  if (verb && !hadConflict)
+  const beganIt = changes.some(({ after }) => after === CONFLICT);
+  if (!verb || hadConflict) return;
+  // Otherwise the next commit would claim to have merged what the rewind took out.
+  if (beganIt && plan.left.length === leftBefore)
+    plan.steps.push({ root, name: QUIT + verb, before: verb, after: null });
+  else
     plan.left.push({
       path: `a ${verb}`,
       reason: `it is still under way, and \`git ${verb} --quit\` ends it`,

@@ -5,7 +5,15 @@ import { companionOf, isSqlite, WAL } from '../disk/sqlite-file';
 import { signatureOf, stampOf } from '../disk/stamps';
 import type { GitChange } from '../journal/operations';
 import { MAX_FILE_BYTES } from '../journal/saver';
-import { isOnlyInGit, isSameVersion, PERSON, UNSAVED_BECAUSE, type Change, type Version } from '../journal/version';
+import {
+  contentKeysOf,
+  isOnlyInGit,
+  isSameVersion,
+  PERSON,
+  UNSAVED_BECAUSE,
+  type Change,
+  type Version,
+} from '../journal/version';
 import type { WorkspaceState } from '../journal/workspace-state';
 import { digestsOfEntry } from '../store/digests';
 import type { ObjectStore } from '../store/object-store';
@@ -17,11 +25,18 @@ export interface Left {
   reason: string;
   /** Leaving it as it is loses nothing. */
   isHarmless?: boolean;
+  /** Writing it failed, as when git's index is locked, so a second run may succeed. */
+  canRetry?: boolean;
+}
+
+export interface FileStep extends Change {
+  /** Belay has no copy, but the file is still there under this other name, which another step removes. */
+  movedFrom?: string;
 }
 
 /** What it takes to put a workspace back. In each step, `before` is what is there now. */
 export interface RevertPlan {
-  files: Change[];
+  files: FileStep[];
   git: GitChange[];
   /** Folders to make, with their modes. */
   folders: SavedFile[];
@@ -31,6 +46,7 @@ export interface RevertPlan {
 }
 
 export const CHANGED_SINCE = 'someone else has changed it too';
+const MOVED_IN = 'it was moved here from a place that Belay does not watch, and may be the only copy';
 
 /** Follows a path's changes back from its present state. Nothing if someone else's change stands in the way. */
 export function walkBack<Value>(
@@ -84,18 +100,24 @@ export class FilePlanner {
   /** `changes` are in the order they happened. A forced path gets its old content back even if it has changed since. */
   revert(changes: readonly Change[], isForced: (path: string) => boolean = () => false): void {
     const chains = groupBy(changes, ({ path }) => path);
+    const returning = new Set(
+      [...chains.values()].flatMap(([first]) => (first?.before ? contentKeysOf(first.before) : [])),
+    );
+    const isOnlyCopy = ({ after }: Change): boolean =>
+      after?.wasMovedIn === true && !contentKeysOf(after).some((key) => returning.has(key));
     for (const [path, chain] of chains) {
       const first = chain[0]?.before;
       if (!first) this.#added.add(path);
       const steps = chain.map(({ before, after }) => ({ before, after }));
       const found =
         first && isForced(path) ? { to: first } : walkBack(steps, this.#read(path, chain[0]), isSameVersion);
-      if (found && (!path.endsWith(WAL) || chains.has(companionOf(path)) || !statOf(companionOf(path))))
+      if (found && !found.to && statOf(path) && chain.some(isOnlyCopy)) this.#left.set(path, MOVED_IN);
+      else if (found && (!path.endsWith(WAL) || chains.has(companionOf(path)) || !statOf(companionOf(path))))
         this.#targets.set(path, found.to);
       else this.#left.set(path, CHANGED_SINCE);
     }
-    for (const path of [...this.#left.keys()]) {
-      if (this.#targets.delete(companionOf(path))) this.#left.set(companionOf(path), CHANGED_SINCE);
+    for (const [path, reason] of [...this.#left]) {
+      if (this.#targets.delete(companionOf(path))) this.#left.set(companionOf(path), reason);
     }
   }
 
@@ -113,15 +135,18 @@ export class FilePlanner {
   }
 
   plan(): Pick<RevertPlan, 'files' | 'unchanged' | 'left'> {
-    const steps = new Map<string, Change>();
+    const steps = new Map<string, FileStep>();
+    const leaving = this.#leavingByStamp();
     let unchanged = 0;
     for (const [path, after] of this.#targets) {
       const obstacle = after && this.#obstacleAbove(path);
       const before = obstacle ? undefined : this.#read(path);
-      const problem = after && whyUnavailable(after, this.objects);
+      const lack = after && whyUnavailable(after, this.objects);
+      const movedFrom = lack && after.kind === 'file' ? leaving.get(after.stamp) : undefined;
+      const problem = movedFrom === undefined ? lack : undefined;
       if (isSameVersion(before, after)) unchanged += Number(after !== undefined);
       else if (problem ?? before?.kind === 'folder') this.#left.set(path, problem ?? UNSAVED_BECAUSE['too-many']);
-      else steps.set(path, { path, before, after });
+      else steps.set(path, { path, before, after, movedFrom });
       if (obstacle && !problem) steps.set(obstacle, { path: obstacle, before: this.#read(obstacle) });
     }
     // SQLite would apply a newer log to the restored database, and so undo the restore.
@@ -136,6 +161,16 @@ export class FilePlanner {
       unchanged,
       left: Array.from(this.#left, ([path, reason]) => ({ path, reason, isHarmless: this.#added.has(path) })),
     };
+  }
+
+  /** The files that are to be removed. A stamp stays the same when a file is renamed. */
+  #leavingByStamp(): Map<string | undefined, string> {
+    const leaving = new Map<string | undefined, string>();
+    for (const [path, after] of this.#targets) {
+      const stamp = after ? undefined : this.#read(path)?.stamp;
+      if (stamp !== undefined) leaving.set(stamp, path);
+    }
+    return leaving;
   }
 
   /** A file or link that stands where the path needs a folder. Writing through such a link would land elsewhere. */

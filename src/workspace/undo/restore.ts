@@ -110,7 +110,10 @@ export async function restoreSnapshot(
   failed.push(...result.failed);
   // What the call changed in passing may have moved on, and that does not keep its loss open.
   const isWhole = failed.every(({ reason }) => reason === CHANGED_SINCE) && (isForCall || failed.length === 0);
+  const isAllOfIt = snapshot.refs.length + snapshot.unsaved.length === 0 && !isJournaled;
   if (!only) markUndone(store, snapshot, operation, undo, isWhole);
+  else if (isAllOfIt && failed.length === 0 && snapshot.files.every(({ path }) => only(path)))
+    store.update(id, { restored: store.now() });
   return { id, ...result, notes: [...result.notes, ...notes], failed };
 }
 

@@ -2,8 +2,8 @@ import type { CallContext } from '../../core/call-context';
 import { plural } from '../../core/text';
 import { logged } from '../../storage/debug-log';
 import { statOf } from '../disk/disk-view';
+import { stampOf } from '../disk/stamps';
 import { Operations, type Operation } from '../journal/operations';
-import { MAX_FILE_BYTES } from '../journal/saver';
 import { Scan } from '../journal/scan';
 import { isOnlyInGit, type Change } from '../journal/version';
 import { WorkspaceState } from '../journal/workspace-state';
@@ -118,7 +118,7 @@ export class Revert {
       ...files,
       unchanged: plan.unchanged,
       notes: [...describeGitSteps(git.done), ...files.notes, ...this.#warnings(plan.files)],
-      failed: [...plan.left, ...git.failed, ...files.failed],
+      failed: [...plan.left, ...[...git.failed, ...files.failed].map((left) => ({ ...left, canRetry: true }))],
       replaced,
       operation,
     };
@@ -133,12 +133,14 @@ export class Revert {
     const { store } = this;
     const workspace = this.context.places.workspace.root;
     const current = new Map(files.map(({ path, before }) => [path, before]));
-    const capture = new Capture(store.objects, undefined, (path) =>
-      (statOf(path)?.size ?? 0) > MAX_FILE_BYTES ? undefined : current.get(path)?.object,
+    const moving = new Set(files.map(({ movedFrom }) => movedFrom));
+    // The journal's copy will do, unless the file has been written since the plan was made.
+    const capture = new Capture(store.objects, undefined, (path, stats) =>
+      current.get(path)?.stamp === stampOf(stats) ? current.get(path)?.object : undefined,
     );
     await capture.take(
       files
-        .filter(({ path }) => statOf(path)?.isDirectory() === false)
+        .filter(({ path }) => !moving.has(path) && statOf(path)?.isDirectory() === false)
         .map(({ path }) => ({ path, bytes: 0, owner: 'person' })),
     );
     const saved = new Map(capture.files.map((file) => [file.path, file]));
@@ -151,7 +153,7 @@ export class Revert {
           entry && object
             ? { authors: [], ...before, kind: entry, mode, object, bytes, unsaved: undefined }
             : undefined;
-        this.#operations.recordChange(operation, { path, before: replaced, after });
+        this.#operations.recordChange(operation, { path, before: moving.has(path) ? before : replaced, after });
       }
       for (const step of git) this.#operations.recordGitChange(operation, step);
       const facts = {

@@ -63,12 +63,15 @@ export async function rewind(
   });
   store.database.transaction(() => {
     const stillLost = new Set(result.failed.map(({ path }) => path));
-    for (const { number } of paths ? [] : operations) {
+    // Until the turn is taken back, a second run must not go on to the one before.
+    const isOver = !paths && !result.failed.some(({ canRetry }) => canRetry);
+    for (const { number } of isOver ? operations : []) {
       log.markReverted([number], operation ?? number);
       const snapshot = store.ofOperation(number);
       const changed = new Set(log.changesOf(number).map(({ path }) => path));
       const isBack =
         snapshot?.complete &&
+        (snapshot.refs.length === 0 || stillLost.size === 0) &&
         snapshot.files.every(({ path, owner }) => !stillLost.has(path) && (changed.has(path) || owner === null));
       if (isBack) store.update(snapshot.id, { restored: store.now() });
     }

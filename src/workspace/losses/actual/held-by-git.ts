@@ -5,7 +5,6 @@ import { runGit } from '../../git/git';
 import { Repository } from '../../git/repository';
 import type { GitChange } from '../../journal/operations';
 import type { Change, Version } from '../../journal/version';
-import { linesOf } from './shrinkage';
 
 const MAX_COMMITS_READ = 200;
 
@@ -77,14 +76,4 @@ async function blobsKnownTo({ root }: Repository, blobs: readonly string[]): Pro
   if (blobs.length === 0) return new Set();
   const output = await runGit(root, ['cat-file', '--batch-check'], { input: `${blobs.join('\n')}\n` });
   return new Set(Array.from(output.toString().matchAll(/^(\S+) blob/gm), ([, id = '']) => id));
-}
-
-/** Those of a version's lines that its last commit did not have. */
-export async function uncommittedLinesOf(lines: Set<string>, { checkout, committed }: Version): Promise<Set<string>> {
-  if (checkout === undefined || committed === undefined) return lines;
-  const content = await runGit(checkout, ['cat-file', 'blob', committed]).catch(
-    logged('A committed file could not be read'),
-  );
-  const old = linesOf(content?.toString() ?? '');
-  return new Set([...lines].filter((line) => !old.has(line)));
 }

@@ -3,14 +3,15 @@ import type { LostItem, RecordedLoss } from '../../../core/loss';
 import { plural } from '../../../core/text';
 import { logged } from '../../../storage/debug-log';
 import { companionOf, isSqlite } from '../../disk/sqlite-file';
+import { combined } from '../../journal/authorship';
 import { withinAny, type GitChange, type Operation } from '../../journal/operations';
 import { Ownership } from '../../journal/ownership';
 import { UNSAVED_BECAUSE, type Change } from '../../journal/version';
-import { WorkspaceState } from '../../journal/workspace-state';
+import { WorkspaceState, type KnownFile } from '../../journal/workspace-state';
 import { Capture } from '../../store/capture';
 import type { SavedFile, SavedRef } from '../../store/snapshot';
 import type { SnapshotStore } from '../../store/snapshot-store';
-import { findDestructions, type Aftermath, type Destruction } from './find-destructions';
+import { findDestructions, type Aftermath, type Destruction, type Destructions } from './find-destructions';
 import { LossRecords } from './loss-records';
 import { findLostHistory } from './lost-history';
 
@@ -37,7 +38,8 @@ export async function recordLoss(
 ): Promise<RecordedLoss | undefined> {
   const { number, workspace, description, intent, verdictId } = operation;
   const session = operation.session ?? '';
-  const destroyed = await findDestructions(aftermath);
+  const { destroyed, carriedOver } = await findDestructions(aftermath);
+  creditSuccessors(store, workspace, carriedOver);
   const history = await findLostHistory(aftermath, store.database, session).catch(
     logged('Lost history could not be told', []),
   );
@@ -95,6 +97,23 @@ export async function recordLoss(
     return id;
   });
   return new LossRecords(store).get(id);
+}
+
+/** A file that is now all there is of someone's work is theirs too, though the call wrote it. */
+function creditSuccessors({ database }: SnapshotStore, root: string, carriedOver: Destructions['carriedOver']): void {
+  if (carriedOver.length === 0) return;
+  database.transaction(() => {
+    const state = new WorkspaceState(database, root);
+    const updates = new Map<string, KnownFile>();
+    for (const { from, to } of carriedOver) {
+      for (const path of to) {
+        const file = updates.get(path) ?? state.file(path);
+        if (file?.version?.authors.length)
+          updates.set(path, { ...file, version: { ...file.version, ...combined(file.version, from) } });
+      }
+    }
+    state.save(updates);
+  });
 }
 
 function withLogs(
