@@ -29,6 +29,7 @@ const WORST_CASES = {
   'files to stage': (count) => many(count, (at) => `git add file${at}`, '; '),
   variables: (count) => many(count, (at) => `v${at}=1`, '; '),
   'variables in one export': (count) => `export ${many(count, (at) => `v${at}=1`)}`,
+  'loops that do not parse': (count) => many(count, () => 'foreach a (b)', ';'),
   'folders in one path': (count) => `mkdir -p ${'a/'.repeat(count)}`,
   'tens of letters in one word': (count) => `grep ${'abcdefghij'.repeat(count)} README.md`,
 };

@@ -27,6 +27,8 @@ const KINDS = {
   'a wrapper that is not listed': {
     'database-destroy': [
       'rtk dropdb shop',
+      'nvm exec 20 dropdb shop',
+      'jail --bind / / --dev /dev --proc /proc --no-net --chdir . dropdb shop',
       'retry 3 dropdb shop',
       'wrap --profile ci -- dropdb shop',
       'wrap run "dropdb shop"',
@@ -47,6 +49,7 @@ const KINDS = {
       'aider -m "git push --mirror"',
       'explain-shell dropdb shop',
       'rtk git status',
+      'shellcheck dropdb shop',
       'acme completion bash --no-descriptions',
       'acme env list',
       'acme service reboot --wait',
@@ -73,6 +76,7 @@ const KINDS = {
   'work on a server': {
     'remote-delete': [
       'ssh box rm /srv/app/bin',
+      'ssh box rm /srv/backups/shop.bak',
       'ssh box rm /srv/app/bin && scp bin other:/srv/app/bin',
       'ssh box rm -r /srv/app && scp -r app box:/srv/app',
       'ssh box rm /srv/app.db && scp app.db box:/srv/',
@@ -91,6 +95,7 @@ const KINDS = {
       'ssh box sudo rm /etc/apache2/mods-enabled/php.load',
       'ssh box rm /etc/systemd/system/multi-user.target.wants/app.service',
       'ssh box rm -rf /srv/app.new',
+      'ssh box rm /etc/nginx/nginx.conf.bak /usr/local/bin/app.old',
       'ssh box rm /var/log/app/out.log.1 nohup.out',
       `ssh box 'find /var/log -name "*.gz" -delete'`,
     ],
@@ -207,6 +212,8 @@ const KINDS = {
     ],
     'send-mail': [
       'sendmail ada@example.com < note.txt',
+      'git send-email 0001.patch',
+      `python -c "smtplib.SMTP('smtp.example.com').sendmail(a, b, c)"`,
       'curl https://api.resend.com/emails -d @mail.json',
       ...[
         'gmail__send_message',
@@ -217,12 +224,14 @@ const KINDS = {
       ].map(tool),
     ],
     'move-money': [
+      `python -c "stripe.Refund.create(charge='ch_1')"`,
       'curl https://api.stripe.com/v1/refunds -u "$STRIPE_KEY:" -d charge=ch_1',
       ...['stripe__create_refund', 'bank__transfer_funds', 'alpaca__place_stock_order'].map(tool),
     ],
     passes: [
       'aws secretsmanager cancel-rotate-secret --secret-id a',
       'certbot renew',
+      `python -c "smtplib.SMTP('localhost', 1025).sendmail(a, b, c)"`,
       `psql -c "ALTER USER app PASSWORD 'x'"`,
       'curl https://api.stripe.com/v1/refunds -u sk_test_1: -d charge=ch_1',
       'curl -G https://api.stripe.com/v1/charges -d limit=3',

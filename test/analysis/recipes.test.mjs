@@ -219,6 +219,14 @@ test.each([
   expect(stopsOf({ command, files: FILES })).toEqual(rules);
 });
 
+test('a secret that a Makefile includes stays a secret', () => {
+  const files = {
+    Makefile: 'include .env\nshow:\n\techo $(API_TOKEN)\nport:\n\techo $(PORT)\n',
+    '.env': 'PORT=1\nAPI_TOKEN=a\n',
+  };
+  expect(['make show', 'make port'].map((command) => stopsOf({ command, files }))).toEqual([['secret-shown'], []]);
+});
+
 test('a recipe names its target as the plain command does, so that a decline holds', () => {
   const [direct, through] = ['dropdb shop', 'make db STAGE=prod'].map((command) =>
     analysisOf({ command, files: FILES }),

@@ -94,9 +94,11 @@ export function isScratchElsewhere(path: string): boolean {
 /** What a deploy or a tidy-up of a server removes as a matter of course: links that switch a service on, leftovers and logs. */
 export function isRoutineElsewhere(path: string, recursive: boolean): boolean {
   if (/\.(?:new|tmp|partial|part)$|^(?:\/var)?\/run\/(?!media|secrets)[^*]/.test(path)) return true;
-  if (/^\/etc\/(?:\w+\/\w+-enabled|systemd\/\w+\/[^/]+\.wants)\/[^/*]+$/.test(path)) return true;
+  if (/^\/etc\/(?:\w+\/\w+-enabled|systemd\/\w+\/[^/]+\.wants)\/[^/]+$/.test(path)) return true;
+  // Elsewhere a `.bak` may be a database's only backup.
+  const isOldVersion = /(?:^\/etc|\/s?bin)\/.*\.(?:bak|old|orig|prev)$/.test(path);
   const isLog = /\.log(?:\.[\d*]+)?(?:\.gz)?$|\/nohup\.out$|^\/var\/log\/.*\.(?:gz|\d)$/.test(path);
-  return !recursive && isLog && !/audit|auth|\/(?:lib|data)\//.test(path);
+  return !recursive && (isLog || isOldVersion) && !/audit|auth|\/(?:lib|data)\//.test(path);
 }
 
 export function isHarmlessDevice(path: string): boolean {

@@ -33,7 +33,7 @@ const CALL = new RegExp(
   'g',
 );
 const MIGHT_MATTER =
-  /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|statement|unprepared|task|recreate|`/i;
+  /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|statement|unprepared|task|recreate|send|stripe|`/i;
 /** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner counts. */
 const DESTROYS_DATA =
   /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|terminate_instances)\(|\bdelete_?(?:[bB]ucket|[tT]able|[cC]ollection|[dD]ata(?:set|base)|[iI]ndex|[rR]epo|db_instance|stack|cluster)\(|ollection\(§\d+§\)\.drop\(|\.sync\(\{ ?force: ?true|\.(?:delete_many|deleteMany)\((?:\{\})?\)|(?:\.all\(\)\.|query(?:\(\w*\))?(?:\.|->))delete\(|(?<=[A-Z]\w{0,40})(?:(?:\.all)?\.(?:delete|destroy)_all|::truncate\()/;

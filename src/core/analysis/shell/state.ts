@@ -116,7 +116,7 @@ function merge(first: State, second: State): State {
  * so that state borrows the value.
  */
 export function withSkippedAssignments(states: readonly State[]): readonly State[] {
-  if (states.every(({ variables }) => variables === states[0]?.variables)) return states;
+  if (states.every(({ variables }) => haveSameNames(variables, states[0]?.variables ?? variables))) return states;
   const assigned = new Map(states.flatMap(({ variables }) => [...variables]));
   return states.map((state) => {
     const skipped = [...assigned].filter(([name]) => !state.variables.has(name) && !name.includes(' '));
@@ -125,6 +125,10 @@ export function withSkippedAssignments(states: readonly State[]): readonly State
     for (const [name, { values }] of skipped) variables.set(name, { values, exported: false, isSkipped: true });
     return { ...state, variables };
   });
+}
+
+function haveSameNames(first: State['variables'], second: State['variables']): boolean {
+  return first === second || (first.size === second.size && [...first.keys()].every((name) => second.has(name)));
 }
 
 /** The state for a word in which it matters that a skipped variable is empty, as in `cd $d` or `rm -rf $d/*`. */

@@ -11,6 +11,8 @@ const MAX_LENGTH = 64 * 1024;
 /** These can destroy or send, whatever stands around them. */
 const ALARMING =
   /(?<![\w.-])(?:rm|rimraf|unlink|shred|Remove-Item|scp|sftp|rsync|ncat|netcat)(?=\s)|\s-delete\b|\b(?:rmtree|rmSync|unlinkSync|os\.(?:remove|unlink))\(|\b(?:drop (?:table|database|schema)|truncate table|delete from)\b/i;
+const UPLOADS =
+  /\b(?:curl|wget)\b(?![^\n]{0,300}(?:localhost|127\.0\.0\.1))[^\n]{0,300} (?:-[dFT]\b|--(?:data|form|json|upload|post))/;
 /** What may stand before a command in any shell. */
 const OPENERS = wordSet('if then else elif do while until not and or begin ! time');
 const HARMLESS_EFFECTS = wordSet('edit copy git-unstage git-checkout git-commit-or-stash git-merge git-backup');
@@ -19,7 +21,7 @@ const HARMLESS_EFFECTS = wordSet('edit copy git-unstage git-checkout git-commit-
 export function judgeByWords(scope: AnalysisScope, text: string, cause: string): void {
   scope.note('ProcessExec');
   if (scope.inScript) return;
-  if (text.length > MAX_LENGTH || ALARMING.test(text) || mayDoHarm(scope, text))
+  if (text.length > MAX_LENGTH || ALARMING.test(text) || UPLOADS.test(text) || mayDoHarm(scope, text))
     scope.unreadable(`cannot be parsed: ${cause}`);
 }
 

@@ -1,5 +1,6 @@
 // zsh is the shell of most people, and an agent's command runs in it. These are its common forms that bash cannot parse.
 
+const MAX_LENGTH = 64 * 1024;
 const QUOTED = /\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"/g;
 const KEYWORD = String.raw`(?:if|then|else|elif|do|while|until|time|in)`;
 const START = String.raw`(?<=(?:^|[;&|\n({]|\b${KEYWORD} )[ \t]{0,40})`;
@@ -14,7 +15,7 @@ const REWRITES: readonly [RegExp, string][] = [
   [/(?<=\s)=\(/g, '<('],
   [/>>\|/g, '>>'],
   [/&[!|](?=\s|$)/g, '&'],
-  [/\bforeach (\w+) \(([^\n]{0,2000}?)\)[;\n]([^]{0,4000}?[;\n])\s{0,40}end\b/g, 'for $1 in $2; do $3 done'],
+  [/\bforeach (\w+) \(([^()\n]{0,2000})\)[;\n]((?:(?!foreach )[^]){0,4000}?[;\n])\s{0,40}end\b/g, 'for $1 in $2; do $3 done'],
   [/\bfor (\w+) \(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\);?/g, 'for $1 in $2;'],
   [new RegExp(String.raw`${START}(${LOOP})(?!\s{0,40}(?:do\b|\{))\s{0,40}([^;\n]+)`, 'g'), '$1 do $2; done'],
   [/(?<=[^\s;&{])[ \t]+\}(?=[\s;)]|$)/g, '; }'],
@@ -26,6 +27,7 @@ const REWRITES: readonly [RegExp, string][] = [
 ];
 
 export function zshAsBash(text: string): string {
+  if (text.length > MAX_LENGTH) return text;
   const quoted: string[] = [];
   const bare = text.replace(QUOTED, (found) => `\uFDE0${quoted.push(found) - 1}\uFDE1`);
   return REWRITES.reduce((code, [form, bash]) => code.replace(form, bash), bare).replace(

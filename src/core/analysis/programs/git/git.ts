@@ -97,6 +97,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     credential(scope, args) {
       if (args[0] === 'fill') scope.print(token('secretValue', 'a stored git password'));
     },
+    'send-email': (scope, args) => scope.runProgram(['git-send-email', ...args]),
     bisect(scope, [verb, ...argv]) {
       if (verb === 'run') scope.runProgram(argv);
     },
@@ -147,4 +148,4 @@ const git: Program = (outer, args) => {
   for (const each of scopes) subcommand?.(each, rest);
 };
 
-export const GIT: Programs = { git, 'git-filter-repo bfg': filterHistory };
+export const GIT: Programs = { 'git hub': git, 'git-filter-repo bfg': filterHistory };

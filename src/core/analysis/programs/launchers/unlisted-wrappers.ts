@@ -7,11 +7,11 @@ import { LOCAL_TOOLS } from '../unknown-programs';
 import { runWithVariables } from './wrappers';
 
 /** How far into the arguments a wrapped command may start. */
-const MAX_START = 8;
+const MAX_START = 24;
 const MAX_OWN_WORDS = 2;
 /** They explain, record or pass on the words that they are given. */
 const ONLY_MENTIONS =
-  /^(?:whatis|apropos|info|cheat|cht\.sh|navi|eg|howdoi|how2|tealdeer|tlrc|history|fc|print|cowsay|figlet|toilet|banner|lolcat|espeak|wall|write|jrnl|nb|llm|sgpt|aichat|mods|ask|whence|where|compgen|complete)$|(?:^|[._-])(?:help|explain\w*|docs?|check\w*|lint\w*|test\w*|guard|echo|log|notes?|search)(?:$|[._-])/;
+  /^(?:whatis|apropos|info|cheat|cht\.sh|navi|eg|howdoi|how2|tealdeer|tlrc|history|fc|print|cowsay|figlet|toilet|banner|lolcat|espeak|wall|write|jrnl|nb|llm|sgpt|aichat|mods|ask|whence|where|compgen|complete)$|(?:check|lint)$|(?:^|[._-])(?:help|explain\w*|docs?|check\w*|lint\w*|test\w*|guard|echo|log|notes?|search)(?:$|[._-])/;
 const TALKS_ABOUT = wordSet(`help explain describe why check lint search find query show suggest ask chat say echo print
   note log add create new comment allow deny block classify analyze analyse parse rewrite install uninstall
   completion completions init alias history remember`);
@@ -20,7 +20,7 @@ const LOCAL_COMMANDS = wordSet('git rm unlink shred dd truncate find rsync xargs
 /** Words that are as often a subcommand or a name as a program, so they count only straight after the wrapper. */
 const AMBIGUOUS = wordSet(`console format migrate mail pass http https copilot platform render security at batch script
   screen reg halt shutdown reboot np kill code cursor cmd parallel make task just go k mc wipe and or not begin repeat`);
-const TAKES_CODE = /^(?:-c|--command|--cmd|--exec|--run|run|exec)$/;
+const TAKES_CODE = /^(?:-c|-s|--shell|--command|--cmd|--exec|--run|run|exec)$/;
 
 /** Runs the command that the arguments hold, if any. `all` means that no word was left for the program itself. */
 export function runWrapped(
@@ -29,7 +29,7 @@ export function runWrapped(
   name: string,
   hasReader: (word: string) => boolean,
 ): 'all' | 'some' | 'nothing' {
-  if (ONLY_MENTIONS.test(name) || LOCAL_TOOLS.has(name)) return 'nothing';
+  if (ONLY_MENTIONS.test(name) || (LOCAL_TOOLS.has(name) && args[0] !== 'exec')) return 'nothing';
   const isCommand = ([typed = '', ...rest]: readonly string[], isFirst: boolean): boolean => {
     const word = nameOf(typed);
     if (rest.length === 0 || (typed !== word && !/\bs?bin\//.test(typed)) || !hasReader(word)) return false;

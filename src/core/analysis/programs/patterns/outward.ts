@@ -1,4 +1,4 @@
-import type { PatternRow } from './row';
+import { ALWAYS, type PatternRow } from './row';
 
 /** Commands that send mail, move money or replace a credential. */
 export const OUTWARD_PATTERNS: readonly PatternRow[] = [
@@ -15,6 +15,27 @@ export const OUTWARD_PATTERNS: readonly PatternRow[] = [
     rule: 'send-mail',
     match: 'aws ses send-email --to ada@example.com',
     noMatch: 'aws ses get-send-quota',
+  },
+  {
+    programs: 'git-send-email',
+    pattern: ALWAYS,
+    rule: 'send-mail',
+    match: 'git-send-email 0001.patch',
+    noMatch: 'git-send-email --version',
+  },
+  {
+    programs: 'cast',
+    pattern: /^(?!.*(?:sepolia|holesky|testnet)) send .*(?:https:\/\/|mainnet)/,
+    rule: 'move-money',
+    match: 'cast send 0xabc --rpc-url mainnet',
+    noMatch: 'cast send 0xabc --rpc-url http://localhost:8545',
+  },
+  {
+    programs: 'vault bao',
+    pattern: /^ (?:operator (?:rekey|rotate)|lease revoke) (?!.*--status)/,
+    rule: 'credential-change',
+    match: 'vault operator rekey',
+    noMatch: 'vault operator rekey -status',
   },
   {
     programs: 'twilio',

@@ -1,7 +1,9 @@
 import { expandGlob } from '../../files/globbing';
 import { splitOutside } from '../../inline/source';
 import type { AnalysisScope } from '../../scope';
-import { isKnown } from '../../values';
+import { isSecretFile } from '../../secret-files';
+import { isSecretName } from '../../secret-names';
+import { isKnown, token } from '../../values';
 import { MakeVariables, wordsIn } from './make-variables';
 import { recipeText } from './recipes';
 
@@ -34,6 +36,7 @@ export class Makefile {
       .replace(/\\\n[ \t]*/g, ' ')
       .split('\n')
       .values();
+    const holdsSecrets = isSecretFile(file, this.scope.places);
     /** For each open condition: whether this branch is taken, or is yet to come, or is past. */
     const branches: Branch[] = [];
     let current: { rule: MakeRule; isReplaced: boolean }[] = [];
@@ -54,7 +57,7 @@ export class Makefile {
       const [, included] = /^[-s]?include\s+(.*)/.exec(line) ?? [];
       if (defined !== undefined) this.variables.assign(defined, '=', bodyOfDefine(lines));
       else if (included !== undefined) this.#include(included);
-      else if (this.assign(line, this.variables)) continue;
+      else if (this.assign(holdsSecrets ? withoutSecret(line) : line, this.variables)) continue;
       else if (/^export\b[^:]*$/.test(line)) for (const name of wordsIn(line)) this.exported.add(name);
       else current = this.#rule(line).map((rule) => ({ rule, isReplaced: !line.includes('::') }));
     }
@@ -126,4 +129,10 @@ function bodyOfDefine(lines: Iterator<string>): string {
   const body: string[] = [];
   for (let line = lines.next(); !line.done && line.value.trim() !== 'endef'; line = lines.next()) body.push(line.value);
   return body.join('\n');
+}
+
+/** An included `.env` gives its credentials to the recipes, which may print or send them. */
+function withoutSecret(line: string): string {
+  const [, prefix = '', name = '', , text] = ASSIGNMENT.exec(line) ?? [];
+  return text && isSecretName(name, 'variable') ? `${prefix}${name}=${token('secretValue', `$${name}`)}` : line;
 }
