@@ -4,6 +4,7 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { interrupts } from '../../src/core/rules/rule.ts';
+import { diskView } from '../../src/workspace/disk/disk-view.ts';
 import { makeRig } from '../governor/rig.mjs';
 
 /** Runs the set-up in a throwaway repository, and gives the means to ask which rules stop a command there. */
@@ -174,3 +175,7 @@ test.each([
 ])('a stash that was applied may be dropped in a repository with %s', (_name, setup) =>
   check(judgeAfter(`${setup}; git stash -q; git stash apply -q`), { 'git stash drop': '' }),
 );
+
+test.skipIf(process.platform !== 'linux')("the kernel's files are not read, since some never end", () => {
+  expect(diskView.readText('/proc/self/status', 2 ** 20)).toBe('');
+});

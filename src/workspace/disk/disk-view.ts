@@ -78,6 +78,8 @@ export const diskView: DiskView = {
   readText: (path, maxBytes) =>
     attempt(() => {
       const stats = fs.statSync(onDisk(path));
-      return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(onDisk(path), 'utf8') : undefined;
+      if (!stats.isFile() || stats.size > maxBytes) return undefined;
+      // The kernel's files claim to be empty, and reading one such as /proc/kmsg waits for ever.
+      return stats.size === 0 ? '' : fs.readFileSync(onDisk(path), 'utf8');
     }),
 };
