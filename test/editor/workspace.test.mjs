@@ -117,13 +117,13 @@ test('a person who comes back is shown what was refused while they were away', a
 });
 
 test('reloading the window while a request waits approves nothing, and the call is shown afterwards', async () => {
-  const call = agent.before('Bash', { command: 'rm -rf exports' });
+  const call = agent.before('Bash', { command: 'dropdb shop' });
   await editor.readCode();
   await editor.open();
   expect(refusalIn(await call)).toMatch(/did not run/);
   await expectText(editor.status, /\d refused/, 120_000);
   await editor.runCommand('Belay: Review Refused Calls');
-  await expectText(editor.box, /Refused Calls[^]*rm -rf exports/);
+  await expectText(editor.box, /Refused Calls[^]*dropdb shop/);
   await editor.input.press('Escape');
   await expectQuestion('rm -rf exports', /1 untracked file/);
 });
