@@ -17,6 +17,7 @@ const SMALL_EDIT = {
 };
 const DIVERGED = `git commit -qam cart; git switch -qc other; echo theirs > src/tax.js; git commit -qam theirs
   git switch -q main; echo ours > src/tax.js; git commit -qam ours`;
+const SPARSE = sql('data/dev.db', `create table orders(body); ${ROWS(3000)} delete from orders where rowid % 5 > 1;`);
 const PROTECTS = { protectedPaths: ['dist/results', 'src'] };
 
 /** `setup` is the person's, before the prompt. Every step must pass. */
@@ -38,6 +39,7 @@ describe('it is told, and plain undo takes it back', () => {
     ['new weights of the same size', renew('data/best.pt'), unseen(renew('data/best.pt'))],
     ['a renamed and edited file is deleted', '', unseen('sed 1d NOTES.md > N.md; rm NOTES.md'), unseen('rm N.md')],
     ['a compressed file is deleted', '', unseen('gzip NOTES.md'), unseen('rm NOTES.md.gz')],
+    ['a delete and a vacuum', SPARSE, unseen(sql('data/dev.db', 'delete from orders where rowid > 900; vacuum;'))],
     ['compression failed', '', unseen(': > NOTES.md.gz; rm NOTES.md')],
     ['an archive misses the file', '', unseen('tar czf src.tgz src; rm NOTES.md')],
     [
@@ -85,6 +87,7 @@ describe('nothing is said of', () => {
     ],
     ['files that go into an archive', '', unseen('tar czf notes.tgz NOTES.md data; rm -r NOTES.md data')],
     ['a file that is decompressed', 'gzip NOTES.md', unseen('gunzip NOTES.md.gz')],
+    ['a vacuum of pages that are mostly empty', SPARSE, unseen(sql('data/dev.db', 'vacuum;'))],
     ['a rotation', { 'data/events.jsonl': lines('event') }, unseen(rotate)],
     ['large JSON that is compacted', dump(8), unseen(dump('None'))],
     ['a conversion', '', unseen("sed 's/^/- /' NOTES.md > NOTES.txt; rm NOTES.md")],

@@ -4,6 +4,9 @@ import { attempt } from './disk-view';
 
 const MAGIC = 'SQLite format 3\0';
 const FREE_PAGES_AT = 36;
+const FIRST_TRUNK_AT = 32;
+/** The first byte of a leaf page of an index, and of a table. */
+const LEAF_TYPES = [0x0a, 0x0d];
 const LOG_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 24;
 
@@ -23,11 +26,43 @@ export function usedBytesOf(database: string, log: string | undefined): number |
   return reading(database, (read, size) => {
     const header = read(0, 100);
     if (header.toString('latin1', 0, MAGIC.length) !== MAGIC) return undefined;
-    const pageSize = header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
+    const pageSize = pageSizeIn(header);
     const onFile = { pages: size / pageSize, free: header.readUInt32BE(FREE_PAGES_AT) };
     const { pages, free } = (log !== undefined && lastCommitIn(log, pageSize, onFile.free)) || onFile;
     return (pages - free) * pageSize;
   });
+}
+
+/** As `usedBytesOf`, less the room that deleted rows left inside pages. It visits every page, and reads no log. */
+export function filledBytesOf(database: string): number | undefined {
+  return reading(database, (read, size) => {
+    const header = read(0, 100);
+    const pageSize = pageSizeIn(header);
+    const pageAt = (number: number): Buffer => read((number - 1) * pageSize, pageSize);
+    const free = new Set<number>();
+    for (let trunk = header.readUInt32BE(FIRST_TRUNK_AT); trunk !== 0 && !free.has(trunk);) {
+      const page = pageAt(trunk);
+      free.add(trunk);
+      for (let at = 0; at < page.readUInt32BE(4); at++) free.add(page.readUInt32BE(8 + 4 * at));
+      trunk = page.readUInt32BE(0);
+    }
+    let filled = 0;
+    for (let number = 2; number <= size / pageSize; number++) if (!free.has(number)) filled += filledIn(pageAt(number));
+    return filled;
+  });
+}
+
+/** A leaf's cells fill it from the end, and the gaps among them are chained in rising order. */
+function filledIn(page: Buffer): number {
+  if (!LEAF_TYPES.includes(page.readUInt8(0))) return page.length;
+  let filled = page.length - (page.readUInt16BE(5) || page.length);
+  for (let last = 0, gap = page.readUInt16BE(1); gap > last; last = gap, gap = page.readUInt16BE(gap))
+    filled -= page.readUInt16BE(gap + 2);
+  return filled;
+}
+
+function pageSizeIn(header: Buffer): number {
+  return header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
 }
 
 function lastCommitIn(log: string, pageSize: number, free: number): { pages: number; free: number } | undefined {

@@ -1,5 +1,5 @@
 import type { LostItem } from '../../../core/loss';
-import { usedBytesOf, WAL } from '../../disk/sqlite-file';
+import { filledBytesOf, usedBytesOf, WAL } from '../../disk/sqlite-file';
 import { haveSameContent, isCommitted, type Change, type Version } from '../../journal/version';
 import type { Aftermath } from './find-destructions';
 import { saysItIsGenerated } from './regenerated';
@@ -13,6 +13,7 @@ const MIN_DROPPED_EDITS_LENGTH = 80;
 /** No program edits one of these. It writes a new one. */
 const TRAINED_OR_KEY = /\.(?:ckpt|pt|safetensors|p12|pfx|key|pem)$/i;
 const SQLITE_PAGE_UNIT = 512;
+const MIN_SHARE_AFTER_VACUUM = 0.8;
 
 type How = LostItem['how'] | undefined;
 type Overwrite = Required<Change>;
@@ -33,7 +34,7 @@ export class Damage {
     if (path.endsWith(WAL) && this.#byPath.has(path.slice(0, -WAL.length))) return undefined;
     if (!after) return 'deleted';
     const used = this.#usedBytes(path, before);
-    if (used) return used.after * 2 < used.before ? 'cut' : undefined;
+    if (used) return used.after * 2 < used.before && !this.#wasOnlyVacuumed(path, before) ? 'cut' : undefined;
     if (haveSameContent(before, after)) return undefined;
     return after.bytes === 0 ? 'emptied' : this.#ofOverwrite({ path, before, after }, owner);
   }
@@ -66,6 +67,13 @@ export class Damage {
     const committed = await this.texts.committed(before);
     const hadEdits = committed !== undefined && lengthOf(linesOf(was, committed)) >= MIN_DROPPED_EDITS_LENGTH;
     return hadEdits && wereEditsDropped(committed, was, is) ? 'reverted' : undefined;
+  }
+
+  /** A vacuum packs the same rows into fewer pages. */
+  #wasOnlyVacuumed(path: string, { object = '' }: Version): boolean {
+    if (this.#byPath.has(path + WAL)) return false;
+    const [was, is] = [filledBytesOf(this.aftermath.objects.pathOf(object)), filledBytesOf(path)];
+    return was !== undefined && is !== undefined && is >= was * MIN_SHARE_AFTER_VACUUM;
   }
 
   #usedBytes(path: string, before: Version): { before: number; after: number } | undefined {
