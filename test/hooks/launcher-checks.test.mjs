@@ -36,8 +36,8 @@ test("a newer Belay's launcher is no fault, but one whose runtime is gone is", (
 test('doctor does not say "protected" with a stale launcher or a host that does not answer', async () => {
   const { sandbox, home } = launched();
   await belay(sandbox, ['install', 'claude']);
-  edit(join(home.folder, 'bin', 'launcher.json'), asVersion('0.0.9'));
   const host = await serve(sandbox);
+  edit(join(home.folder, 'bin', 'launcher.json'), asVersion('0.0.9'));
   host.kill('SIGSTOP');
   const { code, stdout } = await belay(sandbox, ['doctor']);
   expect(code).toBe(1);
