@@ -3,7 +3,7 @@ import { isSecretName } from '../core/analysis/secret-names';
 import { envSecretsIn } from '../core/secrets/known';
 import { FIELD_LABEL } from '../core/secrets/labels';
 import { looksGenerated } from '../core/secrets/shapes';
-import { diskView, toPortablePath } from '../workspace/disk/disk-view';
+import { diskView, toPortablePath } from '../storage/disk/disk-view';
 import type { Exchange, Payload } from './file/format';
 import type { Edit } from './file/json';
 import type { RecordedPaths } from './places';

@@ -15,7 +15,10 @@ export async function judgeClientAct(
   const { who, tool, action } = act;
   const call = { ...who, tool, action, delegator: 'ExternalSystem' as const, callId: randomUUID() };
   const { proceeds, notice, answer } = await conversation.govern(call, signal);
-  if (proceeds) return void (await conversation.governor.finish(call, 'success'));
+  if (proceeds) {
+    await conversation.governor.finish(call, 'success');
+    return;
+  }
   const needsSession = answer?.kind === 'deferred' && !conversation.sessions.has(who.session);
   const sequel = needsSession
     ? ' Send it in a session opened without this, on the same connection, and then try again.'
