@@ -2,6 +2,7 @@ import type { ReadableLogRecord } from '@opentelemetry/sdk-logs';
 import type { Fields } from '../core/record';
 import type { ExportProgress } from '../ledger/export-progress';
 import type { Ledger } from '../ledger/ledger';
+import { debug } from '../storage/debug-log';
 import { logRecord, maskedEntry, type ChainedEvent } from './log-record';
 
 export const MAX_BATCH_ENTRIES = 500;
@@ -44,7 +45,8 @@ export function readBatch({ database }: Ledger, after: ExportProgress, limit: nu
 function entryIn(body: string): Fields {
   try {
     return maskedEntry(body);
-  } catch {
+  } catch (error) {
+    debug('A ledger entry is damaged', error);
     return { damaged: true };
   }
 }

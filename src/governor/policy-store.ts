@@ -6,7 +6,8 @@ import type { Policy } from '../core/policy/policy';
 import type { PolicyFile } from '../core/policy/schema';
 import type { PolicyOwner } from '../core/rules/rule';
 import { messageOf } from '../core/text';
-import { readTextIfPresent, writeAtomically } from '../storage/files';
+import { debug } from '../storage/debug-log';
+import { errorCode, readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, type Home } from '../storage/home';
 
 interface Loaded {
@@ -86,8 +87,8 @@ export class PolicyStore {
         const text = readTextIfPresent(lastGood);
         if (text !== undefined)
           return { file: parsePolicyFile(text, owner), fault: `${fault} Its last good version is in force.` };
-      } catch {
-        // The copy is unusable too, so the file counts as empty.
+      } catch (copyError) {
+        debug(`${lastGood} is unusable too, so the policy counts as empty`, copyError);
       }
       return { file: {}, fault: `${fault} The file is ignored until it is mended.` };
     }
@@ -99,14 +100,15 @@ function stampOf(path: string): string | undefined {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
     return stats && `${stats.ino} ${stats.size} ${stats.ctimeNs}`;
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ENOTDIR' ? undefined : messageOf(error);
+    return errorCode(error) === 'ENOTDIR' ? undefined : messageOf(error);
   }
 }
 
 function keepCopy(file: string, text: string): void {
   try {
     if (readTextIfPresent(file) !== text) writeAtomically(file, text);
-  } catch {
+  } catch (error) {
     // A state folder that cannot be written must not turn a good policy into a broken one.
+    debug('Could not keep a copy of the policy', error);
   }
 }

@@ -19,8 +19,8 @@ export class Presence {
   markAway(since: number): void {
     try {
       if (!this.isAway) writeAtomically(this.#marker, JSON.stringify({ version: 1, since }));
-    } catch {
-      // Without the marker, each question waits out its own time.
+    } catch (error) {
+      debug('Could not mark the absence, so each question waits out its own time', error);
     }
   }
 
