@@ -7,6 +7,8 @@ const MAX_HASHED_BYTES = 4 * 2 ** 20;
 
 function contentOf(path: string, stats: fs.Stats): Buffer | undefined {
   if (stats.size > MAX_HASHED_BYTES || !(stats.isFile() || stats.isSymbolicLink())) return undefined;
+  // The kernel's files claim to be empty, and some never end.
+  if (stats.isFile() && stats.size === 0) return Buffer.alloc(0);
   return attempt(() => (stats.isFile() ? fs.readFileSync(onDisk(path)) : fs.readlinkSync(onDisk(path), 'buffer')));
 }
 
@@ -27,8 +29,9 @@ export function isBlob(
   id: string | undefined,
   lineEnds: 'exact' | 'any' = 'exact',
 ): boolean {
+  if (id === undefined) return false;
   const content = contentOf(path, stats);
-  if (!content || id === undefined) return false;
+  if (!content) return false;
   const algorithm = id.length === 64 ? 'sha256' : 'sha1';
   if (idOf(content, algorithm) === id) return true;
   return (
