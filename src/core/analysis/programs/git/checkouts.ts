@@ -24,5 +24,7 @@ export function checkoutsMeantBy(scope: AnalysisScope, options: Options): Analys
   if (gitFolder === childOf(root, '.git')) return [inTree];
   // With no tree named, git takes the current folder for it, though the store's own was most likely meant.
   const beside = tree === undefined && nameOf(gitFolder) === '.git' ? [scope.in(parentOf(gitFolder))] : [];
-  return [inTree.with({ gitStore: { gitFolder, root } }), ...beside];
+  // A tree inside the store's own checkout shares its index, so that checkout is at stake too.
+  const around = tree !== undefined && nameOf(gitFolder) === '.git' && isWithin(tree, parentOf(gitFolder));
+  return [inTree.with({ gitStore: { gitFolder, root } }), ...beside, ...(around ? [scope.in(tree)] : [])];
 }
