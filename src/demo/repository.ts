@@ -23,16 +23,19 @@ Next the agent runs a script that deletes your notes, which nobody could tell fr
 at once and tells you both. Then you rewind that turn, and the notes are back.
 `;
 
-/** It was meant to clear out old reports, and takes every file in the folder. */
-const TIDY = `const fs = require('node:fs');
-const stale = fs.readdirSync('notes').map((name) => 'notes/' + name);
-stale.forEach((file) => fs.unlinkSync(file));
-console.log('Removed ' + stale.length + ' old file.');
+/** It was meant to clear out old reports. Belay reads a script that a command names, but not the modules that it loads. */
+const TIDY = `const { clearOut } = require('./folders');
+console.log('Removed ' + clearOut('notes') + ' old file.');
+`;
+
+const FOLDERS = `const fs = require('node:fs');
+exports.clearOut = (folder) => fs.readdirSync(folder).map((name) => fs.unlinkSync(folder + '/' + name)).length;
 `;
 
 const COMMITTED = {
   '.gitignore': '.vscode\n',
   'README.md': README,
+  'scripts/folders.js': FOLDERS,
   'scripts/tidy.js': TIDY,
   'src/cart.js': CART,
 };

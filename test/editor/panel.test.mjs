@@ -165,6 +165,8 @@ test("markup and escapes in an agent's text appear literally everywhere", async 
   await showVerdict(shown);
   expect(await rows().first().locator('code').getAttribute('title')).toBe(shown);
   await expectText(section('Record'), `Keep it. ${MARKUP_SHOWN}`);
+  // Another way to the declined file is a violation, which the trust page lists.
+  expect((await pretend(`unlink notes.txt; ${command}`)).ran).toBe(false);
   for (const page of ['Verdicts', 'Overview', 'Trust']) {
     await goTo(page);
     await expectText(panel.getByRole('tabpanel'), shown);
@@ -190,7 +192,7 @@ test('an agent is frozen and restored from the trust page, and the chart marks b
   await button(/^Frozen by you/).click();
   await expectText(panel.getByRole('option', { selected: true, name: 'Frozen' }), 'Frozen by you');
   await button(/^Violation/).click();
-  await expectText(detail(), /Declined[^]*rm notes\.txt/);
+  await expectText(detail(), /unlink notes\.txt/);
 });
 
 test('verdicts are searched, filtered and exported, and the page keeps its state when hidden', async () => {
@@ -220,7 +222,7 @@ test('verdicts are searched, filtered and exported, and the page keeps its state
   await choose('Period', 'Last hour');
   await choose('Decision', 'Passed');
   await button('Show All Verdicts').click();
-  await poll(() => rows().count()).toBe(9);
+  await poll(() => rows().count()).toBe(10);
 });
 
 test('the keyboard moves through the verdicts and the pages', async () => {
@@ -296,7 +298,7 @@ test('a long list comes a page at a time', async () => {
   expect(await rows().count()).toBe(100);
   await button('Older').click();
   await expectText(rows().first(), 'npm publish');
-  expect([await rows().count(), await button('Older').isDisabled()]).toEqual([10, true]);
+  expect([await rows().count(), await button('Older').isDisabled()]).toEqual([11, true]);
   await button('Newer').click();
   await expectText(rows().first(), 'read 99.txt');
 });

@@ -16,7 +16,8 @@ import { expectText } from '../support/workbench.mjs';
 const CART = Array.from({ length: 12 }, (_, at) => `export const step${at} = ${at};\n`).join('');
 const LOGO = readFileSync(inProject('media', 'icon.png'));
 const FIRST = 'Add discounts to the shop';
-const SECOND = 'Tidy up <img src=x> $(check)';
+const SECOND = 'Tidy up the assets';
+const MARKUP = '<img src=x> $(check)';
 
 const sandbox = makeSandbox('shop');
 const governor = new Governor(findHome(sandbox.env));
@@ -58,7 +59,7 @@ beforeAll(async () => {
   const cassette = JSON.stringify({ cassette_version: '0.1', id: 'tidy', recorded, exchanges: [exchange] });
   sandbox.write({ [join(sandbox.belayHome, 'cassettes', 'tidy.cassette.json')]: cassette });
   await hook('Stop');
-  await hook('UserPromptSubmit', { prompt: 'Work elsewhere', session_id: 'two', cwd: sandbox.temp });
+  await hook('UserPromptSubmit', { prompt: MARKUP, session_id: 'two', cwd: sandbox.temp });
   editor = await openEditor(sandbox);
   panel = editor.webview();
 });
@@ -80,6 +81,12 @@ const backToPanel = () => editor.tab(/^Belay$/).click();
 const clearToasts = () => editor.runCommand('Notifications: Clear All Notifications');
 const poll = (read) => expect.poll(read, { timeout: 30_000 });
 
+async function showsImage() {
+  const isLoaded = (frame) =>
+    frame.evaluate('[...document.images].some((image) => image.naturalWidth > 0)').catch(() => false);
+  return (await Promise.all(editor.page.frames().slice(1).map(isLoaded))).includes(true);
+}
+
 test('the overview leads with the loss, the refusal and what is not covered', async () => {
   await editor.toast('destroyed logo.png').waitFor();
   await clearToasts();
@@ -98,6 +105,7 @@ test('the sessions are those of the open repository, unless the person widens it
   const repository = panel.getByRole('combobox', { name: 'Repository' });
   await repository.selectOption({ label: 'All repositories' });
   await poll(() => sessions().count()).toBe(2);
+  await expectText(sessions().first(), MARKUP);
   await repository.selectOption({ label: 'shop' });
   await poll(() => sessions().count()).toBe(1);
   await sessions().click();
@@ -149,6 +157,13 @@ test("a review shows only the agent's changes, and a file is kept or reverted fr
 });
 
 test('a call leads to its verdict, which shows what it destroyed, and a saved image opens', async () => {
+  await turn(SECOND).getByRole('button', { name: 'Review Turn' }).click();
+  await editor.toast('cannot show logo.png').waitFor();
+  await backToPanel();
+  await button('logo.png').click();
+  await poll(showsImage).toBe(true);
+  await editor.runCommand('View: Close Editor');
+  await poll(showsImage).toBe(false);
   await clearToasts();
   await turn(SECOND)
     .getByRole('list', { name: 'Calls' })
@@ -158,9 +173,7 @@ test('a call leads to its verdict, which shows what it destroyed, and a saved im
   expect(await panel.getByRole('combobox', { name: 'Session' }).inputValue()).toBe('one');
   await inspectPanel(editor, 'sessions-verdict');
   await button('Compare logo.png').click();
-  const isLoaded = (frame) =>
-    frame.evaluate('[...document.images].some((image) => image.naturalWidth > 0)').catch(() => false);
-  await poll(async () => (await Promise.all(editor.page.frames().slice(1).map(isLoaded))).includes(true)).toBe(true);
+  await poll(showsImage).toBe(true);
   await editor.screenshot('sessions-image');
   await editor.runCommand('View: Close Editor');
   await backToPanel();

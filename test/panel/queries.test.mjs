@@ -4,7 +4,7 @@ import { DAY, HOUR, MINUTE } from '../../src/core/time';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { Ledger } from '../../src/ledger/ledger';
 import { QUERIES } from '../../src/ledger/queries/catalogue';
-import { APPROVE, DECLINE, makeRig } from '../governor/rig.mjs';
+import { APPROVE, makeRig } from '../governor/rig.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 
 const START = 500_000 * HOUR;

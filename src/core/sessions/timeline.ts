@@ -34,7 +34,7 @@ export interface TurnSummary {
   refusals: number;
   files: number;
   losses: number;
-  /** All that it changed has been taken back. */
+  /** Each of its calls that changed anything has been rewound or undone. */
   isRewound: boolean;
   /** It, or a later turn, changed something that still stands. */
   canRewind: boolean;

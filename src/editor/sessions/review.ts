@@ -4,6 +4,7 @@ import { shortPath } from '../../core/loss-summary';
 import { titleOfTurn, type Stretch } from '../../core/sessions/timeline';
 import { onOneLine, plural, truncate } from '../../core/text';
 import type { FileRow } from '../../panel/sessions/endpoints';
+import type { Sides } from '../../workspace/sessions/review';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { savedContent } from '../undo/saved-content';
@@ -50,20 +51,22 @@ export async function openReview(context: Context, stretch: Stretch, only?: stri
   const paths = new Map<string, string>();
   const held: vscode.Disposable[] = [];
   const unshown: string[] = [];
+  const side = (path: string, name: string, content: Uint8Array | undefined): vscode.Uri | undefined => {
+    if (!content) return undefined;
+    const saved = savedContent(context, randomUUID(), shortPath(name, stretch), content);
+    held.push(saved);
+    paths.set(saved.uri.authority, path);
+    return saved.uri;
+  };
   const resources = files.flatMap(({ path, from = path }) => {
     const found = diffs.get(path) ?? [];
-    if (typeof found === 'string') unshown.push(`${shortPath(path, stretch)}, because ${found}`);
-    const side = (name: string, content: Uint8Array | undefined): vscode.Uri | undefined => {
-      if (!content) return undefined;
-      const saved = savedContent(context, randomUUID(), shortPath(name, stretch), content);
-      held.push(saved);
-      paths.set(saved.uri.authority, path);
-      return saved.uri;
-    };
-    return (typeof found === 'string' ? [] : found).map(({ before, after }) => {
-      const sides = [side(from, before), side(path, after)];
-      return [sides[1] ?? sides[0], ...sides];
-    });
+    // The multi-file diff shows only text, and would leave the file out without a word.
+    if (typeof found === 'string' || (isBinary(found) && only === undefined)) {
+      const why = typeof found === 'string' ? found : 'it is not text. Click its name on the Sessions page to open it';
+      unshown.push(`${shortPath(path, stretch)}, because ${why}`);
+      return [];
+    }
+    return found.map(({ before, after }) => [side(path, from, before), side(path, path, after)]);
   });
   const notes = [
     ...unshown.slice(0, MAX_NAMED).map((why) => `Belay cannot show ${why}.`),
@@ -75,7 +78,16 @@ export async function openReview(context: Context, stretch: Stretch, only?: stri
   if (resources.length === 0) return;
   current = { stretch, only, title, paths, release: () => void vscode.Disposable.from(...held).dispose() };
   watchTabs(context);
-  await vscode.commands.executeCommand('vscode.changes', title, resources);
+  const [before, after] = resources.at(-1) ?? [];
+  const run = vscode.commands.executeCommand;
+  if (only === undefined || !isBinary(diffs.get(only)))
+    await run(
+      'vscode.changes',
+      title,
+      resources.map((sides) => [sides[1] ?? sides[0], ...sides]),
+    );
+  else if (before && after) await run('vscode.diff', before, after, title);
+  else await run('vscode.open', after ?? before, {}, title);
 }
 
 /** Keeping changes no file. It only takes this one off the list of what is still to be reviewed. */
@@ -85,8 +97,7 @@ export async function decide(
   stretch: Stretch,
   path: string,
 ): Promise<void> {
-  const find = async (): Promise<FileRow[]> => filesOf(context, stretch, { countsLines: false });
-  const file = (await find()).find((changed) => changed.path === path);
+  const file = (await filesOf(context, stretch, { countsLines: false })).find((changed) => changed.path === path);
   if (!file) throw new Error(`The agent did not change ${path} there.`);
   if (choice === 'keep') {
     const { workspaceState } = context.extension;
@@ -127,6 +138,10 @@ async function pickFile(
   }));
   if (items.length === 1) return items[0]?.path;
   return (await vscode.window.showQuickPick(items, { title: `Belay: Choose a file to ${choice}` }))?.path;
+}
+
+function isBinary(diffs: Sides[] | string | undefined): boolean {
+  return Array.isArray(diffs) && diffs.some(({ before, after }) => [before, after].some((side) => side?.includes(0)));
 }
 
 function isUndecided({ isKept, isReverted }: FileRow): boolean {

@@ -25,7 +25,7 @@ export function savedContent(
   }
   contents.set(key, content);
   const uri = vscode.Uri.from({ scheme: SCHEME, authority: key, path: `/${path.replace(/^\/+/, '')}` });
-  return { uri, dispose: () => contents.delete(key) };
+  return Object.assign(new vscode.Disposable(() => contents.delete(key)), { uri });
 }
 
 /** A file system, and not a provider of text, so that images and other binary files open too. */
@@ -38,7 +38,7 @@ function provider(): vscode.FileSystemProvider {
   const refuse = (uri: vscode.Uri): never => {
     throw vscode.FileSystemError.NoPermissions(uri);
   };
-  const nothing = (): vscode.Disposable => ({ dispose: () => undefined });
+  const nothing = (): vscode.Disposable => vscode.Disposable.from();
   return {
     readFile,
     stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),

@@ -25,7 +25,7 @@ function FileLine({ file, stretch }: { file: FileRow; stretch: Stretch }): JSX.E
   const facts = [
     isReverted ? 'reverted' : isKept && 'kept',
     from === undefined ? kind : `renamed from ${pathIn(stretch.workspace, from)}`,
-    lines && `+${lines.added}\u00a0−${lines.removed}`,
+    lines && lines.added + lines.removed > 0 && `+${lines.added}\u00a0−${lines.removed}`,
   ];
   return (
     <>
