@@ -139,7 +139,8 @@ await withHost(2000, async ({ box, call, hook, post }) => {
   const names = Array.from({ length: 12_000 }, (_, at) => `file-${at}`).join(' ');
   const worst = {
     'a prompt that finds 5,000 new files': () => hook('UserPromptSubmit', { prompt: 'go on' }),
-    '`touch` with 12,000 names': () => call(`touch ${names}`),
+    '`touch` with 12,000 names': () =>
+      hook('PreToolUse', { tool_name: 'Bash', tool_input: { command: `touch ${names}` } }),
   };
   const usual = await medianOf(20, () => call('ls', undefined, 'two'));
   for (const [what, start] of Object.entries(worst)) {

@@ -1,4 +1,5 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MINUTE } from '../core/time';
 import { Governor } from '../governor/governor';
@@ -20,6 +21,8 @@ export async function runBackgroundHost(home: Home, bundle: string, idleMs = IDL
   const firstStamp = stamp();
   if (firstStamp === undefined || !existsSync(home.folder)) return 'BELAY_HOME is gone';
   const governor = new Governor(home);
+  const worker = join(dirname(bundle), 'pipeline-worker.js');
+  if (existsSync(worker)) governor.useWorkers(worker);
   const host = new Host(governor, 'none', handleHook);
   host.on('trouble', (message) => debug(message));
 

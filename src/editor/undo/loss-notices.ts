@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { labelOf } from '../../agents/registry';
 import type { RecordedLoss } from '../../core/loss';
 import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
@@ -51,7 +52,7 @@ export async function restoreLoss(context: Context, id: string): Promise<void> {
 async function offerRestore(context: Context, loss: RecordedLoss, others: number): Promise<void> {
   const more =
     others > 0 ? ` There ${others === 1 ? 'is' : 'are'} ${plural(others, 'earlier loss', 'earlier losses')} too.` : '';
-  const message = literalMessage(`Belay: ${loss.agent}'s call ${describeLoss(loss)}${more}`);
+  const message = literalMessage(`Belay: ${labelOf(loss.agent)}'s call ${describeLoss(loss)}${more}`);
   const workspaces = await context.governor.workspaces();
   const [file] = loss.items.filter(({ kind, unsaved }) => kind === 'file' && !unsaved);
   const buttons = [
