@@ -148,7 +148,7 @@ test('wrapping a dangerous command never lowers its verdict', () => {
 });
 
 test('a command with 12,000 operands is followed to its end', () => {
-  const names = Array.from({ length: 12_000 }, (_, at) => `f${at}`).join(' ');
+  const names = Array.from({ length: 12_000 }, (_, at) => `a-longer-name-${at}`).join(' ');
   const { effects, matches } = analysisOf(`touch ${names}`);
   expect([effects.length, matches]).toEqual([12_000, []]);
 });

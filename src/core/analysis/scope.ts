@@ -127,7 +127,7 @@ export class AnalysisScope {
   }
 
   effect(change: FileChange | GitChange): void {
-    this.run.spend(3);
+    this.run.spend(2);
     this.run.addEffect({ ...change, segment: this.segment });
   }
 
