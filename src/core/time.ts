@@ -16,3 +16,8 @@ export function timeLeft(until: number, now: number): string {
     .slice(0, 2)
     .join(' ');
 }
+
+/** Such as "2026-03-02 09:41:07", by the person's own clock. Swedish is the locale that writes it so. */
+export function localTime(at: number | string): string {
+  return new Date(at).toLocaleString('sv');
+}

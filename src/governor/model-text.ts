@@ -52,7 +52,7 @@ export function adviceText({ findings }: Verdict): string | undefined {
 function redirectText(verdict: Verdict): string {
   const causes = causesOf(verdict).map((cause) => paragraph({ ...cause, remedy: '' }).trimEnd());
   return [
-    'No part of this call ran. Nobody was asked, because there is a safer way.',
+    'No part of this call ran. Belay asked nobody, because there is a safer way.',
     ...causes.slice(0, MAX_CAUSES),
     makeVisible(verdict.alternative ?? ''),
     'If that will not do, the same call again goes to the person for approval.',

@@ -4,6 +4,7 @@ import type { Verdict } from '../core/arbiter/verdict';
 import type { Loss } from '../core/loss';
 import { interrupts } from '../core/rules/rule';
 import { makeVisible, onOneLine, plural, truncate } from '../core/text';
+import { localTime } from '../core/time';
 import type { LoggedVerdict } from '../ledger/ledger';
 
 const MAX_LOSSES = 20;
@@ -52,7 +53,7 @@ export function logLine({
     .filter(Boolean)
     .join(', ');
   const what = truncate(onOneLine(action), MAX_ACTION);
-  return `${timestamp.replace(/\.\d+/, '')}  ${agent}  ${decision.padEnd(7)}  ${what}${sequel && `  [${sequel}]`}`;
+  return `${localTime(timestamp)}  ${agent}  ${decision.padEnd(7)}  ${what}${sequel && `  [${sequel}]`}`;
 }
 
 function describeLoss(loss: Loss): string {

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
 import { messageOf, onOneLine } from '../core/text';
+import { localTime } from '../core/time';
 import type { Governor } from '../governor/governor';
 import { answeringHosts, type HostCard } from '../host/registry';
 import { allFaults, contactsOf, protectionAt } from '../governor/status';
@@ -113,7 +114,7 @@ function describeAgent({ agent, state, checks, isWanted, lastSeen }: AgentDiagno
       : [`${isWanted ? 'FAIL' : '    '}  ${finding}`, `      ${remedy}`],
   );
   const contact = lastSeen
-    ? `It last called in at ${new Date(lastSeen).toLocaleString('sv')}.`
+    ? `It last called in at ${localTime(lastSeen)}.`
     : 'It has not called in yet. It will when its next session starts.';
   const details = state === 'absent' ? [] : isWanted ? [...lines, `      ${contact}`] : lines;
   return [`${labelOf(agent)}: ${HEADINGS[state]}`, ...details.map((line) => `  ${onOneLine(line)}`)].join('\n');

@@ -103,7 +103,7 @@ test("log shows an agent's text as text, and --verify exits 1 on a broken chain"
   await agent.use('Bash', { command: 'ls' });
   await agent.use('Bash', { command: 'echo "\x1b[2J"\nls' });
   expect((await belay(sandbox, ['log', '--limit', '1'])).stdout).toMatch(
-    /^\S+ +claude +pass +echo "\\x1B\[2J" ⏎ ls +\[success\]\n$/,
+    /^[\d-]+ [\d:]+ +claude +pass +echo "\\x1B\[2J" ⏎ ls +\[success\]\n$/,
   );
   expect((await belay(sandbox, ['log', '--verify'])).code).toBe(0);
   const ledger = new Ledger(sandbox.belayHome);

@@ -63,7 +63,7 @@ const inspect = (name) => inspectPanel(editor, `panel-${name}`);
 
 test('before any call, each page and view says what to do next', async () => {
   await editor.page.locator('.activitybar').getByRole('tab', { name: 'Belay' }).click();
-  await expectText(sideBar(), 'No agent has called in yet.');
+  await expectText(sideBar(), 'No agent is protected yet.');
   await editor.runCommand('Belay: Open Governance Panel');
   for (const [page, text] of [
     ['Trust', 'No agent has called in yet'],

@@ -48,7 +48,7 @@ export function addServe(program: Command): void {
       const given = Object.keys(options).some(
         (name) => name !== 'verbose' && command.getOptionValueSource(name) === 'cli',
       );
-      if (!options.bridge && (given || agentCommand.length > 0)) command.error('error: these arguments need --bridge');
+      if (!options.bridge && (given || agentCommand.length > 0)) command.error('error: These arguments need --bridge.');
       return serve(agentCommand, options, command);
     });
 }

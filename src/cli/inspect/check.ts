@@ -37,7 +37,7 @@ export function addCheck(program: Command): void {
     .configureOutput({ outputError: (text, write) => write(text.includes('unknown option') ? text + HINT : text) })
     .action(async (words: string[], options: CheckOptions, command: Command) => {
       if (Boolean(options.batch) === words.length > 0)
-        command.error('error: give either a command after --, or --batch');
+        command.error('error: Give either a command after --, or --batch.');
       await withGovernor(async (governor) => {
         const context = await governor.contextAt(options.cwd ?? '.');
         const preview = governor.previewer(options.agent, context);

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { describeAnswer, type Answer } from '../../core/answer';
 import { titleOfTurn } from '../../core/sessions/timeline';
 import { onOneLine, plural, truncate } from '../../core/text';
+import { localTime } from '../../core/time';
 import type { Governor } from '../../governor/governor';
 import type { ReportedSession, ReportedTurn } from '../../governor/sessions/report';
 import { existingFolder, moment, report, withGovernor, workspaceOf, type JsonOption } from '../common';
@@ -72,7 +73,7 @@ function describeTurn(turn: ReportedTurn): string[] {
     ...(items.length > MAX_LINES ? [`    and ${plural(items.length - MAX_LINES, 'other')}, which --json lists`] : []),
   ];
   return [
-    `  ${id}  ${started.replace(/\.\d+/, '')}  ${titleOfTurn(turn)}  [${facts.filter(Boolean).join(', ')}]`,
+    `  ${id}  ${localTime(started)}  ${titleOfTurn(turn)}  [${facts.filter(Boolean).join(', ')}]`,
     ...list(changes, ({ kind, path, from }) => [kind, from === undefined ? path : `${from} -> ${path}`]),
     ...list(losses, ({ path, state, id: loss }) => [
       'lost',

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { labelOf } from '../../agents/registry';
-import { shortLevel } from '../../core/arbiter/levels';
+import { MEANING_OF, shortLevel } from '../../core/arbiter/levels';
 import { CATEGORIES } from '../../core/category';
 import { describeEnd, describeScope } from '../../core/grants/grant';
 import { onOneLine, plural } from '../../core/text';
-import { timeLeft } from '../../core/time';
+import { localTime, timeLeft } from '../../core/time';
 import { listWaiting } from '../../governor/grants/grant-store';
 import { askedLine } from '../../governor/question-text';
 import { Presence } from '../../host/presence';
@@ -21,8 +21,9 @@ export function addStatus(program: Command): void {
     .summary('Show what is waiting, lost or not covered here.')
     .description('Show what is waiting, refused, lost or not covered in this workspace, and where each agent stands.')
     .option('--cwd <dir>', 'A folder of the workspace.', existingFolder)
+    .option('--verbose', "Show each agent's level and trust for every kind of call.")
     .option('--json', 'Write the status as JSON.')
-    .action((options: JsonOption & { cwd?: string }) =>
+    .action((options: JsonOption & { cwd?: string; verbose?: boolean }) =>
       withGovernor(async (governor) => {
         const protection = await protectionAt(governor, options.cwd ?? '.');
         const status = await statusAt(governor, options.cwd ?? '.');
@@ -37,14 +38,21 @@ export function addStatus(program: Command): void {
         const isLive = (agent: string): boolean => hasLiveEntry(agent, governor.home, status.workspace);
         const news = [...describeConnection(status, isLive), ...describeAsking(status, waiting, away)];
         report(options, { ...status, ...protection, hosts, waiting, away }, () =>
-          [describe(status, hosts, news), ...describeProtection(protection, status.workspace)].join('\n'),
+          [
+            describe(status, hosts, news),
+            ...status.agents.flatMap((agent) => [
+              describeAgent(agent),
+              ...(options.verbose ? describeTrust(agent) : []),
+            ]),
+            ...describeProtection(protection, status.workspace),
+          ].join('\n'),
         );
       }),
     );
 }
 
 function describe(
-  { workspace, profile, allFrozen, agents, faults }: Status,
+  { workspace, profile, allFrozen, faults }: Status,
   hosts: Pick<HostCard, 'pid' | 'asksIn' | 'isBackground'>[],
   news: string[],
 ): string {
@@ -59,7 +67,6 @@ function describe(
     ...faults.map((fault) => `Fault: ${fault}`),
     ...(allFrozen ? ['Every agent that you have not unfrozen by name is frozen. `belay unfreeze` lifts that.'] : []),
     ...news,
-    ...agents.flatMap(describeAgent),
   ].join('\n');
 }
 
@@ -98,16 +105,19 @@ function describeAsking({ agents, grants, refused }: Status, waiting: AskedCall[
   ];
 }
 
-function describeAgent({ agent, level, frozen, frozenSessions, cap, lastSeen, categories }: AgentStatus): string[] {
+function describeAgent({ agent, level, frozen, frozenSessions, cap, lastSeen }: AgentStatus): string {
   const facts = [
-    frozen ? 'frozen' : level,
+    frozen ? 'frozen' : `at ${shortLevel(level)}, where an ordinary command ${MEANING_OF[level]}`,
     cap && `capped at ${shortLevel(cap)}`,
     frozenSessions > 0 && plural(frozenSessions, 'frozen session'),
-    lastSeen ? `last called in ${lastSeen}` : 'never called in',
+    lastSeen ? `last called in at ${localTime(lastSeen)}` : 'never called in',
   ];
-  const rows = CATEGORIES.map((name) => {
+  return `${agent}: ${facts.filter(Boolean).join('; ')}.`;
+}
+
+function describeTrust({ categories }: AgentStatus): string[] {
+  return CATEGORIES.map((name) => {
     const category = categories[name];
     return `  ${name.padEnd(18)}  ${shortLevel(category.level)}  trust ${category.trust.toFixed(2)}`;
   });
-  return ['', `${agent}: ${facts.filter(Boolean).join(', ')}`, ...rows];
 }

@@ -39,7 +39,10 @@ export function addGrants(program: Command): void {
     .option('--all', "With --list, show every repository's.")
     .action((rule: string | undefined, options: AllowOptions, command: Command) =>
       withGovernor(async (governor) => {
-        if ((rule === undefined) !== Boolean(options.list)) command.error('error: give either a rule or --list');
+        if ((rule === undefined) !== Boolean(options.list))
+          command.error(
+            'error: Give either a rule or --list. `belay log --stopped` names the rules that stopped calls.',
+          );
         const { places, policy } = await governor.contextAt(options.cwd ?? '.');
         const workspace = places.workspace.root;
         if (rule === undefined) return list(governor, workspace, options);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/text';
+import { localTime } from '../../core/time';
 import type { Governor } from '../../governor/governor';
 import { dismiss, listMissed, retryTerms } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
@@ -43,7 +44,7 @@ async function goThrough(governor: Governor, terminal: Terminal, refused: AskedC
   for (const [index, { id, at }] of refused.entries()) {
     const verdict = governor.ledger.read((ledger) => ledger.verdict(id));
     if (!verdict) continue;
-    const heading = `${index + 1} of ${refused.length}, refused on ${new Date(at).toLocaleString()}`;
+    const heading = `${index + 1} of ${refused.length}, refused on ${localTime(at)}`;
     terminal.write(`\n${heading}\n${questionForTerminal({ ...verdict, verdict })}\n`);
     const pending = new PendingGrant(governor, [retryTerms(verdict)]);
     const choices = 'to let its retry run once, "no" to dismiss it, or press Enter to leave it for later';

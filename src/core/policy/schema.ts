@@ -117,18 +117,20 @@ export const policyFileSchema = z.strictObject({
   backgroundHost: z
     .boolean()
     .optional()
-    .describe('false: a hook never starts a host when no editor is open, so each call starts Node.'),
+    .describe('With false, a hook never starts a host when no editor is open, so each call starts Node.'),
   snapshots: z
     .strictObject({ maxMegabytes: z.number().positive().optional(), maxDays: z.number().positive().optional() })
     .optional()
-    .describe('Bounds on the snapshot store. A snapshot taken for a gated action stays 30 days.'),
+    .describe(
+      'Bounds on the snapshot store. An open loss, and a snapshot for an action that you approved, stay 30 days.',
+    ),
   ledger: z
     .strictObject({
       retentionDays: z
         .number()
         .min(1)
         .optional()
-        .describe('Older entries are pruned, leaving a checkpoint for the hash chain.'),
+        .describe('Entries older than this many days are pruned. The rest can still be verified.'),
       prompts: z.boolean().optional().describe('With false, Belay does not keep the first line of each prompt.'),
     })
     .optional(),

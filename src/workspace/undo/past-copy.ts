@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { below, isWithin } from '../../core/places';
+import { localTime } from '../../core/time';
 import { diskView, statOf, toPortablePath } from '../disk/disk-view';
 import { findCheckout } from '../disk/locate';
 import { Operations } from '../journal/operations';
@@ -31,7 +32,7 @@ export async function copyAsItWas(store: SnapshotStore, context: CallContext, at
   const [scratch = '/tmp'] = temp;
   if (isWithin(home, root) || isWithin(scratch, root)) throw new Error(`${root} is too wide a folder to copy.`);
   if (!store.database.get('SELECT 1 FROM turns WHERE workspace = ? AND started <= ?', workspace.root, at))
-    throw new Error(`The journal of ${root} does not reach back to ${new Date(at).toLocaleString('sv')}.`);
+    throw new Error(`The journal of ${root} does not reach back to ${localTime(at)}.`);
 
   await new Revert(store, context).catchUp();
   const log = new Operations(store.database);

@@ -111,7 +111,7 @@ function startOf(
       throw new Error(`${workspace} has no turn or call ${from}. \`belay report\` lists them.`);
     throw new Error(
       from === undefined
-        ? `No agent has changed ${workspace} since it was last rewound, so there is nothing to rewind.`
+        ? `There is nothing to rewind: no agent has changed ${workspace}, or its changes were already taken back.`
         : 'That session changed nothing from there on.',
     );
   }
