@@ -1,5 +1,5 @@
 // Each folder test/data/release-* was written by that release, and is never edited or made again.
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
 import { Cassette } from '../../src/cassette/file/reader';
@@ -48,6 +48,21 @@ describe.each(releases)('what %s stored', (release) => {
     expect(service.getSnapshot(branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
     expect(String(await service.readSaved(overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
   });
+
+  // The first release had no grants and no journal.
+  if (existsSync(stored('report.json'))) {
+    test('the grants, turns and losses read the same, and what was lost is still there', async () => {
+      const sandbox = withStoredHome();
+      const read = async (...args) => jsonLines((await belay(sandbox, [...args, '--all', '--json'])).stdout);
+      expect(await read('allow', '--list')).toMatchObject(linesOf('grants.json'));
+      const report = await read('report');
+      expect(report).toMatchObject(linesOf('report.json'));
+      const [{ id, path, state }] = report[0].sessions[0].turns[0].losses;
+      const service = new WorkspaceService(sandbox.belayHome);
+      onTestFinished(() => service.close());
+      expect([state, String(await service.readSaved(id, `${WORKSPACE}/${path}`))]).toEqual(['open', 'my only copy\n']);
+    });
+  }
 
   test('the cassette opens', () => {
     const { exchanges } = JSON.parse(readFileSync(stored('run.cassette.json'), 'utf8'));

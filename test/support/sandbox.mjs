@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
 /** A throwaway folder with its own home, temp folder and workspace. The caller must call `remove()`. */
-export function makeSandbox(workspaceName = 'workspace') {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'belay-test-')));
+export function makeSandbox(workspaceName = 'workspace', emptyFolder = fs.mkdtempSync(join(tmpdir(), 'belay-test-'))) {
+  const root = fs.realpathSync(emptyFolder);
   const [home, temp, workspace] = ['home', 'tmp', workspaceName].map((name) => join(root, name));
   for (const folder of [home, temp, workspace]) fs.mkdirSync(folder);
   const belayHome = join(home, '.belay');
