@@ -173,7 +173,7 @@ test("the extension's own page has no broken picture or link", async () => {
   await editor.runCommand('View: Show Extensions');
   await editor.page.locator('.extension-list-item', { hasText: 'Belay' }).click();
   const readme = editor.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
-  await readme.getByText('Asks about losses').waitFor();
+  await readme.getByText('It watches.').waitFor();
   await editor.screenshot('extension-page');
   expect(await readme.locator('img, a[href]:not([href^="https:"], [href="#"])').count()).toBe(0);
 });
