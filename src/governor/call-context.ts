@@ -4,9 +4,9 @@ import type { EditorView } from '../agents/shared/hook-setup';
 import { isSystemFolder } from '../core/analysis/files/zones';
 import type { CallContext } from '../core/call-context';
 import { isWithin, type Places, type Workspace } from '../core/places';
+import { diskView, toPortablePath } from '../storage/disk/disk-view';
 import type { Home } from '../storage/home';
 import { installedPlaces } from '../storage/installs';
-import { diskView, toPortablePath } from '../workspace/disk/disk-view';
 import { findCheckout, locateWorkspace } from '../workspace/disk/locate';
 
 /** What an editor knows and a terminal does not. */

@@ -13,7 +13,7 @@ import { secretsKnownIn } from '../core/secrets/known';
 import { messageOf, plural } from '../core/text';
 import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
-import { diskView } from '../workspace/disk/disk-view';
+import { diskView } from '../storage/disk/disk-view';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, WorkspaceService } from '../workspace/service';
 import { actionDigest } from './call-identity';

@@ -1,5 +1,4 @@
 import { secretsKnownIn } from '../core/secrets/known';
-import { diskView } from '../workspace/disk/disk-view';
 import type { AgentSession, ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { CallOutcome } from '../core/arbiter/session';
@@ -10,6 +9,7 @@ import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 import { DAY } from '../core/time';
 import { oldestUnsent } from '../ledger/export-progress';
+import { diskView } from '../storage/disk/disk-view';
 import { digest } from '../storage/home';
 import type { Journal } from '../workspace/calls/journal';
 import type { Restoration, RestoreOptions } from '../workspace/undo/restore';

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { analyse } from '../../src/core/analysis/analyse.ts';
 import { LOSS_RULES, OWN_FILE_LIMIT } from '../../src/core/rules/loss-rules.ts';
-import { diskView } from '../../src/workspace/disk/disk-view.ts';
+import { diskView } from '../../src/storage/disk/disk-view';
 import { makeRig } from '../workspace/rig.mjs';
 
 /** For each rule that the usual repository cannot show: what else it takes, and a command that then matches. */

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { recordsOf } from '../../src/workspace/disk/byte-names';
-import { diskView } from '../../src/workspace/disk/disk-view';
+import { recordsOf } from '../../src/storage/disk/byte-names';
+import { diskView } from '../../src/storage/disk/disk-view';
 import { walk } from '../../src/workspace/disk/walk';
 import { makeSandbox } from '../support/sandbox.mjs';
 

@@ -4,7 +4,7 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { interrupts } from '../../src/core/rules/rule.ts';
-import { diskView } from '../../src/workspace/disk/disk-view.ts';
+import { diskView } from '../../src/storage/disk/disk-view';
 import { makeRig } from '../governor/rig.mjs';
 
 /** Runs the set-up in a throwaway repository, and gives the means to ask which rules stop a command there. */

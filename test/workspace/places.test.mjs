@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ancestry } from '../../src/core/analysis/paths.ts';
 import { isBuildOutput } from '../../src/core/disposable.ts';
 import { summariseLosses } from '../../src/core/loss-summary.ts';
-import { diskView, toPortablePath } from '../../src/workspace/disk/disk-view.ts';
+import { diskView, toPortablePath } from '../../src/storage/disk/disk-view';
 import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
 import { makeRig } from './rig.mjs';
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { plural } from '../../core/text';
+import { toPortablePath } from '../../storage/disk/disk-view';
 import { findCheckout } from '../../workspace/disk/locate';
-import { toPortablePath } from '../../workspace/disk/disk-view';
 import { Repository } from '../../workspace/git/repository';
 import { report, warn, wholeNumber, type JsonOption } from '../common';
 import { orUsageError, type RouteOptions } from './record';

@@ -3,7 +3,7 @@ import { Cassette } from '../../cassette/file/reader';
 import { isWithin } from '../../core/places';
 import type { TurnTimes } from '../../panel/replays/endpoints';
 import { debug } from '../../storage/debug-log';
-import { diskView, toPortablePath } from '../../workspace/disk/disk-view';
+import { diskView, toPortablePath } from '../../storage/disk/disk-view';
 import { openCassette, PEEK_BYTES, whileUnchanged } from './views';
 
 /** A turn with no call is last heard of at its prompt, and its request follows within this. */

@@ -10,7 +10,7 @@ import { canonicalJson, describeAction } from '../../core/action';
 import { messageOf, plural, truncate } from '../../core/text';
 import { actionOfProviderCall } from '../../agents/translate';
 import type { Alignment, Listed, Outline, Excerpt, ReplayStep } from '../../panel/replays/endpoints';
-import { diskView, toPortablePath } from '../../workspace/disk/disk-view';
+import { diskView, toPortablePath } from '../../storage/disk/disk-view';
 
 // What the Replays page shows, made small enough to send to a webview.
 

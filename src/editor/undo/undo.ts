@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
-import { statOf } from '../../workspace/disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
 import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
 import type { Context } from '../context';

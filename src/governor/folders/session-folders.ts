@@ -1,9 +1,9 @@
 import type { HookEvent } from '../../agents/shared/dialect';
 import type { AgentSession } from '../../core/action';
 import type { SessionMemory } from '../../core/arbiter/session';
+import { diskView } from '../../storage/disk/disk-view';
 import { canonicalFolder } from '../call-context';
 import type { Governor } from '../governor';
-import { diskView } from '../../workspace/disk/disk-view';
 
 // What a session's earlier events have shown about its folders, which its later ones do not repeat.
 

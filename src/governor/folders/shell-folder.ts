@@ -2,7 +2,7 @@ import type { ToolCall } from '../../core/action';
 import { analyse, type AnalysisContext } from '../../core/analysis/analyse';
 import { isKnown } from '../../core/analysis/values';
 import type { Effect } from '../../core/effect';
-import { diskView } from '../../workspace/disk/disk-view';
+import { diskView } from '../../storage/disk/disk-view';
 import { findCheckout } from '../../workspace/disk/locate';
 
 // Some agents run each command in the shell of the last, and report only the folder in which that shell began.

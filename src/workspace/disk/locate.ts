@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import type { GitStore } from '../../core/effect';
 import { isWithin, type Workspace } from '../../core/places';
-import { diskView, toPortablePath } from './disk-view';
+import { diskView, toPortablePath } from '../../storage/disk/disk-view';
 
 const MAX_POINTER_BYTES = 8192;
 

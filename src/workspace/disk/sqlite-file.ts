@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { onDisk } from './byte-names';
-import { attempt } from './disk-view';
+import { onDisk } from '../../storage/disk/byte-names';
+import { attempt } from '../../storage/disk/disk-view';
 
 const MAGIC = 'SQLite format 3\0';
 const FREE_PAGES_AT = 36;

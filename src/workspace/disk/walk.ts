@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { childOf } from '../../core/analysis/paths';
 import type { EntryKind } from '../../core/places';
-import { nameFromBytes, onDisk } from './byte-names';
-import { entryKind } from './disk-view';
+import { nameFromBytes, onDisk } from '../../storage/disk/byte-names';
+import { entryKind } from '../../storage/disk/disk-view';
 
 /** A file, or a folder with what it holds. */
 export interface Region {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { onDisk } from '../disk/byte-names';
-import { attempt } from '../disk/disk-view';
+import { onDisk } from '../../storage/disk/byte-names';
+import { attempt } from '../../storage/disk/disk-view';
 
 const MAX_HASHED_BYTES = 4 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
+import { statOf } from '../../storage/disk/disk-view';
 import { digest } from '../../storage/home';
-import { statOf } from '../disk/disk-view';
 import type { Checkout } from '../disk/locate';
 import { signatureOf } from '../disk/stamps';
 import { walk } from '../disk/walk';

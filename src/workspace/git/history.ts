@@ -1,7 +1,7 @@
 import type { Bookmark, Effect } from '../../core/effect';
 import type { HistoryLoss } from '../../core/loss';
 import type { LossRuleId } from '../../core/rules/loss-rules';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { isBlob } from './blob-id';
 import type { Repository } from './repository';
 import { isSquashedInto } from './squashed';

@@ -1,4 +1,4 @@
-import { nameFromBytes } from '../disk/byte-names';
+import { nameFromBytes } from '../../storage/disk/byte-names';
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 

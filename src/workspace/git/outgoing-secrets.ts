@@ -5,7 +5,7 @@ import type { Match } from '../../core/rules/rule';
 import { envSecretsIn } from '../../core/secrets/known';
 import { leaksIn, type Leak } from '../../core/secrets/leaks';
 import { debug } from '../../storage/debug-log';
-import { diskView } from '../disk/disk-view';
+import { diskView } from '../../storage/disk/disk-view';
 import { findCheckout } from '../disk/locate';
 import { runGit, unlessNone } from './git';
 import { isSelected, Repository } from './repository';

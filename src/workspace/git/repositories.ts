@@ -1,4 +1,4 @@
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { checkoutApart, findCheckout } from '../disk/locate';
 import type { GitChange } from '../../core/effect';
 import { Repository } from './repository';

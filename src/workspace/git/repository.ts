@@ -1,7 +1,7 @@
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
-import { nameFromBytes, onDisk, recordsOf } from '../disk/byte-names';
+import { nameFromBytes, onDisk, recordsOf } from '../../storage/disk/byte-names';
 import { type Checkout } from '../disk/locate';
 import type { GitOptions } from './git';
 import { GitError, runGit, unlessNone } from './git';

@@ -1,6 +1,6 @@
 import { placeOf } from '../../core/analysis/files/zones';
 import { isWithin, type Places } from '../../core/places';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { companionOf } from '../disk/sqlite-file';
 import { birthOf, isRacy, signatureOf } from '../disk/stamps';
 import type { ObjectFormat } from '../store/digests';

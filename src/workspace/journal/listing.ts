@@ -11,7 +11,7 @@ import {
 } from '../../core/disposable';
 import { below, isWithin, type EntryKind, type Places } from '../../core/places';
 import { messageOf } from '../../core/text';
-import { isReadable, statOf } from '../disk/disk-view';
+import { isReadable, statOf } from '../../storage/disk/disk-view';
 import { checkoutAt, type Checkout } from '../disk/locate';
 import { WAL } from '../disk/sqlite-file';
 import { walk } from '../disk/walk';

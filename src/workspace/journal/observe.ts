@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { isWithin } from '../../core/places';
+import { onDisk } from '../../storage/disk/byte-names';
+import { statOf } from '../../storage/disk/disk-view';
 import { errorCode } from '../../storage/files';
-import { onDisk } from '../disk/byte-names';
-import { statOf } from '../disk/disk-view';
 import { birthOf, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
 import { walk } from '../disk/walk';
 import type { Blob } from '../git/repository';

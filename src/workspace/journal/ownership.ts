@@ -3,7 +3,7 @@ import { ancestry } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import type { Owner } from '../../core/loss';
 import { HOUR } from '../../core/time';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { birthOf, ROUNDING_MS, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
 import { versionsIn, type HistoryChange } from '../git/history';
 import type { Repository } from '../git/repository';

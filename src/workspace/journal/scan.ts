@@ -2,7 +2,7 @@ import { placeOf } from '../../core/analysis/files/zones';
 import { relocated } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { isWithin } from '../../core/places';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { STAMP_LAG_MS } from '../disk/stamps';
 import { refsSignatureOf } from '../git/checkout-state';
 import type { SnapshotStore } from '../store/snapshot-store';

@@ -5,7 +5,7 @@ import { matchesGlob } from '../../core/analysis/glob';
 import { resolvePath } from '../../core/analysis/paths';
 import type { Archive } from '../../core/effect';
 import { isWithin } from '../../core/places';
-import { diskView, statOf } from '../disk/disk-view';
+import { diskView, statOf } from '../../storage/disk/disk-view';
 import { unescapeName } from '../git/names';
 
 const TIMEOUT_MS = 1000;

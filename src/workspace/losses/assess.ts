@@ -8,7 +8,7 @@ import { canBeDisposable } from '../../core/policy/policy';
 import type { LossRuleId } from '../../core/rules/loss-rules';
 import type { Match } from '../../core/rules/rule';
 import { messageOf } from '../../core/text';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { walk } from '../disk/walk';
 import { wholeHistoryOf, type DoomedRef } from '../git/history';
 import { judgePush } from '../git/pushes';

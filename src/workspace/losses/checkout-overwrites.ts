@@ -1,6 +1,6 @@
 import { ancestry } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
-import { nearestExisting, statOf } from '../disk/disk-view';
+import { nearestExisting, statOf } from '../../storage/disk/disk-view';
 import { isBlob } from '../git/blob-id';
 import type { Pathspecs, Repository } from '../git/repository';
 

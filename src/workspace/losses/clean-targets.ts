@@ -1,6 +1,6 @@
 import { nameOf, parentOf } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
-import { diskView } from '../disk/disk-view';
+import { diskView } from '../../storage/disk/disk-view';
 import type { Pathspecs, Repository } from '../git/repository';
 import { commitMeantBy } from './checkout-overwrites';
 

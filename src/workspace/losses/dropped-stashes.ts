@@ -1,6 +1,6 @@
 import type { Effect } from '../../core/effect';
 import { isWithin } from '../../core/places';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { isSelected } from '../git/repository';
 
 type Recording = Extract<Effect, { kind: 'git-commit-or-stash' }>;

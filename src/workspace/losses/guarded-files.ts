@@ -4,7 +4,7 @@ import { parentOf } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import type { Effect } from '../../core/effect';
 import type { Match } from '../../core/rules/rule';
-import { diskView } from '../disk/disk-view';
+import { diskView } from '../../storage/disk/disk-view';
 import { Repository } from '../git/repository';
 import { commitMeantBy } from './checkout-overwrites';
 import type { FileStep } from './step-simulator';

@@ -5,7 +5,7 @@ import { isBuildOutput, isIgnoredOutput, isToolOutput } from '../../core/disposa
 import type { FileLoss } from '../../core/loss';
 import { isWithin, type EntryKind, type Places } from '../../core/places';
 import { messageOf, plural } from '../../core/text';
-import { entryKind, isReadable, statOf } from '../disk/disk-view';
+import { entryKind, isReadable, statOf } from '../../storage/disk/disk-view';
 import { checkoutAt } from '../disk/locate';
 import { PathIndex } from '../disk/path-index';
 import { walk, type Region } from '../disk/walk';

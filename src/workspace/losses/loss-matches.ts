@@ -6,7 +6,7 @@ import { usualPath, type Places } from '../../core/places';
 import { canBeDisposable } from '../../core/policy/policy';
 import { OWN_FILE_LIMIT, type LossRuleId } from '../../core/rules/loss-rules';
 import type { Match, Target } from '../../core/rules/rule';
-import { diskView } from '../disk/disk-view';
+import { diskView } from '../../storage/disk/disk-view';
 import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
 import { commonFolder } from './steps';

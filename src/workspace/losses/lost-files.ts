@@ -4,7 +4,7 @@ import type { CallContext } from '../../core/call-context';
 import { isBuildOutput } from '../../core/disposable';
 import type { FileLoss, Owner } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { blobIdOf, isBlob } from '../git/blob-id';
 import type { Repository } from '../git/repository';
 import type { SnapshotItem } from '../store/snapshot';

@@ -1,6 +1,6 @@
 import { placeOf } from '../../core/analysis/files/zones';
 import { mayBeResults } from '../../core/disposable';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import type { SnapshotItem } from '../store/snapshot';
 import type { AssessmentDeps } from './deps';
 import type { StepSimulator } from './step-simulator';

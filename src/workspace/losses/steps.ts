@@ -2,7 +2,7 @@ import { ancestry, relocated, resolvePath } from '../../core/analysis/paths';
 import { looksIrreplaceable } from '../../core/disposable';
 import type { Added, Effect } from '../../core/effect';
 import { below, isWithin, type EntryKind } from '../../core/places';
-import { diskView, statOf } from '../disk/disk-view';
+import { diskView, statOf } from '../../storage/disk/disk-view';
 import { worktreesOf } from '../disk/locate';
 import type { Repositories } from '../git/repositories';
 import { isSelected, type Pathspecs, type Repository, type StatusEntry } from '../git/repository';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { onDisk } from '../../storage/disk/byte-names';
 import * as fs from 'node:fs';
-import { onDisk } from '../disk/byte-names';
 
 /** Smaller files are read in one go. */
 export const CHUNK_BYTES = 4 * 2 ** 20;

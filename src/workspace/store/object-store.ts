@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { onDisk } from '../../storage/disk/byte-names';
+import { attempt, diskView, statOf } from '../../storage/disk/disk-view';
 import { renameWhenFree } from '../../storage/files';
-import { onDisk } from '../disk/byte-names';
-import { attempt, diskView, statOf } from '../disk/disk-view';
 import { CHUNK_BYTES, digestsOf, digestsOfFile, type Digests, type ObjectFormat } from './digests';
 
 export type StoredObject = Pick<Digests, 'object' | 'bytes'>;

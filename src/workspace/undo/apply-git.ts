@@ -1,6 +1,6 @@
 import { below } from '../../core/places';
 import { messageOf } from '../../core/text';
-import { onDisk } from '../disk/byte-names';
+import { onDisk } from '../../storage/disk/byte-names';
 import { checkoutAt } from '../disk/locate';
 import { STASH } from '../git/checkout-state';
 import { runGit } from '../git/git';

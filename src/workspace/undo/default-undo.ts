@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { isWithin } from '../../core/places';
 import { DAY } from '../../core/time';
-import { onDisk } from '../disk/byte-names';
-import { attempt, entryKind, statOf } from '../disk/disk-view';
+import { onDisk } from '../../storage/disk/byte-names';
+import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { signatureOf } from '../disk/stamps';
 import { Operations, withinAny } from '../journal/operations';
 import type { Version } from '../journal/version';

@@ -1,6 +1,6 @@
 import { below } from '../../core/places';
 import { messageOf } from '../../core/text';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { CONFLICT, entryText, STASH, type CheckoutState } from '../git/checkout-state';
 import { Repository } from '../git/repository';
 import { CHECKOUT, headOf, INDEX } from '../journal/git-changes';

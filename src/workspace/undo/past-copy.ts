@@ -4,7 +4,7 @@ import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { below, isWithin } from '../../core/places';
 import { localTime } from '../../core/time';
-import { diskView, statOf, toPortablePath } from '../disk/disk-view';
+import { diskView, statOf, toPortablePath } from '../../storage/disk/disk-view';
 import { findCheckout } from '../disk/locate';
 import { Operations } from '../journal/operations';
 import type { Change } from '../journal/version';

@@ -1,6 +1,6 @@
 import { ancestry, parentOf } from '../../core/analysis/paths';
 import { isWithin } from '../../core/places';
-import { attempt, entryKind, statOf } from '../disk/disk-view';
+import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { companionOf, isSqlite, WAL } from '../disk/sqlite-file';
 import { signatureOf, stampOf } from '../disk/stamps';
 import type { GitChange } from '../journal/operations';

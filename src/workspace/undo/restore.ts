@@ -1,7 +1,7 @@
 import { isAbsolute } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { messageOf } from '../../core/text';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { INDEX } from '../journal/git-changes';
 import { Operations, withinAny, type Operation } from '../journal/operations';
 import type { SavedFile, Snapshot } from '../store/snapshot';

@@ -1,7 +1,7 @@
 import type { CallContext } from '../../core/call-context';
 import { plural } from '../../core/text';
 import { logged } from '../../storage/debug-log';
-import { statOf } from '../disk/disk-view';
+import { statOf } from '../../storage/disk/disk-view';
 import { stampOf } from '../disk/stamps';
 import { Operations, type Operation } from '../journal/operations';
 import { Scan } from '../journal/scan';

@@ -1,6 +1,6 @@
 import type { LostItem, RecordedLoss } from '../../../core/loss';
 import type { Database, SqlValue } from '../../../storage/database';
-import { statOf } from '../../disk/disk-view';
+import { statOf } from '../../../storage/disk/disk-view';
 import { signatureOf } from '../../disk/stamps';
 import type { SnapshotStore } from '../../store/snapshot-store';
 

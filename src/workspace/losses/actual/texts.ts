@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { logged } from '../../../storage/debug-log';
-import { onDisk } from '../../disk/byte-names';
-import { attempt, statOf } from '../../disk/disk-view';
+import { onDisk } from '../../../storage/disk/byte-names';
+import { attempt, statOf } from '../../../storage/disk/disk-view';
 import { runGit } from '../../git/git';
 import type { Version } from '../../journal/version';
 import type { ObjectStore } from '../../store/object-store';

@@ -1,1 +1,0 @@
-export * from '../../storage/disk/disk-view';
