@@ -79,6 +79,18 @@ export function isStrictlyWithin(path: string, folder: string): boolean {
   return path !== folder && isWithin(path, folder);
 }
 
+/** Tells whether a path is one of these, or lies in one. */
+export function withinAny(paths: readonly string[] = []): (path: string) => boolean {
+  const set = new Set(paths);
+  return (path) => set.size > 0 && (set.has(path) || [...ancestry(path)].some((folder) => set.has(folder)));
+}
+
+/** The deepest path that is or holds every one of them. */
+export function commonFolder(paths: readonly string[]): string {
+  const [first = '/'] = paths;
+  return [...ancestry(first)].find((folder) => paths.every((path) => isWithin(path, folder))) ?? first;
+}
+
 export function expandHome(typed: string, home: string): string {
   return typed === '~' || typed.startsWith('~/') ? home + typed.slice(1) : typed;
 }

@@ -30,7 +30,7 @@ export type Grant = GrantTerms & { id: string; at: number; until: number | null 
 
 export const MAX_PAUSE = 8 * HOUR;
 /** No agent reliably says when a session is over, so a grant for one ends after this long as well. */
-export const SESSION_LASTS = DAY;
+const SESSION_LASTS = DAY;
 export const RETRY_LASTS = DAY;
 /** Clocks are corrected by small steps. One that is set back further must not make a grant last. */
 const CLOCK_SLACK = 5 * MINUTE;

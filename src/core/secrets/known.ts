@@ -14,7 +14,7 @@ export function envSecretsIn(disk: DiskView, folders: readonly string[]): string
 }
 
 /** Only those that no ordinary text would hold by chance. */
-export function distinctiveSecrets(lines: readonly EnvLine[]): string[] {
+function distinctiveSecrets(lines: readonly EnvLine[]): string[] {
   return lines.flatMap(({ secret = '', isCredential }) => {
     const isOneWord = /^(?:[a-z]{0,11}|[A-Z]{0,11})$/.test(secret);
     const counts = isCredential ? !isOneWord : secret.length >= 12 && looksGenerated(secret);

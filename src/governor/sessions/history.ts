@@ -12,13 +12,13 @@ import { countedCalls, sessionSpans, type CountedCall } from '../../ledger/queri
 import { listVerdicts, type VerdictQuery, type VerdictRow } from '../../ledger/queries/verdicts';
 import { ResilientLedger } from '../../ledger/resilient-ledger';
 import { notCoveredIn, type NotCovered } from '../../workspace/calls/coverage';
+import { groupBy } from '../../workspace/group-by';
 import { WorkspaceState } from '../../workspace/journal/workspace-state';
 import { LossRecords } from '../../workspace/losses/actual/loss-records';
 import { netChanges, type NetChange } from '../../workspace/sessions/net-changes';
 import { countLines, diffsOf, type Sides } from '../../workspace/sessions/review';
 import { SessionLog } from '../../workspace/sessions/session-log';
 import { StoreFile } from '../../workspace/store/store-file';
-import { groupBy } from '../../workspace/undo/plan';
 
 /** A turn, and the time in which its session's verdicts belong to it. */
 export interface TurnSpan extends Pick<TurnSummary, 'id' | 'prompt' | 'started'> {

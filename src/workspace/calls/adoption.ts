@@ -1,6 +1,7 @@
+import { withinAny } from '../../core/analysis/paths';
 import { MINUTE } from '../../core/time';
 import { creditAfter } from '../journal/authorship';
-import { Operations, withinAny, type Operation } from '../journal/operations';
+import { Operations, type Operation } from '../journal/operations';
 import { isSameVersion, type Change } from '../journal/version';
 import { WorkspaceState, type KnownFile } from '../journal/workspace-state';
 import type { SnapshotStore } from '../store/snapshot-store';

@@ -1,11 +1,11 @@
 import type { ToolCall } from '../../core/action';
 import { placeOf } from '../../core/analysis/files/zones';
+import { commonFolder } from '../../core/analysis/paths';
 import type { Facts } from '../../core/arbiter/verdict';
 import type { CallContext } from '../../core/call-context';
 import { isIgnoredOutput } from '../../core/disposable';
 import type { Analysis, Effect } from '../../core/effect';
 import type { Intent } from '../journal/operations';
-import { commonFolder } from '../losses/steps';
 
 /** Keeps the cost of a command bounded, however many paths a glob gave it. */
 const MAX_NAMED_BY_COMMAND = 500;

@@ -1,9 +1,10 @@
 import type { Stats } from 'node:fs';
+import { withinAny } from '../../core/analysis/paths';
 import { isWithin, type Places } from '../../core/places';
 import { MINUTE } from '../../core/time';
 import { ROUNDING_MS, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
 import { INDEX } from './git-changes';
-import { withinAny, type GitChange, type Operation } from './operations';
+import type { GitChange, Operation } from './operations';
 
 /** How long a call is taken to run when nothing is heard of it. If its end is reported later, it adopts the rest. */
 const UNFINISHED_CALL_MS = 10 * MINUTE;

@@ -1,4 +1,3 @@
-import { ancestry } from '../../core/analysis/paths';
 import type { Database, SqlValue } from '../../storage/database';
 import { WORTH } from '../store/room';
 import { newId } from '../store/snapshot-store';
@@ -70,12 +69,6 @@ const COLUMNS = `number, id, workspace, kind, session, turn, call_key AS callKey
 /** A condition on `operations`: it changed a file, or something in git. */
 export const HAS_CHANGES = `(EXISTS (SELECT 1 FROM changes WHERE operation = number)
   OR EXISTS (SELECT 1 FROM git_changes WHERE operation = number AND before IS NOT after))`;
-
-/** Tells whether a path is one of these, or lies in one. */
-export function withinAny(paths: readonly string[] = []): (path: string) => boolean {
-  const set = new Set(paths);
-  return (path) => set.size > 0 && (set.has(path) || [...ancestry(path)].some((folder) => set.has(folder)));
-}
 
 /** The log of operations, each with what it changed. */
 export class Operations {

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { ancestry } from '../../core/analysis/paths';
+import { ancestry, withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import type { Owner } from '../../core/loss';
 import { HOUR } from '../../core/time';
@@ -8,7 +8,7 @@ import { birthOf, ROUNDING_MS, signatureOf, STAMP_LAG_MS } from '../disk/stamps'
 import { versionsIn, type HistoryChange } from '../git/history';
 import type { Repository } from '../git/repository';
 import type { SnapshotStore } from '../store/snapshot-store';
-import { Operations, withinAny, type Operation } from './operations';
+import { Operations, type Operation } from './operations';
 import { isOwnCommit, MAX_OWN_COMMITS } from './own-commits';
 import { Sessions } from './sessions';
 import { PERSON, sessionKey, type Version } from './version';

@@ -1,5 +1,5 @@
 import { placeOf } from '../../core/analysis/files/zones';
-import { relocated } from '../../core/analysis/paths';
+import { relocated, withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { isWithin } from '../../core/places';
 import { statOf } from '../../storage/disk/disk-view';
@@ -12,7 +12,7 @@ import { Comparison } from './comparison';
 import { compareCheckouts, INDEX } from './git-changes';
 import { Listing } from './listing';
 import { observe, type View } from './observe';
-import { Operations, withinAny, type Operation } from './operations';
+import { Operations, type Operation } from './operations';
 import { noteOwnCommits } from './own-commits';
 import { Saver } from './saver';
 import { PERSON, withAuthors } from './version';

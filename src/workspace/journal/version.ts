@@ -56,6 +56,12 @@ export function sessionKey({ agent, session }: Pick<AgentSession, 'agent' | 'ses
   return JSON.stringify([agent, session]);
 }
 
+/** The reverse of `sessionKey`. Both names are empty if there is no key. */
+export function sessionFromKey(key: string | null | undefined): Pick<AgentSession, 'agent' | 'session'> {
+  const [agent = '', session = ''] = JSON.parse(key ?? '[]') as string[];
+  return { agent, session };
+}
+
 export function committedVersion({ id, mode }: Blob, checkout: string | undefined): Version {
   const kind = mode === '120000' ? 'link' : 'file';
   return { kind, mode: mode === '100755' ? 0o755 : 0o644, blob: id, committed: id, checkout, authors: [] };

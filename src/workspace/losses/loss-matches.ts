@@ -1,5 +1,6 @@
 import { isToolState } from '../../core/analysis/files/tool-state';
 import { placeOf } from '../../core/analysis/files/zones';
+import { commonFolder } from '../../core/analysis/paths';
 import type { FileLoss, Loss } from '../../core/loss';
 import { summariseLosses } from '../../core/loss-summary';
 import { usualPath, type Places } from '../../core/places';
@@ -9,7 +10,6 @@ import type { Match, Target } from '../../core/rules/rule';
 import { diskView } from '../../storage/disk/disk-view';
 import type { LostFile } from './lost-files';
 import type { FileOutcome } from './step-simulator';
-import { commonFolder } from './steps';
 
 /** The rules that lost files break: one match for each rule and part of the command. */
 export function lossMatches(lostFiles: readonly LostFile[], places: Places): Match[] {

@@ -6,7 +6,7 @@ import type { FileLoss, Owner } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
 import { statOf } from '../../storage/disk/disk-view';
 import { blobIdOf, isBlob } from '../git/blob-id';
-import type { Repository } from '../git/repository';
+import { groupBy } from '../group-by';
 import type { SnapshotItem } from '../store/snapshot';
 import type { AssessmentDeps } from './deps';
 import type { Inventory, Uncommitted } from './inventory';
@@ -116,25 +116,11 @@ async function changedLines(files: readonly Uncommitted[]): Promise<Map<string, 
   if (modified.length > MAX_DIFFED_FILES) return new Map();
   const counts = await Promise.all(
     Array.from(
-      groupByRepository(modified, (file) => file.repository),
+      groupBy(modified, (file) => file.repository),
       // Before the first commit there is nothing to count against.
-      ([repository, group]) => repository.changedLines(group.map(({ path }) => path)).catch(() => []),
+      async ([repository, group]) =>
+        (await repository?.changedLines(group.map(({ path }) => path)).catch(() => [])) ?? [],
     ),
   );
   return new Map(counts.flatMap((count) => [...count]));
-}
-
-function groupByRepository<Item>(
-  items: readonly Item[],
-  repositoryOf: (item: Item) => Repository | undefined,
-): Map<Repository, Item[]> {
-  const groups = new Map<Repository, Item[]>();
-  for (const item of items) {
-    const repository = repositoryOf(item);
-    if (!repository) continue;
-    const group = groups.get(repository) ?? [];
-    group.push(item);
-    groups.set(repository, group);
-  }
-  return groups;
 }

@@ -1,4 +1,4 @@
-import { ancestry, relocated, resolvePath } from '../../core/analysis/paths';
+import { ancestry, commonFolder, relocated, resolvePath, withinAny } from '../../core/analysis/paths';
 import { looksIrreplaceable } from '../../core/disposable';
 import type { Added, Effect } from '../../core/effect';
 import { below, isWithin, type EntryKind } from '../../core/places';
@@ -224,15 +224,4 @@ function acceptedBy(only: NonNullable<EffectOf<'delete'>['only']>, root: string)
       const depth = at === root ? 0 : below(root, at).split('/').length;
       return only({ path: at, kind: at === path ? kind : 'folder', depth });
     });
-}
-
-function withinAny(files: readonly string[]): (path: string) => boolean {
-  const paths = new Set(files);
-  return (path) => paths.has(path) || [...ancestry(path)].some((folder) => paths.has(folder));
-}
-
-/** The deepest path that is or holds every one of them. */
-export function commonFolder(paths: readonly string[]): string {
-  const [first = '/'] = paths;
-  return [...ancestry(first)].find((folder) => paths.every((path) => isWithin(path, folder))) ?? first;
 }

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { logged } from '../../storage/debug-log';
 import { runGit } from '../git/git';
+import { groupBy } from '../group-by';
 import { isCommitted, isOnlyInGit, UNSAVED_BECAUSE, type Version } from '../journal/version';
 import type { ObjectStore } from '../store/object-store';
-import { groupBy } from '../undo/plan';
 
 /** The content of each version that the store or git still has, unless it is larger than `maxBytes`. */
 export async function readVersions(

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { ChangedFile } from '../../core/sessions/timeline';
+import { groupBy } from '../group-by';
 import { contentKeysOf, isSameVersion, type Change, type Version } from '../journal/version';
-import { groupBy } from '../undo/plan';
 
 export interface CallChange extends Change {
   /** The id of the call's operation. */

@@ -2,7 +2,7 @@ import { withinSql } from '../../storage/database';
 import type { SessionRef, TurnLoss } from '../../core/sessions/timeline';
 import { HAS_CHANGES, toChange, type ChangeRow } from '../journal/operations';
 import type { Turn } from '../journal/sessions';
-import { isSameVersion, sessionKey } from '../journal/version';
+import { isSameVersion, sessionFromKey, sessionKey } from '../journal/version';
 import { LossRecords } from '../losses/actual/loss-records';
 import type { SnapshotStore } from '../store/snapshot-store';
 import type { CallChange, NetChange } from './net-changes';
@@ -40,7 +40,7 @@ export class SessionLog {
         ...values,
       )
       .map(({ key, workspace, started, latest, turns, prompt }) => {
-        const [agent = '', session = ''] = JSON.parse(key) as string[];
+        const { agent, session } = sessionFromKey(key);
         return { agent, session, workspace, started, latest, turns, prompt };
       });
   }

@@ -8,10 +8,11 @@ import { errorCode, renameWhenFree } from '../../storage/files';
 import { isSqlite } from '../disk/sqlite-file';
 import { birthOf, STAMP_LAG_MS } from '../disk/stamps';
 import { runGit } from '../git/git';
+import { groupBy } from '../group-by';
 import type { Version } from '../journal/version';
 import type { ObjectStore } from '../store/object-store';
 import { writeIndex } from './apply-git';
-import { groupBy, type FileStep, type Left, type RevertPlan } from './plan';
+import type { FileStep, Left, RevertPlan } from './plan';
 
 export interface FilesApplied {
   restored: string[];

@@ -6,10 +6,11 @@ import { STASH } from '../git/checkout-state';
 import { runGit } from '../git/git';
 import { listStashes } from '../git/history';
 import { Repository } from '../git/repository';
+import { groupBy } from '../group-by';
 import { INDEX } from '../journal/git-changes';
 import type { GitChange } from '../journal/operations';
 import { BRANCH, QUIT } from './git-plan';
-import { groupBy, type Left } from './plan';
+import type { Left } from './plan';
 
 const REFLOG_MESSAGE = ['-m', 'belay: put back'];
 

@@ -1,10 +1,11 @@
 import * as fs from 'node:fs';
+import { withinAny } from '../../core/analysis/paths';
 import { isWithin } from '../../core/places';
 import { DAY } from '../../core/time';
 import { onDisk } from '../../storage/disk/byte-names';
 import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { signatureOf } from '../disk/stamps';
-import { Operations, withinAny } from '../journal/operations';
+import { Operations } from '../journal/operations';
 import type { Version } from '../journal/version';
 import { LossRecords } from '../losses/actual/loss-records';
 import { digestsOfEntry } from '../store/digests';

@@ -3,9 +3,10 @@ import { messageOf } from '../../core/text';
 import { statOf } from '../../storage/disk/disk-view';
 import { CONFLICT, entryText, STASH, type CheckoutState } from '../git/checkout-state';
 import { Repository } from '../git/repository';
+import { groupBy } from '../group-by';
 import { CHECKOUT, headOf, INDEX } from '../journal/git-changes';
 import type { GitChange } from '../journal/operations';
-import { groupBy, walkBack, type Left } from './plan';
+import { walkBack, type Left } from './plan';
 
 export const BRANCH = 'refs/heads/';
 /** Followed by a verb, names the step that ends a merge or the like, and leaves the files as they are. */

@@ -6,12 +6,13 @@ import { below, isWithin } from '../../core/places';
 import { localTime } from '../../core/time';
 import { diskView, statOf, toPortablePath } from '../../storage/disk/disk-view';
 import { findCheckout } from '../disk/locate';
+import { groupBy } from '../group-by';
 import { Operations } from '../journal/operations';
 import type { Change } from '../journal/version';
 import type { SnapshotStore } from '../store/snapshot-store';
 import { FileWriter } from './apply-files';
 import { copyRepository } from './past-repository';
-import { groupBy, whyUnavailable, type Left } from './plan';
+import { whyUnavailable, type Left } from './plan';
 import { Revert } from './revert';
 
 export interface PastCopy {

@@ -3,6 +3,7 @@ import { isWithin } from '../../core/places';
 import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { companionOf, isSqlite, WAL } from '../disk/sqlite-file';
 import { signatureOf, stampOf } from '../disk/stamps';
+import { groupBy } from '../group-by';
 import type { GitChange } from '../journal/operations';
 import { MAX_FILE_BYTES } from '../journal/saver';
 import {
@@ -65,16 +66,6 @@ export function walkBack<Value>(
     else return undefined;
   }
   return { to: state };
-}
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 /** Why a version cannot be had, from the store or from git, if it cannot. */

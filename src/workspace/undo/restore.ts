@@ -1,9 +1,9 @@
-import { isAbsolute } from '../../core/analysis/paths';
+import { isAbsolute, withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { messageOf } from '../../core/text';
 import { statOf } from '../../storage/disk/disk-view';
 import { INDEX } from '../journal/git-changes';
-import { Operations, withinAny, type Operation } from '../journal/operations';
+import { Operations, type Operation } from '../journal/operations';
 import type { SavedFile, Snapshot } from '../store/snapshot';
 import type { SnapshotStore } from '../store/snapshot-store';
 import { CHANGED_SINCE, type RevertPlan } from './plan';

@@ -1,8 +1,9 @@
+import { withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import type { Notice } from '../../core/loss';
-import { HAS_CHANGES, Operations, withinAny, type Operation } from '../journal/operations';
+import { HAS_CHANGES, Operations, type Operation } from '../journal/operations';
 import { Sessions } from '../journal/sessions';
-import { sessionKey } from '../journal/version';
+import { sessionFromKey, sessionKey } from '../journal/version';
 import { newId, type SnapshotStore } from '../store/snapshot-store';
 import { Revert, type Reverted } from './revert';
 
@@ -50,7 +51,7 @@ export async function rewind(
   const plan = await revert.plan({ operations, only: paths && withinAny(paths) });
   for (const { description } of paths ? [] : operations.filter(({ intent }) => intent.isBeyondUndo))
     plan.left.push({ path: description, reason: 'what it did beyond the files here cannot be taken back' });
-  const [agent = '', session = ''] = JSON.parse(first.session ?? '[]') as string[];
+  const { agent, session } = sessionFromKey(first.session);
   const about = { workspace, from: first.id, agent, session, title, calls: operations.length };
   if (dryRun) return { ...about, ...revert.preview(plan) };
 

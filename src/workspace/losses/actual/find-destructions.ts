@@ -1,9 +1,10 @@
 import { placeOf } from '../../../core/analysis/files/zones';
+import { withinAny } from '../../../core/analysis/paths';
 import type { CallContext } from '../../../core/call-context';
 import { isBuildOutput, isToolOutput } from '../../../core/disposable';
 import type { LostItem } from '../../../core/loss';
 import { namedDisposable } from '../../../core/policy/named-disposable';
-import { withinAny, type GitChange, type Intent } from '../../journal/operations';
+import type { GitChange, Intent } from '../../journal/operations';
 import type { Ownership } from '../../journal/ownership';
 import { ProtectedPaths } from '../../journal/protected-paths';
 import { contentKeysOf, haveSameContent, PERSON, type Change, type Version } from '../../journal/version';

@@ -2,6 +2,7 @@ import type { LostItem, RecordedLoss } from '../../../core/loss';
 import type { Database, SqlValue } from '../../../storage/database';
 import { statOf } from '../../../storage/disk/disk-view';
 import { signatureOf } from '../../disk/stamps';
+import { sessionFromKey } from '../../journal/version';
 import type { SnapshotStore } from '../../store/snapshot-store';
 
 interface Row {
@@ -68,7 +69,7 @@ export class LossRecords {
     const sql = `SELECT id, losses.workspace, session, verdict_id AS verdictId, description, taken AS at, items
                  FROM losses JOIN snapshots ON id = snapshot WHERE ${where} ORDER BY number DESC`;
     return this.#database.all<Row>(sql, ...values).map((row) => {
-      const [agent = '', session = ''] = JSON.parse(row.session) as string[];
+      const { agent, session } = sessionFromKey(row.session);
       const items = JSON.parse(row.items) as LostItem[];
       return { ...row, agent, session, items, isOwnWork: items.every(({ owner }) => owner === 'agent') };
     });

@@ -1,10 +1,11 @@
+import { withinAny } from '../../../core/analysis/paths';
 import type { CallContext } from '../../../core/call-context';
 import type { LostItem, RecordedLoss } from '../../../core/loss';
 import { plural } from '../../../core/text';
 import { logged } from '../../../storage/debug-log';
 import { companionOf, isSqlite } from '../../disk/sqlite-file';
 import { combined } from '../../journal/authorship';
-import { withinAny, type GitChange, type Operation } from '../../journal/operations';
+import type { GitChange, Operation } from '../../journal/operations';
 import { Ownership } from '../../journal/ownership';
 import { UNSAVED_BECAUSE, type Change } from '../../journal/version';
 import { WorkspaceState, type KnownFile } from '../../journal/workspace-state';

@@ -1,4 +1,5 @@
 import { load } from 'js-yaml';
+import { fieldsOf, type Fields } from '../../../record';
 import { shellWord } from '../../../shell-word';
 import { findIn, findUpwards } from '../../files/locate';
 import { Options } from '../../options';
@@ -14,12 +15,7 @@ const NAMES = ['Taskfile', 'taskfile', 'Taskfile.dist', 'taskfile.dist'].flatMap
   `${name}.yaml`,
 ]);
 
-type Fields = Partial<Record<string, unknown>>;
 type Variables = ReadonlyMap<string, string>;
-
-function fieldsOf(value: unknown): Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : {};
-}
 
 function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
