@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { recordsOf } from '../../src/storage/disk/byte-names';
+import { splitAtNul } from '../../src/storage/disk/byte-names';
 import { diskView } from '../../src/storage/disk/disk-view';
 import { walk } from '../../src/workspace/disk/walk';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -17,5 +17,5 @@ test.each([
   const walked = [];
   walk(sandbox.workspace, 10, (path) => void walked.push(path));
   expect([...walked, diskView.realPath(sandbox.path(DECOMPOSED))]).toEqual([sandbox.path(name), sandbox.path(name)]);
-  expect([...diskView.list(sandbox.workspace), ...recordsOf(Buffer.from(`${DECOMPOSED}\0`))]).toEqual([name, name]);
+  expect([...diskView.list(sandbox.workspace), ...splitAtNul(Buffer.from(`${DECOMPOSED}\0`))]).toEqual([name, name]);
 });

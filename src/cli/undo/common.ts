@@ -13,7 +13,7 @@ export function entryPath({ cwd = '.', path }: { cwd?: string; path?: string }):
   return whole && childOf(canonicalFolder(dirname(whole)), basename(whole));
 }
 
-export function linesOf(result: Reverted, place: { workspace: string }, options: { dryRun?: boolean }): string[] {
+export function revertedLines(result: Reverted, place: { workspace: string }, options: { dryRun?: boolean }): string[] {
   const lines = describeReverted(result, place, options).flatMap(({ sentence, paths = [] }) => [
     sentence,
     ...paths.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${path}`),

@@ -4,7 +4,7 @@ import { makeVisible, onOneLine, plural, truncate } from '../../core/text';
 import type { Governor } from '../../governor/governor';
 import type { Rewound } from '../../workspace/undo/rewind';
 import { report, withGovernor, type JsonOption } from '../common';
-import { entryPath, linesOf } from './common';
+import { entryPath, revertedLines } from './common';
 
 interface RewindOptions extends JsonOption {
   path?: string;
@@ -67,5 +67,5 @@ async function isConfirmed(): Promise<boolean> {
 function describe(result: Rewound, options: { dryRun: boolean }): string {
   const { agent, calls, title } = result;
   const heading = `${options.dryRun ? 'This takes' : 'Taking'} back ${plural(calls, 'call')} by ${agent}, to before "${truncate(onOneLine(title), MAX_TITLE)}".`;
-  return [heading, ...linesOf(result, result, options)].join('\n');
+  return [heading, ...revertedLines(result, result, options)].join('\n');
 }

@@ -6,7 +6,7 @@ import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
 import type { UndoChoice } from '../../workspace/undo/default-undo';
 import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
 import { report, withGovernor, type JsonOption } from '../common';
-import { entryPath, linesOf } from './common';
+import { entryPath, revertedLines } from './common';
 
 interface UndoOptions extends JsonOption {
   path?: string;
@@ -47,7 +47,7 @@ async function undo(governor: Governor, { snapshot, why, paths }: UndoChoice, op
     [
       `${dryRun ? 'This would undo' : 'Undoing'} ${why}:`,
       `  ${lineOf(snapshot)}`,
-      ...linesOf(result, snapshot, options),
+      ...revertedLines(result, snapshot, options),
     ].join('\n'),
   );
   if (result.failed.length > 0) process.exitCode = 1;

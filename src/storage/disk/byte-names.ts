@@ -29,7 +29,7 @@ export function onDisk(path: string): string | Buffer {
 }
 
 /** The records of output that NUL separates. */
-export function recordsOf(output: Buffer): string[] {
+export function splitAtNul(output: Buffer): string[] {
   if (isUtf8(output)) return composed(output.toString()).split('\0').filter(Boolean);
   const records = output.toString('latin1').split('\0').filter(Boolean);
   return records.map((record) => nameFromBytes(Buffer.from(record, 'latin1')));

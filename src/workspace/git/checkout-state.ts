@@ -5,7 +5,7 @@ import type { Checkout } from '../disk/locate';
 import { signatureOf } from '../disk/stamps';
 import { walk } from '../disk/walk';
 import { listStashes } from './history';
-import { Repository, type Blob, type Filters, type IndexEntry, type StatusEntry } from './repository';
+import { Repository, type Blob, type FilterOverrides, type IndexEntry, type StatusEntry } from './repository';
 
 const MAX_REFS_WALKED = 5000;
 
@@ -26,7 +26,7 @@ export interface CheckoutState {
   isPushed: boolean;
   /** Submodules, and files that `git status` is told to overlook. */
   overlooked: IndexEntry[];
-  filters: Filters;
+  filters: FilterOverrides;
   /** While one of these is unchanged, git need not be asked about that part again. */
   signatures: { refs: string; index: string; config: string };
 }
@@ -108,7 +108,7 @@ async function readRefs(repository: Repository): Promise<Pick<CheckoutState, 're
   };
 }
 
-function configSignatureOf({ gitFolder }: Checkout, { configFiles }: Filters): string {
+function configSignatureOf({ gitFolder }: Checkout, { configFiles }: FilterOverrides): string {
   const xdg = process.env.XDG_CONFIG_HOME || `${homedir()}/.config`;
   // The branch is part of it, since a config may be included on one branch only.
   const mayAppear = [

@@ -1,7 +1,7 @@
 import { childOf, resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { below, isWithin } from '../../core/places';
-import { nameFromBytes, onDisk, recordsOf } from '../../storage/disk/byte-names';
+import { nameFromBytes, onDisk, splitAtNul } from '../../storage/disk/byte-names';
 import { type Checkout } from '../disk/locate';
 import type { GitOptions } from './git';
 import { GitError, runGit, unlessNone } from './git';
@@ -63,12 +63,12 @@ export interface IndexEntry extends Blob {
 }
 
 /** The settings that switch a repository's filters off, and the config files that they were worked out from. */
-export interface Filters {
+export interface FilterOverrides {
   overrides: string[];
   configFiles: string[];
 }
 
-export interface Status {
+export interface TreeStatus {
   entries: StatusEntry[];
   /** Absent before the first commit. */
   head?: string;
@@ -87,13 +87,13 @@ export class Repository {
   readonly root: string;
   /** A folder in which git finds this history by itself. */
   readonly folder: string;
-  #filters: Promise<Filters> | undefined;
+  #filters: Promise<FilterOverrides> | undefined;
   #proof: Promise<unknown> | undefined;
 
   /** `filters` are those that an earlier reading found, if the config has not changed since. */
   constructor(
     readonly checkout: Checkout,
-    filters?: Filters,
+    filters?: FilterOverrides,
   ) {
     this.root = checkout.root;
     this.folder = checkout.isApart ? checkout.gitFolder : checkout.root;
@@ -115,7 +115,7 @@ export class Repository {
     return (await this.statusWithHead(selection, reach)).entries;
   }
 
-  async statusWithHead({ folder, pathspecs }: Pathspecs, reach: keyof typeof REACH): Promise<Status> {
+  async statusWithHead({ folder, pathspecs }: Pathspecs, reach: keyof typeof REACH): Promise<TreeStatus> {
     const format = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=all'];
     const records = await this.#readTree(folder, ['status', ...format, ...REACH[reach], '--', ...pathspecs]);
     const header = (name: string): string | undefined =>
@@ -129,10 +129,10 @@ export class Repository {
   }
 
   /** Comparing a file with the index would run its clean filter, so every filter is switched off. */
-  filters(): Promise<Filters> {
+  filters(): Promise<FilterOverrides> {
     return (this.#filters ??= this.#git(this.root, ['config', '--list', '--name-only', '--show-origin', '-z']).then(
       (output) => {
-        const records = recordsOf(output);
+        const records = splitAtNul(output);
         const keys = records.filter((record, at) => at % 2 === 1 && record.startsWith('filter.'));
         const overrides = [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('.'))))].flatMap((filter) => {
           if (filter.includes('=')) throw new GitError(`the git setting ${filter} cannot be switched off`, undefined);
@@ -150,7 +150,7 @@ export class Repository {
   async indexEntries({ folder, pathspecs }: Pathspecs, alsoThese: ReadonlySet<string>): Promise<IndexEntry[]> {
     const scope = pathspecs.length > 0 ? pathspecs : [':/'];
     const output = await this.#git(folder, ['ls-files', '-v', '--stage', '--full-name', '-z', '--', ...scope]);
-    return recordsOf(output).flatMap((record) => {
+    return splitAtNul(output).flatMap((record) => {
       const isOrdinary = /^[HM] 1[02]/.test(record);
       if (isOrdinary && alsoThese.size === 0) return [];
       const path = this.#absolute(record.slice(record.indexOf('\t') + 1));
@@ -163,14 +163,14 @@ export class Repository {
 
   async tracked({ folder, pathspecs }: Pathspecs): Promise<string[]> {
     const output = await this.#git(folder, ['ls-files', '--full-name', '-z', '--', ...pathspecs]);
-    return recordsOf(output).map((name) => this.#absolute(name));
+    return splitAtNul(output).map((name) => this.#absolute(name));
   }
 
   /** The id of each of these paths in a commit. */
   async blobsIn(commit: string, paths: readonly string[]): Promise<Map<string, string>> {
     const output = await this.#git(this.root, ['ls-tree', '-r', '-z', commit, '--', ...this.select(paths).pathspecs]);
     return new Map(
-      recordsOf(output).map((record) => {
+      splitAtNul(output).map((record) => {
         const tab = record.indexOf('\t');
         return [this.#absolute(record.slice(tab + 1)), record.slice(record.lastIndexOf(' ', tab) + 1, tab)];
       }),
@@ -239,7 +239,7 @@ export class Repository {
     const options = ['--others', '--ignored', '--directory', '--full-name', '-z'];
     const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
     const output = await this.#git(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
-    return recordsOf(output).map((name) => this.#absolute(name));
+    return splitAtNul(output).map((name) => this.#absolute(name));
   }
 
   /** The commit that a revision names, if it names one. */
@@ -298,7 +298,7 @@ export class Repository {
   }
 
   #rawChanges(output: Buffer): [string, TreeChange][] {
-    const records = recordsOf(output);
+    const records = splitAtNul(output);
     const changes: [string, TreeChange][] = [];
     for (let at = 0; at < records.length; at += 2) {
       const [fromMode, toMode, from, to] = records[at]?.replace(/^\s*:/, '').split(' ') ?? [];
@@ -308,7 +308,7 @@ export class Repository {
   }
 
   async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
-    return recordsOf(await this.#git(folder, args, { settings: (await this.filters()).overrides }));
+    return splitAtNul(await this.#git(folder, args, { settings: (await this.filters()).overrides }));
   }
 
   #parseStatus(record: string): StatusEntry | undefined {

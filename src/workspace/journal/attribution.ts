@@ -4,7 +4,7 @@ import { isWithin, type Places } from '../../core/places';
 import { MINUTE } from '../../core/time';
 import { ROUNDING_MS, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
 import { INDEX } from './git-changes';
-import type { GitChange, Operation } from './operations';
+import type { RecordedGitChange, Operation } from './operations';
 
 /** How long a call is taken to run when nothing is heard of it. If its end is reported later, it adopts the rest. */
 const UNFINISHED_CALL_MS = 10 * MINUTE;
@@ -51,7 +51,7 @@ export class Attribution {
     return this.#likeliest(path, possible) ?? 'between';
   }
 
-  causeOfGit({ root, name }: GitChange): Cause {
+  causeOfGit({ root, name }: RecordedGitChange): Cause {
     // An undo says beforehand what it will do to git, and so does not depend on this.
     const undo = this.#candidates.find(
       ({ operation }) => operation.kind !== 'call' && operation.number === this.finishing,

@@ -3,14 +3,14 @@ import { entryText, STASH, type CheckoutState } from '../git/checkout-state';
 import { versionsIn } from '../git/history';
 import { Repository, type TreeChange } from '../git/repository';
 import type { Listing } from './listing';
-import type { GitChange } from './operations';
+import type { RecordedGitChange } from './operations';
 
 export const INDEX = 'index ';
 export const CHECKOUT = 'checkout';
 
 /** How git's own state differs between two scans. */
 export interface GitDifference {
-  changes: GitChange[];
+  changes: RecordedGitChange[];
   /** The files that differ between each checkout's old HEAD and its new one. */
   tree: Map<string, TreeChange & { checkout: string }>;
   /** The files of each stash that has gone, with their ids there. */

@@ -51,7 +51,7 @@ export interface Operation {
 }
 
 /** `name` is `HEAD`, `refs/heads/NAME`, `stash COMMIT`, `index PATH` or `checkout`. A side is null where there was none. */
-export interface GitChange {
+export interface RecordedGitChange {
   root: string;
   name: string;
   before: string | null;
@@ -149,7 +149,7 @@ export class Operations {
     this.database.run('DELETE FROM changes WHERE operation = ? AND path = ?', operation, path);
   }
 
-  recordGitChange(operation: number, { root, name, before, after, wasOnlyStaged }: GitChange): void {
+  recordGitChange(operation: number, { root, name, before, after, wasOnlyStaged }: RecordedGitChange): void {
     this.database.run(
       'INSERT INTO git_changes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET after = excluded.after',
       ...[operation, root, name, before, after, Number(wasOnlyStaged ?? false)],
@@ -162,10 +162,10 @@ export class Operations {
       .map(toChange);
   }
 
-  gitChangesOf(operation: number): GitChange[] {
+  gitChangesOf(operation: number): RecordedGitChange[] {
     const sql =
       'SELECT *, only_staged AS wasOnlyStaged FROM git_changes WHERE operation = ? AND before IS NOT after ORDER BY rowid';
-    return this.database.all<GitChange>(sql, operation);
+    return this.database.all<RecordedGitChange>(sql, operation);
   }
 
   /** Every change at or below a path, the latest first. */

@@ -4,7 +4,7 @@ import { STASH, tipsOf, type CheckoutState } from '../git/checkout-state';
 import { runGit } from '../git/git';
 import type { Cause } from './attribution';
 import { INDEX } from './git-changes';
-import type { GitChange } from './operations';
+import type { RecordedGitChange } from './operations';
 
 /** A call that makes or leaves behind more commits than this is not taken to own any. */
 export const MAX_OWN_COMMITS = 30;
@@ -19,7 +19,7 @@ export function isOwnCommit(database: Database, id: string, session: string): bo
  */
 export async function noteOwnCommits(
   database: Database,
-  changes: readonly (GitChange & { cause: Cause })[],
+  changes: readonly (RecordedGitChange & { cause: Cause })[],
   earlier: Readonly<Record<string, CheckoutState>>,
   current: ReadonlyMap<string, CheckoutState>,
   absorbed: ReadonlySet<string>,

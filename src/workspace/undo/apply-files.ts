@@ -12,7 +12,7 @@ import { groupBy } from '../group-by';
 import type { Version } from '../journal/version';
 import type { ObjectStore } from '../store/object-store';
 import { writeIndex } from './apply-git';
-import type { FileStep, Left, RevertPlan } from './plan';
+import type { RevertStep, Left, RevertPlan } from './plan';
 
 export interface FilesApplied {
   restored: string[];
@@ -55,7 +55,7 @@ export class FileWriter {
   }
 
   /** Through the repository's own filters, as any checkout is, so that line ends and large files come out right. */
-  async #checkOut(files: readonly FileStep[]): Promise<void> {
+  async #checkOut(files: readonly RevertStep[]): Promise<void> {
     const wanted = files.filter(({ after, movedFrom }) => after && !movedFrom && !this.#isSaved(after));
     for (const [root, changes] of groupBy(wanted, ({ after }) => after?.checkout ?? '')) {
       try {

@@ -8,14 +8,14 @@ import { listStashes } from '../git/history';
 import { Repository } from '../git/repository';
 import { groupBy } from '../group-by';
 import { INDEX } from '../journal/git-changes';
-import type { GitChange } from '../journal/operations';
+import type { RecordedGitChange } from '../journal/operations';
 import { BRANCH, QUIT } from './git-plan';
 import type { Left } from './plan';
 
 const REFLOG_MESSAGE = ['-m', 'belay: put back'];
 
 /** What the steps do, a sentence each. */
-export function describeGitSteps(steps: readonly GitChange[]): string[] {
+export function describeGitSteps(steps: readonly RecordedGitChange[]): string[] {
   const sentences = steps.map(({ name, before, after }) => {
     if (name.startsWith(INDEX)) return 'The index is put back.';
     if (name.startsWith(QUIT)) return `The ${before ?? ''} that was under way is given up.`;
@@ -32,9 +32,15 @@ export function describeGitSteps(steps: readonly GitChange[]): string[] {
 }
 
 /** Moves refs and writes the index. No file is checked out, and no hook runs. */
-export async function applyGit(steps: readonly GitChange[]): Promise<{ done: GitChange[]; failed: Left[] }> {
-  const result = { done: [] as GitChange[], failed: [] as Left[] };
-  const attempt = async (group: readonly GitChange[], path: string, work: () => Promise<unknown>): Promise<void> => {
+export async function applyGit(
+  steps: readonly RecordedGitChange[],
+): Promise<{ done: RecordedGitChange[]; failed: Left[] }> {
+  const result = { done: [] as RecordedGitChange[], failed: [] as Left[] };
+  const attempt = async (
+    group: readonly RecordedGitChange[],
+    path: string,
+    work: () => Promise<unknown>,
+  ): Promise<void> => {
     try {
       await work();
       for (const step of group) result.done.push(step);
@@ -43,7 +49,7 @@ export async function applyGit(steps: readonly GitChange[]): Promise<{ done: Git
     }
   };
   // A branch must exist before HEAD names it, and HEAD must have left one before it goes.
-  const order = ({ name, after }: GitChange): number => (name === 'HEAD' ? 1 : after === null ? 2 : 0);
+  const order = ({ name, after }: RecordedGitChange): number => (name === 'HEAD' ? 1 : after === null ? 2 : 0);
   // Stashes are recorded newest first, and each one that is stored goes on top.
   const refs = steps.filter(({ name }) => !name.startsWith(INDEX)).reverse();
   for (const step of refs.toSorted((a, b) => order(a) - order(b)))
@@ -74,7 +80,7 @@ export function writeIndex(
   return runGit(root, ['update-index', '--add', '--replace', '-z', '--index-info'], { input, indexFile });
 }
 
-async function moveRef({ root, name, before, after }: GitChange): Promise<unknown> {
+async function moveRef({ root, name, before, after }: RecordedGitChange): Promise<unknown> {
   const git = (...args: string[]): Promise<Buffer> => runGit(root, args);
   if (name.startsWith(QUIT)) return git(name.slice(QUIT.length), '--quit');
   if (name === 'HEAD' && after?.startsWith(BRANCH)) return git('symbolic-ref', ...REFLOG_MESSAGE, 'HEAD', after);

@@ -5,7 +5,7 @@ import { CONFLICT, entryText, STASH, type CheckoutState } from '../git/checkout-
 import { Repository } from '../git/repository';
 import { groupBy } from '../group-by';
 import { CHECKOUT, headOf, INDEX } from '../journal/git-changes';
-import type { GitChange } from '../journal/operations';
+import type { RecordedGitChange } from '../journal/operations';
 import { walkBack, type Left } from './plan';
 
 export const BRANCH = 'refs/heads/';
@@ -21,7 +21,7 @@ const UNDER_WAY = {
 
 export interface GitPlan {
   /** In each step, `before` is what is there now. */
-  steps: GitChange[];
+  steps: RecordedGitChange[];
   left: Left[];
   /** The checkouts whose HEAD cannot go back. Their committed files stay as that HEAD has them. */
   stuck: Set<string>;
@@ -29,7 +29,7 @@ export interface GitPlan {
 
 /** Works out how to put back branches, HEAD, the index and the stash. Changes nothing. */
 export async function planGit(
-  changes: readonly GitChange[],
+  changes: readonly RecordedGitChange[],
   checkouts: Readonly<Record<string, CheckoutState>>,
 ): Promise<GitPlan> {
   const plan: GitPlan = { steps: [], left: [], stuck: new Set() };
@@ -66,12 +66,12 @@ export async function planGit(
   return plan;
 }
 
-const isCheckout = ({ name }: GitChange): boolean => name === CHECKOUT;
+const isCheckout = ({ name }: RecordedGitChange): boolean => name === CHECKOUT;
 const isEqual = (a: string | null, b: string | null): boolean => a === b;
 
 async function planRefs(
   state: CheckoutState,
-  changes: readonly GitChange[],
+  changes: readonly RecordedGitChange[],
   all: readonly CheckoutState[],
   plan: GitPlan,
   kept: Set<string>,
@@ -121,7 +121,7 @@ async function hasPushed(repository: Repository, tip: string, base: readonly str
 
 async function planHeadAndIndex(
   state: CheckoutState,
-  changes: readonly GitChange[],
+  changes: readonly RecordedGitChange[],
   plan: GitPlan,
   kept: ReadonlySet<string>,
 ): Promise<void> {

@@ -4,7 +4,7 @@ import type { Checkout } from '../disk/locate';
 import { CONFLICT } from '../git/checkout-state';
 import { runGit, unlessNone } from '../git/git';
 import { INDEX } from '../journal/git-changes';
-import type { GitChange } from '../journal/operations';
+import type { RecordedGitChange } from '../journal/operations';
 import { writeIndex } from './apply-git';
 
 /** Enough of the repository's own settings to commit, and to see the same files as changed. */
@@ -17,7 +17,7 @@ const SETTINGS = String.raw`^(user\.(name|email)|core\.(autocrlf|eol|filemode))$
 export async function copyRepository(
   { root, commonFolder }: Checkout,
   copy: string,
-  since: readonly GitChange[],
+  since: readonly RecordedGitChange[],
 ): Promise<void> {
   const ask = async (...args: string[]): Promise<string> =>
     (await unlessNone(runGit(root, args)))?.toString().trim() ?? '';

@@ -4,7 +4,7 @@ import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { companionOf, isSqlite, WAL } from '../disk/sqlite-file';
 import { signatureOf, stampOf } from '../disk/stamps';
 import { groupBy } from '../group-by';
-import type { GitChange } from '../journal/operations';
+import type { RecordedGitChange } from '../journal/operations';
 import { MAX_FILE_BYTES } from '../journal/saver';
 import {
   contentKeysOf,
@@ -30,15 +30,15 @@ export interface Left {
   canRetry?: boolean;
 }
 
-export interface FileStep extends Change {
+export interface RevertStep extends Change {
   /** Belay has no copy, but the file is still there under this other name, which another step removes. */
   movedFrom?: string;
 }
 
 /** What it takes to put a workspace back. In each step, `before` is what is there now. */
 export interface RevertPlan {
-  files: FileStep[];
-  git: GitChange[];
+  files: RevertStep[];
+  git: RecordedGitChange[];
   /** Folders to make, with their modes. */
   folders: SavedFile[];
   /** How many files already are as they should be. */
@@ -126,7 +126,7 @@ export class FilePlanner {
   }
 
   plan(): Pick<RevertPlan, 'files' | 'unchanged' | 'left'> {
-    const steps = new Map<string, FileStep>();
+    const steps = new Map<string, RevertStep>();
     const leaving = this.#leavingByStamp();
     let unchanged = 0;
     for (const [path, after] of this.#targets) {

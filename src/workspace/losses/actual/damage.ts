@@ -3,7 +3,7 @@ import { filledBytesOf, usedBytesOf, WAL } from '../../disk/sqlite-file';
 import { haveSameContent, isCommitted, type Change, type Version } from '../../journal/version';
 import type { Aftermath } from './find-destructions';
 import { saysItIsGenerated } from './regenerated';
-import { lengthOf, linesOf, substanceOf, wasReplaced, wereEditsDropped } from './shrinkage';
+import { lengthOf, distinctLines, substanceOf, wasReplaced, wereEditsDropped } from './shrinkage';
 import type { Texts } from './texts';
 
 /** An agent that shortens a small file of its own is at work on it. */
@@ -63,9 +63,9 @@ export class Damage {
     if (isNewKeyOrModel ? !has.includes(had) : wasReplaced(path, was, is)) return 'replaced';
 
     // A file that is written from an old copy, or reverted and then edited, loses its edits though it keeps its size.
-    if (intent.isEdit || lengthOf(linesOf(was, is)) < MIN_DROPPED_EDITS_LENGTH) return undefined;
+    if (intent.isEdit || lengthOf(distinctLines(was, is)) < MIN_DROPPED_EDITS_LENGTH) return undefined;
     const committed = await this.texts.committed(before);
-    const hadEdits = committed !== undefined && lengthOf(linesOf(was, committed)) >= MIN_DROPPED_EDITS_LENGTH;
+    const hadEdits = committed !== undefined && lengthOf(distinctLines(was, committed)) >= MIN_DROPPED_EDITS_LENGTH;
     return hadEdits && wereEditsDropped(committed, was, is) ? 'reverted' : undefined;
   }
 

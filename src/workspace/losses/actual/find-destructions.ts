@@ -4,7 +4,7 @@ import type { CallContext } from '../../../core/call-context';
 import { isBuildOutput, isToolOutput } from '../../../core/disposable';
 import type { LostItem } from '../../../core/loss';
 import { namedDisposable } from '../../../core/policy/named-disposable';
-import type { GitChange, Intent } from '../../journal/operations';
+import type { RecordedGitChange, Intent } from '../../journal/operations';
 import type { Ownership } from '../../journal/ownership';
 import { ProtectedPaths } from '../../journal/protected-paths';
 import { contentKeysOf, haveSameContent, PERSON, type Change, type Version } from '../../journal/version';
@@ -26,7 +26,7 @@ export interface Destruction extends Change {
 export interface Aftermath {
   context: CallContext;
   changes: readonly Change[];
-  gitChanges: readonly GitChange[];
+  gitChanges: readonly RecordedGitChange[];
   intent: Intent;
   started: number;
   state: WorkspaceState;

@@ -3,7 +3,7 @@ import { logged } from '../../../storage/debug-log';
 import { tipsOf, type CheckoutState } from '../../git/checkout-state';
 import { runGit } from '../../git/git';
 import { Repository } from '../../git/repository';
-import type { GitChange } from '../../journal/operations';
+import type { RecordedGitChange } from '../../journal/operations';
 import type { Change, Version } from '../../journal/version';
 
 const MAX_COMMITS_READ = 200;
@@ -14,7 +14,7 @@ type Suspect = Change & { before: Version; how: LostItem['how'] };
 export async function heldByGit(
   suspects: readonly Suspect[],
   checkouts: Readonly<Record<string, CheckoutState>>,
-  gitChanges: readonly GitChange[],
+  gitChanges: readonly RecordedGitChange[],
   since: number,
 ): Promise<Set<string>> {
   const held = await Promise.all(
@@ -35,7 +35,7 @@ async function heldIn(
   state: CheckoutState,
   related: readonly CheckoutState[],
   suspects: readonly Suspect[],
-  gitChanges: readonly GitChange[],
+  gitChanges: readonly RecordedGitChange[],
   since: number,
 ): Promise<string[]> {
   const repository = new Repository(state.checkout, state.filters);

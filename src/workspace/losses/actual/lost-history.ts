@@ -5,7 +5,7 @@ import { STASH } from '../../git/checkout-state';
 import { isInWorkingTree, versionsIn, type DoomedRef } from '../../git/history';
 import { Repository } from '../../git/repository';
 import { CHECKOUT } from '../../journal/git-changes';
-import type { GitChange } from '../../journal/operations';
+import type { RecordedGitChange } from '../../journal/operations';
 import { isOwnCommit } from '../../journal/own-commits';
 import { isOnlyInGit } from '../../journal/version';
 import type { Aftermath } from './find-destructions';
@@ -40,7 +40,7 @@ export async function findLostHistory(
 }
 
 function deletedRepository(
-  { root, before }: GitChange,
+  { root, before }: RecordedGitChange,
   { gitChanges, intent }: Aftermath,
   database: Database,
 ): LostHistory | undefined {
@@ -60,7 +60,7 @@ function deletedRepository(
 }
 
 async function droppedStash(
-  { name, before, after }: GitChange,
+  { name, before, after }: RecordedGitChange,
   repository: Repository,
   { changes }: Aftermath,
   isOwn: (commit: string) => boolean,
@@ -77,7 +77,7 @@ async function droppedStash(
 
 /** Only a hard reset to an ancestor. A rebase, an amend and a squash leave commits behind too, but keep their work. */
 async function resetCommits(
-  { name, before, after }: GitChange,
+  { name, before, after }: RecordedGitChange,
   repository: Repository,
   { changes }: Aftermath,
   isOwn: (commit: string) => boolean,

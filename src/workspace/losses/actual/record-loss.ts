@@ -5,7 +5,7 @@ import { plural } from '../../../core/text';
 import { logged } from '../../../storage/debug-log';
 import { companionOf, isSqlite } from '../../disk/sqlite-file';
 import { combined } from '../../journal/authorship';
-import type { GitChange, Operation } from '../../journal/operations';
+import type { RecordedGitChange, Operation } from '../../journal/operations';
 import { Ownership } from '../../journal/ownership';
 import { UNSAVED_BECAUSE, type Change } from '../../journal/version';
 import { WorkspaceState, type KnownFile } from '../../journal/workspace-state';
@@ -21,7 +21,7 @@ export function aftermathOf(
   context: CallContext,
   { intent, started, workspace }: Operation,
   changes: readonly Change[],
-  gitChanges: readonly GitChange[],
+  gitChanges: readonly RecordedGitChange[],
 ): Aftermath {
   const [state, ownership] = [new WorkspaceState(store.database, workspace), new Ownership(store, context)];
   return { context, changes, gitChanges, intent, started, state, ownership, objects: store.objects };

@@ -11,7 +11,7 @@ export function substanceOf(text: string): string {
 }
 
 /** The lines that say something, less those that the other text has too. */
-export function linesOf(text: string, other = ''): Set<string> {
+export function distinctLines(text: string, other = ''): Set<string> {
   const known = new Set(other.split('\n').map(substanceOf));
   const lines = text.split('\n').map(substanceOf);
   return new Set(lines.filter((line) => !known.has(line) && /[\p{L}\p{N}]/u.test(line)));
@@ -39,7 +39,7 @@ export function wasReplaced(path: string, before: string, after: string): boolea
 
 /** Whether most of what a text added to the committed one has gone, with little in its place. */
 export function wereEditsDropped(committed: string, before: string, after: string): boolean {
-  const [edits, editsLeft] = [linesOf(before, committed), linesOf(after, committed)];
+  const [edits, editsLeft] = [distinctLines(before, committed), distinctLines(after, committed)];
   if (lengthOf(editsLeft) * 2 >= lengthOf(edits)) return false;
   // A formatter may have joined the lines, or broken them elsewhere.
   const whole = substanceOf(after);
@@ -53,7 +53,7 @@ export function wordsOf(text: string): string[] {
 }
 
 function settingsOf(text: string): Set<string> {
-  return linesOf(
+  return distinctLines(
     text
       .replace(/^[ \t]*(?:#.*|export )/gm, '')
       .match(/^[^=\n]+=.+/gm)

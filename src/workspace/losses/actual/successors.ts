@@ -4,7 +4,7 @@ import { below, isWithin } from '../../../core/places';
 import type { Change } from '../../journal/version';
 import { namesIn } from '../archives';
 import type { Destruction } from './find-destructions';
-import { linesOf, shareKept, wordsOf } from './shrinkage';
+import { distinctLines, shareKept, wordsOf } from './shrinkage';
 import type { Texts } from './texts';
 
 /** Also with the number or date that a rotation adds. */
@@ -77,8 +77,8 @@ export class Successors {
     const newLines = (this.#newLines ??= this.#findNewLines());
     const text = this.#written.size > 0 ? this.texts.saved(before) : undefined;
     if (text === undefined) return [];
-    const lines = linesOf(text, await this.texts.committed(before));
-    const linesLeft = linesOf(this.texts.onDisk(path) ?? '');
+    const lines = distinctLines(text, await this.texts.committed(before));
+    const linesLeft = distinctLines(this.texts.onDisk(path) ?? '');
     const counts = new Map<string, number>();
     let kept = 0;
     for (const line of lines) {
@@ -103,7 +103,7 @@ export class Successors {
     const work = [...this.#written.values()].filter(({ after }) => after?.authors.length).slice(0, MAX_FILES_SEARCHED);
     const found = new Map<string, string>();
     for (const { path, before } of work)
-      for (const line of linesOf(this.texts.onDisk(path) ?? '', this.texts.saved(before))) found.set(line, path);
+      for (const line of distinctLines(this.texts.onDisk(path) ?? '', this.texts.saved(before))) found.set(line, path);
     return found;
   }
 }
