@@ -5,7 +5,8 @@ import type { Checkout } from '../disk/locate';
 import { signatureOf } from '../disk/stamps';
 import { walk } from '../disk/walk';
 import { listStashes } from './history';
-import { Repository, type Blob, type FilterOverrides, type IndexEntry, type StatusEntry } from './repository';
+import type { Blob, StatusEntry } from './output';
+import { Repository, type FilterOverrides, type IndexEntry } from './repository';
 
 const MAX_REFS_WALKED = 5000;
 

@@ -8,7 +8,8 @@ import { debug } from '../../storage/debug-log';
 import { diskView } from '../../storage/disk/disk-view';
 import { findCheckout } from '../disk/locate';
 import { runGit, unlessNone } from './git';
-import { isSelected, Repository } from './repository';
+import { isSelected } from './pathspecs';
+import { Repository } from './repository';
 
 // Pushes are routine, so a plain one costs a single git process, and each limit here keeps that one short.
 

@@ -1,11 +1,13 @@
-import { childOf, resolvePath } from '../../core/analysis/paths';
+import { resolvePath } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
-import { below, isWithin } from '../../core/places';
+import { below } from '../../core/places';
 import { nameFromBytes, onDisk, splitAtNul } from '../../storage/disk/byte-names';
 import { type Checkout } from '../disk/locate';
 import type { GitOptions } from './git';
 import { GitError, runGit, unlessNone } from './git';
 import { unescapeName } from './names';
+import { absolute, parseRawChanges, parseStatus, type Blob, type StatusEntry, type TreeChange } from './output';
+import type { Pathspecs } from './pathspecs';
 
 /** Keeps a command line within what Windows allows. */
 const MAX_PATHSPEC_CHARACTERS = 16_000;
@@ -17,44 +19,6 @@ const REACH = {
   /** As `all`, but git names an untracked folder without looking into it. */
   folders: ['--untracked-files=normal', '--ignored=matching'],
 };
-
-/** Pathspecs as typed in a folder. None means the whole tree. */
-export interface Pathspecs {
-  folder: string;
-  pathspecs: readonly string[];
-}
-
-/** Starts no git, so it errs towards yes for a pathspec that is more than a path. */
-export function isSelected(
-  file: string,
-  { folder, pathspecs = [] }: { folder: string; pathspecs?: string[] },
-): boolean {
-  const fits = (pathspec: string): boolean =>
-    /^:|[*?[]/.test(pathspec) || isWithin(file, resolvePath(folder, pathspec));
-  return pathspecs.length === 0 || pathspecs.some(fits);
-}
-
-export interface Blob {
-  id: string;
-  /** Git's own, such as `100755`. */
-  mode: string;
-}
-
-export interface StatusEntry {
-  kind: 'modified' | 'untracked' | 'ignored';
-  /** Git did not look into it. */
-  isFolder?: boolean;
-  path: string;
-  committed?: Blob;
-  /** The index does not have what the last commit has. */
-  isStaged?: boolean;
-  /** What the index has. */
-  indexed?: Blob;
-  /** The index's content, where it is not the last commit's. */
-  staged?: Blob;
-  differsFromIndex: boolean;
-  isConflicted?: boolean;
-}
 
 export interface IndexEntry extends Blob {
   path: string;
@@ -74,12 +38,6 @@ export interface TreeStatus {
   head?: string;
   /** Absent when HEAD is detached. */
   branch?: string;
-}
-
-/** A file that differs between two commits. A side is absent where that commit lacks it. */
-export interface TreeChange {
-  from?: Blob;
-  to?: Blob;
 }
 
 /** Read-only questions to one checkout. None runs a program that its config names. */
@@ -122,7 +80,7 @@ export class Repository {
       records.find((record) => record.startsWith(`# branch.${name} `))?.split(' ')[2];
     const [head, branch] = [header('oid'), header('head')];
     return {
-      entries: records.map((record) => this.#parseStatus(record)).filter((entry) => entry !== undefined),
+      entries: records.map((record) => parseStatus(this.root, record)).filter((entry) => entry !== undefined),
       head: head === '(initial)' ? undefined : head,
       branch: branch === '(detached)' ? undefined : branch,
     };
@@ -153,7 +111,7 @@ export class Repository {
     return splitAtNul(output).flatMap((record) => {
       const isOrdinary = /^[HM] 1[02]/.test(record);
       if (isOrdinary && alsoThese.size === 0) return [];
-      const path = this.#absolute(record.slice(record.indexOf('\t') + 1));
+      const path = absolute(this.root, record.slice(record.indexOf('\t') + 1));
       if (isOrdinary && !alsoThese.has(path)) return [];
       const [tag = '', mode = '', id = ''] = record.split(' ', 3);
       const hidden = /s/i.test(tag) ? 'skip-worktree' : tag === 'h' ? 'assume-unchanged' : undefined;
@@ -163,7 +121,7 @@ export class Repository {
 
   async tracked({ folder, pathspecs }: Pathspecs): Promise<string[]> {
     const output = await this.#git(folder, ['ls-files', '--full-name', '-z', '--', ...pathspecs]);
-    return splitAtNul(output).map((name) => this.#absolute(name));
+    return splitAtNul(output).map((name) => absolute(this.root, name));
   }
 
   /** The id of each of these paths in a commit. */
@@ -172,7 +130,7 @@ export class Repository {
     return new Map(
       splitAtNul(output).map((record) => {
         const tab = record.indexOf('\t');
-        return [this.#absolute(record.slice(tab + 1)), record.slice(record.lastIndexOf(' ', tab) + 1, tab)];
+        return [absolute(this.root, record.slice(tab + 1)), record.slice(record.lastIndexOf(' ', tab) + 1, tab)];
       }),
     );
   }
@@ -196,7 +154,7 @@ export class Repository {
   ): Promise<[string, TreeChange][]> {
     const format = ['--format=', '--raw', '-z', '-m', '--root', '--no-abbrev', '--no-renames', '--no-show-signature'];
     const args = ['log', ...format, '--full-history', ...options, '--stdin', '--', ...this.select(paths).pathspecs];
-    return this.#rawChanges(await this.#git(this.root, args, { input: `${revisions.join('\n')}\n` }));
+    return parseRawChanges(this.root, await this.#git(this.root, args, { input: `${revisions.join('\n')}\n` }));
   }
 
   /** The files that only the second commit has, each with its id. */
@@ -211,7 +169,7 @@ export class Repository {
     return new Map(
       (await this.#readTree(this.root, args)).flatMap((record) => {
         const [, added, removed, name] = /^(\d+)\t(\d+)\t(.*)$/s.exec(record) ?? [];
-        return name ? [[this.#absolute(name), { added: Number(added), removed: Number(removed) }] as const] : [];
+        return name ? [[absolute(this.root, name), { added: Number(added), removed: Number(removed) }] as const] : [];
       }),
     );
   }
@@ -239,7 +197,7 @@ export class Repository {
     const options = ['--others', '--ignored', '--directory', '--full-name', '-z'];
     const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
     const output = await this.#git(folder, ['ls-files', ...options, ...excludes, '--', ...pathspecs]);
-    return splitAtNul(output).map((name) => this.#absolute(name));
+    return splitAtNul(output).map((name) => absolute(this.root, name));
   }
 
   /** The commit that a revision names, if it names one. */
@@ -294,61 +252,10 @@ export class Repository {
   async #diffTree(range: readonly string[], selection?: Pathspecs): Promise<Map<string, TreeChange>> {
     const scope = selection?.pathspecs ?? [];
     const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules', ...range, '--', ...scope];
-    return new Map(this.#rawChanges(await this.#git(selection?.folder ?? this.root, args)));
-  }
-
-  #rawChanges(output: Buffer): [string, TreeChange][] {
-    const records = splitAtNul(output);
-    const changes: [string, TreeChange][] = [];
-    for (let at = 0; at < records.length; at += 2) {
-      const [fromMode, toMode, from, to] = records[at]?.replace(/^\s*:/, '').split(' ') ?? [];
-      changes.push([this.#absolute(records[at + 1] ?? ''), { from: blobOf(fromMode, from), to: blobOf(toMode, to) }]);
-    }
-    return changes;
+    return new Map(parseRawChanges(this.root, await this.#git(selection?.folder ?? this.root, args)));
   }
 
   async #readTree(folder: string, args: readonly string[]): Promise<string[]> {
     return splitAtNul(await this.#git(folder, args, { settings: (await this.filters()).overrides }));
   }
-
-  #parseStatus(record: string): StatusEntry | undefined {
-    if (/^[?!]/.test(record)) {
-      const kind = record.startsWith('?') ? 'untracked' : 'ignored';
-      return { kind, path: this.#absolute(record.slice(2)), isFolder: record.endsWith('/'), differsFromIndex: true };
-    }
-    const fields = record.split(' ');
-    const pathFrom = (field: number): string => this.#absolute(fields.slice(field).join(' '));
-    const [type, state = '', , headMode, mode = '', , headId, id] = fields;
-    if (type === 'u') {
-      const committed = blobOf(fields[4], fields[8]);
-      return {
-        kind: 'modified',
-        path: pathFrom(10),
-        committed,
-        differsFromIndex: true,
-        isStaged: true,
-        isConflicted: true,
-      };
-    }
-    if (type !== '1' || mode === '160000') return undefined;
-    const [isStaged, indexed] = [!state.startsWith('.'), blobOf(mode, id)];
-    return {
-      kind: 'modified',
-      path: pathFrom(8),
-      committed: blobOf(headMode, headId),
-      isStaged,
-      indexed,
-      staged: isStaged && id !== headId ? indexed : undefined,
-      differsFromIndex: !state.endsWith('.'),
-    };
-  }
-
-  #absolute(name: string): string {
-    return childOf(this.root, name.endsWith('/') ? name.slice(0, -1) : name);
-  }
-}
-
-/** Git writes an absent object as zeros. */
-function blobOf(mode: string | undefined, id: string | undefined): Blob | undefined {
-  return mode === undefined || id === undefined || /^0+$/.test(id) ? undefined : { id, mode };
 }

@@ -1,7 +1,8 @@
 import { debug, logged } from '../../storage/debug-log';
 import { entryText, STASH, type CheckoutState } from '../git/checkout-state';
 import { versionsIn } from '../git/history';
-import { Repository, type TreeChange } from '../git/repository';
+import type { TreeChange } from '../git/output';
+import { Repository } from '../git/repository';
 import type { Listing } from './listing';
 import type { RecordedGitChange } from './operations';
 

@@ -17,7 +17,7 @@ import { WAL } from '../disk/sqlite-file';
 import { walk } from '../disk/walk';
 import { isBlob } from '../git/blob-id';
 import { readCheckout, type CheckoutState } from '../git/checkout-state';
-import type { Blob, StatusEntry } from '../git/repository';
+import type { Blob, StatusEntry } from '../git/output';
 import { ProtectedPaths } from './protected-paths';
 
 /** Past this, only the source, secrets and databases of an untracked or ignored folder are listed. */

@@ -5,7 +5,7 @@ import { statOf } from '../../storage/disk/disk-view';
 import { errorCode } from '../../storage/files';
 import { birthOf, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
 import { walk } from '../disk/walk';
-import type { Blob } from '../git/repository';
+import type { Blob } from '../git/output';
 import type { GitDifference } from './git-changes';
 import { MAX_IN_FOLDER, type Listing } from './listing';
 import { committedVersion, type Version } from './version';

@@ -1,5 +1,5 @@
 import type { AgentSession } from '../../core/action';
-import type { Blob } from '../git/repository';
+import type { Blob } from '../git/output';
 
 /** Among a version's authors, stands for anyone but an agent's session. */
 export const PERSON = 'person';

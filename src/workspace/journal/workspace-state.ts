@@ -1,6 +1,6 @@
 import type { Database } from '../../storage/database';
 import type { CheckoutState } from '../git/checkout-state';
-import type { Blob } from '../git/repository';
+import type { Blob } from '../git/output';
 import { WORTH, type Worth } from '../store/room';
 import type { Gap } from './listing';
 import { PERSON, type Version } from './version';

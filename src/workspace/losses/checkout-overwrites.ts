@@ -2,7 +2,8 @@ import { ancestry } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { nearestExisting, statOf } from '../../storage/disk/disk-view';
 import { isBlob } from '../git/blob-id';
-import type { Pathspecs, Repository } from '../git/repository';
+import type { Pathspecs } from '../git/pathspecs';
+import type { Repository } from '../git/repository';
 
 /** Git replaces even an untracked or ignored file when the commit that it goes to has one of that name. */
 export async function filesInTheWay(

@@ -1,7 +1,8 @@
 import { nameOf, parentOf } from '../../core/analysis/paths';
 import type { Effect } from '../../core/effect';
 import { diskView } from '../../storage/disk/disk-view';
-import type { Pathspecs, Repository } from '../git/repository';
+import type { Pathspecs } from '../git/pathspecs';
+import type { Repository } from '../git/repository';
 import { commitMeantBy } from './checkout-overwrites';
 
 const MAX_RULES_BYTES = 2 ** 20;

@@ -1,7 +1,7 @@
 import type { Effect } from '../../core/effect';
 import { isWithin } from '../../core/places';
 import { statOf } from '../../storage/disk/disk-view';
-import { isSelected } from '../git/repository';
+import { isSelected } from '../git/pathspecs';
 
 type Recording = Extract<Effect, { kind: 'git-commit-or-stash' }>;
 

@@ -10,8 +10,9 @@ import { checkoutAt } from '../disk/locate';
 import { PathIndex } from '../disk/path-index';
 import { walk, type Region } from '../disk/walk';
 import { isBlob } from '../git/blob-id';
+import type { StatusEntry } from '../git/output';
 import type { Repositories } from '../git/repositories';
-import type { Repository, StatusEntry } from '../git/repository';
+import type { Repository } from '../git/repository';
 
 const MAX_WALKED = 200_000;
 /** Beyond the workspace a delete is asked about whatever it holds, so a rough answer will do. */

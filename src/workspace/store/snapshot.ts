@@ -1,7 +1,7 @@
 import type { Owner } from '../../core/loss';
 import type { Region } from '../disk/walk';
 import type { DoomedRef } from '../git/history';
-import type { Blob } from '../git/repository';
+import type { Blob } from '../git/output';
 
 /** Something to save, and the path that undo gives it. */
 export interface SnapshotItem {
