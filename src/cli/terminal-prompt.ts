@@ -4,7 +4,7 @@ import { describeRuleScopes, termsOf, type Offer, type Span } from '../core/gran
 import { messageOf, onOneLine, plural } from '../core/text';
 import { listMissed } from '../governor/grants/grant-store';
 import { PendingGrant } from '../governor/grants/pending-grant';
-import { askedLine, askedOf, describeTerms, questionForTerminal } from '../governor/question-text';
+import { askedLine, askedOf, describeTerms, questionForTerminal } from '../governor/wording/question-text';
 import type { WaitingRequest } from '../host/approval-queue';
 import type { Host } from '../host/host';
 import type { Terminal } from './terminal';

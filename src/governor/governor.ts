@@ -13,7 +13,7 @@ import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
 import { alertsOf, lossAlert, type Alert } from './notify/alerts';
 import { deliveryFaults } from './notify/failure';
-import type { Aftermath, Pipeline } from './pipeline';
+import type { JournalNews, Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
 import type { Asker, Ruling } from './question';
 import { Stores } from './stores';
@@ -107,12 +107,12 @@ export class Governor extends Stores {
   }
 
   /** At the start of a session, and with its `prompt` at the start of each turn. */
-  async beginTurn(who: AgentSession, turn?: { prompt?: string }): Promise<Aftermath & { context: CallContext }> {
+  async beginTurn(who: AgentSession, turn?: { prompt?: string }): Promise<JournalNews & { context: CallContext }> {
     const context = await this.contextOf(who);
     return { ...(await this.#alertTo(await this.#run('beginTurn', who, context, turn))), context };
   }
 
-  async endTurn(who: AgentSession): Promise<Aftermath> {
+  async endTurn(who: AgentSession): Promise<JournalNews> {
     return this.#alertTo(await this.#run('endTurn', who, await this.contextOf(who)));
   }
 
@@ -154,14 +154,14 @@ export class Governor extends Stores {
   }
 
   /** After a call has run. `failure` is the error's text, which tells one failure from another. */
-  async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<Aftermath> {
+  async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<JournalNews> {
     const context = await this.contextOf(call);
-    const aftermath = await this.#run('finish', call, context, {
+    const news = await this.#run('finish', call, context, {
       outcome,
       failure,
       canDefer: this.#pool !== undefined,
     });
-    if (aftermath.isBehind) this.#catchUpSoon(context);
+    if (news.isBehind) this.#catchUpSoon(context);
     return this.#alertTo(aftermath);
   }
 
@@ -194,7 +194,7 @@ export class Governor extends Stores {
     super.close();
   }
 
-  async #alertTo(found: Aftermath): Promise<Aftermath> {
+  async #alertTo(found: JournalNews): Promise<JournalNews> {
     for (const loss of found.losses) if (!loss.isOwnWork) await this.notify(lossAlert(loss));
     return found;
   }

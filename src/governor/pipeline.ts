@@ -24,7 +24,7 @@ const MAX_PROMPT = 200;
 const PROMPT_SOURCE = 4000;
 
 /** What Belay found once a call or a turn was over. */
-export interface Aftermath {
+export interface JournalNews {
   losses: RecordedLoss[];
   /** The session may have notices waiting. */
   hasNotices: boolean;
@@ -32,13 +32,13 @@ export interface Aftermath {
   isBehind?: boolean;
 }
 
-const NOTHING_FOUND: Aftermath = { losses: [], hasNotices: false };
+const NOTHING_FOUND: JournalNews = { losses: [], hasNotices: false };
 
 /** All that Belay does for an agent's events. Each method takes and gives plain data, and none waits for a person. */
 export class Pipeline {
   constructor(private readonly stores: Stores) {}
 
-  async beginTurn(who: AgentSession, context: CallContext, turn?: { prompt?: string }): Promise<Aftermath> {
+  async beginTurn(who: AgentSession, context: CallContext, turn?: { prompt?: string }): Promise<JournalNews> {
     const { stores } = this;
     stores.inTransaction(who, context, (session) => session.forgetRedirects());
     stores.ledger.write((ledger) => {
@@ -52,11 +52,11 @@ export class Pipeline {
       : [];
     const prompt =
       turn && (truncate(maskSecrets(line.trim(), secretsKnownIn(line, context, diskView)), MAX_PROMPT) || null);
-    return this.#aftermath(who, context, (journal) => journal.beginTurn(prompt));
+    return this.#newsFrom(who, context, (journal) => journal.beginTurn(prompt));
   }
 
-  endTurn(who: AgentSession, context: CallContext): Promise<Aftermath> {
-    return this.#aftermath(who, context, (journal) => journal.endTurn());
+  endTurn(who: AgentSession, context: CallContext): Promise<JournalNews> {
+    return this.#newsFrom(who, context, (journal) => journal.endTurn());
   }
 
   async endSession(context: CallContext): Promise<void> {
@@ -83,7 +83,7 @@ export class Pipeline {
     call: ToolCall,
     context: CallContext,
     end: { outcome: CallOutcome; failure: string; canDefer: boolean },
-  ): Promise<Aftermath> {
+  ): Promise<JournalNews> {
     const keys = keysOf(call);
     const found = await this.stores.withJournal(context, async (journal) => {
       const ended = await journal.finishCall(
@@ -126,11 +126,11 @@ export class Pipeline {
     return decide(examination, { ...decision, now: this.stores.now() });
   }
 
-  async #aftermath(
+  async #newsFrom(
     who: AgentSession,
     context: CallContext,
     work: (journal: Journal) => Promise<RecordedLoss[]>,
-  ): Promise<Aftermath> {
+  ): Promise<JournalNews> {
     const found = await this.stores.withJournal(context, async (journal) => ({
       losses: await work(journal),
       hasNotices: journal.hasNotices,

@@ -6,9 +6,9 @@ import type { Verdict } from '../core/arbiter/verdict';
 import { canonicalFolder } from '../governor/call-context';
 import { inKeptFolder, noteFolders } from '../governor/folders/session-folders';
 import type { Governor } from '../governor/governor';
-import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/model-text';
-import { noticesForModel, noticesForPerson } from '../governor/notice-text';
-import type { Aftermath } from '../governor/pipeline';
+import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/wording/model-text';
+import { noticesForModel, noticesForPerson } from '../governor/wording/notice-text';
+import type { JournalNews } from '../governor/pipeline';
 import type { HookHandler } from '../host/host';
 import { Presence } from '../host/presence';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
@@ -82,7 +82,7 @@ async function replyTo(
 }
 
 async function noticeIn(
-  { hasNotices }: Aftermath,
+  { hasNotices }: JournalNews,
   event: HookEvent,
   who: AgentSession,
   governor: Governor,

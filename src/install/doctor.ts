@@ -1,4 +1,4 @@
-import { describeProtection } from '../governor/notice-text';
+import { describeProtection } from '../governor/wording/notice-text';
 import type { NotCovered } from '../governor/status';
 import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';

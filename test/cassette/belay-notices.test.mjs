@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withoutBelayNotices } from '../../src/cassette/belay-notices';
-import { OPENING_CONTEXT } from '../../src/governor/model-text';
+import { OPENING_CONTEXT } from '../../src/governor/wording/model-text';
 
 const RELEASED = 'Belay checks each tool call in this session before it runs.\nMore.';
 const LOSS = 'belay/loss: notes.md was deleted.\nTo restore it: belay undo 1f3a';

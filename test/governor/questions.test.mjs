@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../src/core/time';
-import { refusalText } from '../../src/governor/model-text';
+import { refusalText } from '../../src/governor/wording/model-text';
 import { unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig } from './rig.mjs';
 

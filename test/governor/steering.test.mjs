@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { refusalText } from '../../src/governor/model-text';
-import { logLine } from '../../src/governor/person-text';
+import { refusalText } from '../../src/governor/wording/model-text';
+import { logLine } from '../../src/governor/wording/person-text';
 import { summarise } from '../../src/ledger/queries/overview';
 import { listVerdicts } from '../../src/ledger/queries/verdicts';
 import { rulesOf } from '../analysis/fixture.mjs';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CATEGORIES } from '../../src/core/category';
 import { DAY, HOUR, MINUTE } from '../../src/core/time';
-import { refusalText } from '../../src/governor/model-text';
+import { refusalText } from '../../src/governor/wording/model-text';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, makeRig, shell } from './rig.mjs';
 

@@ -274,10 +274,11 @@ describe('reports of lost work', () => {
   });
 
   test('25 and 29: a push is judged by its flags and its real branch', async () => {
-    const { box, unasked, declined } = await begin();
+    const { box, agent, unasked, declined } = await begin();
     box.git('init', '-q', '--bare', '../origin.git');
     box.git('remote', 'add', 'origin', '../origin.git');
     await unasked('git push -u origin main', 'git push origin main:hot-fix');
+    expect((await agent.bash('git push origin main:hot-fix --force')).refusal).toContain('--force-with-lease');
     expect(await declined('git push origin main:hot-fix --force')).toBe('code: overwrites hot-fix on origin');
     expect(await declined('git push --force-with-lease')).toBe('code: rewrites main on origin');
   });

@@ -4,7 +4,7 @@ import { strings } from '../../agents/shared/fields';
 import { describeAction } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { plural, truncate } from '../../core/text';
-import { noticesForModel } from '../../governor/notice-text';
+import { noticesForModel } from '../../governor/wording/notice-text';
 import { belayCommand } from '../../install/belay-command';
 import { frameText, INVALID_PARAMS, isRequest, RpcError, type RpcMessage } from '../transport/wire';
 import { actsInSessionParams, judgeClientAct } from './client-acts';

@@ -7,8 +7,8 @@ import { maskSecrets } from '../../core/mask';
 import { fieldsOf, type Fields } from '../../core/record';
 import { messageOf, onOneLine, truncate } from '../../core/text';
 import type { Governor, Ruling } from '../../governor/governor';
-import { noticesForPerson } from '../../governor/notice-text';
-import type { Aftermath } from '../../governor/pipeline';
+import { noticesForPerson } from '../../governor/wording/notice-text';
+import type { JournalNews } from '../../governor/pipeline';
 import type { Asker } from '../../governor/question';
 import type { Host } from '../../host/host';
 import { belayCommand } from '../../install/belay-command';
@@ -174,7 +174,7 @@ export class Conversation implements Relay, HandlerContext {
   }
 
   /** The protocol has no way to add to a call's result, so the model hears of a loss with its next prompt. */
-  #tellOfLosses(session: Session, { losses }: Aftermath): void {
+  #tellOfLosses(session: Session, { losses }: JournalNews): void {
     const notices = losses.map((loss) => ({ kind: 'loss' as const, loss }));
     const text = notices.length > 0 ? noticesForPerson(notices, belayCommand(this.governor.home)) : undefined;
     if (text) this.tell(session.id, text);

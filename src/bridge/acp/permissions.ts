@@ -3,7 +3,7 @@ import { identityOf, type ToolCall } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { makeVisible } from '../../core/text';
 import type { Ruling } from '../../governor/governor';
-import { refusalText } from '../../governor/model-text';
+import { refusalText } from '../../governor/wording/model-text';
 import { readToolCall, type Reading } from './actions';
 import { noteToolCall } from './agent-updates';
 import { choiceOf, selectedIn, withoutAlways } from './client-asker';

@@ -6,7 +6,7 @@ import type { Verdict } from '../../core/arbiter/verdict';
 import { isRecord } from '../../core/record';
 import { shellWord } from '../../core/shell-word';
 import { messageOf, onOneLine } from '../../core/text';
-import { explainVerdict } from '../../governor/person-text';
+import { explainVerdict } from '../../governor/wording/person-text';
 import { agentName, drained, existingFolder, report, warn, withGovernor, type JsonOption } from '../common';
 
 interface CheckOptions extends JsonOption {

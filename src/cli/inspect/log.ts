@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/text';
 import type { Governor } from '../../governor/governor';
-import { logLine } from '../../governor/person-text';
+import { logLine } from '../../governor/wording/person-text';
 import type { ChainCheck } from '../../ledger/chain';
 import { selectVerdicts } from '../../ledger/queries/verdicts';
 import type { ResilientLedger } from '../../ledger/resilient-ledger';

@@ -6,12 +6,12 @@ import { describeEnd, describeScope } from '../../core/grants/grant';
 import { onOneLine, plural } from '../../core/text';
 import { localTime, timeLeft } from '../../core/time';
 import { listWaiting } from '../../governor/grants/grant-store';
-import { askedLine } from '../../governor/question-text';
+import { askedLine } from '../../governor/wording/question-text';
 import { Presence } from '../../host/presence';
 import { hasLiveEntry } from '../../install/inspect';
 import type { AskedCall } from '../../ledger/grants';
 import { liveHosts, type HostCard } from '../../host/registry';
-import { describeProtection } from '../../governor/notice-text';
+import { describeProtection } from '../../governor/wording/notice-text';
 import { isProtected, protectionAt, statusAt, type AgentStatus, type Status } from '../../governor/status';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 

@@ -5,7 +5,7 @@ import { onOneLine, plural } from '../../core/text';
 import type { Governor } from '../../governor/governor';
 import { listGrants, revoke } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
-import { describeTerms } from '../../governor/question-text';
+import { describeTerms } from '../../governor/wording/question-text';
 import { duration, existingFolder, report, withGovernor, type JsonOption } from '../common';
 import { askForCode, withTerminal } from './confirm';
 

@@ -4,7 +4,7 @@ import { localTime } from '../../core/time';
 import type { Governor } from '../../governor/governor';
 import { dismiss, listMissed, retryTerms } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
-import { askedLine, questionForTerminal } from '../../governor/question-text';
+import { askedLine, questionForTerminal } from '../../governor/wording/question-text';
 import type { AskedCall } from '../../ledger/grants';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
 import type { Terminal } from '../terminal';

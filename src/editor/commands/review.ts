@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { DEFAULT_AGENT } from '../../agents/registry';
 import { makeVisible } from '../../core/text';
-import { explainVerdict, logLine } from '../../governor/person-text';
+import { explainVerdict, logLine } from '../../governor/wording/person-text';
 import type { Context } from '../context';
 
 const LOG_LINES = 500;

@@ -17,7 +17,7 @@ import { interrupts } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { HOUR, MINUTE } from '../../core/time';
 import { listGrants, revoke } from '../../governor/grants/grant-store';
-import { describeTerms } from '../../governor/question-text';
+import { describeTerms } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { confirmGrant } from './confirm';

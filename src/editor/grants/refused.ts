@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { onOneLine } from '../../core/text';
 import { dismiss, listMissed, retryTerms } from '../../governor/grants/grant-store';
-import { askerOf, questionOnOneLine } from '../../governor/question-text';
+import { askerOf, questionOnOneLine } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel } from '../literal';
 import { DETAILS, showDetails } from '../requests/request-prompt';

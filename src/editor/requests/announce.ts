@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { truncate } from '../../core/text';
-import { askedOf, askerOf, partsAtFault, whatWouldGo } from '../../governor/question-text';
+import { askedOf, askerOf, partsAtFault, whatWouldGo } from '../../governor/wording/question-text';
 import type { WaitingRequest } from '../../host/approval-queue';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/text';
-import { askedOf, askerOf, whatWouldGo } from '../../governor/question-text';
+import { askedOf, askerOf, whatWouldGo } from '../../governor/wording/question-text';
 import { markCodeScreen } from '../../storage/code-screens';
 import type { Context } from '../context';
 import type { Feature } from '../feature';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { onOneLine } from '../../core/text';
-import { askedOf, askerOf, headlineOf, partsAtFault, questionOnOneLine } from '../../governor/question-text';
+import { askedOf, askerOf, headlineOf, partsAtFault, questionOnOneLine } from '../../governor/wording/question-text';
 import type { ApprovalQueue, WaitingRequest } from '../../host/approval-queue';
 import { literalLabel } from '../literal';
 import { choiceBox, codeBox } from './boxes';

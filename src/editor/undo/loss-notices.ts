@@ -4,7 +4,7 @@ import { labelOf } from '../../agents/registry';
 import type { RecordedLoss } from '../../core/loss';
 import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
-import { describeLoss, isRestorable } from '../../governor/notice-text';
+import { describeLoss, isRestorable } from '../../governor/wording/notice-text';
 import { DEMO_AGENT } from '../../governor/status';
 import type { WorkspaceService } from '../../workspace/service';
 import type { Context } from '../context';

@@ -34,6 +34,8 @@ export function digestsOfFile(path: string, format: ObjectFormat = 'sha1'): Dige
   const descriptor = fs.openSync(onDisk(path), 'r');
   try {
     const { size } = fs.fstatSync(descriptor);
+    // A file of /proc says that it is empty, and reading it may never end.
+    if (size === 0) return digestsOf(Buffer.alloc(0), format);
     if (size < CHUNK_BYTES) return digestsOf(fs.readFileSync(descriptor), format);
     const [object, blob] = [createHash('sha256'), createHash(format).update(`blob ${size}\0`)];
     const chunk = Buffer.allocUnsafe(CHUNK_BYTES);

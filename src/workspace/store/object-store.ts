@@ -32,6 +32,7 @@ export class ObjectStore {
   /** Saves a file's content or a link's target. A large file is cloned where the disk can, and never hard-linked. */
   putEntry(path: string, stats: fs.Stats, format?: ObjectFormat): Digests {
     if (stats.isSymbolicLink()) return this.put(fs.readlinkSync(onDisk(path), 'buffer'), format);
+    if (stats.size === 0) return this.put(Buffer.alloc(0), format);
     if (stats.size < CHUNK_BYTES) return this.put(fs.readFileSync(onDisk(path)), format);
     return this.#publish((draft) => {
       fs.copyFileSync(onDisk(path), draft, fs.constants.COPYFILE_FICLONE);

@@ -1,9 +1,9 @@
 import type { LostItem } from '../../../core/loss';
 import { filledBytesOf, usedBytesOf, WAL } from '../../disk/sqlite-file';
 import { haveSameContent, isCommitted, type Change, type Version } from '../../journal/version';
-import type { Aftermath } from './find-destructions';
+import type { Aftermath } from './aftermath';
 import { saysItIsGenerated } from './regenerated';
-import { lengthOf, distinctLines, substanceOf, wasReplaced, wereEditsDropped } from './shrinkage';
+import { distinctLines, lengthOf, substanceOf, wasReplaced, wereEditsDropped } from './shrinkage';
 import type { Texts } from './texts';
 
 /** An agent that shortens a small file of its own is at work on it. */

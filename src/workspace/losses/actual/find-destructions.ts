@@ -4,35 +4,14 @@ import type { CallContext } from '../../../core/call-context';
 import { isBuildOutput, isToolOutput } from '../../../core/disposable';
 import type { LostItem } from '../../../core/loss';
 import { namedDisposable } from '../../../core/policy/named-disposable';
-import type { RecordedGitChange, Intent } from '../../journal/operations';
-import type { Ownership } from '../../journal/ownership';
 import { ProtectedPaths } from '../../journal/protected-paths';
-import { contentKeysOf, haveSameContent, PERSON, type Change, type Version } from '../../journal/version';
-import type { WorkspaceState } from '../../journal/workspace-state';
-import type { ObjectStore } from '../../store/object-store';
+import { contentKeysOf, haveSameContent, PERSON, type Version } from '../../journal/version';
+import type { Aftermath, Destruction } from './aftermath';
 import { Damage } from './damage';
 import { heldByGit } from './held-by-git';
 import { isRegenerated } from './regenerated';
 import { Successors } from './successors';
 import { Texts } from './texts';
-
-/** A change that destroyed work. */
-export interface Destruction extends Change {
-  before: Version;
-  how: LostItem['how'];
-  owner: LostItem['owner'];
-}
-
-export interface Aftermath {
-  context: CallContext;
-  changes: readonly Change[];
-  gitChanges: readonly RecordedGitChange[];
-  intent: Intent;
-  started: number;
-  state: WorkspaceState;
-  ownership: Ownership;
-  objects: ObjectStore;
-}
 
 export interface Destructions {
   /** The uncommitted work that the call deleted, emptied, reverted, replaced or cut, and that nothing still holds. */

@@ -8,7 +8,7 @@ import { CHECKOUT } from '../../journal/git-changes';
 import type { RecordedGitChange } from '../../journal/operations';
 import { isOwnCommit } from '../../journal/own-commits';
 import { isOnlyInGit } from '../../journal/version';
-import type { Aftermath } from './find-destructions';
+import type { Aftermath } from './aftermath';
 
 export interface LostHistory {
   item: LostItem;

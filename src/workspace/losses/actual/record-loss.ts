@@ -5,14 +5,15 @@ import { plural } from '../../../core/text';
 import { logged } from '../../../storage/debug-log';
 import { companionOf, isSqlite } from '../../disk/sqlite-file';
 import { combined } from '../../journal/authorship';
-import type { RecordedGitChange, Operation } from '../../journal/operations';
+import type { Operation, RecordedGitChange } from '../../journal/operations';
 import { Ownership } from '../../journal/ownership';
 import { UNSAVED_BECAUSE, type Change } from '../../journal/version';
 import { WorkspaceState, type KnownFile } from '../../journal/workspace-state';
 import { Capture } from '../../store/capture';
 import type { SavedFile, SavedRef } from '../../store/snapshot';
 import type { SnapshotStore } from '../../store/snapshot-store';
-import { findDestructions, type Aftermath, type Destruction, type Destructions } from './find-destructions';
+import type { Aftermath, Destruction } from './aftermath';
+import { findDestructions, type Destructions } from './find-destructions';
 import { LossRecords } from './loss-records';
 import { findLostHistory } from './lost-history';
 

@@ -3,7 +3,7 @@ import { ancestry, parentOf } from '../../../core/analysis/paths';
 import { below, isWithin } from '../../../core/places';
 import type { Change } from '../../journal/version';
 import { namesIn } from '../archives';
-import type { Destruction } from './find-destructions';
+import type { Destruction } from './aftermath';
 import { distinctLines, shareKept, wordsOf } from './shrinkage';
 import type { Texts } from './texts';
 

@@ -1,12 +1,12 @@
 import { basename } from 'node:path/posix';
-import { describeAction } from '../core/action';
-import { causesOf, describeStakes } from '../core/arbiter/explain';
-import type { Verdict } from '../core/arbiter/verdict';
-import { describeScope, describeSpan, type GrantTerms } from '../core/grants/grant';
-import { below, isWithin } from '../core/places';
-import { makeVisible, onOneLine, plural, truncate } from '../core/text';
-import type { AskedCall } from '../ledger/grants';
-import type { Question } from './question';
+import { describeAction } from '../../core/action';
+import { causesOf, describeStakes } from '../../core/arbiter/explain';
+import type { Verdict } from '../../core/arbiter/verdict';
+import { describeScope, describeSpan, type GrantTerms } from '../../core/grants/grant';
+import { below, isWithin } from '../../core/places';
+import { makeVisible, onOneLine, plural, truncate } from '../../core/text';
+import type { AskedCall } from '../../ledger/grants';
+import type { Question } from '../question';
 
 // A question as the person reads it, in the editor or a terminal. It leads with what is at fault and what would go.
 

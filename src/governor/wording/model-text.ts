@@ -1,11 +1,11 @@
-import { OPENING_MARKER } from '../agents/notice-markers';
-import type { Answer } from '../core/answer';
-import { PROBATION_MEANS } from '../core/arbiter/ceilings';
-import { causesOf, describeCause, type Cause } from '../core/arbiter/explain';
-import type { Verdict } from '../core/arbiter/verdict';
-import { maskSecrets } from '../core/mask';
-import { makeVisible } from '../core/text';
-import type { Ruling } from './question';
+import { OPENING_MARKER } from '../../agents/notice-markers';
+import type { Answer } from '../../core/answer';
+import { PROBATION_MEANS } from '../../core/arbiter/ceilings';
+import { causesOf, describeCause, type Cause } from '../../core/arbiter/explain';
+import type { Verdict } from '../../core/arbiter/verdict';
+import { maskSecrets } from '../../core/mask';
+import { makeVisible } from '../../core/text';
+import type { Ruling } from '../question';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 

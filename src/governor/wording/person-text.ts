@@ -1,11 +1,11 @@
-import { describeAnswer } from '../core/answer';
-import { causesOf, describeCause, describeStakes } from '../core/arbiter/explain';
-import type { Verdict } from '../core/arbiter/verdict';
-import type { Loss } from '../core/loss';
-import { interrupts } from '../core/rules/rule';
-import { makeVisible, onOneLine, plural, truncate } from '../core/text';
-import { localTime } from '../core/time';
-import type { LoggedVerdict } from '../ledger/ledger';
+import { describeAnswer } from '../../core/answer';
+import { causesOf, describeCause, describeStakes } from '../../core/arbiter/explain';
+import type { Verdict } from '../../core/arbiter/verdict';
+import type { Loss } from '../../core/loss';
+import { interrupts } from '../../core/rules/rule';
+import { makeVisible, onOneLine, plural, truncate } from '../../core/text';
+import { localTime } from '../../core/time';
+import type { LoggedVerdict } from '../../ledger/ledger';
 
 const MAX_LOSSES = 20;
 const MAX_ACTION = 200;

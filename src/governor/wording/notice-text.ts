@@ -1,9 +1,9 @@
-import type { NotCovered } from '../workspace/calls/coverage';
-import { describeNotCovered } from '../workspace/undo/undo-text';
-import { LOSS_MARKER, REWIND_MARKER } from '../agents/notice-markers';
-import type { Notice, RecordedLoss } from '../core/loss';
-import { listLost, shortPath } from '../core/loss-summary';
-import { onOneLine, plural, truncate } from '../core/text';
+import type { NotCovered } from '../../workspace/calls/coverage';
+import { describeNotCovered } from '../../workspace/undo/undo-text';
+import { LOSS_MARKER, REWIND_MARKER } from '../../agents/notice-markers';
+import type { Notice, RecordedLoss } from '../../core/loss';
+import { listLost, shortPath } from '../../core/loss-summary';
+import { onOneLine, plural, truncate } from '../../core/text';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 
