@@ -162,7 +162,7 @@ export class Governor extends Stores {
       canDefer: this.#pool !== undefined,
     });
     if (news.isBehind) this.#catchUpSoon(context);
-    return this.#alertTo(aftermath);
+    return this.#alertTo(news);
   }
 
   /** A save in the editor is the person's, also while an agent's call is running. */
