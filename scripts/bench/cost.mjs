@@ -1,4 +1,4 @@
-// What Belay costs to have around: activation, idle CPU, size, and a host's memory over 100,000 verdicts. Linux only.
+// What Belay costs to have around: activation, idle CPU, size, and a host's memory over 50,000 verdicts. Linux only.
 // Name `editor` or `host` to run only that half.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -20,7 +20,9 @@ const SETTLE_SECONDS = 30;
 const WINDOW_LOADS = 9;
 /** Comes with VS Code, and is activated at the same moment. */
 const BUILT_IN = 'Merge Conflict';
-const VERDICTS = 100_000;
+const VERDICTS = 50_000;
+/** The rest are reads, since each call that may write starts git. */
+const WRITES_EVERY = 25;
 
 const proc = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
 const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`);
@@ -70,7 +72,7 @@ const jobCall = ({ workspace }, count, event) => ({
   session_id: `session-${Math.floor(count / 200)}`,
   cwd: workspace,
   tool_name: 'Bash',
-  tool_input: { command: `npm run job-${count}` },
+  tool_input: { command: `${count % WRITES_EVERY === 0 ? 'npm run' : 'cat'} job-${count}` },
   tool_use_id: `${count}`,
 });
 
