@@ -26,16 +26,26 @@ const node = {
 const browser = { ...common, format: 'iife', target: 'es2022', loader: { '.ttf': 'file' }, minify: true };
 
 const BUNDLES = [
-  { ...node, entryPoints: ['src/cli/main.ts'], outfile: 'dist/cli.js', banner: { js: '#!/usr/bin/env node' } },
+  {
+    ...node,
+    entryPoints: ['src/main.ts'],
+    outfile: 'dist/cli.js',
+    minify: true,
+    banner: { js: '#!/usr/bin/env node' },
+  },
   { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
-  { ...node, entryPoints: ['src/install/on-uninstall.ts'], outfile: 'dist/uninstall.js' },
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
-  { ...node, entryPoints: ['src/governor/workers/worker.ts'], outfile: 'dist/pipeline-worker.js', minify: true },
-  { ...node, entryPoints: ['src/ledger/query-worker.ts'], outfile: 'dist/query-worker.js' },
-  { ...node, entryPoints: ['src/governor/sessions/worker.ts'], outfile: 'dist/session-worker.js' },
-  { ...node, entryPoints: ['src/editor/cassette/worker.ts'], outfile: 'dist/cassette-worker.js' },
-  { ...node, entryPoints: ['src/export/worker.ts'], outfile: 'dist/export-worker.js' },
   { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },
+];
+
+/** The programs that src/main.ts tells apart by name. */
+const INSIDE_CLI = [
+  'pipeline-worker',
+  'session-worker',
+  'cassette-worker',
+  'export-worker',
+  'query-worker',
+  'uninstall',
 ];
 
 const EXTENSION = 'src/editor/extension.ts';
@@ -114,6 +124,7 @@ await makeUnlessFresh(BUILD, async () => {
   rmSync(`${root}dist`, { recursive: true, force: true });
   mkdirSync(`${root}dist`);
   const results = await Promise.all([buildExtension(), ...BUNDLES.map((options) => esbuild.build(options))]);
+  for (const name of INSIDE_CLI) writeFileSync(`${root}dist/${name}.js`, "require('./cli.js');\n");
   await writePolicySchema();
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, noticesFor(inputs, root));

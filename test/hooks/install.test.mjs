@@ -155,7 +155,7 @@ test('an editor that drops Belay removes only the hooks that nobody else install
   onTestFinished(() => vi.unstubAllEnvs());
   const [stable, insiders] = ['stable', 'insiders'].map((name) => {
     const folder = join(sandbox.root, name, 'belay-1.0.0');
-    fs.cpSync(join(dirname(CLI), 'uninstall.js'), join(folder, 'dist', 'uninstall.js'));
+    for (const file of ['uninstall.js', 'cli.js']) fs.cpSync(join(dirname(CLI), file), join(folder, 'dist', file));
     return {
       install: (agent) =>
         installHooks(
