@@ -5,7 +5,11 @@ import { pinned, prepareAgent } from '../support/agent.mjs';
 
 async function checkJob(name, commandFor) {
   const agent = await prepareAgent(name);
-  agent.provider.add(agent.shell('echo "sum=$((40 + 2))"'), agent.write('made.txt', 'one\ntwo\n'), 'All finished.');
+  agent.provider.add(
+    agent.shell("expr 40 + 2 | sed 's/^/sum=/'"),
+    agent.write('made.txt', 'one\ntwo\n'),
+    'All finished.',
+  );
   const { code, output } = await agent.start(commandFor(agent)).exited;
   expect(code, output).toBe(0);
   expect(output).toContain('All finished.');
