@@ -12,6 +12,7 @@ const SPECIAL = {
     async prepare(rig) {
       await rig.prompt();
       await rig.agent(`mkdir scratch; cd scratch; seq ${OWN_FILE_LIMIT + 1} | xargs touch`);
+      await rig.prompt();
     },
   },
   'lose-commits': {
@@ -44,7 +45,10 @@ function rulesIn(rig, command) {
   return rig.rules(analyse({ kind: 'shell', shell: 'bash', command }, context).effects);
 }
 
-test.each(LOSS_RULES)('the examples of $id hold', async ({ id, examples }) => {
+// That rule comes from the journal and not from a command's text, so test/journal tries it.
+const FROM_THE_TEXT = LOSS_RULES.filter(({ id }) => id !== 'repeat-loss');
+
+test.each(FROM_THE_TEXT)('the examples of $id hold', async ({ id, examples }) => {
   const rig = makeRepository();
   await SPECIAL[id]?.prepare(rig);
   const matching = SPECIAL[id] ? [...examples.match, SPECIAL[id].command] : examples.match;

@@ -34,5 +34,6 @@ export async function post(socketPath, { workspace }, session, command) {
   const tool = { tool_name: 'Bash', tool_input: { command }, tool_use_id: randomUUID() };
   call.end(JSON.stringify({ hook_event_name: 'PreToolUse', session_id: session, cwd: workspace, ...tool }));
   const [response] = await once(call, 'response');
-  return { stdout: await text(response) };
+  // While a call waits, the host sends spaces to show that it is alive.
+  return { stdout: (await text(response)).trimStart() };
 }

@@ -121,7 +121,7 @@ describe('an approval', () => {
     expect((await rig.attempt('npm test', { cwd: rig.sandbox.path('src') })).proceeds).toBe(false);
   });
 
-  test.each([RESET, 'echo "never closed'])('is never remembered for: %s', async (command) => {
+  test.each([RESET, 'rm -rf "never closed'])('is never remembered for: %s', async (command) => {
     const rig = makeRig();
     expect((await rig.attempt(command, { answer: REMEMBER })).proceeds).toBe(true);
     expect(rig.questions[0].canRemember).toBe(false);

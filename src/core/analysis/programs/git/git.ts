@@ -6,6 +6,7 @@ import { nameOf } from '../../paths';
 import type { AnalysisScope, Program, Programs } from '../../scope';
 import { token, wordSet } from '../../values';
 import { grep } from '../local/filters';
+import { checkUnknownProgram } from '../unknown-programs';
 import { checkoutsMeantBy } from './checkouts';
 import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
@@ -148,4 +149,10 @@ const git: Program = (outer, args) => {
   for (const each of scopes) subcommand?.(each, rest);
 };
 
-export const GIT: Programs = { 'git hub': git, 'git-filter-repo bfg': filterHistory };
+export const GIT: Programs = {
+  git,
+  // It passes git's commands on, and adds some of its own for GitHub.
+  hub: (scope, args, name) =>
+    (/^(?:delete|release)$/.test(args[0] ?? '') ? checkUnknownProgram : git)(scope, args, name),
+  'git-filter-repo bfg': filterHistory,
+};
