@@ -237,6 +237,9 @@ test('an approval is followed by the offer of a grant, which takes a code, and w
   await editor.runCommand('Belay: Open Governance Panel');
   const panel = editor.webview();
   await panel.getByRole('tab', { name: 'Grants' }).press('Enter');
+  await expectText(panel.getByRole('tabpanel'), /Not shown: \d+ entries of other repositories/);
+  await editor.screenshot('grants-elsewhere');
+  await panel.getByRole('tabpanel').getByText('Show All Repositories').press('Enter');
   await expectText(panel.getByRole('tabpanel'), /dropdb orders[^]*shop_dev@localhost\s+In shop, for another/);
   await editor.screenshot('grants-page');
   await panel.getByRole('button', { name: 'Revoke' }).press('Enter');

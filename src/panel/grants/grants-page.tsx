@@ -9,7 +9,7 @@ import { folderName, shortTime } from '../parts/wording';
 import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, TAKE_OFFER } from './endpoints';
 
 /** The person's standing answers, and the questions that could use one. */
-export function GrantsPage({ open, workspace: chosen }: PageProps<unknown>): JSX.Element {
+export function GrantsPage({ open, workspace: chosen, widen }: PageProps<unknown>): JSX.Element {
   const report = useAnswer(GRANTS, null);
   if (!report.value) return <Pending {...report} />;
   const here = <Item extends { workspace: string }>(items: Item[]): Item[] =>
@@ -20,6 +20,7 @@ export function GrantsPage({ open, workspace: chosen }: PageProps<unknown>): JSX
     here(report.value.suggestions),
     here(report.value.refused),
   ];
+  const elsewhere = report.value.grants.length + report.value.refused.length - grants.length - refused.length;
   const details = (id: string): JSX.Element => <Link onClick={() => open('request', { id })}>Details</Link>;
   return (
     <div class="sheet">
@@ -44,6 +45,12 @@ export function GrantsPage({ open, workspace: chosen }: PageProps<unknown>): JSX
           )}
         </span>
       </div>
+      {widen && elsewhere > 0 && (
+        <p class="quiet">
+          Not shown: {plural(elsewhere, 'entry', 'entries')} of other repositories.{' '}
+          <Link onClick={widen}>Show All Repositories</Link>
+        </p>
+      )}
       {refused.length > 0 && (
         <List title="Refused for want of you">
           {refused.map(({ id, at, agent, workspace, action }) => (
