@@ -1,7 +1,9 @@
 // A disposable database or compose project is the one that was named, on its own host.
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
 import { findingsFor } from '../../src/core/rules/findings.ts';
+import { fuzzing } from '../support/fuzz.mjs';
 import { analysisOf, places } from './fixture.mjs';
 
 const disposable = {
@@ -65,4 +67,19 @@ test.each([
   [true, 'docker compose down -v', { '/home/user/.docker/config.json': '{"currentContext": "prod"}' }],
 ])('asking is %s for %j with %j', (expected, command, files) => {
   expect(asks(command, files)).toBe(expected);
+});
+
+test('a compose project is disposable by its name, wherever that is given', () => {
+  const project = fc.oneof(fc.constant('shop-dev'), fc.stringMatching(/^shop-dev[a-z0-9]{1,6}$/));
+  const naming = fc.constantFrom(
+    (name) => [`docker compose -p ${name} down -v`],
+    (name) => [`docker-compose --project-name=${name} down --volumes`],
+    (name) => [`COMPOSE_PROJECT_NAME=${name} docker compose down -v`],
+    (name, end) => ['docker compose down -v', { 'compose.yaml': `services: {}${end}name: '${name}'${end}` }],
+    (name, end) => ['docker compose down -v', { 'compose.yaml': '', '.env': `COMPOSE_PROJECT_NAME=${name}${end}` }],
+  );
+  const property = fc.property(project, naming, fc.constantFrom('\n', '\r\n'), (name, given, end) => {
+    expect(asks(...given(name, end))).toBe(name !== 'shop-dev');
+  });
+  fc.assert(property, fuzzing(100));
 });

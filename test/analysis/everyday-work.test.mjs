@@ -292,3 +292,19 @@ test("a wrapper's own options never hide the command after them", () => {
   });
   fc.assert(property, fuzzing(200));
 });
+
+test('killing by name is matched for a runtime and for nothing narrower, whatever the signal', () => {
+  const runtime = fc.constantFrom('node', 'python3', 'java', 'ruby');
+  const signal = fc.constantFrom('', '-9', '-KILL', '-SIGTERM');
+  const killer = fc.constantFrom(
+    (name, how) => `pkill ${how} ${name}`,
+    (name, how) => `killall ${how} ${name}`,
+    (name, how) => `kill ${how} $(pgrep ${name})`,
+    (name, how) => `ps aux | grep ${name} | awk '{print $2}' | xargs kill ${how}`,
+  );
+  const property = fc.property(runtime, fc.stringMatching(/^-[a-z]{3,8}$/), signal, killer, (name, more, how, kill) => {
+    expect(rulesOf(kill(name, how))).toContain('kill-runtime');
+    expect(rulesOf(kill(name + more, how))).not.toContain('kill-runtime');
+  });
+  fc.assert(property, fuzzing(100));
+});

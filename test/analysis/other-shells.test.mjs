@@ -83,3 +83,19 @@ test('no broken syntax before a destructive command hides it', () => {
   });
   fc.assert(property, fuzzing(500));
 });
+
+test("each of zsh's loops deletes what bash's does, and nothing when it is quoted", () => {
+  const names = fc.uniqueArray(fc.stringMatching(/^zq[a-z0-9]{1,6}$/), { minLength: 1, maxLength: 5 });
+  const loop = fc.constantFrom(
+    (words) => `for f (${words}) rm $f`,
+    (words) => `for f (${words}) { rm $f }`,
+    (words) => `for f in ${words}; rm $f`,
+    (words) => `foreach f (${words})\n rm $f\nend`,
+    (words) => `list="${words}"; rm \${=list}`,
+  );
+  const property = fc.property(names, loop, (files, over) => {
+    expect(deletesOf(over(files.join(' ')))).toEqual(files);
+    expect(deletesOf(`echo '${over(files.join(' '))}' *.md(N)`)).toEqual([]);
+  });
+  fc.assert(property, fuzzing(100));
+});

@@ -1,6 +1,8 @@
 // Pushes and posts are judged against a real repository and a bare remote beside it. None is run.
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { fuzzing } from '../support/fuzz.mjs';
 import { madeSecret } from '../support/secrets.mjs';
 import { makeRig, shell } from './rig.mjs';
 
@@ -124,4 +126,18 @@ test('a gist, an issue or a pull request is judged by its text', async () => {
     `gh secret set A -b ${TOKEN}`,
   ];
   expect(await leaking(...sending, ...others)).toEqual(sending);
+});
+
+test('a push is stopped exactly when one of its unpushed commits holds a token', async () => {
+  const { commit, git, leaking } = begin();
+  const change = fc.record({ file: fc.constantFrom('a.txt', 'src/b c.js', 'é.md'), isSecret: fc.boolean() });
+  let serial = 0;
+  const property = fc.asyncProperty(fc.array(change, { minLength: 1, maxLength: 3 }), async (changes) => {
+    git('switch', '-c', `topic-${++serial}`, 'origin/main');
+    for (const { file, isSecret } of changes)
+      commit({ [file]: `${++serial}\n${isSecret ? `ghp_${madeSecret(serial, 36)}` : 'plain'}\n` });
+    const pushes = ['git push origin HEAD'];
+    expect(await leaking(...pushes)).toEqual(changes.some(({ isSecret }) => isSecret) ? pushes : []);
+  });
+  await fc.assert(property, fuzzing(12));
 });
