@@ -117,9 +117,9 @@ describe('earning', () => {
       const rig = makeRig();
       // With no repository, the scans around these calls start no git.
       renameSync(rig.sandbox.path('.git'), `${rig.sandbox.temp}/git`);
+      for (const action of [READ, 'git status']) await rig.repeat(4400, action);
       const slower = [EDIT, FETCH, 'docker compose up -d', 'sudo apt-get update', 'git commit -m x', 'npm test'];
       for (const action of slower) await rig.repeat(200, action);
-      for (const action of [READ, 'git status']) await rig.repeat(4400, action);
       renameSync(`${rig.sandbox.temp}/git`, rig.sandbox.path('.git'));
       expect(rig.questions).toEqual([]);
       expect(await rig.trust('ProcessExec')).toBe(0.99);
