@@ -1,8 +1,9 @@
 import type { Answer } from '../core/answer';
-import { DECISIONS, type Decision, type Level } from '../core/arbiter/levels';
+import { DECISIONS, type Level } from '../core/arbiter/levels';
 import type { CallOutcome } from '../core/arbiter/session';
 import type { TrustMark } from '../core/arbiter/trust-mark';
 import type { Verdict } from '../core/arbiter/verdict';
+import type { VerdictRow } from '../core/arbiter/verdict-row';
 import type { Category } from '../core/category';
 import type { LostItem } from '../core/loss';
 import { DAY, HOUR } from '../core/time';
@@ -27,20 +28,7 @@ export interface Filter {
   period?: Period;
 }
 
-export interface VerdictRow {
-  id: string;
-  at: number;
-  agent: string;
-  workspace: string;
-  /** The repository that it worked in, where that is another. */
-  workedIn: string | null;
-  decision: Decision;
-  decidedBy: string;
-  answer: Answer['kind'] | null;
-  outcome: CallOutcome | null;
-  snapshot: string | null;
-  action: string;
-}
+export type { VerdictRow };
 
 export interface Overview {
   totals: { calls: number; prompts: number; refusals: number; snapshots: number };

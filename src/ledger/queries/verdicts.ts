@@ -1,6 +1,4 @@
-import type { Answer } from '../../core/answer';
-import type { Decision } from '../../core/arbiter/levels';
-import type { CallOutcome } from '../../core/arbiter/session';
+import type { VerdictRow as ShownRow } from '../../core/arbiter/verdict-row';
 import type { Category } from '../../core/category';
 import { HOUR } from '../../core/time';
 import { withinSql, type SqlValue } from '../../storage/database';
@@ -23,20 +21,9 @@ export interface VerdictQuery {
   before?: number;
 }
 
-export interface VerdictRow {
+export interface VerdictRow extends ShownRow {
   seq: number;
-  id: string;
-  at: number;
-  agent: string;
-  workspace: string;
-  workedIn: string | null;
-  decision: Decision;
   risk: number;
-  decidedBy: string;
-  answer: Answer['kind'] | null;
-  outcome: CallOutcome | null;
-  snapshot: string | null;
-  action: string;
 }
 
 /** Enough of an action for a row of a list. */
