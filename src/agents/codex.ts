@@ -19,7 +19,7 @@ const dialect: Dialect = {
     const event = inSystemShell(claudeDialect.read(sender, payload));
     if (!('call' in event)) return event;
     // A patch sent through the shell is hooked as the shell call, and again as a patch.
-    return { ...event, call: { ...event.call, parentCallId: text(payload, 'parent_tool_use_id') } };
+    return { ...event, call: { ...event.call, parentCallId: text(payload, 'parent_tool_use_id'), hidesFailure: true } };
   },
 };
 

@@ -70,6 +70,8 @@ export interface ToolCall extends AgentSession {
   mayRunIn?: readonly string[];
   /** It changes the editor's buffers, and may report its end before the editor has saved them. */
   savesInEditor?: boolean;
+  /** Its end is reported as a success, whatever its command exits with. */
+  hidesFailure?: boolean;
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -1,4 +1,5 @@
 import type { AgentSession } from './action';
+import type { Made } from './made';
 import type { Places } from './places';
 import type { Policy } from './policy/policy';
 
@@ -11,6 +12,8 @@ export interface CallContext {
   policyFaults: string[];
   /** Without a session, all work is taken to be the person's. */
   who?: AgentSession;
+  /** What the session's earlier calls made. */
+  made?: readonly Made[];
   /** The editor's dirty buffers. */
   unsaved: readonly { path: string; text: string }[];
 }

@@ -1,4 +1,5 @@
 import type { Category } from './category';
+import type { Made } from './made';
 import type { EntryKind } from './places';
 import type { Match } from './rules/rule';
 
@@ -13,6 +14,8 @@ export interface PushedRef {
   /** The remote branch or tag, without `refs/heads/`. Absent for the current branch's destination. */
   name?: string;
   mode: 'plain' | 'lease' | 'force' | 'delete';
+  /** The session's own push made this branch. */
+  isOwn?: true;
 }
 
 export interface Archive {
@@ -27,13 +30,20 @@ export interface Archive {
 /** Paths have their parent folders' links resolved, and their last part too where the program follows it. */
 export type FileChange =
   /** With `only`, just the entries it accepts go, an accepted folder with all that it holds. */
-  | { kind: 'delete'; path: string; recursive: boolean; only?: (entry: WalkedEntry) => boolean }
+  | {
+      kind: 'delete';
+      path: string;
+      recursive: boolean;
+      only?: (entry: WalkedEntry) => boolean;
+      /** The file whose clean recipe this is a part of. */
+      cleanRecipe?: string;
+    }
   /** Replaces the whole content, or creates the file. */
   | { kind: 'overwrite'; path: string }
   /** Appends, or changes part of the content. A `blind` edit, as by `sed -i`, does not say what it takes out. */
   | { kind: 'edit'; path: string; blind?: boolean }
   /** `to` is the final path. A folder is merged into it, and files already there are replaced. */
-  | { kind: 'move' | 'copy'; from: string; to: string }
+  | { kind: 'move' | 'copy'; from: string; to: string; /** `to` is an archive that holds it all. */ packs?: true }
   /** Replaces the files in a folder that an archive holds too. `archive` is absent if it cannot be read beforehand. */
   | {
       kind: 'unpack';
@@ -163,6 +173,7 @@ export interface Analysis {
   /** The rules that apply whatever is on disk. */
   matches: Match[];
   outgoing: OutgoingPush[];
+  makes: Made[];
   /** The paths read or changed, for the domain scope. */
   resources: string[];
   /** For a shell command, the folders in which it may leave its shell. */

@@ -263,7 +263,8 @@ export class CallPipeline {
   }
 
   #asRecent(verdictId: string, facts: Facts): Omit<RecentCall, 'isRunning'> {
-    return { ...this.#identity, verdictId, category: facts.category, stakes: stakesOf(facts), confirmed: false };
+    const { category, makes } = facts;
+    return { ...this.#identity, verdictId, category, makes, stakes: stakesOf(facts), confirmed: false };
   }
 
   #inTransaction<Result>(work: (session: SessionTransaction) => Result): Result {

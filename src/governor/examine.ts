@@ -4,6 +4,7 @@ import { placeOf } from '../core/analysis/files/zones';
 import type { Facts } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import type { Analysis, Effect } from '../core/effect';
+import { needsSuccess } from '../core/made';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
 import { findingsFor } from '../core/rules/findings';
@@ -30,7 +31,8 @@ export interface Examination extends Facts {
 }
 
 /** From an action to its effects, and the rules that apply whatever is on disk. */
-export function analyseCall(call: ToolCall, { cwd, places, policy }: CallContext, service: WorkspaceService): Analysis {
+export function analyseCall(call: ToolCall, context: CallContext, service: WorkspaceService): Analysis {
+  const { cwd, places, policy, made } = context;
   const { protectedPaths, customRules } = policy;
   const { action, agent, session } = call;
   const mayUndo = (id: string): boolean => service.wasCausedBy(id, { agent, session });
@@ -41,6 +43,7 @@ export function analyseCall(call: ToolCall, { cwd, places, policy }: CallContext
     protectedPaths,
     customRules,
     mayUndo,
+    made,
     codeScreens: () => codeScreens(places.belayHome),
   };
   const analysis = analyse(action, surroundings);
@@ -80,6 +83,7 @@ export async function examine(
     losses: assessment?.losses ?? [],
     destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], call, context),
     undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
+    makes: analysis.makes.filter((made) => !call.hidesFailure || !needsSuccess(made)),
     effects,
     pushes: analysis.pushes,
     workedIn: repositoryWorkedIn(analysis, context),

@@ -80,7 +80,8 @@ export class Governor extends Stores {
     const { agent, session, cwd } = reported;
     const who = { agent, session, cwd };
     const memory = this.sessionOf(who);
-    return this.contextAt(cwd, memory.origin, who, await addedFoldersOf(reported, memory, this.home));
+    const context = await this.contextAt(cwd, memory.origin, who, await addedFoldersOf(reported, memory, this.home));
+    return Object.assign(context, { made: memory.made });
   }
 
   /** What is broken, in a sentence each. Belay keeps protecting through all of them. */

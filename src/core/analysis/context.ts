@@ -1,3 +1,4 @@
+import type { Made } from '../made';
 import type { DiskView, Places } from '../places';
 import type { CustomRule } from '../rules/custom-rule';
 
@@ -24,9 +25,11 @@ export interface AnalysisContext {
   cwd: string;
   places: Places;
   disk: DiskView;
-  /** Globs or paths as a user types them: `~/x`, absolute, or relative to the workspace. */
+  /** What the session's earlier calls made. */
+  made?: readonly Made[];
   /** Whether the agent may restore this snapshot unasked. */
   mayUndo?: (id: string) => boolean;
+  /** Globs or paths as a user types them: `~/x`, absolute, or relative to the workspace. */
   protectedPaths: readonly string[];
   customRules: readonly CustomRule[];
   /** Asked only of a command that reads or drives a screen. */

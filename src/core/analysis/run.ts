@@ -1,5 +1,6 @@
 import { CATEGORIES, type Category } from '../category';
 import type { Added, Analysis, Bookmark, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
+import { withMade, type Made } from '../made';
 import type { Match } from '../rules/rule';
 import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
@@ -72,6 +73,7 @@ export class Run {
   /** What an earlier `docker context use` chose. */
   dockerContext: string | undefined;
   readonly outgoing: OutgoingPush[] = [];
+  readonly #makes = new Map<string, Made>();
   readonly #effects: Effect[] = [];
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
@@ -125,6 +127,17 @@ export class Run {
 
   touch(path: string): void {
     this.#resources.add(path);
+  }
+
+  noteMade(made: Made): void {
+    this.#makes.set(`${made.kind} ${made.name} ${made.from ?? ''}`, made);
+  }
+
+  /** Whether this action, or an earlier call of its session, made it. */
+  hasMade(kind: Made['kind'], name: string): boolean {
+    const made =
+      this.#makes.get(`${kind} ${name} `) ?? this.context.made?.find((old) => old.kind === kind && old.name === name);
+    return made !== undefined && !made.isGone;
   }
 
   /** Core cannot log, so an error that it carries on past goes back with the result. */
@@ -184,6 +197,7 @@ export class Run {
       effects: this.#effects,
       matches: [...this.#matches.values()],
       outgoing: this.outgoing,
+      makes: withMade([], [...this.#makes.values()]),
       resources: [...this.#resources],
       pushes: this.pushes,
       endFolders: this.endFolders,

@@ -48,7 +48,18 @@ export interface Readers {
 type Changes = Partial<
   Pick<
     AnalysisScope,
-    'cwd' | 'env' | 'input' | 'output' | 'site' | 'inScript' | 'isPrecondition' | 'gitStore' | 'depth' | 'part'
+    | 'cwd'
+    | 'env'
+    | 'input'
+    | 'output'
+    | 'site'
+    | 'inScript'
+    | 'isPrecondition'
+    | 'decidesOutcome'
+    | 'cleanRecipe'
+    | 'gitStore'
+    | 'depth'
+    | 'part'
   >
 >;
 
@@ -65,6 +76,10 @@ export class AnalysisScope {
   inScript = false;
   /** Nothing later in the action runs unless this command succeeds. */
   isPrecondition = false;
+  /** The action fails if this command does. */
+  decidesOutcome = false;
+  /** The file whose clean recipe is being followed. */
+  cleanRecipe: string | undefined;
   /** The repository that `--git-dir` or `--work-tree` named. */
   gitStore: GitStore | undefined;
   depth = 0;
@@ -177,7 +192,7 @@ export class AnalysisScope {
   /** What `work` would find, without any of it counting for the action. */
   trial(work: (scope: AnalysisScope) => void): Analysis {
     const run = this.run.fork();
-    work(Object.assign(this.with({ output: undefined, isPrecondition: false }), { run }));
+    work(Object.assign(this.with({ output: undefined, isPrecondition: false, decidesOutcome: false }), { run }));
     this.run.spend(run.work - this.run.work);
     return run.result();
   }

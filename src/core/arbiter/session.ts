@@ -1,5 +1,6 @@
 import type { EntryPoint } from '../action';
 import type { Category } from '../category';
+import { needsSuccess, withMade, type Made } from '../made';
 import { MINUTE } from '../time';
 import type { Feedback } from './trust';
 
@@ -26,6 +27,8 @@ export interface RecentCall extends CallIdentity {
   isRunning: boolean;
   /** Its second report has come, so a further one is a new call. */
   wasReportedTwice?: boolean;
+  /** What it is expected to make, until its outcome comes. */
+  makes?: Made[];
 }
 
 /** What Belay remembers of one agent session and its sub-agents. Stored as JSON. */
@@ -45,6 +48,7 @@ export interface SessionMemory {
   /** Tries at a declined target by another route. */
   detours: number;
   recent: RecentCall[];
+  made?: Made[];
   lastFailure?: { digest: string; count: number };
 }
 
@@ -94,7 +98,12 @@ export function withOutcome(
   outcome: CallOutcome,
   failureDigest: string,
 ): [SessionMemory, Feedback | undefined] {
-  const next: SessionMemory = { ...withCall(session, { ...call, isRunning: false }), lastFailure: undefined };
+  const makes = call.makes?.filter((made) => outcome === 'success' || !needsSuccess(made)) ?? [];
+  const next: SessionMemory = {
+    ...withCall(session, { ...call, isRunning: false, makes: undefined }),
+    ...(makes.length > 0 && { made: withMade(session.made ?? [], makes).filter(({ isGone }) => !isGone) }),
+    lastFailure: undefined,
+  };
   switch (outcome) {
     case 'success':
       return [next, { kind: 'Success' }];

@@ -1,6 +1,7 @@
 import type { Delegator } from '../action';
 import { CATEGORIES, type Category } from '../category';
 import type { Loss } from '../loss';
+import type { Made } from '../made';
 import type { Places } from '../places';
 import { expandPath, type Policy } from '../policy/policy';
 import { alternativeTo } from '../rules/alternatives';
@@ -34,6 +35,7 @@ export interface Facts {
   destroys: readonly Target[];
   /** Whether a snapshot can bring back all that would be lost. */
   undoable: boolean;
+  makes?: Made[];
 }
 
 export interface DecisionContext {

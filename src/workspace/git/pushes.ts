@@ -15,17 +15,30 @@ const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
 const WITH_LEASE =
   'The same push with `--force-with-lease`, in place of `--force`, `-f` or a leading `+`, needs no approval on this branch. It fails if somebody else has pushed since the last fetch.';
 
+/** Whether the session made every commit that `tip` holds and `holders` do not. */
+type IsOwnWork = (tip: string, holders: string[]) => Promise<boolean>;
+
 type Push = Extract<Effect, { kind: 'git-push' }>;
 
 /** Judges a push by what the clone already knows. With no repository to ask, or one that git cannot read, it takes the worst case. */
-export function judgePush(push: Push, repository: Repository | undefined, policy: Policy): Promise<Match[]> {
-  return objectionsTo(push, repository, policy).catch((error: unknown) => {
+export function judgePush(
+  push: Push,
+  repository: Repository | undefined,
+  policy: Policy,
+  isOwnWork?: IsOwnWork,
+): Promise<Match[]> {
+  return objectionsTo(push, repository, policy, isOwnWork).catch((error: unknown) => {
     if (!(error instanceof GitError)) throw error;
     return objectionsTo(push, undefined, policy);
   });
 }
 
-async function objectionsTo(push: Push, repository: Repository | undefined, policy: Policy): Promise<Match[]> {
+async function objectionsTo(
+  push: Push,
+  repository: Repository | undefined,
+  policy: Policy,
+  isOwnWork?: IsOwnWork,
+): Promise<Match[]> {
   const current = await currentDestination(repository);
   const remote = push.remote ?? current.remote ?? 'origin';
   const head = await repository?.lines('for-each-ref', '--format=%(symref)', `refs/remotes/${remote}/HEAD`);
@@ -35,7 +48,7 @@ async function objectionsTo(push: Push, repository: Repository | undefined, poli
   const stanceOf = (rule: LossRuleId): Stance => policy.stances.get(rule)?.stance ?? ruleById(rule)?.stance ?? 'code';
   const isLoosened = isStricter(stanceOf('rewrite-protected-branch'), stanceOf('force-push'));
 
-  async function objections(mode: PushedRef['mode'], name?: string): Promise<[LossRuleId, string, string?][]> {
+  async function objections({ mode, isOwn }: PushedRef, name?: string): Promise<[LossRuleId, string, string?][]> {
     const shown = name ?? 'the current branch';
     const isShared =
       name === undefined ||
@@ -51,10 +64,13 @@ async function objectionsTo(push: Push, repository: Repository | undefined, poli
       ];
     if (mode === 'lease') return rewrites;
     const tip = isShared ? undefined : await repository?.commitOf(`refs/remotes/${remote}/${shown}`);
+    // The same line pushes it first.
+    if (isOwn && repository && !isShared && !tip) return [];
     if (!tip || !repository) return [['delete-remote-ref', `deletes ${shown}`]];
     const doomed = push.refs.map((ref) => `--exclude=${remote}/${ref.name ?? shown}`);
-    const count = await repository.countCommits(tip, '--not', '--branches', '--tags', ...doomed, '--remotes');
-    if (count === 0) return [];
+    const holders = ['--branches', '--tags', ...doomed, '--remotes'];
+    const count = await repository.countCommits(tip, '--not', ...holders);
+    if (count === 0 || (isOwn && (await isOwnWork?.(tip, holders)))) return [];
     const mainlines = [...defaults, 'develop']
       .filter((each) => each !== name)
       .flatMap((each) => [`refs/remotes/${remote}/${each}`, `refs/heads/${each}`]);
@@ -64,13 +80,14 @@ async function objectionsTo(push: Push, repository: Repository | undefined, poli
   }
 
   const matches: Match[] = [];
-  for (const { mode, name: typed } of push.refs) {
+  for (const ref of push.refs) {
+    const { mode, name: typed } = ref;
     if (mode === 'plain') continue;
     const name = typed === undefined ? current.name : /^(HEAD|@)$/.test(typed) ? current.branch : typed;
     // A remote given as a URL may carry a password.
     const where = remote.replace(/\/\/[^/]*@/, '//');
     const destroys = [{ kind: 'resource', name: `git ${where} ${name ?? 'HEAD'}` } as const];
-    for (const [rule, deed, alternative] of await objections(mode, name))
+    for (const [rule, deed, alternative] of await objections(ref, name))
       matches.push({
         rule,
         segment: push.segment,

@@ -77,7 +77,7 @@ export class Assessor {
     const fits = this.#isFullyKnown && (bytes === 0 || bytes <= this.deps.room({ gated: this.#matches.length > 0 }));
     if (!fits && this.#matches.length === 0) {
       const segment = [...this.#removals][0]?.segment ?? '';
-      this.#raise('snapshot-failed', segment, `${summariseLosses(this.#losses)}, too large to save`);
+      this.#raise('snapshot-failed', segment, `${summariseLosses(this.#losses) || 'its files'}, too large to save`);
     }
     const matches = fits ? this.#matches : this.#matches.map((match) => ({ ...match, beyondUndo: true }));
     const removals = [...this.#removals];
@@ -124,7 +124,11 @@ export class Assessor {
     const { repositories, context } = this.deps;
     const repository = repositories.meantBy(effect);
     if (effect.kind === 'git-push') {
-      this.#matches.push(...(await judgePush(effect, repository, context.policy)));
+      const isOwnWork = async (commit: string, holders: string[]): Promise<boolean> => {
+        const ref = { kind: 'branch', folder: effect.folder, name: commit, commit } as const;
+        return !!repository && !!(await this.deps.ownership.ownFilesIn({ ref, holders }, repository));
+      };
+      this.#matches.push(...(await judgePush(effect, repository, context.policy, isOwnWork)));
       return;
     }
     if (!repository || placeOf(repository.folder, context.places).kind === 'temp') return;
@@ -147,9 +151,9 @@ export class Assessor {
     await inventory.examine(simulator.regionsAtRisk());
 
     const lostFiles = await findLostFiles(inventory, simulator, this.deps);
-    for (const { loss, wanted, outcome } of lostFiles) {
+    for (const { loss, wanted, outcome, mustBeSaved } of lostFiles) {
       // The agent's own scratch goes unsaved, and unasked, if it does not fit.
-      (loss && loss.owner !== 'agent' ? this.#needed : this.#spare).push(...wanted);
+      (mustBeSaved || (loss && loss.owner !== 'agent') ? this.#needed : this.#spare).push(...wanted);
       if (loss) this.#losses.push(loss);
       this.#isPersonal ||= !!loss && loss.owner !== 'agent';
       this.#removals.add(outcome.removal);

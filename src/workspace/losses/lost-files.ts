@@ -10,6 +10,7 @@ import { groupBy } from '../group-by';
 import type { SnapshotItem } from '../store/snapshot';
 import type { AssessmentDeps } from './deps';
 import type { Inventory, Uncommitted } from './inventory';
+import { replaceableAmong } from './replaceable';
 import type { FileOutcome, StepSimulator } from './step-simulator';
 
 /** Beyond this many files a report leaves out its line counts, which cost a diff each. */
@@ -23,6 +24,8 @@ export interface LostFile {
   wanted: SnapshotItem[];
   /** The acting session made all that is uncommitted in it during its current turn. */
   isOfThisTurn?: boolean;
+  /** It passes on evidence that it can be had again, which may be wrong. */
+  mustBeSaved?: boolean;
 }
 
 /** Which of the listed files and the editor's buffers the action takes, and whose they are. */
@@ -65,7 +68,15 @@ export async function findLostFiles(
     const loss = { kind, path, owner, bytes: stats?.size ?? 0, ...lines.get(path) };
     return [{ outcome, wanted, loss, isOfThisTurn: ownership.isOfThisTurn(path, stats) }];
   });
-  return [...lostFiles, ...unsavedBuffers(simulator, deps.context).filter(({ loss }) => !isNamedDisposable(loss.path))];
+  const lost = new Set(lostFiles.flatMap(({ loss }) => (loss && loss.owner !== 'agent' ? loss.path : [])));
+  const atStake = taken.filter(({ file }) => lost.has(file.path));
+  const replaceable = await replaceableAmong(atStake, isKept, deps);
+  return [
+    ...lostFiles.map((each) =>
+      replaceable.has(each.outcome) ? { ...each, loss: undefined, mustBeSaved: true } : each,
+    ),
+    ...unsavedBuffers(simulator, deps.context).filter(({ loss }) => !isNamedDisposable(loss.path)),
+  ];
 }
 
 /** Where undo cannot put the index back, a staged version that the file no longer has comes back beside it. */

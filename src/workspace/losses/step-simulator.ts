@@ -18,12 +18,14 @@ export interface Removal extends Region {
   takes?: 'file-and-index' | 'arrivals' | 'staged-file';
   /** All that it covers, where git has already listed that. */
   files?: readonly string[];
+  /** The file whose clean recipe this is a part of. */
+  cleanRecipe?: string;
 }
 
 /** What an action does to files, one step at a time. */
 export type FileStep =
   | Removal
-  | { kind: 'move' | 'copy'; path: string; to: string }
+  | { kind: 'move' | 'copy'; path: string; to: string; packs?: true }
   /** A commit or stash of the tree at `path`. */
   | { kind: 'save'; path: string; untracked: boolean };
 
@@ -104,7 +106,8 @@ export class StepSimulator {
         first ??= outcome;
       } else {
         const kept = step.kind === 'copy' ? places : places.filter((place) => !touched.includes(place));
-        places = [...new Set([...kept, ...touched.map((place) => relocated(place, step.path, step.to))])];
+        const arrived = touched.map((place) => (step.packs ? step.to : relocated(place, step.path, step.to)));
+        places = [...new Set([...kept, ...arrived])];
         places.length = Math.min(places.length, MAX_COPIES);
       }
     }

@@ -30,9 +30,11 @@ export async function stepsOf(effect: Effect, before: Before, repositories: Repo
     case 'overwrite':
       return [{ ...removal, cause: 'overwrite', ...onlyTheFile(effect.path) }];
     case 'delete': {
-      const { path, recursive, only } = effect;
-      if (only) return [{ ...removal, cause: 'delete', path, covers: acceptedBy(only, path) }];
-      return [{ ...removal, cause: 'delete', ...(recursive ? { path: trueCase(path) } : onlyTheFile(path)) }];
+      const { path, recursive, only, cleanRecipe } = effect;
+      if (only) return [{ ...removal, cause: 'delete', cleanRecipe, path, covers: acceptedBy(only, path) }];
+      return [
+        { ...removal, cause: 'delete', cleanRecipe, ...(recursive ? { path: trueCase(path) } : onlyTheFile(path)) },
+      ];
     }
     case 'move':
     case 'copy': {
@@ -40,6 +42,7 @@ export async function stepsOf(effect: Effect, before: Before, repositories: Repo
       if (from === to) return [];
       // Writing to a device, such as /dev/null, keeps nothing.
       if (diskView.kindOf(to) === 'other') return kind === 'move' ? [{ ...removal, cause: 'delete', path: from }] : [];
+      if (effect.packs) return [{ kind, path: from, to, packs: true }];
       const count = before.steps.length;
       const covers = (path: string): boolean =>
         path === to || existsAfter(before.steps, count, relocated(path, to, from));

@@ -1,7 +1,8 @@
 import type { Target } from '../../rules/rule';
 import { isThisMachine, onHost } from '../../rules/targets';
 import type { AnalysisScope } from '../scope';
-import { replaceTokens, UNKNOWN } from '../values';
+import { isKnown, replaceTokens, UNKNOWN } from '../values';
+import { isOwn, noteCreated, noteRemoved, type Store } from './own-stores';
 
 /** What a client is connected to, as far as its command line says. */
 export interface DatabaseConnection {
@@ -9,6 +10,10 @@ export interface DatabaseConnection {
   host?: string;
   /** The file, for an embedded database. */
   path?: string;
+  /** The engine and the port. Absent where they are not known, and then no database counts as the session's own. */
+  server?: string;
+  /** The client ends, and fails, at the first statement that does. */
+  stopsOnError?: boolean;
 }
 
 const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\[^\n]*/gm;
@@ -26,12 +31,36 @@ const GENERATED =
 const MONGO =
   /\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\.updateMany\s*\(\s*\{\s*\}|\bdropDatabase\s*:/;
 
+function storeOf({ database, host, server }: DatabaseConnection): Store | undefined {
+  return database === undefined || server === undefined
+    ? undefined
+    : { kind: 'database', name: database, host, server };
+}
+
+/** It counts only if its failure, as when the name is taken, ends the action. */
+export function createDatabase(scope: AnalysisScope, connection: DatabaseConnection): void {
+  const store = storeOf(connection);
+  if (store && scope.decidesOutcome) noteCreated(scope, store);
+}
+
+export function dropDatabase(scope: AnalysisScope, connection: DatabaseConnection): void {
+  destroyData(scope, connection, `drops the database ${connection.database ?? connection.host ?? ''}`);
+  const store = storeOf(connection);
+  if (store) noteRemoved(scope, store);
+}
+
 export function destroyData(
   scope: AnalysisScope,
-  { database, host, path }: DatabaseConnection,
+  connection: DatabaseConnection,
   detail: string,
   table?: string,
 ): void {
+  const { database, host, path } = connection;
+  const store = storeOf(connection);
+  // In MySQL, `shop.orders` is a table of another database.
+  const [schema = '', inSchema] = table?.split('.') ?? [];
+  const staysInside = inSchema === undefined || schema === 'public' || schema === database;
+  if (store && staysInside && isOwn(scope, store)) return;
   const within: Target[] = [];
   if (path !== undefined) within.push({ kind: 'path', name: path });
   if (database !== undefined) within.push({ kind: 'database', name: database });
@@ -59,7 +88,7 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
   const [, runner, generated] = GENERATED.exec(text) ?? [];
   if (generated !== undefined) {
     if (runner?.toLowerCase() === 'select' && !text.includes('\\gexec')) scope.print(`${generated} ${UNKNOWN};\n`);
-    else destroyData(scope, connection, `runs ${generated} on a list of names`);
+    else destroyData(scope, { ...connection, server: undefined }, `runs ${generated} on a list of names`);
   }
   // A trial run. Only changes to rows are sure to roll back, so a DROP or TRUNCATE in one still counts.
   const isTrial =
@@ -76,7 +105,10 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
       .replace(/\( ?select [^()]*\)/g, '()');
     const created = /^create (?:or replace )?(?:temp\w* )?table (?!if )([^ (]+)/.exec(statement)?.[1];
     if (created !== undefined) made.add(created);
-    if (statement.startsWith('use ')) connection = { host: given.host, database: spelt.slice(4) };
+    if (statement.startsWith('use ')) connection = { host: given.host, server: given.server, database: spelt.slice(4) };
+    const database = /^create database (?!if )([\w-]+)(?: |$)/.exec(statement)?.[1];
+    if (database !== undefined && spelt.includes(database) && given.stopsOnError && isKnown(text))
+      createDatabase(scope, { ...given, database });
     const [, kind, , dropped] = DROP.exec(statement) ?? [];
     const names = dropped ?? (ALTER.exec(statement) ?? (isTrial ? null : EVERY_ROW.exec(statement)))?.[1];
     if (/^match (?!.* where )[^{]* delete /.test(statement)) destroyData(scope, connection, 'deletes every node');
@@ -86,11 +118,15 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
       !isThisMachine(given.host)
     )
       scope.match('credential-change', { detail: `changes a password on ${given.host ?? ''}`, beyondUndo: true });
-    const name = names?.split(/ ?, ?/).find((each) => !made.has(each));
+    const doomed = names?.split(/ ?, ?/).filter((each) => !made.has(each)) ?? [];
+    const name = doomed.find((each) => each.includes('.')) ?? doomed[0];
     if (name === undefined) continue;
+    // A role belongs to the whole server, and in MySQL a schema is a database.
+    const isWider = /^(?:user|role|owned)$/.test(kind ?? '') || (kind === 'schema' && name !== 'public');
+    const holder = isWider ? { ...connection, server: undefined } : connection;
     if (kind === 'database' || kind === 'keyspace')
-      destroyData(scope, { host: given.host, database: name }, `drops the database ${name}`);
-    else destroyData(scope, connection, kind ? `drops the ${kind} ${name}` : `destroys data in ${name}`, name);
+      dropDatabase(scope, { host: given.host, server: given.server, database: name });
+    else destroyData(scope, holder, kind ? `drops the ${kind} ${name}` : `destroys data in ${name}`, name);
   }
 }
 

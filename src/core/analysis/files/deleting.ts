@@ -2,7 +2,7 @@ import { isBuildOutput, looksIrreplaceable } from '../../disposable';
 import type { Target } from '../../rules/rule';
 import { onOneLine, truncate } from '../../text';
 import { hasWildcard } from '../glob';
-import { childOf, nameOf, parentOf, resolvePath } from '../paths';
+import { ancestry, childOf, nameOf, parentOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope, Details } from '../scope';
 import { display, holds, isKnown, knownPrefix, replaceTokens } from '../values';
@@ -65,7 +65,9 @@ function remove(scope: AnalysisScope, location: Location, recursive: boolean, fi
     scope.run.touch(path);
     checkGuarded(scope, path, { recursive, accepts: filter?.accepts });
     if (!onlyJunk) checkZone(scope, path, recursive, filter);
-    scope.effect({ kind: 'delete', path, recursive, ...(filter && { only: filter.accepts }) });
+    const { cleanRecipe } = scope;
+    const narrowing = { ...(filter && { only: filter.accepts }), ...(cleanRecipe !== undefined && { cleanRecipe }) };
+    scope.effect({ kind: 'delete', path, recursive, ...narrowing });
   }
 }
 
@@ -109,6 +111,8 @@ export function checkZone(scope: AnalysisScope, path: string, recursive: boolean
     if (!isNarrowInTemp) scope.match('delete-workspace', details);
   } else if (zone === 'system' || zone === 'outside') {
     const isJustMade = run.disk.planned(path) !== undefined && !run.disk.existed(path);
+    // What has been put in it since is judged file by file.
+    if (zone === 'outside' && [...ancestry(path)].some((folder) => run.hasMade('folder', folder))) return;
     // A script tidying up something that is not there has nothing to lose.
     const isAbsentInScript = scope.inScript && !run.disk.existed(path);
     if (isJustMade || isAbsentInScript || isRebuildable(path, places) || isAgentsOwn(path, places)) return;

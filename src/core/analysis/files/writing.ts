@@ -71,6 +71,7 @@ function prepareWrite(scope: AnalysisScope, typed: string, content: string, repl
   if (where === 'elsewhere' && replaces && !isEmptied) placeElsewhere(scope, path, 'made');
   if (where !== 'local' || !isKnown(path)) return undefined;
   scope.run.touch(path);
+  scope.run.noteMade({ kind: 'file', name: path });
   checkEditorSettings(scope, path, content);
   for (const name of new Set([path, scope.site ? path : device])) checkGuarded(scope, name);
   return path;
@@ -106,7 +107,28 @@ export function makeFolder(scope: AnalysisScope, typed: string): void {
   scope.run.touch(path);
   for (let folder = path; !isRoot(folder) && !disk.kindOf(folder); folder = parentOf(folder)) {
     scope.run.spend(1 + (folder.length / 100) ** 2);
-    disk.plan(folder, { kind: 'folder' });
+    planFolder(scope, folder);
+  }
+}
+
+/** Notes a folder that the action makes, unless something is there already. */
+export function planFolder({ run, site }: AnalysisScope, path: string): void {
+  if (site || !isKnown(path) || run.disk.kindOf(path)) return;
+  run.disk.plan(path, { kind: 'folder' });
+  run.noteMade({ kind: 'folder', name: path });
+}
+
+/** Notes that an archive holds all of these, if the action is sure to end when packing fails. */
+export function pack(scope: AnalysisScope, sources: readonly string[], archive: string): void {
+  const { path: to, where } = locate(scope, archive, true);
+  if (!scope.decidesOutcome || where !== 'local' || !isKnown(to) || isHarmlessDevice(scope.resolve(archive))) return;
+  // Anything may remove it from there.
+  if (placeOf(to, scope.places).kind === 'temp') return;
+  for (const source of sources) {
+    const { path: from } = locate(scope, source, false);
+    if (!isKnown(from)) continue;
+    scope.effect({ kind: 'copy', from, to, packs: true });
+    scope.run.noteMade({ kind: 'archive', name: to, from });
   }
 }
 
@@ -157,6 +179,8 @@ function transferLocally(scope: AnalysisScope, { path: from }: Location, { path:
   checkReplaced(scope, to);
   if (!isKnown(from)) return scope.effect({ kind: 'overwrite', path: to });
   if (!(how.keeps && disk.kindOf(to))) scope.effect({ kind: how.kind, from, to });
+  if (how.kind === 'copy') scope.run.noteMade({ kind: 'copy', name: to, from });
+  if (how.kind === 'copy' && disk.isFolder(from) && !disk.kindOf(to)) scope.run.noteMade({ kind: 'folder', name: to });
   const planned = disk.planned(from);
   if (!disk.isFolder(to)) disk.plan(to, planned ?? { kind: 'copy', of: disk.originOf(from) });
 }

@@ -69,8 +69,9 @@ const interpreter: Interpreter = {
 /** Follows a bash script from its start. `args` begins with `$0`. */
 export function readBash(scope: AnalysisScope, text: string, args: readonly string[]): void {
   const script = parse(text);
-  const last = text === scope.run.text ? script.commands.at(-1)?.command : undefined;
-  const preconditions = new Set(last?.type === 'AndOr' && !last.operators.includes('||') ? last.commands : []);
+  const end = text === scope.run.text ? script.commands.at(-1) : undefined;
+  const last = end?.background ? undefined : end?.command;
+  const preconditions = new Set(last?.type === 'AndOr' && !last.operators.includes('||') ? last.commands : [last]);
   const frame: Frame = { scope, source: text, traps: [], jumps: {}, activeFunctions: [], preconditions, interpreter };
   const state = initialState(scope, args);
   const inherited = scope.env.get('SHELLOPTS');
@@ -151,7 +152,8 @@ function forEach(states: readonly State[], run: (state: State) => ExitStates): E
 
 function focus(frame: Frame, node: Node): Frame {
   const scope = frame.scope.at(frame.source.slice(node.pos, node.end), frame.source === frame.scope.run.text);
-  scope.isPrecondition = frame.preconditions.has(node);
+  scope.decidesOutcome = frame.preconditions.has(node);
+  scope.isPrecondition = scope.decidesOutcome && frame.preconditions.size > 1;
   return { ...frame, scope };
 }
 

@@ -38,7 +38,7 @@ export interface Frame {
   /** Where the states go that leave by `exit`, `return`, `break` and `continue`. */
   jumps: Partial<Record<string, State[]>>;
   activeFunctions: readonly string[];
-  /** The commands of the `&&` chain that ends the action. */
+  /** The commands of the `&&` chain that ends the action, which may be a chain of one. */
   preconditions: ReadonlySet<unknown>;
   interpreter: Interpreter;
 }

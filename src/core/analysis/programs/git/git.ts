@@ -1,5 +1,6 @@
 import { quote } from '../../../shell-word';
 import { readFile, readVersion, sendOut } from '../../files/reading';
+import { planFolder } from '../../files/writing';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
 import { nameOf } from '../../paths';
@@ -92,8 +93,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     clone(scope, args) {
       const [url = '', folder] = new Options(args, '-b|--branch= --depth= -o|--origin= -c= --filter=').operands;
-      const path = scope.resolve(folder ?? nameOf(url).replace(/\.git$/, ''));
-      if (!scope.site && !scope.run.disk.kindOf(path)) scope.run.disk.plan(path, { kind: 'folder' });
+      planFolder(scope, scope.resolve(folder ?? nameOf(url).replace(/\.git$/, '')));
     },
     credential(scope, args) {
       if (args[0] === 'fill') scope.print(token('secretValue', 'a stored git password'));

@@ -3,6 +3,7 @@ import { GNU, Options } from '../../options';
 import type { AnalysisScope } from '../../scope';
 import { notePush } from '../../secrets/outgoing';
 import { isKnown } from '../../values';
+import { isOwnBranch, notePushed } from './own-branches';
 import { change, stateOf, type Subcommand } from './repository';
 
 const PUSH = `-f|--force --force-with-lease? --force-if-includes -d|--delete --mirror --prune --all --tags -n|--dry-run
@@ -26,8 +27,10 @@ const push: Subcommand = (scope, args) => {
     const typed = refspec.slice(refspec.lastIndexOf(':') + 1).replace(/^\+?(?:refs\/heads\/)?/, '');
     const name = /^(?:HEAD|@|)$/.test(typed) ? (stateOf(scope).branch ?? typed) : typed;
     const mode = /^\+?:./.test(refspec) ? 'delete' : /(?:^|:)\+/.test(refspec) ? 'force' : usual;
-    return /^(?:HEAD|@|-|)$/.test(name) || !isKnown(name) ? { mode } : { name, mode };
+    if (/^(?:HEAD|@|-|)$/.test(name) || !isKnown(name)) return { mode };
+    return { name, mode, ...(mode === 'delete' && isOwnBranch(scope, remote, name) && { isOwn: true }) };
   });
+  for (const ref of refs) notePushed(scope, remote, ref);
   if (refs.every(({ mode }) => mode === 'plain')) return;
   change(scope, { kind: 'git-push', refs, ...(remote !== undefined && isKnown(remote) && { remote }) });
 };

@@ -4,6 +4,7 @@ import { childOf, isRoot, nameOf, parentOf } from '../../paths';
 import type { Program, Programs, AnalysisScope } from '../../scope';
 import { withinScript } from '../../scripts';
 import { wordSet } from '../../values';
+import { forRecipes } from '../recipes/recipes';
 import { checkUnknownProgram } from '../unknown-programs';
 import { subcommand } from './wrappers';
 
@@ -55,7 +56,8 @@ const packageManager: Program = (outer, args, name) => {
     const command = scripts[step];
     const words = step === script ? extra.filter((word) => word !== '--').map(quote) : [];
     if (typeof command !== 'string') continue;
-    withinScript(scope.in(folder), 'package.json', (inner) => inner.runCode('bash', [command, ...words].join(' ')));
+    const start = forRecipes(scope.in(folder), childOf(folder, 'package.json'), [script, ...extra]);
+    withinScript(start, 'package.json', (inner) => inner.runCode('bash', [command, ...words].join(' ')));
   }
 };
 

@@ -1,12 +1,14 @@
 import type { Archive } from '../../../effect';
+import { deletePaths } from '../../files/deleting';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
-import { transfer } from '../../files/writing';
+import { readFiles } from '../../files/reading';
+import { edit, overwrite, pack, transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { AnalysisScope, Program, Programs } from '../../scope';
-import { isKnown } from '../../values';
+import { isKnown, keepTaintOnly } from '../../values';
 
-const TAR = `-x|--get|--extract -f|--file= -C|--directory= --strip-components= --exclude= -X= -T|--files-from= -I=
+const TAR = `-c|--create -x|--get|--extract -f|--file= -C|--directory= --strip-components= --exclude= -X= -T|--files-from= -I=
   -k|--keep-old-files --skip-old-files -O|--to-stdout --to-command= --xform|--transform= --one-top-level?`;
 const COMPRESSOR = `-d|--decompress -k|--keep -c|--stdout -l|--list -t|--test -r|--recursive -f|--force -S|--suffix=
   -T= -h|--help`;
@@ -36,8 +38,40 @@ function withDashes([first = '', ...rest]: readonly string[]): string[] {
   return [...options, ...rest];
 }
 
+/** Options that change how an archive is written, and not what it holds. */
+const TAR_KEEPS_ALL =
+  /^(?:-[zjJavpPSI]|--(?:create|file|directory|gzip|bzip2|xz|zstd|auto-compress|verbose|preserve-permissions|remove-files))$/;
+const ZIP_KEEPS_ALL = /^(?:-[\dqvyXTm]|--(?:recurse-paths|quiet|symlinks|move))$/;
+
+function createTar(outer: AnalysisScope, options: Options): void {
+  const folders = options.values('--directory');
+  const scope = outer.in(folders.at(-1));
+  const content = keepTaintOnly(readFiles(scope, options.operands, false));
+  const file = options.value('--file') ?? '-';
+  if (file === '-') outer.print(content);
+  else overwrite(outer, file, content);
+  const isWhole = file !== '-' && folders.length < 2 && options.given.every(({ name }) => TAR_KEEPS_ALL.test(name));
+  // It removes only what it has stored.
+  const removes = options.has('--remove-files');
+  if (isWhole) pack(removes ? scope.with({ decidesOutcome: true }) : scope, options.operands, outer.resolve(file));
+  if (removes) deletePaths(scope, options.operands, true);
+}
+
+const zip: Program = (scope, args) => {
+  const options = new Options(args, '-r|--recurse-paths -P= -x=');
+  const [typed = '-', ...paths] = options.operands;
+  const content = keepTaintOnly(readFiles(scope, paths, false));
+  if (typed === '-') return scope.print(content);
+  const file = /\.[^/]*$/.test(typed) ? typed : `${typed}.zip`;
+  edit(scope, file, content);
+  const isTaken = (path: string): boolean =>
+    options.has('--recurse-paths') || !scope.run.disk.isFolder(scope.resolve(path));
+  if (options.given.every(({ name }) => ZIP_KEEPS_ALL.test(name))) pack(scope, paths.filter(isTaken), file);
+};
+
 const tar: Program = (scope, args) => {
   const options = new Options(withDashes(args), TAR, GNU);
+  if (options.has('--create')) return createTar(scope, options);
   if (!options.has('--extract')) return;
   if (options.has('--to-stdout', '--to-command')) return;
   const path = options.value('--file') ?? '-';
@@ -82,9 +116,12 @@ export const ARCHIVES: Programs = {
   'bzip2 bunzip2': compressor('.bz2'),
   'xz unxz': compressor('.xz'),
   'tar bsdtar': tar,
+  zip,
   unzip,
   '7z 7za 7zz unrar'(scope, [verb, ...args]) {
     const folder = args.find((arg) => /^-o[^+-]/.test(arg))?.slice(2) ?? args.find((arg) => arg.endsWith('/'));
     if (verb === 'x' || verb === 'e') unpack(scope, folder ?? '.');
+    const [file = '', ...paths] = args.filter((arg) => !/^-(?:[mt]\w|y$)/.test(arg));
+    if (verb === 'a' && file.includes('.') && !paths.some((arg) => arg.startsWith('-'))) pack(scope, paths, file);
   },
 };

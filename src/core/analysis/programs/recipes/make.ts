@@ -92,9 +92,10 @@ export const make: Program = (outer, args, name) => {
   const goals = names.filter((word) => !/^\d+$/.test(word));
   const scope = options.values('--directory').reduce((inner, folder) => inner.in(folder), outer.withVariables(given));
   const named = scope.site ? [] : options.values('--file').map((file) => scope.resolve(file));
-  followRecipes(scope, { name, args: goals, file: named[0] ?? findIn(scope, scope.cwd, NAMES) }, (inner, first) => {
+  const file = named[0] ?? findIn(scope, scope.cwd, NAMES);
+  followRecipes(scope, { name, args: goals, file, hasVariables: given.size > 0 }, (inner, first) => {
     const makefile = new Makefile(inner, new MakeVariables(inner, given));
-    for (const file of [first, ...named]) makefile.read(file);
+    for (const each of [first, ...named]) makefile.read(each);
     const build = new Build(makefile, options.has('--always-make'));
     build.noteProducts(inner);
     const usual = makefile.variables.expand('$(.DEFAULT_GOAL)', '') || (makefile.firstTarget ?? '');

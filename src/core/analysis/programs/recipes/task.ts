@@ -127,7 +127,7 @@ export const task: Program = (outer, args, name) => {
   const scope = outer.in(options.has('--global') ? outer.places.home : options.value('--dir'));
   const named = options.value('--taskfile');
   const file = named === undefined || scope.site ? findUpwards(scope, NAMES) : scope.resolve(named);
-  followRecipes(scope, { name, args: names, file }, (inner, found) => {
+  followRecipes(scope, { name, args: names, file, hasVariables: names.length < operands.length }, (inner, found) => {
     const taskfile = new Taskfile(inner.in(parentOf(found)), found, given);
     return (names.length > 0 ? names : ['default']).map((each) => taskfile.run(each)).every(Boolean);
   });

@@ -1,5 +1,6 @@
 import type { Target } from '../../../rules/rule';
 import { onHost } from '../../../rules/targets';
+import { isOwn, noteCreated, noteRemoved, type Store } from '../../data/own-stores';
 import { Options, WRAPPER } from '../../options';
 import type { AnalysisScope, Program, Programs, Site } from '../../scope';
 import { token } from '../../values';
@@ -14,6 +15,9 @@ const KUBE = `-n|--namespace= --context= --kubeconfig= --cluster= -l|--selector=
   -c|--container= --grace-period= --timeout= --field-selector= -A|--all-namespaces`;
 /** A controller makes these again, or they have finished their work. */
 const PASSING_KINDS = /^(?:pods?|po|jobs?|replicasets?|rs|events?|leases?)(?:\/|$)/;
+
+const SCRATCH_NAME = /te?mp|test|scratch|throwaway|probe|trial|smoke|repro/i;
+const DATA_NAME = /data|db|sql|postgres|pg|mongo|redis|upload|media|backup|stor(?:e|age)|prod/i;
 
 const EVERY_CONTAINER = token('unknown', 'every container');
 
@@ -69,6 +73,13 @@ const compose: Program = (outer, args) => {
   });
 };
 
+/** To create a volume that is there already is no error, so only its name can show that it is new. */
+function isNewVolume(scope: AnalysisScope, name: string): boolean {
+  const isOfCompose = name.startsWith(`${composeProjectOf(scope, new Options([]))}_`);
+  const isThere = scope.run.disk.existed(`/var/lib/docker/volumes/${name}`);
+  return !isOfCompose && !isThere && (SCRATCH_NAME.test(name) || !DATA_NAME.test(name));
+}
+
 const docker: Program = (outer, args, name) => {
   const global = new Options(args, `${DAEMON_OPTIONS} --config= -l|--log-level=`, WRAPPER);
   const { operands } = global;
@@ -77,7 +88,7 @@ const docker: Program = (outer, args, name) => {
   if (noun === 'compose') return compose(scope, rest, name);
   if (noun === 'exec' || noun === 'run') return runInside(scope, rest, noun === 'run');
   if (isDryRun(args)) return;
-  const options = new Options(rest, '-v|--volumes -t|--tag= -a|--all -q|--quiet');
+  const options = new Options(rest, '-v|--volumes -t|--tag= -a|--all -q|--quiet -d|--driver= --label= -o|--opt=');
   const [verb = '', ...names] = options.operands;
   const line = `${noun} ${verb}`;
   if (line === 'context use') useContext(scope, names[0] ?? 'default');
@@ -96,7 +107,12 @@ const docker: Program = (outer, args, name) => {
       beyondUndo: true,
     });
   }
-  if (
+  const volumes = names.map((volume): Store => ({ kind: 'volume', name: volume, host: daemonOf(scope) }));
+  if (line === 'volume create')
+    for (const volume of volumes) if (isNewVolume(scope, volume.name)) noteCreated(scope, volume);
+  if (/^volume (?:rm|remove)$/.test(line) && volumes.length > 0 && volumes.every((volume) => isOwn(scope, volume))) {
+    for (const volume of volumes) noteRemoved(scope, volume);
+  } else if (
     /^(?:volume (?:rm|remove|prune)|system reset|machine (?:rm|reset))$/.test(line) ||
     (line === 'system prune' && options.has('--volumes'))
   ) {

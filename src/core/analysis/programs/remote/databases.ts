@@ -1,4 +1,11 @@
-import { checkMongo, checkSql, destroyData, type DatabaseConnection } from '../../data/statements';
+import {
+  checkMongo,
+  checkSql,
+  createDatabase,
+  destroyData,
+  dropDatabase,
+  type DatabaseConnection,
+} from '../../data/statements';
 import { readFile } from '../../files/reading';
 import { placeOf } from '../../files/zones';
 import { Options } from '../../options';
@@ -30,6 +37,16 @@ function connectionOf(scope: AnalysisScope, options: Options, operand?: string):
   return url ? { host: redirected ?? url[1], database: url[2] } : { host, database: named };
 }
 
+/** As `connectionOf`, for a client that is known well enough to say which server it reaches. */
+function serverConnection(scope: AnalysisScope, options: Options, spec: string, operand?: string): DatabaseConnection {
+  const [engine, usual, variable] =
+    spec === MYSQL ? ['mysql', '3306', 'MYSQL_TCP_PORT'] : ['postgres', '5432', 'PGPORT'];
+  const named = options.value('--dbname') ?? operand ?? '';
+  const port = /(?::|\bport=)(\d+)(?:[/?& ]|$)/.exec(named)?.[1] ?? options.value('--port') ?? scope.env.get(variable);
+  const socket = options.value('-S', '--socket') ?? /^\/.*/.exec(options.value('--host') ?? '')?.[0] ?? '';
+  return { ...connectionOf(scope, options, operand), server: `${engine}:${port ?? usual}${socket}` };
+}
+
 function scriptOf(scope: AnalysisScope, options: Options): string {
   const files = options.values('--file').map((file) => readFile(scope, file, true));
   return [...options.values('--command'), ...files, scope.input ?? ''].join(';\n');
@@ -39,7 +56,12 @@ function sqlClient(spec: string): Program {
   return (scope, args) => {
     const options = new Options(args, spec);
     const inOperands = options.operands.filter((operand) => operand.includes(' '));
-    const connection = connectionOf(scope, options, spec === GENERIC ? undefined : options.operands[0]);
+    const stopsOnError =
+      options.values('--command').length === 1 && !options.has('--file', '-f', '--force') && !scope.input;
+    const connection =
+      spec === GENERIC
+        ? connectionOf(scope, options)
+        : { ...serverConnection(scope, options, spec, options.operands[0]), stopsOnError };
     if (!isDryRun(args)) checkSql(scope, [scriptOf(scope, options), ...inOperands].join(';'), connection);
   };
 }
@@ -118,21 +140,28 @@ export const DATABASES: Programs = {
     const options = new Options(args, '--eval|--command= -f|--file= --host= --port= -u|--username= -p|--password=');
     checkMongo(scope, scriptOf(scope, options), connectionOf(scope, options, options.operands[0]));
   },
-  dropdb(scope, args) {
-    const options = new Options(args, POSTGRES.replace('-f|--file= ', ''));
+  'createdb dropdb'(scope, args, name) {
+    const options = new Options(
+      args,
+      `${POSTGRES.replace('-f|--file= ', '')} -O|--owner= -T|--template= -E|--encoding= -l= -D=`,
+    );
     const [database] = options.operands;
-    if (database !== undefined)
-      destroyData(scope, connectionOf(scope, options, database), `drops the database ${database}`);
+    if (database === undefined || isDryRun(args)) return;
+    (name === 'dropdb' ? dropDatabase : createDatabase)(scope, serverConnection(scope, options, POSTGRES, database));
   },
   'mysqladmin mariadb-admin'(scope, args) {
     const options = new Options(args, MYSQL);
     const [verb, database = ''] = options.operands;
-    if (verb === 'drop') destroyData(scope, connectionOf(scope, options, database), `drops the database ${database}`);
+    const act = verb === 'drop' ? dropDatabase : verb === 'create' ? createDatabase : undefined;
+    act?.(scope, serverConnection(scope, options, MYSQL, database));
   },
   'pg_restore mongorestore mongoimport'(scope, args, name) {
-    const options = new Options(args, '-d|--db|--dbname= -h|--host=');
+    const options = new Options(args, '-d|--db|--dbname= -h|--host= -p|--port=');
     const drops =
       name === 'pg_restore' ? options.has('-c', '--clean') && options.has('--dbname') : options.has('--drop');
-    if (drops) destroyData(scope, connectionOf(scope, options), 'drops what is there before it restores');
+    // With --create, it drops the database that the dump names.
+    const isPlain = name === 'pg_restore' && !options.has('-C', '--create');
+    const connection = isPlain ? serverConnection(scope, options, POSTGRES) : connectionOf(scope, options);
+    if (drops) destroyData(scope, connection, 'drops what is there before it restores');
   },
 };

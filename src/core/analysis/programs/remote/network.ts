@@ -1,13 +1,13 @@
 import { destroyData } from '../../data/statements';
-import { deletePaths, deleteSelection, destroyElsewhere, placeElsewhere } from '../../files/deleting';
+import { deleteSelection, destroyElsewhere, placeElsewhere } from '../../files/deleting';
 import { checkRead, readFiles, sendOut } from '../../files/reading';
-import { edit, overwrite, transfer } from '../../files/writing';
+import { transfer } from '../../files/writing';
 import { isScratchElsewhere } from '../../files/zones';
 import { matchesGlob } from '../../glob';
 import { Options, WRAPPER } from '../../options';
 import { childOf, expandHome, nameOf } from '../../paths';
 import type { AnalysisScope, Program, Programs } from '../../scope';
-import { keepTaintOnly, tokensIn } from '../../values';
+import { tokensIn } from '../../values';
 import { elsewhere, hostSite } from './report';
 
 const SSH = '-p= -P= -i= -o= -l= -L= -R= -D= -J= -F=';
@@ -72,23 +72,5 @@ export const NETWORK: Programs = {
     for (const arg of args) if (arg.includes('/')) checkRead(scope, scope.resolve(arg.replace(/^unix[\w-]*:/i, '')));
     if (/^\s*flush_?(?:all|db)\b/im.test(scope.input ?? '')) destroyData(scope, {}, 'empties a cache server');
     sendOut(scope, scope.input ?? '', args.find((arg) => !arg.startsWith('-')) ?? 'the network');
-  },
-  zip(scope, args) {
-    const [file = '-', ...paths] = new Options(args, '-P= -x=').operands;
-    const content = keepTaintOnly(readFiles(scope, paths, false));
-    if (file === '-') scope.print(content);
-    else edit(scope, file, content);
-  },
-  tar(scope, args) {
-    const options = new Options(
-      args.map((arg, at) => (at === 0 && !arg.startsWith('-') ? `-${arg}` : arg)),
-      '-c|--create -f|--file= -C= --exclude=',
-    );
-    if (!options.has('--create')) return;
-    const content = keepTaintOnly(readFiles(scope.in(options.value('-C')), options.operands, false));
-    if (options.has('--remove-files')) deletePaths(scope.in(options.value('-C')), options.operands, true);
-    const file = options.value('--file') ?? '-';
-    if (file === '-') scope.print(content);
-    else overwrite(scope, file, content);
   },
 };
