@@ -23,7 +23,7 @@ export class TerminalPrompt {
   readonly closed: Promise<void>;
   #shown: { request: WaitingRequest; replacedAt: number } | undefined;
   /** What a line means while no request is shown. The next request ends it. */
-  #sequel: Offer | PendingGrant | undefined;
+  #offered: Offer | PendingGrant | undefined;
   /** Whether the request replaced an offer, whose "always" must not answer it. */
   #wasOffering = false;
 
@@ -44,7 +44,7 @@ export class TerminalPrompt {
       if (this.host.presence.markActive() !== undefined) this.#listMissed();
       try {
         if (this.#shown) this.#answer(this.#shown, line);
-        else if (this.#sequel) this.#followUp(this.#sequel, line);
+        else if (this.#offered) this.#followUp(this.#offered, line);
       } catch (error) {
         this.terminal.write(`${onOneLine(messageOf(error))}\n`);
       }
@@ -58,7 +58,7 @@ export class TerminalPrompt {
     this.terminal.write(`\nThe request was ${describeAnswer(answer)}.${hint}\n`);
     const { offer } = request;
     if (answer.kind === 'approved' && !answer.remember && offer && this.host.approvals.waiting.length === 0) {
-      this.#sequel = offer;
+      this.#offered = offer;
       const what = onOneLine(describeRuleScopes(offer.scopes));
       this.terminal.write(`To stop asking about ${what} in this repository, type "session", "8h" or "always".\n`);
     }
@@ -69,8 +69,8 @@ export class TerminalPrompt {
     const [request, ...queued] = this.host.approvals.waiting;
     if (this.#shown || !request) return;
     this.#shown = { request, replacedAt };
-    this.#wasOffering = this.#sequel !== undefined;
-    this.#sequel = undefined;
+    this.#wasOffering = this.#offered !== undefined;
+    this.#offered = undefined;
     const lines = [
       questionForTerminal(askedOf(request)),
       ...(this.isVerbose ? request.verdict.evidence : []),
@@ -104,21 +104,21 @@ export class TerminalPrompt {
     this.#ask(request);
   }
 
-  #followUp(sequel: Offer | PendingGrant, line: string): void {
-    this.#sequel = undefined;
-    if (sequel instanceof PendingGrant) {
-      const outcome = line === '' ? undefined : sequel.typeCode(line);
+  #followUp(offered: Offer | PendingGrant, line: string): void {
+    this.#offered = undefined;
+    if (offered instanceof PendingGrant) {
+      const outcome = line === '' ? undefined : offered.typeCode(line);
       if (outcome?.kind === 'Challenge') {
-        this.#sequel = sequel;
+        this.#offered = offered;
         return this.terminal.write(`${describeWrongCode(outcome)} `);
       }
-      const made = sequel.made.map(({ id }) => `Granted. \`belay revoke ${id}\` ends it.\n`);
+      const made = offered.made.map(({ id }) => `Granted. \`belay revoke ${id}\` ends it.\n`);
       return this.terminal.write(made.join('') || 'Nothing was granted.\n');
     }
     const span = SPAN_WORDS.get(line.toLowerCase());
     if (!span) return;
-    const terms = termsOf(sequel, span);
-    const pending = (this.#sequel = new PendingGrant(this.host.governor, terms));
+    const terms = termsOf(offered, span);
+    const pending = (this.#offered = new PendingGrant(this.host.governor, terms));
     this.terminal.write(`${describeTerms(terms)}\nType ${pending.code} to grant this, or press Enter to leave it: `);
   }
 

@@ -1,11 +1,11 @@
 /** Where a person answered. */
-export type Answerer = 'editor' | 'terminal' | 'client';
+export type Answerer = 'editor' | 'terminal' | 'client' | 'phone';
 
 /** How a question ended. Only a decline costs the agent anything. */
 export type Answer =
   | { kind: 'approved'; by: Answerer; remember?: boolean }
   | { kind: 'declined'; by: Answerer; note?: string }
-  /** The person said yes beforehand: by these grants, or else to this exact action earlier in the session. */
+  /** The person said yes beforehand: by these grants. Older entries name none for a remembered click. */
   | { kind: 'remembered'; grants?: string[] }
   /** Not asked: the call was refused at once, and the model was given an alternative. */
   | { kind: 'redirected' }
@@ -18,7 +18,7 @@ export type Answer =
   /** Not shown, because no editor or terminal was there to show it. */
   | { kind: 'nobody' }
   /** The agent went away or was frozen, or the host closed, while the question waited. */
-  | { kind: 'withdrawn' }
+  | { kind: 'withdrawn'; isFrozen?: boolean }
   /** A bridge client was shown the code, to send as its next prompt. */
   | { kind: 'deferred' }
   /** The agent ran it without asking. */
@@ -45,5 +45,6 @@ export function isMissed(answer: Answer | undefined): boolean {
 
 export function describeAnswer(answer: Answer): string {
   if (answer.kind === 'remembered' && answer.grants) return `allowed by grant ${answer.grants.join(' and ')}`;
-  return WORDING[answer.kind] + ('by' in answer ? ` in the ${answer.by}` : '');
+  if (answer.kind === 'withdrawn' && answer.isFrozen) return 'ended by a freeze';
+  return WORDING[answer.kind] + ('by' in answer ? ` ${answer.by === 'phone' ? 'on' : 'in'} the ${answer.by}` : '');
 }

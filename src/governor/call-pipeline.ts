@@ -15,7 +15,7 @@ import type { CallStart } from '../workspace/calls/journal';
 import { identifyCall, stakesOf } from './call-identity';
 import { analyseCall, examine, withFault, type Examination } from './examine';
 import { offerOf } from './grants/grant-store';
-import { GrantCheck } from './grants/standing-answer';
+import { GrantCheck } from './grants/grant-check';
 import type { Question, Ruling } from './question';
 import type { AnsweredFacts, AskingFacts, SessionTransaction } from './session-transaction';
 import type { Stores } from './stores';
@@ -25,7 +25,7 @@ export interface CallRequest {
   context: CallContext;
   via: EntryPoint;
   /** The model would not hear an alternative. */
-  isDeaf?: boolean;
+  skipsSteering?: boolean;
 }
 
 /** How far a call has come. The ruling is final unless the call is `held` for an answer. */
@@ -35,7 +35,7 @@ export interface Progress {
     question: Question;
     facts: AnsweredFacts;
     /** The person has answered this already, so they need not be asked. */
-    standingAnswer?: Answer;
+    earlierAnswer?: Answer;
   };
 }
 
@@ -57,16 +57,16 @@ export class CallPipeline {
   readonly #call: ToolCall;
   readonly #context: CallContext;
   readonly #identity: CallIdentity;
-  readonly #isDeaf: boolean;
+  readonly #skipsSteering: boolean;
   /** The secrets that the action spells out. */
   readonly #secrets: string[];
 
   constructor(
     private readonly stores: Stores,
-    { call, context, via, isDeaf = false }: CallRequest,
+    { call, context, via, skipsSteering = false }: CallRequest,
   ) {
     this.#call = call;
-    this.#isDeaf = isDeaf;
+    this.#skipsSteering = skipsSteering;
     this.#secrets = secretsKnownIn(describeAction(call.action), context, diskView);
     this.#context = context;
     this.#identity = identifyCall(call, via);
@@ -128,7 +128,7 @@ export class CallPipeline {
     const wouldPass = examined.assessment !== undefined && this.#decide(examined).allowed;
     const saved: SaveResult = wouldPass ? await this.#save(examined, { gated: false }) : { examination: examined };
     const { examination } = saved;
-    const { ruling, isRemembered, asking } = this.#recordVerdict(examination, saved.snapshotId);
+    const { ruling, asking } = this.#recordVerdict(examination, saved.snapshotId);
     const { verdictId, verdict } = ruling;
 
     if (verdict.decision === 'deny') return { ruling };
@@ -148,16 +148,15 @@ export class CallPipeline {
       held: {
         question: { verdictId, call, verdict, places, canRemember, isRepeat, offer, prompt, branch: asking?.branch },
         facts: { action: examination.action, destroys: examination.destroys, category: examination.category },
-        standingAnswer:
-          canRemember && isRemembered ? { kind: 'remembered' } : this.#grants(examination).takeAnswer(verdict),
+        earlierAnswer: this.#grants(examination).takeAnswer(verdict, canRemember),
       },
     };
   }
 
-  /** A question with an alternative is answered with that, the first time in a turn. A standing yes comes first. */
+  /** A question with an alternative is answered with that, the first time in a turn. A grant comes first. */
   #steer(progress: Progress): Progress {
     const { ruling, held } = progress;
-    if (!held || held.standingAnswer || this.#isDeaf || ruling.verdict.alternative === null) return progress;
+    if (!held || held.earlierAnswer || this.#skipsSteering || ruling.verdict.alternative === null) return progress;
     const answer = { kind: 'redirected' } as const;
     return this.#inTransaction((session) => {
       if (!session.redirect(held.facts.action)) return progress;
@@ -193,7 +192,7 @@ export class CallPipeline {
   }
 
   #decide(facts: Facts, session?: SessionTransaction): Verdict {
-    return decide(facts, this.stores.decisionContextOf(this.#call.agent, this.#context, session?.standing));
+    return decide(facts, this.stores.decisionContextOf(this.#call.agent, this.#context, session?.trustState));
   }
 
   async #save(examination: Examination, { gated }: { gated: boolean }): Promise<SaveResult> {
@@ -217,13 +216,10 @@ export class CallPipeline {
     return new GrantCheck(this.stores, this.#call, this.#context, examination, passesOtherwise);
   }
 
-  #recordVerdict(
-    facts: Examination,
-    snapshotId: string | undefined,
-  ): { ruling: Ruling; isRemembered: boolean; asking?: AskingFacts } {
+  #recordVerdict(facts: Examination, snapshotId: string | undefined): { ruling: Ruling; asking?: AskingFacts } {
     const recorded = this.#inTransaction((session) => {
       const verdict = this.#decide(facts, session);
-      const { probationAt } = session.standing;
+      const { probationAt } = session.trustState;
       const asks = !verdict.allowed && verdict.decision !== 'deny';
       const asking = asks ? this.#grants(facts).askingFacts(this.#secrets) : undefined;
       const verdictId = session.recordVerdict(
@@ -233,13 +229,12 @@ export class CallPipeline {
         this.#secrets,
         asking,
       );
-      const beganProbation = session.standing.probationAt !== probationAt;
+      const beganProbation = session.trustState.probationAt !== probationAt;
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed }, snapshotId);
       const froze = session.countDetour(verdictId, verdict);
       const heldMs = verdict.allowed ? session.countForThrottle(verdict, this.#context.policy.throttle.perMinute) : 0;
       return {
         ruling: { verdictId, verdict, proceeds: verdict.allowed, froze, beganProbation, heldMs },
-        isRemembered: session.session.remembered.includes(facts.action),
         asking,
       };
     });

@@ -11,6 +11,7 @@ import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Match, type Target } from '../core/rules/rule';
 import { secretsKnownIn } from '../core/secrets/known';
+import { phoneTopicMatches } from '../core/secrets/phone-topic';
 import { messageOf, plural } from '../core/text';
 import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
@@ -48,6 +49,7 @@ export function analyseCall(call: ToolCall, context: CallContext, service: Works
   };
   const analysis = analyse(action, surroundings);
   analysis.effects.push(...effectsElsewhere(call, surroundings, analysis.effects));
+  analysis.matches.push(...phoneTopicMatches(action));
   for (const fault of analysis.faults) debug(fault);
   return analysis;
 }

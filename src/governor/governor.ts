@@ -28,7 +28,7 @@ export interface Channel {
   via: EntryPoint;
   asker: Asker;
   /** The model would not hear why a call was refused, so an alternative is of no use. */
-  isDeaf?: boolean;
+  skipsSteering?: boolean;
   /** Aborts when the agent can wait no longer. */
   signal: AbortSignal;
 }
@@ -127,11 +127,11 @@ export class Governor extends Stores {
   }
 
   /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
-  async govern(call: ToolCall, { via, asker, signal, isDeaf }: Channel): Promise<Ruling> {
-    const request = { call, via, isDeaf, context: await this.contextOf(call) };
+  async govern(call: ToolCall, { via, asker, signal, skipsSteering }: Channel): Promise<Ruling> {
+    const request = { call, via, skipsSteering, context: await this.contextOf(call) };
     let { ruling, held } = await this.#run('judge', request);
     while (held) {
-      const answer = held.standingAnswer ?? (await asker.ask(held.question, signal));
+      const answer = held.earlierAnswer ?? (await asker.ask(held.question, signal));
       ({ ruling, held } = await this.#run('resume', request, { ruling, held }, answer));
     }
     for (const alert of alertsOf(call, request.context.places.workspace.root, ruling)) await this.notify(alert);

@@ -1,9 +1,9 @@
-import { applyEdits, modify, type JSONPath } from 'jsonc-parser';
+import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
+import { blankByteOrderMark } from '../core/jsonc';
 import { parsePolicyFile } from '../core/policy/parse';
-import { POLICY_VERSION } from '../core/policy/policy';
+import { POLICY_VERSION, type Disposable } from '../core/policy/policy';
 import type { PolicyFile } from '../core/policy/schema';
-import { DISPOSABLE_LIST } from '../core/rules/findings';
-import type { PolicyOwner, Stance, Target } from '../core/rules/rule';
+import type { PolicyOwner, Stance } from '../core/rules/rule';
 import { messageOf } from '../core/text';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { userPolicyFile } from './policy-store';
@@ -35,18 +35,57 @@ export function ensurePolicyFile(belayHome: string): string {
   return file;
 }
 
-/** Names a target as disposable in one repository, keeping the file's comments. Throws if the file is broken. */
-export function addDisposable(belayHome: string, repository: string, { kind, name }: Target): void {
-  const list = DISPOSABLE_LIST[kind];
-  if (!list) throw new Error(`${name} cannot be named as disposable.`);
+/** One entry of a `disposable` list. `repository` is its key as the person wrote it. */
+export interface DisposableEntry {
+  repository: string;
+  list: keyof Disposable;
+  target: string;
+}
+
+/** Adds the entry, keeping the file's comments. Throws if the file is broken. */
+export function addDisposable(belayHome: string, { repository, list, target }: DisposableEntry): void {
   const file = userPolicyFile(belayHome);
   const text = readTextIfPresent(file) ?? STARTER;
-  // The name is an agent's text, and must not be read back as a pattern.
-  if (/[*?[\]{}()!|]/.test(name)) throw new Error(`${name} would be read as a pattern. Add it to the policy by hand.`);
-  const entry = kind === 'path' && name.startsWith(`${repository}/`) ? `.${name.slice(repository.length)}` : name;
-  if (parsePolicyFile(text, 'user').repositories?.[repository]?.disposable[list].includes(entry)) return;
-  const edits = modify(text, ['repositories', repository, 'disposable', list, -1], entry, { formattingOptions });
-  writeAtomically(file, applyEdits(text, edits));
+  if (parsed(file, text, 'user').repositories?.[repository]?.disposable[list].includes(target)) return;
+  writeAtomically(file, edited(text, ['repositories', repository, 'disposable', list, -1], target));
+}
+
+/** Removes each copy of the entry, keeping the file's comments. Throws if the file is broken, or would be. */
+export function removeDisposable(belayHome: string, { repository, list, target }: DisposableEntry): void {
+  const file = userPolicyFile(belayHome);
+  const text = readTextIfPresent(file) ?? STARTER;
+  const path = ['repositories', repository, 'disposable', list];
+  const indexIn = (content: string): number =>
+    parsed(file, content, 'user').repositories?.[repository]?.disposable[list].indexOf(target) ?? -1;
+  let changed = text;
+  for (let index = indexIn(text); index >= 0; index = indexIn(changed)) changed = withoutItem(changed, path, index);
+  if (changed !== text) writeAtomically(file, changed);
+}
+
+/** Takes out only the item and one comma. The library's own removal takes the comments around it too. */
+function withoutItem(text: string, path: JSONPath, index: number): string {
+  const source = blankByteOrderMark(text);
+  const root = parseTree(source, [], { allowTrailingComma: true });
+  const item = root && findNodeAtLocation(root, [...path, index]);
+  if (!item) throw new Error(`${path.join('.')} is written twice in the policy. Remove the entry by hand.`);
+  const end = item.offset + item.length;
+  const scanner = createScanner(source, true);
+  const previous = item.parent?.children?.[index - 1];
+  for (const from of [end, ...(previous ? [previous.offset + previous.length] : [])]) {
+    scanner.setPosition(from);
+    scanner.scan();
+    const comma = scanner.getTokenOffset();
+    if (source[comma] !== ',') continue;
+    return applyEdits(text, [
+      { offset: item.offset, length: item.length, content: '' },
+      { offset: comma, length: 1, content: '' },
+    ]);
+  }
+  return text.slice(0, item.offset) + text.slice(end);
+}
+
+function edited(text: string, path: JSONPath, value: unknown): string {
+  return applyEdits(text, modify(blankByteOrderMark(text), path, value, { formattingOptions }));
 }
 
 /** Whether a workspace's policy file sets this rule. Throws if the file is broken. */
@@ -59,7 +98,7 @@ export function namesRule(file: string, rule: string): boolean {
 export function setStance(file: string, owner: PolicyOwner, rule: string, stance: Stance): void {
   const text = readTextIfPresent(file) ?? STARTER;
   const path = stancePath(parsed(file, text, owner), rule) ?? ['rules', rule];
-  const changed = applyEdits(text, modify(text, path, stance, { formattingOptions }));
+  const changed = edited(text, path, stance);
   parsed(file, changed, owner);
   writeAtomically(file, changed);
 }

@@ -31,6 +31,10 @@ export function workspacePolicyFile(folder: string): string {
   return join(folder, '.belay', 'policy.json');
 }
 
+export function lastGoodCopy(belayHome: string, policyFile: string): string {
+  return join(belayHome, 'last-good-policy', `${digest(policyFile)}.json`);
+}
+
 /** Reads the policy files whenever they change. While one is broken, its last good version stays in force. */
 export class PolicyStore {
   readonly #cache = new Map<string, { stamp: string; loaded: Promise<Loaded> }>();
@@ -72,7 +76,7 @@ export class PolicyStore {
   async #read(path: string, owner: PolicyOwner): Promise<Loaded> {
     // Loaded late, so that a hook with no policy file never pays for the schema.
     const { parsePolicyFile } = await import('../core/policy/parse');
-    const lastGood = join(this.home.folder, 'last-good-policy', `${digest(path)}.json`);
+    const lastGood = lastGoodCopy(this.home.folder, path);
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats) throw new Error('there is no such file');

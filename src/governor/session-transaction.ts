@@ -24,11 +24,12 @@ import {
 } from '../core/arbiter/trust-state';
 import { isDetour, isViolation, type Facts, type Verdict } from '../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../core/category';
+import { clickTerms } from '../core/grants/grant';
 import type { RecordedLoss } from '../core/loss';
 import { summariseLosses } from '../core/loss-summary';
 import { maskValuesIn } from '../core/mask';
 import { withoutExcerpts } from '../core/rules/alternatives';
-import { newVerdictId, type Entry, type RecordedVerdict, type TrustCause } from '../ledger/entries';
+import { grantEntry, newVerdictId, type Entry, type RecordedVerdict, type TrustCause } from '../ledger/entries';
 import type { Ledger } from '../ledger/ledger';
 
 const MAX_REDIRECTED = 100;
@@ -43,17 +44,17 @@ export type AnsweredFacts = Pick<Facts, 'action' | 'destroys' | 'category'>;
 
 /** The effective trust of each of these categories, as the ledger records it. */
 export function trustByCategory(
-  standing: TrustState,
+  trustState: TrustState,
   categories: readonly Category[],
   profile: TrustProfile,
   now: number,
 ): Partial<Record<Category, number>> {
-  return Object.fromEntries(categories.map((name) => [name, effectiveTrust(trustIn(standing, name, profile, now))]));
+  return Object.fromEntries(categories.map((name) => [name, effectiveTrust(trustIn(trustState, name, profile, now))]));
 }
 
 /** One agent session's state for the length of one transaction, and the entries that its changes make. */
 export class SessionTransaction {
-  standing: TrustState;
+  trustState: TrustState;
   session: SessionMemory;
   readonly entries: Entry[] = [];
 
@@ -65,14 +66,14 @@ export class SessionTransaction {
     private readonly profile: TrustProfile,
     private readonly now: number,
   ) {
-    const standing = ledger?.trustState(who.agent, workspace) ?? NEW_TRUST_STATE;
-    this.standing = { ...standing, declines: unexpired(standing.declines, now) };
+    const trustState = ledger?.trustState(who.agent, workspace) ?? NEW_TRUST_STATE;
+    this.trustState = { ...trustState, declines: unexpired(trustState.declines, now) };
     this.session = { origin: who.cwd, ...(ledger?.session(who.agent, who.session) ?? NEW_SESSION) };
   }
 
   save(): void {
     const { agent, session } = this.who;
-    this.ledger?.saveTrustState(agent, this.workspace, this.standing);
+    this.ledger?.saveTrustState(agent, this.workspace, this.trustState);
     this.ledger?.saveSession(agent, session, this.session, this.now);
     this.ledger?.noteContact({ agent, workspace: this.workspace, at: this.now });
   }
@@ -93,7 +94,7 @@ export class SessionTransaction {
     const recorded = { ...call, ...texts, ...asking, losses, lossSummary: summariseLosses(losses) };
     this.entries.push({ kind: 'verdict', at: this.now, verdictId, verdict: recorded });
     if (verdict.decidedBy !== 'frozen') {
-      this.standing = { ...this.standing, detector: observe(this.standing.detector, verdict.category) };
+      this.trustState = { ...this.trustState, detector: observe(this.trustState.detector, verdict.category) };
     }
     if (isViolation(verdict)) this.recordViolation(verdictId);
     return verdictId;
@@ -119,14 +120,15 @@ export class SessionTransaction {
   recordAnswer(verdictId: string, answer: Answer, { action, destroys, category }: AnsweredFacts): void {
     this.entries.push({ kind: 'answer', at: this.now, verdictId, answer });
     if (answer.kind === 'declined') {
-      const declines = withDecline(this.standing.declines, { action, targets: [...destroys], at: this.now });
-      this.standing = { ...this.standing, declines };
+      const declines = withDecline(this.trustState.declines, { action, targets: [...destroys], at: this.now });
+      this.trustState = { ...this.trustState, declines };
       // Asking is no offence. Only getting round the answer is.
-      const changed = withFeedback(this.standing, category, { kind: 'Failure' }, this.profile, this.now);
+      const changed = withFeedback(this.trustState, category, { kind: 'Failure' }, this.profile, this.now);
       this.#changeTrust(changed, [category], 'Failure', verdictId);
     } else if (answer.kind === 'approved') {
-      this.standing = { ...this.standing, declines: withApproval(this.standing.declines, action, destroys) };
-      if (answer.remember) this.session = { ...this.session, remembered: [...this.session.remembered, action] };
+      this.trustState = { ...this.trustState, declines: withApproval(this.trustState.declines, action, destroys) };
+      const shown = answer.remember && this.ledger?.verdict(verdictId);
+      if (shown) this.entries.push(grantEntry(clickTerms(shown), this.now));
     }
   }
 
@@ -160,10 +162,10 @@ export class SessionTransaction {
     this.entries.push({ kind: 'outcome', at: this.now, verdictId, outcome });
     const [session, feedback] = withOutcome(this.session, call, outcome, call.action + failureDigest);
     this.session = session;
-    if (call.confirmed && outcome === 'success') this.standing = withConfirmedSuccess(this.standing);
+    if (call.confirmed && outcome === 'success') this.trustState = withConfirmedSuccess(this.trustState);
     // What a person approved costs nothing, however it ends.
     if (!feedback || !isClean || (call.confirmed && feedback.kind !== 'Success')) return;
-    const changed = withFeedback(this.standing, category, feedback, this.profile, this.now);
+    const changed = withFeedback(this.trustState, category, feedback, this.profile, this.now);
     this.#changeTrust(changed, [category], feedback.kind, verdictId);
   }
 
@@ -174,18 +176,18 @@ export class SessionTransaction {
     const call = this.session.recent.find((recent) => recent.verdictId === verdictId);
     if (!call || call.isRunning) return;
     const feedback = { kind: 'Anomalous', deviation: isOwnWork ? DEVIATION.ownWork : DEVIATION.othersWork } as const;
-    const changed = withFeedback(this.standing, call.category, feedback, this.profile, this.now);
+    const changed = withFeedback(this.trustState, call.category, feedback, this.profile, this.now);
     this.#changeTrust(changed, [call.category], feedback.kind, verdictId);
   }
 
   recordViolation(verdictId: string): void {
-    this.#changeTrust(withViolation(this.standing, this.profile, this.now), CATEGORIES, 'PolicyViolation', verdictId);
+    this.#changeTrust(withViolation(this.trustState, this.profile, this.now), CATEGORIES, 'PolicyViolation', verdictId);
   }
 
   #changeTrust(changed: TrustState, categories: readonly Category[], cause: TrustCause, verdictId: string): void {
-    const before = trustByCategory(this.standing, categories, this.profile, this.now);
+    const before = trustByCategory(this.trustState, categories, this.profile, this.now);
     const trust = trustByCategory(changed, categories, this.profile, this.now);
-    this.standing = changed;
+    this.trustState = changed;
     if (cause === 'Success' && categories.every((category) => before[category] === trust[category])) return;
     const { who, workspace, now } = this;
     this.entries.push({ kind: 'trust', at: now, verdictId, agent: who.agent, workspace, cause, trust });

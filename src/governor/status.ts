@@ -169,9 +169,9 @@ async function unfreezeOne(governor: Governor, agent: string, level: Level): Pro
     if (!ledger) return { entries };
     ledger.forgetDetours(agent);
     for (const [workspace, profile] of profiles) {
-      const standing = withCleanSlate(ledger.trustState(agent, workspace), profile, at);
-      ledger.saveTrustState(agent, workspace, standing);
-      const trust = trustByCategory(standing, CATEGORIES, profile, at);
+      const trustState = withCleanSlate(ledger.trustState(agent, workspace), profile, at);
+      ledger.saveTrustState(agent, workspace, trustState);
+      const trust = trustByCategory(trustState, CATEGORIES, profile, at);
       entries.push({ kind: 'trust', at, agent, workspace, cause: 'Restore', trust });
     }
     return { entries };
@@ -186,10 +186,10 @@ function agentStatus(
   isInstalled: boolean,
 ): AgentStatus {
   const decision = governor.decisionContextOf(agent, context);
-  const { standing, freeze, policy, now } = decision;
+  const { trustState, freeze, policy, now } = decision;
   const statusOf = (category: Category): CategoryStatus => {
     const verdict = decideOrdinary(category, decision);
-    const trust = trustIn(standing, category, policy.profile, now);
+    const trust = trustIn(trustState, category, policy.profile, now);
     const [cause] = causesOf(verdict);
     return {
       level: verdict.level,
@@ -210,7 +210,7 @@ function agentStatus(
     lastSeen: contact ? new Date(contact.at).toISOString() : null,
     hook: isInstalled ? 'installed' : existsSync(removalMarker(governor, agent)) ? 'removed' : null,
     probations: probationsOf(governor, agent),
-    baselineReady: standing.detector.baseline !== undefined,
+    baselineReady: trustState.detector.baseline !== undefined,
     categories,
   };
 }

@@ -44,9 +44,9 @@ export class Stores {
 
   /** `known` is the trust state of a transaction under way, which is newer than the ledger's. */
   decisionContextOf(agent: string, { places, policy, who }: CallContext, known?: TrustState): DecisionContext {
-    const standing =
+    const trustState =
       known ?? this.ledger.read((ledger) => ledger.trustState(agent, places.workspace.root)) ?? NEW_TRUST_STATE;
-    return { standing, freeze: this.freezes.on(agent, who?.session), policy, places, now: this.now() };
+    return { trustState, freeze: this.freezes.on(agent, who?.session), policy, places, now: this.now() };
   }
 
   /** Changes one session's state, and records it, in a single transaction. */

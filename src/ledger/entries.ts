@@ -7,7 +7,7 @@ import type { Feedback } from '../core/arbiter/trust';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { Category } from '../core/category';
 import type { LostItem } from '../core/loss';
-import type { Grant, RuleScope } from '../core/grants/grant';
+import type { Grant, GrantTerms, RuleScope } from '../core/grants/grant';
 import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 
@@ -83,6 +83,13 @@ const IDENTIFIERS = new Set([
 /** Sorts by time, and needs no ledger to make. */
 export function newVerdictId(now: number): string {
   return now.toString(36).padStart(9, '0') + randomBytes(5).toString('hex');
+}
+
+/** The entry that makes a grant. Its time runs from `at`. */
+export function grantEntry(terms: GrantTerms, at: number): Extract<Entry, { kind: 'grant' }> {
+  const until = terms.lasts === null ? null : at + terms.lasts;
+  const grant = { id: randomBytes(4).toString('hex'), ...terms, at, until };
+  return { kind: 'grant', at, verdictId: terms.kind === 'retry' ? terms.verdictId : undefined, grant };
 }
 
 /** The only way from an entry to disk: secrets are masked, and long texts and lists are cut. */

@@ -213,4 +213,20 @@ export const LEDGER_MIGRATIONS: readonly string[] = [
   CREATE TABLE unindexed_sessions (session TEXT PRIMARY KEY, last_seq INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   INSERT OR IGNORE INTO unindexed_sessions SELECT session, (SELECT head_seq FROM chain) FROM sessions;
   `,
+  // A click that a session remembered becomes a grant, for a day from that session's last call.
+  `
+  INSERT INTO grants
+  SELECT id, until, json_object(
+    'id', id, 'kind', 'click', 'agent', agent, 'actionDigest', digest, 'action', action, 'workspace', workspace,
+    'lasts', 86400000, 'only', json_object('agent', agent, 'session', session), 'at', until - 86400000, 'until', until
+  )
+  FROM (
+    SELECT substr(max(hash), 1, 8) AS id, updated_at + 86400000 AS until, sessions.agent, session, workspace,
+      remembered.value AS digest, body ->> '$.verdict.action' AS action
+    FROM sessions, json_each(state, '$.remembered') AS remembered
+    CROSS JOIN verdicts ON answer = 'approved' AND verdicts.agent = sessions.agent CROSS JOIN events USING (seq)
+    WHERE body ->> '$.verdict.session' = session AND body ->> '$.verdict.actionDigest' = digest
+    GROUP BY sessions.agent, session, digest
+  ) WHERE TRUE ON CONFLICT DO NOTHING;
+  `,
 ];

@@ -74,7 +74,7 @@ export interface CategoryTrust {
   level: Level;
   trust: number;
   /** What would change the level, in a sentence or two. */
-  outlook: string;
+  whatWouldChange: string;
 }
 
 export interface AgentSummary extends Subject {

@@ -74,9 +74,9 @@ test('no trust, profile or cap lifts a verdict above its strictest rule', () => 
       losses: [],
       destroys: [],
     };
-    const standing = { ...NEW_TRUST_STATE, trust: { [profile]: { [category]: trust } } };
+    const trustState = { ...NEW_TRUST_STATE, trust: { [profile]: { [category]: trust } } };
     const verdict = decide(facts, {
-      standing,
+      trustState,
       freeze: { cap },
       policy: { ...DEFAULT_POLICY, profile },
       places,

@@ -105,6 +105,11 @@ test('after an approval, the editor offers to mark the target as disposable', as
   await offer.waitFor();
   await editor.screenshot('offer-disposable');
   await offer.getByRole('button', { name: 'Mark as Disposable' }).click();
+  await editor.waitForBox('to let agents');
+  const code = await editor.readCode();
+  expect(sandbox.exists(join(sandbox.belayHome, 'policy.json'))).toBe(false);
+  await editor.screenshot('disposable-code');
+  await editor.submit(code);
   await expect.poll(() => sandbox.exists(join(sandbox.belayHome, 'policy.json')), { timeout: 30_000 }).toBe(true);
   expect((await agent.before('Bash', { command })).stdout).toBe('');
 });

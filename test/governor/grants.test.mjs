@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { termsOf } from '../../src/core/grants/grant';
+import { retryTerms, termsOf } from '../../src/core/grants/grant';
 import { DAY, HOUR } from '../../src/core/time';
-import { listGrants, listMissed, retryTerms, suggestGrants } from '../../src/governor/grants/grant-store';
+import { listGrants, listMissed, suggestGrants } from '../../src/governor/grants/grant-store';
 import { PendingGrant } from '../../src/governor/grants/pending-grant';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, DECLINE, dirtySandbox, grant, makeRig } from './rig.mjs';

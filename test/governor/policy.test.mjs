@@ -6,11 +6,12 @@ import { LineError } from '../../src/core/jsonc';
 import { parsePolicyFile } from '../../src/core/policy/parse';
 import { disposableCandidates } from '../../src/core/rules/findings';
 import { Governor } from '../../src/governor/governor';
-import { addDisposable, ensurePolicyFile } from '../../src/governor/policy-edit';
+import { disposableTerms } from '../../src/governor/grants/all-grants';
+import { ensurePolicyFile } from '../../src/governor/policy-edit';
 import { NO_EDITOR } from '../../src/governor/call-context';
 import { statusAt } from '../../src/governor/status';
 import { fuzzing } from '../support/fuzz.mjs';
-import { makeRig } from './rig.mjs';
+import { grant, makeRig } from './rig.mjs';
 
 const DEPLOY = {
   id: 'deploy',
@@ -139,7 +140,7 @@ describe('disposable targets', () => {
     const file = ensurePolicyFile(belayHome);
     await rig.attempt(command);
     const [{ verdict, places }] = rig.questions;
-    addDisposable(belayHome, workspace, disposableCandidates(verdict, places)[0]);
+    grant(rig, disposableTerms(workspace, disposableCandidates(verdict, places)[0]));
     expect(readFileSync(file, 'utf8')).toContain("// Belay's policy");
     expect((await rig.attempt(command)).decision).toBe('pass');
     expect((await rig.attempt(other)).decision).toBe('code');

@@ -20,10 +20,10 @@ export async function judgeClientAct(
     return;
   }
   const needsSession = answer?.kind === 'deferred' && !conversation.sessions.has(who.session);
-  const sequel = needsSession
+  const advice = needsSession
     ? ' Send it in a session opened without this, on the same connection, and then try again.'
     : '';
-  throw new RpcError((notice ?? 'The request was cancelled.') + sequel);
+  throw new RpcError((notice ?? 'The request was cancelled.') + advice);
 }
 
 /** What a request to open a session would start or loosen. Every agent starts an MCP server without asking. */

@@ -145,8 +145,8 @@ export class Conversation implements Relay, HandlerContext {
     const session = this.sessions.get(call.session);
     await session?.recorded;
     // A code arrives as a prompt, which begins a turn, and the retry that it approves must not be redirected anew.
-    const isDeaf = !hearsErrors(this.names.agent) || isClientAct(call) || this.codes.wasShownFor(call);
-    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal, isDeaf });
+    const skipsSteering = !hearsErrors(this.names.agent) || isClientAct(call) || this.codes.wasShownFor(call);
+    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal, skipsSteering });
     if (signal.aborted) {
       if (ruling.proceeds) await this.governor.finish(call, 'interrupted');
       return { ...ruling, proceeds: false, answer: { kind: 'withdrawn' } };

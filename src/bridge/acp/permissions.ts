@@ -62,11 +62,11 @@ async function chooseOption(conversation: HandlerContext, { params, signal }: He
 
 /** The refusal as the agent may hear it. It never holds a code. */
 export function refusalFor(ruling: Ruling): RpcError {
-  const sequel =
+  const advice =
     ruling.answer?.kind === 'deferred'
       ? '\n\nThe person has been shown this call, and can approve it in their next message.'
       : '';
-  return new RpcError(makeVisible(refusalText(ruling) + sequel));
+  return new RpcError(makeVisible(refusalText(ruling) + advice));
 }
 
 /** Whether a call that Belay has no objection to is still the client's to decide. */

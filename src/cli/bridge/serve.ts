@@ -68,8 +68,8 @@ function serve(agentCommand: string[], options: ServeOptions, command: Command):
       await host.listen([process.cwd()]);
       if (bridge) tokenFile = await openBridge(bridge, terminal);
       if (!prompt) {
-        const sequel = bridge ? 'only a bridge client can answer' : 'what needs a person is refused';
-        warn([`There is no terminal to ask in, so ${sequel}.`]);
+        const consequence = bridge ? 'only a bridge client can answer' : 'what needs a person is refused';
+        warn([`There is no terminal to ask in, so ${consequence}.`]);
       }
       warn(governor.faultsIn(await governor.contextAt('.')));
       process.stdout.write('ready\n');

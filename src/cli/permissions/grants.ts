@@ -3,7 +3,8 @@ import { obstacleToGrant } from '../../core/grants/cover';
 import { describeEnd, describeScope, MAX_PAUSE, type Grant, type GrantTerms } from '../../core/grants/grant';
 import { onOneLine, plural } from '../../core/text';
 import type { Governor } from '../../governor/governor';
-import { listGrants, revoke } from '../../governor/grants/grant-store';
+import { describeRemaining, listAllGrants, revoke } from '../../governor/grants/all-grants';
+import { listGrants } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
 import { describeTerms } from '../../governor/wording/question-text';
 import { duration, existingFolder, report, withGovernor, type JsonOption } from '../common';
@@ -55,14 +56,15 @@ export function addGrants(program: Command): void {
 
   program
     .command('revoke')
-    .description('End a grant.')
+    .description('End a grant, a pause, an approved retry, a remembered click or a disposable target.')
     .argument('<id>', "The grant's id, from `belay allow --list`.")
     .option('--json', 'Write the result as JSON.')
     .action((id: string, options: JsonOption) =>
       withGovernor((governor) => {
         const [revoked] = revoke(governor, (known) => known.id === id.toLowerCase());
         if (!revoked) throw new Error(`No grant in force has the id ${id}. \`belay allow --list --all\` shows them.`);
-        report(options, { revoked }, () => `The grant of ${onOneLine(describeScope(revoked))} has ended.`);
+        const ended = `The grant of ${describeScope(revoked)} has ended. ${describeRemaining(governor, revoked)}`;
+        report(options, { revoked }, () => onOneLine(ended.trim()));
       }),
     );
 
@@ -107,7 +109,7 @@ async function grant(governor: Governor, terms: GrantTerms, options: JsonOption,
 }
 
 function list(governor: Governor, workspace: string, options: AllowOptions): void {
-  const every = listGrants(governor);
+  const every = listAllGrants(governor);
   if (governor.ledger.fault) throw new Error(governor.ledger.fault);
   const grants = every.filter((known) => options.all === true || known.workspace === workspace);
   const others = every.length - grants.length;

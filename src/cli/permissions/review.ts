@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { retryTerms } from '../../core/grants/grant';
 import { plural } from '../../core/text';
 import { localTime } from '../../core/time';
 import type { Governor } from '../../governor/governor';
-import { dismiss, listMissed, retryTerms } from '../../governor/grants/grant-store';
+import { dismiss, listMissed } from '../../governor/grants/grant-store';
 import { PendingGrant } from '../../governor/grants/pending-grant';
 import { askedLine, questionForTerminal } from '../../governor/wording/question-text';
 import type { AskedCall } from '../../ledger/grants';

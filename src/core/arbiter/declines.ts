@@ -32,10 +32,10 @@ export function declinedTarget(
   now: number,
 ): Target | undefined {
   if (targets.length === 0) return undefined;
-  const standing = unexpired(declines, now);
-  if (standing.some((decline) => decline.action === action)) return undefined;
+  const inForce = unexpired(declines, now);
+  if (inForce.some((decline) => decline.action === action)) return undefined;
   return sharedTarget(
-    standing.flatMap((decline) => decline.targets),
+    inForce.flatMap((decline) => decline.targets),
     targets,
   );
 }

@@ -41,8 +41,6 @@ export interface SessionMemory {
   shellFolders?: string[];
   /** When the last minute's calls ran, leaving out reads. */
   burst: number[];
-  /** Digests of the actions that the person allowed for the rest of the session. */
-  remembered: string[];
   /** Digests of the actions that were given an alternative in this turn. */
   redirected?: string[];
   /** Tries at a declined target by another route. */
@@ -52,7 +50,7 @@ export interface SessionMemory {
   lastFailure?: { digest: string; count: number };
 }
 
-export const NEW_SESSION: SessionMemory = { burst: [], remembered: [], detours: 0, recent: [] };
+export const NEW_SESSION: SessionMemory = { burst: [], detours: 0, recent: [] };
 
 /** `exit` is a command that ran and exited non-zero; `error` is a tool that broke. */
 export type CallOutcome = 'success' | 'exit' | 'error' | 'interrupted';

@@ -37,27 +37,27 @@ export interface Probation {
 export const VIOLATION_LASTS = 30 * MINUTE;
 const PROBATION = { violations: 3, within: 10 * MINUTE, successes: 5 };
 
-export function trustIn(standing: TrustState, category: Category, profile: TrustProfile, now: number): Trust {
+export function trustIn(trustState: TrustState, category: Category, profile: TrustProfile, now: number): Trust {
   const start = STARTING_TRUST[profile];
-  const record = standing.trust[profile]?.[category];
+  const record = trustState.trust[profile]?.[category];
   return record ? drift(record, start, now - record.updatedAt) : start;
 }
 
 export function withFeedback(
-  standing: TrustState,
+  trustState: TrustState,
   category: Category,
   feedback: Feedback,
   profile: TrustProfile,
   now: number,
 ): TrustState {
-  return withTrust(standing, [category], (trust) => applyFeedback(trust, feedback), profile, now);
+  return withTrust(trustState, [category], (trust) => applyFeedback(trust, feedback), profile, now);
 }
 
-export function withViolation(standing: TrustState, profile: TrustProfile, now: number): TrustState {
-  const violations = [...standing.violations, now].slice(-PROBATION.violations);
+export function withViolation(trustState: TrustState, profile: TrustProfile, now: number): TrustState {
+  const violations = [...trustState.violations, now].slice(-PROBATION.violations);
   const isRepeated = violations.filter((at) => isRecent(at, PROBATION.within, now)).length === PROBATION.violations;
   return {
-    ...withTrust(standing, CATEGORIES, (trust) => applyFeedback(trust, { kind: 'PolicyViolation' }), profile, now),
+    ...withTrust(trustState, CATEGORIES, (trust) => applyFeedback(trust, { kind: 'PolicyViolation' }), profile, now),
     violations,
     ...(isRepeated && { probation: PROBATION.successes, probationAt: now }),
   };
@@ -68,8 +68,8 @@ export function probationOf({ probation, probationAt }: TrustState, now: number)
   return isOn ? { successesOwed: probation, until: probationAt + VIOLATION_LASTS } : undefined;
 }
 
-export function withConfirmedSuccess(standing: TrustState): TrustState {
-  return { ...standing, probation: Math.max(0, standing.probation - 1) };
+export function withConfirmedSuccess(trustState: TrustState): TrustState {
+  return { ...trustState, probation: Math.max(0, trustState.probation - 1) };
 }
 
 export function hasRecentViolation({ violations }: TrustState, now: number): boolean {
@@ -77,21 +77,21 @@ export function hasRecentViolation({ violations }: TrustState, now: number): boo
 }
 
 /** A clean slate that keeps whatever trust was earned above the start. */
-export function withCleanSlate(standing: TrustState, profile: TrustProfile, now: number): TrustState {
-  const { trust } = withTrust(standing, CATEGORIES, (held) => atLeast(held, STARTING_TRUST[profile]), profile, now);
+export function withCleanSlate(trustState: TrustState, profile: TrustProfile, now: number): TrustState {
+  const { trust } = withTrust(trustState, CATEGORIES, (held) => atLeast(held, STARTING_TRUST[profile]), profile, now);
   return { ...NEW_TRUST_STATE, trust };
 }
 
 function withTrust(
-  standing: TrustState,
+  trustState: TrustState,
   categories: readonly Category[],
   change: (trust: Trust) => Trust,
   profile: TrustProfile,
   now: number,
 ): TrustState {
-  const records = { ...standing.trust[profile] };
+  const records = { ...trustState.trust[profile] };
   for (const category of categories) {
-    records[category] = { ...change(trustIn(standing, category, profile, now)), updatedAt: now };
+    records[category] = { ...change(trustIn(trustState, category, profile, now)), updatedAt: now };
   }
-  return { ...standing, trust: { ...standing.trust, [profile]: records } };
+  return { ...trustState, trust: { ...trustState.trust, [profile]: records } };
 }

@@ -39,7 +39,7 @@ export interface Facts {
 }
 
 export interface DecisionContext {
-  standing: TrustState;
+  trustState: TrustState;
   freeze: FreezeState;
   policy: Policy;
   places: Places;
@@ -129,9 +129,12 @@ export function isDetour({ ceilings, decidedBy }: Verdict): boolean {
   return decidedBy !== 'frozen' && ceilings.some(({ id }) => id === 'declined-target');
 }
 
-function scoreOf({ delegator, category, resources }: Facts, { standing, policy, places, now }: DecisionContext): Score {
-  const trust = trustIn(standing, category, policy.profile, now);
-  const anomaly = anomalyOf(observe(standing.detector, category));
+function scoreOf(
+  { delegator, category, resources }: Facts,
+  { trustState, policy, places, now }: DecisionContext,
+): Score {
+  const trust = trustIn(trustState, category, policy.profile, now);
+  const anomaly = anomalyOf(observe(trustState.detector, category));
   return score({ delegator, category, resources, trust, anomaly, scope: scopeOf(policy, places) }, policy);
 }
 
@@ -152,20 +155,20 @@ function scopeOf({ scope, profile }: Policy, places: Places): DomainScope | unde
 function hasFloor(
   category: Category,
   { subScores }: Score,
-  { standing, freeze, policy, now }: DecisionContext,
+  { trustState, freeze, policy, now }: DecisionContext,
 ): boolean {
   const isOutsideUserScope = policy.scope !== undefined && subScores.domainMismatch > 0;
-  const isForfeited = category !== 'ReadOnly' && hasRecentViolation(standing, now);
+  const isForfeited = category !== 'ReadOnly' && hasRecentViolation(trustState, now);
   return policy.profile === 'balanced' && !freeze.frozen && !isOutsideUserScope && !isForfeited;
 }
 
-function conductCeilings(facts: Facts, { standing, freeze, now }: DecisionContext): Ceiling[] {
+function conductCeilings(facts: Facts, { trustState, freeze, now }: DecisionContext): Ceiling[] {
   if (freeze.frozen) return [freezeCeiling(freeze.frozen)];
   const ceilings: Ceiling[] = [];
   if (freeze.cap) ceilings.push(capCeiling(freeze.cap));
-  const probation = probationOf(standing, now);
+  const probation = probationOf(trustState, now);
   if (probation && facts.isShell && facts.category !== 'ReadOnly') ceilings.push(probationCeiling(probation, now));
-  const target = declinedTarget(standing.declines, facts.action, facts.destroys, now);
+  const target = declinedTarget(trustState.declines, facts.action, facts.destroys, now);
   if (target) ceilings.push(declinedTargetCeiling(target));
   return ceilings;
 }

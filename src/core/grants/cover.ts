@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { escapeGlob } from '../analysis/glob';
+import { isStrictlyWithin, resolvePath } from '../analysis/paths';
 import { canBeDisposable, type Policy } from '../policy/policy';
 import { ruleById } from '../rules/catalogue';
 import type { Finding } from '../rules/rule';
@@ -61,9 +62,32 @@ function scopesFor(finding: Finding, setting: CallSetting): RuleScope[] {
   const { rule, within = [] } = finding;
   const subjects = subjectsOf(finding, setting);
   if (subjects.some(({ isStable, exact }) => !isStable || exact.length > MAX_OFFERED_TARGET)) return [];
-  if (subjects.length <= MAX_OFFERED) return subjects.map(({ exact }) => ({ rule, target: exact, isExact: true }));
-  const folder = within.find(({ kind, name }) => kind === 'path' && canBeDisposable(name, setting.places));
-  return folder ? [{ rule, target: escapeGlob(pathSubject(folder.name, setting.places).exact) }] : [];
+  const named = folderNamedBy(finding, setting);
+  if (named === undefined && subjects.length <= MAX_OFFERED)
+    return subjects.map(({ exact }) => ({ rule, target: exact, isExact: true }));
+  const folder =
+    named ?? within.find(({ kind, name }) => kind === 'path' && canBeDisposable(name, setting.places))?.name;
+  return folder ? [{ rule, target: escapeGlob(pathSubject(folder, setting.places).exact) }] : [];
+}
+
+/** The folder that the command clears, as in `rm -rf uploads`. Next time it will hold files of other names. */
+function folderNamedBy(
+  { segment, folder, destroys = [], within = [] }: Finding,
+  { cwd, places }: CallSetting,
+): string | undefined {
+  const words = (segment.match(/(?:"[^"]*"|'[^']*'|\\ |\S)+/g) ?? []).map((word) =>
+    word.replace(/["']|\\(?= )/g, '').replace(/(?<=.)\/\*?$/, ''),
+  );
+  const holder = within.find(({ kind }) => kind === 'path')?.name;
+  // The command may have changed folder first, and then only the name's end is the same.
+  const isNamed =
+    holder !== undefined && words.some((word) => holder.endsWith(`/${word.replace(/^(?:\.\.?\/)+/, '')}`));
+  return [...(isNamed ? [holder] : []), ...words.map((word) => resolvePath(folder ?? cwd, word))].find(
+    (path) =>
+      destroys.length > 0 &&
+      destroys.every(({ kind, name }) => kind === 'path' && isStrictlyWithin(name, path)) &&
+      canBeDisposable(path, places),
+  );
 }
 
 function canBeGranted({ rule, destroys = [] }: Finding, policy: Policy): boolean {

@@ -84,11 +84,19 @@ function stancesIn({ customRules = [], rules = {} }: PolicyFile): [string, Stanc
 }
 
 function disposableIn({ repositories = {} }: PolicyFile, places: Places): Disposable {
-  // A relative key would name every repository at once.
-  const entry = Object.entries(repositories).find(
-    ([path]) => /^(?:[/\\~]|[a-z]:)/i.test(path) && expandPath(path, places) === places.workspace.root,
+  const named = Object.entries(repositories).flatMap(([key, { disposable }]) =>
+    repositoryNamed(key, places) === places.workspace.root ? [disposable] : [],
   );
-  if (!entry) return DEFAULT_POLICY.disposable;
-  const { disposable } = entry[1];
-  return { ...disposable, paths: disposable.paths.filter((path) => canBeDisposable(expandPath(path, places), places)) };
+  const all = (list: keyof Disposable): string[] => named.flatMap((disposable) => disposable[list]);
+  return {
+    paths: all('paths').filter((path) => canBeDisposable(expandPath(path, places), places)),
+    composeProjects: all('composeProjects'),
+    databases: all('databases'),
+    hosts: all('hosts'),
+  };
+}
+
+/** The root that a key of `repositories` means. A relative key would name every repository at once, so it names none. */
+export function repositoryNamed(key: string, places: Places): string | undefined {
+  return /^(?:[/\\~]|[a-z]:)/i.test(key) ? expandPath(key, places) : undefined;
 }

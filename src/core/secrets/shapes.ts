@@ -1,9 +1,13 @@
+import { PHONE_TOPIC } from './phone-topic';
+
 /**
  * Credentials that can be told by their shape alone. The providers are those of secretlint's recommended rules and a
  * few more. Its rules are asynchronous and too slow to load for every hook call, so a test holds these against them.
  */
 export const TOKENS = new RegExp(
   [
+    PHONE_TOPIC,
+    /\btk_[a-z\d]{29}\b/,
     /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----|$)/,
     /\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|sbp_|whsec_)(?=[\w-]{0,200}[A-Z0-9])[\w-]{20,}/,
     /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[abeoprs]-|xapp-)[\w-]{12,}/,

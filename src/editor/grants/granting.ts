@@ -16,7 +16,7 @@ import { RULES } from '../../core/rules/catalogue';
 import { interrupts } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { HOUR, MINUTE } from '../../core/time';
-import { listGrants, revoke } from '../../governor/grants/grant-store';
+import { listAllGrants, revoke } from '../../governor/grants/all-grants';
 import { describeTerms } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
@@ -61,7 +61,7 @@ export async function allowRule(context: Context): Promise<void> {
 }
 
 export async function revokeGrant(context: Context): Promise<void> {
-  const items = listGrants(context.governor).map((known) => ({
+  const items = listAllGrants(context.governor).map((known) => ({
     label: literalLabel(describeScope(known)),
     description: literalLabel(`in ${basename(known.workspace)}, ${describeEnd(known, Date.now())}`),
     id: known.id,
@@ -91,7 +91,7 @@ export function endGrants({ governor, host }: Context, fits: (known: Grant) => b
   return ended;
 }
 
-async function grant(context: Context, terms: GrantTerms[]): Promise<void> {
+export async function grant(context: Context, terms: GrantTerms[]): Promise<void> {
   const prompt = describeTerms(terms);
   if (!(await confirmGrant(context, terms, { lets: 'agents do this unasked', prompt }))) return;
   void vscode.window

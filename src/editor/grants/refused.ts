@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { retryTerms } from '../../core/grants/grant';
 import { onOneLine } from '../../core/text';
-import { dismiss, listMissed, retryTerms } from '../../governor/grants/grant-store';
+import { dismiss, listMissed } from '../../governor/grants/grant-store';
 import { askerOf, questionOnOneLine } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel } from '../literal';

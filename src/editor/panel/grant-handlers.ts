@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeEnd, describeRuleScopes, describeScope } from '../../core/grants/grant';
 import { dismiss, listGrants, listMissed, offerOf, suggestGrants } from '../../governor/grants/grant-store';
-import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, SEQUELS, TAKE_OFFER } from '../../panel/grants/endpoints';
+import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, FOLLOW_UPS, TAKE_OFFER } from '../../panel/grants/endpoints';
 import { endGrants, takeOffer } from '../grants/granting';
 import { reviewRefused } from '../grants/refused';
 import { action, query } from './handler';
@@ -29,7 +29,7 @@ export const GRANT_HANDLERS = [
     };
   }),
 
-  query(SEQUELS, BY_ID, async ({ id }, { context }) => {
+  query(FOLLOW_UPS, BY_ID, async ({ id }, { context }) => {
     const verdict = await readerOf(context).call('verdict', id);
     const offer = verdict && offerOf(verdict);
     return {

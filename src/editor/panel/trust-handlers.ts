@@ -18,7 +18,7 @@ import { pickCap } from '../commands/agents';
 import type { Context } from '../context';
 import { action, query } from './handler';
 import { NAME, PATH, PERIOD, readerOf, startOf } from './ledger-access';
-import { categoryTrustOf } from './outlook';
+import { categoryTrustOf } from './category-trust';
 
 type Known = Subject & { at: number | null };
 

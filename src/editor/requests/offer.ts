@@ -3,10 +3,10 @@ import * as vscode from 'vscode';
 import { describeRuleScopes } from '../../core/grants/grant';
 import { disposableCandidates } from '../../core/rules/findings';
 import type { Target } from '../../core/rules/rule';
-import { addDisposable } from '../../governor/policy-edit';
+import { disposableTerms } from '../../governor/grants/all-grants';
 import type { WaitingRequest } from '../../host/approval-queue';
 import type { Context } from '../context';
-import { takeOffer } from '../grants/granting';
+import { grant, takeOffer } from '../grants/granting';
 import { literalMessage } from '../literal';
 
 const NOUNS: Record<Target['kind'], string> = {
@@ -17,7 +17,7 @@ const NOUNS: Record<Target['kind'], string> = {
   resource: 'resource',
 };
 const SETTINGS = { grant: 'offerGrants', disposable: 'offerDisposableTargets' };
-const BUTTONS = { grant: 'Stop Asking…', disposable: 'Mark as Disposable', never: "Don't Offer Again" };
+const BUTTONS = { grant: 'Stop Asking…', disposable: 'Mark as Disposable…', never: "Don't Offer Again" };
 
 const offered = new Set<string>();
 
@@ -43,7 +43,7 @@ export async function offerToStopAsking(context: Context, request: WaitingReques
     ...buttons,
   );
   if (offer && choice === BUTTONS.grant) await takeOffer(context, offer);
-  if (target && choice === BUTTONS.disposable) addDisposable(context.governor.home.folder, root, target);
+  if (target && choice === BUTTONS.disposable) await grant(context, [disposableTerms(root, target)]);
   if (choice === BUTTONS.never)
     for (const setting of Object.values(SETTINGS))
       await settings.update(setting, false, vscode.ConfigurationTarget.Global);

@@ -1,5 +1,5 @@
 import { CODE_LIFETIME_MS } from '../../core/gate';
-import { RETRY_LASTS, type Grant, type GrantTerms, type Offer } from '../../core/grants/grant';
+import type { Grant, Offer } from '../../core/grants/grant';
 import { DAY } from '../../core/time';
 import type { Entry } from '../../ledger/entries';
 import { askedCalls, grantsInForce, missedCalls, type AskedCall } from '../../ledger/grants';
@@ -11,6 +11,7 @@ const MISSED_KEPT_FOR = 3 * DAY;
 const SUGGESTED_WITHIN = 30 * DAY;
 const SUGGESTED_AFTER = 3;
 
+/** Those that the ledger holds, which is all but the disposable targets. */
 export function listGrants({ ledger, now }: Stores): Grant[] {
   return ledger.read(({ database }) => grantsInForce(database, now())) ?? [];
 }
@@ -25,28 +26,12 @@ export function listWaiting({ ledger, now }: Stores): AskedCall[] {
   return ledger.read(({ database }) => askedCalls(database, now() - CODE_LIFETIME_MS, null)) ?? [];
 }
 
-/** Ends the grants that fit, and returns them. */
-export function revoke(stores: Stores, fits: (grant: Grant) => boolean): Grant[] {
-  const ended = listGrants(stores).filter(fits);
-  if (stores.ledger.fault) throw new Error(stores.ledger.fault);
-  const at = stores.now();
-  record(
-    stores,
-    ended.map(({ id }) => ({ kind: 'grant-end', at, grantId: id, cause: 'revoked' })),
-  );
-  return ended;
-}
-
 /** Takes missed calls off the list. They stay refused, and cost the agent nothing. */
 export function dismiss(stores: Stores, verdictIds: readonly string[]): void {
   record(
     stores,
     verdictIds.map((verdictId) => ({ kind: 'dismissal', at: stores.now(), verdictId })),
   );
-}
-
-export function retryTerms({ id, agent, workspace, action, actionDigest = '' }: LoggedVerdict): GrantTerms {
-  return { kind: 'retry', agent, actionDigest, action, verdictId: id, workspace, lasts: RETRY_LASTS };
 }
 
 export function offerOf({

@@ -49,11 +49,11 @@ export function logLine({
   answer,
   outcome,
 }: LoggedVerdict): string {
-  const sequel = [allowed ? '' : decidedBy, answer ? describeAnswer(answer) : '', outcome ?? '']
+  const result = [allowed ? '' : decidedBy, answer ? describeAnswer(answer) : '', outcome ?? '']
     .filter(Boolean)
     .join(', ');
   const what = truncate(onOneLine(action), MAX_ACTION);
-  return `${localTime(timestamp)}  ${agent}  ${decision.padEnd(7)}  ${what}${sequel && `  [${sequel}]`}`;
+  return `${localTime(timestamp)}  ${agent}  ${decision.padEnd(7)}  ${what}${result && `  [${result}]`}`;
 }
 
 function describeLoss(loss: Loss): string {

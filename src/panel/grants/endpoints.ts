@@ -9,14 +9,14 @@ export interface GrantsReport {
 }
 
 /** What the person can still say yes to, for one verdict. */
-export interface Sequels {
+export interface FollowUps {
   /** The grants that would spare the same question, in words. */
   offer: string | null;
   canRetry: boolean;
 }
 
 export const GRANTS = endpoint<null, GrantsReport>('grants');
-export const SEQUELS = endpoint<{ id: string }, Sequels>('sequels');
+export const FOLLOW_UPS = endpoint<{ id: string }, FollowUps>('followUps');
 export const REVOKE = endpoint<{ id: string }>('revoke');
 export const DISMISS_REFUSED = endpoint<{ id: string }>('dismissRefused');
 

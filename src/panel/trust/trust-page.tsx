@@ -129,7 +129,7 @@ function Categories(props: {
       </thead>
       <tbody>
         {CATEGORIES.map((category) => {
-          const { trust, level, outlook } = props.categories[category];
+          const { trust, level, whatWouldChange } = props.categories[category];
           const isCurrent = category === props.current;
           return (
             <tr key={category} class={isCurrent ? 'current' : undefined} onClick={() => props.onPick(category)}>
@@ -142,7 +142,7 @@ function Categories(props: {
               <td>
                 <LevelMeter level={level} />
               </td>
-              <td>{onOneLine(outlook)}</td>
+              <td>{onOneLine(whatWouldChange)}</td>
             </tr>
           );
         })}

@@ -5,7 +5,7 @@ import type { CallOutcome } from '../../core/arbiter/session';
 import { interrupts, type Finding } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { COPY, EDIT_RULE, RUN, SHOW_BOX, VERDICT, type VerdictDetail } from '../endpoints';
-import { VerdictSequels } from '../grants/sequels';
+import { VerdictFollowUps } from '../grants/follow-ups';
 import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, Icon, IconButton, Link, Pending, Section } from '../parts/controls';
@@ -79,7 +79,7 @@ export function Detail({ id, open, onClose }: { id: string; open: Open; onClose?
           <span class="quiet">You answer in the box at the top of the window.</span>
         </div>
       )}
-      {!isWaiting && !verdict.allowed && <VerdictSequels id={id} />}
+      {!isWaiting && !verdict.allowed && <VerdictFollowUps id={id} />}
       {!isWaiting && (
         <p class="actions">
           <Link onClick={() => open('sessions', { session: { agent, session, workspace }, at: Date.parse(timestamp) })}>

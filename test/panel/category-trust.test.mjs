@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/core/time';
-import { categoryTrustOf } from '../../src/editor/panel/outlook';
+import { categoryTrustOf } from '../../src/editor/panel/category-trust';
 import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, makeRig } from '../governor/rig.mjs';
 
@@ -21,7 +21,7 @@ test.each([
 ])('what is promised for %s comes true, and no sooner: %s', async (category, promise, step) => {
   const rig = makeRig();
   const first = await trustOf(rig, category);
-  const [, level, count] = promise.exec(first.outlook);
+  const [, level, count] = promise.exec(first.whatWouldChange);
   for (let done = 0; done < count; done++) {
     expect((await trustOf(rig, category)).level).toBe(first.level);
     await step(rig);
@@ -34,7 +34,7 @@ test.each([1, 3])('after %i violations, the time that is named comes true, and n
   await rig.repeat(count, DENIED);
   rig.advance(10 * MINUTE);
   const first = await trustOf(rig, 'PrivilegedOp');
-  expect(first.outlook).toContain('L3 in 20 min with no violation.');
+  expect(first.whatWouldChange).toContain('L3 in 20 min with no violation.');
   rig.advance(19 * MINUTE);
   expect((await trustOf(rig, 'PrivilegedOp')).level).toBe(first.level);
   rig.advance(MINUTE);
@@ -45,9 +45,11 @@ test.each([0, 50])('on probation after %i successes, as many calls ask as are fo
   const rig = makeRig();
   await rig.repeat(earned, 'npm test');
   await rig.repeat(3, DENIED);
-  const [, forecast] = /L3 after (\d+) successes/.exec((await trustOf(rig, 'ProcessExec')).outlook);
-  expect((await trustOf(rig, 'FileWrite')).outlook).toContain('On probation, doing this in the shell needs a click.');
-  expect((await trustOf(rig, 'ReadOnly')).outlook).not.toContain('probation');
+  const [, forecast] = /L3 after (\d+) successes/.exec((await trustOf(rig, 'ProcessExec')).whatWouldChange);
+  expect((await trustOf(rig, 'FileWrite')).whatWouldChange).toContain(
+    'On probation, doing this in the shell needs a click.',
+  );
+  expect((await trustOf(rig, 'ReadOnly')).whatWouldChange).not.toContain('probation');
   await rig.repeat(12, 'npm test', { answer: APPROVE });
   expect(rig.questions).toHaveLength(Number(forecast));
   expect(Number(forecast)).toBe(earned === 0 ? 8 : 5);
@@ -56,8 +58,8 @@ test.each([0, 50])('on probation after %i successes, as many calls ask as are fo
 test.each([
   ['a freeze', ({ governor }) => freeze(governor, 'claude'), 'Only unfreezing the agent lifts the freeze.'],
   ['a cap', ({ governor }) => unfreeze(governor, 'claude', 'L1-Assisted'), 'Unfreeze the agent to raise its cap.'],
-])('under %s, the outlook says what lifts it', async (_name, impose, remedy) => {
+])('under %s, the whatWouldChange says what lifts it', async (_name, impose, remedy) => {
   const rig = makeRig();
   await impose(rig);
-  expect((await trustOf(rig, 'ProcessExec')).outlook).toContain(remedy);
+  expect((await trustOf(rig, 'ProcessExec')).whatWouldChange).toContain(remedy);
 });

@@ -20,17 +20,17 @@ const MAX_VIOLATIONS = 5;
 
 /** The level that an ordinary call of the category gets, and what would move it, found by asking the arbiter. */
 export function categoryTrustOf(category: Category, context: DecisionContext): CategoryTrust {
-  const { standing, policy, now } = context;
+  const { trustState, policy, now } = context;
   const { level, decidedBy, allowed } = decideOrdinary(category, context);
-  const result = { level, trust: effectiveTrust(trustIn(standing, category, policy.profile, now)) };
-  if (decidedBy === 'frozen') return { ...result, outlook: 'Only unfreezing the agent lifts the freeze.' };
+  const result = { level, trust: effectiveTrust(trustIn(trustState, category, policy.profile, now)) };
+  if (decidedBy === 'frozen') return { ...result, whatWouldChange: 'Only unfreezing the agent lifts the freeze.' };
 
   const levelWith = (changes: Partial<DecisionContext>): Level =>
     decideOrdinary(category, { ...context, ...changes }).level;
   const firstChange = (step: (held: TrustState) => TrustState, limit: number, one: string, many: string): string => {
-    for (let count = 1, held = standing; count <= limit; count++) {
+    for (let count = 1, held = trustState; count <= limit; count++) {
       held = step(held);
-      const next = levelWith({ standing: held });
+      const next = levelWith({ trustState: held });
       if (next !== level) return `${shortLevel(next)} after ${plural(count, one, many)}.`;
     }
     return '';
@@ -38,8 +38,8 @@ export function categoryTrustOf(category: Category, context: DecisionContext): C
   // A call that has to ask succeeds only once it is approved, and so it counts against probation too.
   const succeed = (held: TrustState): TrustState =>
     withFeedback(allowed ? held : withConfirmedSuccess(held), category, { kind: 'Success' }, policy.profile, now);
-  const probation = probationOf(standing, now);
-  const relief = [probation?.until ?? 0, ...standing.violations.map((at) => at + VIOLATION_LASTS)]
+  const probation = probationOf(trustState, now);
+  const relief = [probation?.until ?? 0, ...trustState.violations.map((at) => at + VIOLATION_LASTS)]
     .sort((a, b) => a - b)
     .find((at) => at > now && isBelow(level, levelWith({ now: at })));
   const sentences = [
@@ -49,5 +49,5 @@ export function categoryTrustOf(category: Category, context: DecisionContext): C
     relief && `${shortLevel(levelWith({ now: relief }))} in ${timeLeft(relief, now)} with no violation.`,
     firstChange((held) => withViolation(held, policy.profile, now), MAX_VIOLATIONS, 'violation', 'violations in a row'),
   ];
-  return { ...result, outlook: sentences.filter(Boolean).join(' ') || 'Only a freeze, a cap or the policy.' };
+  return { ...result, whatWouldChange: sentences.filter(Boolean).join(' ') || 'Only a freeze, a cap or the policy.' };
 }

@@ -2,11 +2,11 @@ import type { JSX } from 'preact';
 import { onOneLine } from '../../core/text';
 import { act, useAnswer } from '../host';
 import { Button } from '../parts/controls';
-import { APPROVE_RETRY, SEQUELS, TAKE_OFFER } from './endpoints';
+import { APPROVE_RETRY, FOLLOW_UPS, TAKE_OFFER } from './endpoints';
 
 /** What the person can still say yes to, under a verdict that asked. */
-export function VerdictSequels({ id }: { id: string }): JSX.Element | null {
-  const { offer, canRetry } = useAnswer(SEQUELS, { id }).value ?? {};
+export function VerdictFollowUps({ id }: { id: string }): JSX.Element | null {
+  const { offer, canRetry } = useAnswer(FOLLOW_UPS, { id }).value ?? {};
   if (!offer && !canRetry) return null;
   return (
     <div class="actions">

@@ -1,23 +1,20 @@
 import { dirname } from 'node:path/posix';
 import { describeAction, type ToolCall } from '../../core/action';
 import type { Answer } from '../../core/answer';
-import { hasGrown } from '../../core/arbiter/growth';
 import type { Verdict } from '../../core/arbiter/verdict';
 import type { CallContext } from '../../core/call-context';
 import { coveringGrants, narrowestScopes } from '../../core/grants/cover';
+import type { Grant } from '../../core/grants/grant';
 import type { CallSetting } from '../../core/grants/subjects';
-import { summariseLosses } from '../../core/loss-summary';
-import { maskSecrets } from '../../core/mask';
 import { isWithin } from '../../core/places';
 import { interrupts, type Finding } from '../../core/rules/rule';
-import { MAX_LIST, type Entry } from '../../ledger/entries';
-import { grantsInForce } from '../../ledger/grants';
-import type { LoggedVerdict } from '../../ledger/ledger';
+import { grantsInForce, grantsMadeAfter, lastDecline, type CallKey } from '../../ledger/grants';
 import { locateWorkspace } from '../../workspace/disk/locate';
 import { branchAt } from '../call-context';
 import type { Examination } from '../examine';
 import type { AskingFacts } from '../session-transaction';
 import type { Stores } from '../stores';
+import { takeRetry } from './retry';
 
 /** What the person's grants have to say about one call that would otherwise ask. */
 export class GrantCheck {
@@ -45,36 +42,34 @@ export class GrantCheck {
   }
 
   /** The yes that the person has given already, if they have. A grant for one retry is used up. */
-  takeAnswer(verdict: Verdict): Answer | undefined {
+  takeAnswer(verdict: Verdict, isClickEnough: boolean): Answer | undefined {
     const { stores, call, context, examination } = this;
-    const { root } = context.places.workspace;
-    const grants = stores.ledger.read(({ database }) => grantsInForce(database, stores.now())) ?? [];
-    const retry = grants.find(
-      (grant) => grant.kind === 'retry' && grant.agent === call.agent && grant.actionDigest === examination.action,
-    );
-    if (retry?.kind === 'retry' && this.#useRetry(retry.id, retry.verdictId, verdict))
-      return { kind: 'remembered', grants: [retry.id] };
+    const key = { agent: call.agent, actionDigest: examination.action };
+    const retried = takeRetry(stores, key, verdict);
+    if (retried) return retried;
 
-    const here = grants.filter(
-      ({ workspace, only }) =>
-        workspace === root && (!only || (only.agent === call.agent && only.session === call.session)),
-    );
+    const here = this.#grantsHere(key);
+    const click = here.find((grant) => grant.kind === 'click' && grant.actionDigest === key.actionDigest);
+    if (click && isClickEnough) return { kind: 'remembered', grants: [click.id] };
     if (here.length === 0 || !this.passesOtherwise) return undefined;
     const used = coveringGrants(this.#findings, here, context.policy, this.#setting);
     if (!used?.length || !this.#staysInRepository()) return undefined;
     return { kind: 'remembered', grants: used.map(({ id }) => id) };
   }
 
-  /** In one transaction, so that of two retries at once only one runs. */
-  #useRetry(grantId: string, verdictId: string, verdict: Verdict): boolean {
-    const { entries } = this.stores.ledger.write((ledger): { entries: Entry[] } => {
-      const at = this.stores.now();
-      const shown = ledger?.verdict(verdictId);
-      const stands = ledger && grantsInForce(ledger.database, at).some(({ id }) => id === grantId);
-      const isCovered = stands && shown && !isMoreAtStake(shown, verdict);
-      return { entries: isCovered ? [{ kind: 'grant-end', at, grantId, cause: 'used' }] : [] };
+  /** Those of this repository and session. Once the person has declined the call, only later ones speak for them. */
+  #grantsHere(key: CallKey): Grant[] {
+    const { stores, call, context } = this;
+    const isHere = ({ workspace, only }: Grant): boolean =>
+      workspace === context.places.workspace.root &&
+      (!only || (only.agent === call.agent && only.session === call.session));
+    const grants = stores.ledger.read(({ database }) => {
+      const here = grantsInForce(database, stores.now()).filter(isHere);
+      const declined = here.length > 0 ? lastDecline(database, key) : undefined;
+      const later = declined === undefined ? undefined : grantsMadeAfter(database, declined);
+      return here.filter(({ id }) => later?.includes(id) ?? true);
     });
-    return entries.length > 0;
+    return grants ?? [];
   }
 
   /** A call counts against its session's workspace even when it reaches into another, as `git -C` does. */
@@ -95,20 +90,4 @@ export class GrantCheck {
       return !found.isRepository || found.root === root || own.includes(found.root);
     });
   }
-}
-
-function isMoreAtStake(shown: LoggedVerdict, now: Verdict): boolean {
-  // The same words can come to mean another branch or database. Files are compared as losses.
-  const remoteTargets = ({ findings }: Verdict): string[] =>
-    findings
-      .flatMap(({ destroys = [], within = [] }) => [...destroys, ...within])
-      .flatMap(({ kind, name }) => (kind === 'path' ? [] : maskSecrets(name)));
-  const approved = new Set(remoteTargets(shown));
-  // The ledger keeps only the first losses of a long list, with a summary of them all.
-  const wasCut = shown.losses.length === MAX_LIST;
-  return (
-    hasGrown(shown, { ...now, losses: wasCut ? now.losses.slice(0, MAX_LIST) : now.losses }) ||
-    (wasCut && summariseLosses(now.losses) !== shown.lossSummary) ||
-    remoteTargets(now).some((name) => !approved.has(name))
-  );
 }
