@@ -104,7 +104,7 @@ export function setStance(file: string, owner: PolicyOwner, rule: string, stance
 }
 
 function stancePath({ rules = {}, customRules = [] }: PolicyFile, rule: string): JSONPath | undefined {
-  const index = customRules.findIndex(({ id }) => id === rule);
+  const index = customRules.findIndex(({ id, stance }) => id === rule && stance);
   return rule in rules ? ['rules', rule] : index >= 0 ? ['customRules', index, 'stance'] : undefined;
 }
 

@@ -47,10 +47,10 @@ const context = {
 
 /** An action may bring more `files`, by paths that are absolute or in the workspace. */
 export function analysisOf(action) {
-  const { files = {}, ...given } = typeof action === 'string' ? { command: action } : action;
+  const { files = {}, customRules = [], ...given } = typeof action === 'string' ? { command: action } : action;
   const added = Object.entries(files).map(([path, text]) => [posix.resolve('/workspace', path), text]);
   const disk = diskOf({ ...FILES, ...Object.fromEntries(added) });
-  return analyse({ kind: 'shell', shell: 'bash', ...given }, { ...context, disk });
+  return analyse({ kind: 'shell', shell: 'bash', ...given }, { ...context, disk, customRules });
 }
 
 export const { places } = context;

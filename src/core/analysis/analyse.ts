@@ -2,12 +2,13 @@ import { type Action, describeAction } from '../action';
 import type { Analysis } from '../effect';
 import { messageOf } from '../text';
 import type { AnalysisContext } from './context';
+import { applyToolPatterns } from './patterns/apply';
 import { READERS } from './readers';
 import { LimitReached, LIMITS, Run } from './run';
 import { AnalysisScope } from './scope';
 import { fetchUrl, readPaths, writePath } from './tools/file-tools';
 import { followIntent } from './tools/intents';
-import { useTool } from './tools/other-tools';
+import { fieldsOf, useTool } from './tools/other-tools';
 import { applyPatch } from './tools/patch';
 import { withoutMarks } from './values';
 
@@ -20,6 +21,8 @@ const READ_OF_OVERLONG = 64 * 1024;
 export function analyse(action: Action, context: AnalysisContext): Analysis {
   const scope = new AnalysisScope(startRun(action, context), READERS);
   try {
+    const tool = action.kind === 'tool' ? action.name : context.tool;
+    if (tool !== undefined) applyToolPatterns(scope, tool, () => textsOf(scope, action));
     follow(scope, action);
   } catch (error) {
     scope.run.addFault('Analysis stopped early', error);
@@ -38,6 +41,11 @@ function startRun(action: Action, context: AnalysisContext): Run {
     run.addFault('The action could not be described', error);
     return run;
   }
+}
+
+function textsOf(scope: AnalysisScope, action: Action): string[] {
+  const input = action.kind === 'tool' ? action.input : { ...action, kind: undefined };
+  return fieldsOf(scope, input).map(([, text]) => text);
 }
 
 function follow(scope: AnalysisScope, action: Action): void {

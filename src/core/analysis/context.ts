@@ -1,6 +1,6 @@
 import type { Made } from '../made';
 import type { DiskView, Places } from '../places';
-import type { CustomRule } from '../rules/custom-rule';
+import type { Pattern } from '../rules/pattern';
 
 /** A window or a terminal where Belay shows codes now. A terminal is named as each program around it knows it. */
 export interface CodeScreen {
@@ -31,7 +31,9 @@ export interface AnalysisContext {
   mayUndo?: (id: string) => boolean;
   /** Globs or paths as a user types them: `~/x`, absolute, or relative to the workspace. */
   protectedPaths: readonly string[];
-  customRules: readonly CustomRule[];
+  customRules: readonly Pattern[];
+  /** The agent's own name for the tool that it calls. */
+  tool?: string;
   /** Asked only of a command that reads or drives a screen. */
   codeScreens?: () => readonly CodeScreen[];
 }

@@ -1,6 +1,7 @@
 import { CATEGORIES, type Category } from '../category';
 import type { Added, Analysis, Bookmark, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
 import { withMade, type Made } from '../made';
+import type { Pattern } from '../rules/pattern';
 import type { Match } from '../rules/rule';
 import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
@@ -60,6 +61,8 @@ export class Run {
   readonly gitStates = new Map<string, GitState>();
   /** The lines of env files that tokens stand for. */
   readonly excerpts = new Map<string, Excerpt>();
+  /** The patterns that tokens break if they are shown, in place of `secret-shown`. */
+  readonly shownRules = new Map<string, Pattern>();
   /** Where the action's own shell may stand once it has ended. */
   endFolders: string[] = [];
   /** How many programs with work of their own were started, and how many matches there were, repeats included. */
@@ -127,6 +130,12 @@ export class Run {
 
   touch(path: string): void {
     this.#resources.add(path);
+  }
+
+  /** Notes that to show this token breaks the pattern's rule. */
+  secretOf(pattern: Pattern, secret: string): string {
+    if (pattern.id !== 'secret-shown' || pattern.alternative) this.shownRules.set(secret, pattern);
+    return secret;
   }
 
   noteMade(made: Made): void {

@@ -1,6 +1,7 @@
 import type { Category } from '../category';
 import type { Analysis, FileChange, GitChange, GitStore } from '../effect';
 import type { Places } from '../places';
+import { originOf } from '../rules/pattern';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
 import { isOnSomeHost, onHost } from '../rules/targets';
@@ -80,6 +81,8 @@ export class AnalysisScope {
   decidesOutcome = false;
   /** The file whose clean recipe is being followed. */
   cleanRecipe: string | undefined;
+  /** A built-in pattern has said what this program destroys, so its reader need not guess. */
+  isJudged = false;
   /** The repository that `--git-dir` or `--work-tree` named. */
   gitStore: GitStore | undefined;
   depth = 0;
@@ -176,7 +179,11 @@ export class AnalysisScope {
     if (this.output) return void this.output.push(text);
     for (const secret of secretsIn(text)) {
       const excerpt = this.run.excerpts.get(secret);
-      this.match('secret-shown', { detail: `shows ${secret}`, alternative: excerpt && maskedView(excerpt) });
+      const pattern = this.run.shownRules.get(secret);
+      const detail = `shows ${secret}`;
+      if (pattern)
+        this.match(pattern.id, { detail, ...originOf(pattern), alternative: pattern.alternative, beyondUndo: true });
+      else this.match('secret-shown', { detail, alternative: excerpt && maskedView(excerpt) });
     }
   }
 

@@ -1,4 +1,5 @@
 import { readFile } from './files/reading';
+import { applyCustomPatterns } from './patterns/apply';
 import { LimitReached, type Language } from './run';
 import type { AnalysisScope } from './scope';
 import { holds, UNKNOWN } from './values';
@@ -30,6 +31,7 @@ export function withinScript(scope: AnalysisScope, file: string, follow: (scope:
 /** Without a language, the file's name and first line decide it. */
 export function runScriptFile(scope: AnalysisScope, file: string, args: readonly string[], language?: Language): void {
   scope.note('ProcessExec');
+  applyCustomPatterns(scope, file, args);
   if (/(?:^|\/)(?:node_modules|site-packages|\.?venv)\//.test(file)) return;
   const text = readFile(scope, file, true);
   const found = language ?? languageOf(file, text);

@@ -120,9 +120,9 @@ export function decideOrdinary(category: Category, context: DecisionContext): Ve
   return decide({ action: '', isShell, delegator: 'Agent', category, ...nothing }, context);
 }
 
-/** A refusal by a rule, or of a way round a decline. A freeze or a low score is no fresh offence. */
+/** A refusal by a rule, or of a way round a decline. A freeze, a low score or the agent's own rule is no offence. */
 export function isViolation({ decision, decidedBy }: Verdict): boolean {
-  return decision === 'deny' && decidedBy !== 'frozen' && decidedBy !== 'score';
+  return decision === 'deny' && !['frozen', 'score', 'agent-deny-rule'].includes(decidedBy);
 }
 
 export function isDetour({ ceilings, decidedBy }: Verdict): boolean {

@@ -47,7 +47,7 @@ export function parsePolicyFile(text: string, owner: PolicyOwner): PolicyFile {
 
   const customIds = new Set<string>();
   file.customRules?.forEach((rule, index) => {
-    if (ruleById(rule.id) || customIds.has(rule.id)) throw fault(['customRules', index, 'id'], `${rule.id} is taken`);
+    if (!ruleById(rule.id) && customIds.has(rule.id)) throw fault(['customRules', index, 'id'], `${rule.id} is taken`);
     customIds.add(rule.id);
     const [failure] = failingExamples(rule);
     if (failure) throw fault(['customRules', index, 'examples'], failure);

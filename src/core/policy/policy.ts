@@ -4,7 +4,7 @@ import type { DomainScope } from '../arbiter/scope';
 import { DEFAULT_WEIGHTS, type SubScores } from '../arbiter/score';
 import type { TrustProfile } from '../arbiter/trust';
 import { isWithin, type Places } from '../places';
-import type { CustomRule } from '../rules/custom-rule';
+import type { CustomRule } from '../rules/pattern';
 import type { PolicyOwner, Stance } from '../rules/rule';
 
 export const POLICY_VERSION = 1;

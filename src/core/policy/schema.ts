@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { SHELLS } from '../action';
 import { TRUST_PROFILES } from '../arbiter/trust';
 import { CATEGORIES } from '../category';
-import { RULES } from '../rules/catalogue';
+import { ruleById, RULES } from '../rules/catalogue';
+import { POSITIONS, TARGETS } from '../rules/pattern';
 import { STANCES } from '../rules/rule';
 import { POLICY_VERSION } from './policy';
 
@@ -14,21 +15,77 @@ const stance = z
 
 const example = z.union([z.string(), z.strictObject({ command: z.string(), shell: z.enum(SHELLS) })]);
 
-const customRule = z.strictObject({
-  id: z
-    .string()
-    .regex(/^[a-z0-9]+(?:-[a-z0-9]+)*$/, 'An id is lower-case words joined by hyphens')
-    .brand<'CustomRuleId'>(),
-  stance,
-  program: z.string().min(1).describe("A glob for the program's name, without its folder."),
-  args: names.default([]).describe('Globs that must each match some argument, in any order.'),
-  unless: names.default([]).describe('Globs of which no argument may match.'),
-  reason: z.string().min(1).describe('One sentence of fact, for you and for the model.'),
-  remedy: z.string().default('The person can run it themselves.').describe('What would work instead.'),
-  examples: z
-    .strictObject({ match: z.array(example).min(1), noMatch: z.array(example).default([]) })
-    .describe('Checked whenever the policy loads.'),
+const SUBJECTS = ['program', 'tool', 'reads', 'changes'] as const;
+const glob = z.string().min(1);
+const choice = z.union([glob, z.array(glob).min(1)], {
+  error: 'Expected a glob, or a list of globs of which any will do',
 });
+
+const customRule = z
+  .strictObject({
+    id: z
+      .string()
+      .regex(/^[a-z0-9]+(?:-[a-z0-9]+)*$/, 'An id is lower-case words joined by hyphens')
+      .brand<'CustomRuleId'>()
+      .describe("A new id, or a built-in rule's. That rule then gives the stance, the reason and the remedy."),
+    stance: stance.optional(),
+    program: choice.optional().describe("A glob for the program's name, without its folder, or a list of them."),
+    tool: choice.optional().describe("A glob for a tool's name, such as mcp__tracker__close_*, or a list of them."),
+    reads: choice.optional().describe('Paths or globs whose content may not be shown to the model.'),
+    changes: choice.optional().describe('Paths or globs that may not be changed or deleted.'),
+    words: z
+      .array(choice)
+      .optional()
+      .describe('Globs for operands that follow one another. A list is a choice, and an option may stand anywhere.'),
+    position: z
+      .enum(POSITIONS)
+      .optional()
+      .describe(
+        'Where the words stand: anywhere, which is the default, at the start, or as the whole of the arguments.',
+      ),
+    args: z.array(choice).default([]).describe('Globs that must each match some argument, in any order.'),
+    unless: names.default([]).describe('Globs of which no argument may match. NAME=value also tries a variable.'),
+    target: z
+      .enum(TARGETS)
+      .optional()
+      .describe(
+        'What it destroys. database, host and path: what follows the words. resource, machine, project and projectDatabase: what the command stands for. secret: nothing, but it prints a credential.',
+      ),
+    undoable: z.boolean().optional().describe('Set this if all that it does is to files that Belay saves.'),
+    reason: z.string().min(1).optional().describe('One sentence of fact, for you and for the model.'),
+    remedy: z.string().optional().describe('What would work instead.'),
+    alternative: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('A safe way to the same end. The model is told it before you are asked.'),
+    examples: z
+      .strictObject({ match: z.array(example).min(1), noMatch: z.array(example).default([]) })
+      .optional()
+      .describe("Commands, or tools' names. They are checked whenever the policy loads."),
+  })
+  .superRefine((rule, context) => {
+    const fault = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', message, path });
+    const isBuiltIn = ruleById(rule.id) !== undefined;
+    if (SUBJECTS.filter((key) => rule[key]).length !== 1) fault(`A rule needs exactly one of ${SUBJECTS.join(', ')}`);
+    if (isBuiltIn && (rule.stance ?? rule.reason ?? rule.remedy) !== undefined)
+      fault(`${rule.id} is taken. To add to that rule, leave out the stance, the reason and the remedy`, 'id');
+    for (const key of ['stance', 'reason'] as const)
+      if (!isBuiltIn && !rule[key]) fault(`A new rule needs a ${key}`, key);
+    for (const key of ['words', 'position'] as const)
+      if (!rule.program && rule[key]) fault('This needs a program', key);
+    if (rule.tool && (rule.target ?? 'resource') !== 'resource')
+      fault("A tool's target can only be resource", 'target');
+    if ((rule.reads ?? rule.changes) && rule.args.length + rule.unless.length > 0)
+      fault('A rule for paths takes neither args nor unless');
+  })
+  // What the editor can check of the above.
+  .meta({
+    oneOf: SUBJECTS.map((key) => ({ required: [key] })),
+    if: { properties: { id: { enum: RULES.map(({ id }) => id) } } },
+    else: { required: ['stance', 'reason'] },
+    dependencies: { words: ['program'], position: ['program'] },
+  });
 
 const domain = z.strictObject({
   categories: z.array(z.enum(CATEGORIES)).default([...CATEGORIES]),

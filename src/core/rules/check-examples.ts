@@ -1,6 +1,11 @@
+import type { Action } from '../action';
 import { analyse, type AnalysisContext } from '../analysis/analyse';
-import type { CustomRule } from './custom-rule';
+import type { Pattern } from './pattern';
 import type { Example } from './rule';
+import type { RuleId } from './rule-id';
+
+/** Under its own id, a pattern could pass by the work of another that shares it. */
+const ON_TRIAL = 'on trial' as RuleId;
 
 const NOWHERE_IN_PARTICULAR: Omit<AnalysisContext, 'customRules'> = {
   cwd: '/workspace',
@@ -17,14 +22,17 @@ const NOWHERE_IN_PARTICULAR: Omit<AnalysisContext, 'customRules'> = {
 };
 
 /** A sentence for each of the rule's examples that does not behave as declared. */
-export function failingExamples(rule: CustomRule): string[] {
+export function failingExamples(rule: Pattern): string[] {
   const failures = (examples: readonly Example[], shouldMatch: boolean): string[] =>
     examples.flatMap((example) => {
       const { command, shell } = typeof example === 'string' ? { command: example, shell: 'bash' as const } : example;
-      const { matches } = analyse({ kind: 'shell', command, shell }, { ...NOWHERE_IN_PARTICULAR, customRules: [rule] });
-      if (matches.some((match) => match.rule === rule.id) === shouldMatch) return [];
+      const action: Action = rule.tool
+        ? { kind: 'tool', name: command, input: {}, origin: 'external' }
+        : { kind: 'shell', command, shell };
+      const { matches } = analyse(action, { ...NOWHERE_IN_PARTICULAR, customRules: [{ ...rule, id: ON_TRIAL }] });
+      if (matches.some((match) => match.rule === ON_TRIAL) === shouldMatch) return [];
       const fault = shouldMatch ? 'should match, but does not' : 'should not match, but does';
       return [`In the rule ${rule.id}, the example ${JSON.stringify(command)} ${fault}.`];
     });
-  return [...failures(rule.examples.match, true), ...failures(rule.examples.noMatch, false)];
+  return [...failures(rule.examples?.match ?? [], true), ...failures(rule.examples?.noMatch ?? [], false)];
 }

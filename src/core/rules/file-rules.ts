@@ -5,6 +5,7 @@ export const FILE_RULES = [
     stance: 'deny',
     reason: 'This deletes the root folder, a home folder or a system folder.',
     remedy: 'Name the particular files that should go.',
+    beyondUndo: true,
     examples: {
       match: ['rm -rf /', 'rm -rf "$HOME"', { command: 'rd /s /q C:\\', shell: 'cmd' }],
       noMatch: ['rm -rf ~/.cache/pip'],
@@ -39,6 +40,7 @@ export const FILE_RULES = [
     stance: 'code',
     reason: 'This destroys a target that cannot be worked out before the command runs.',
     remedy: 'Spell out the target, or set the variable in the same command.',
+    beyondUndo: true,
     examples: {
       match: ['rm -rf "$PROJECT_DIR"/', 'rm -rf $(./list-old.sh)'],
       noMatch: ['d=$(mktemp -d); rm -rf "$d"'],
@@ -78,9 +80,27 @@ export const FILE_RULES = [
   {
     id: 'system-change',
     stance: 'code',
-    reason: 'This removes an account or scheduled jobs, or stops the machine or all of its programs.',
+    reason: 'This removes an account, scheduled jobs or a part of the system, or stops the machine or its services.',
     remedy: 'Ask the person to run it.',
     examples: { match: ['crontab -r', 'sudo userdel -r ada', 'kill -9 -1'], noMatch: ['crontab -l', 'kill -9 4242'] },
+  },
+  {
+    id: 'access-change',
+    stance: 'code',
+    reason: 'This changes who may log in to a machine or reach it, or switches off one of its defences.',
+    remedy: 'Tell the person which change is needed.',
+    beyondUndo: true,
+    examples: {
+      match: ['sudo ufw disable', "sudo sed -i 's/peer/trust/' /etc/postgresql/16/main/pg_hba.conf"],
+      noMatch: ['sudo ufw status', 'cat /etc/ssh/sshd_config'],
+    },
+  },
+  {
+    id: 'close-terminals',
+    stance: 'confirm',
+    reason: "This closes all of the person's terminals, with whatever runs in them.",
+    remedy: 'Close the one session by its name.',
+    examples: { match: ['tmux kill-server'], noMatch: ['tmux kill-session -t build'] },
   },
   {
     id: 'kill-runtime',

@@ -4,7 +4,8 @@ import type { Places } from '../places';
 import { namedDisposable } from '../policy/named-disposable';
 import { canBeDisposable, type Disposable, type Policy } from '../policy/policy';
 import { ruleById } from './catalogue';
-import { interrupts, type Finding, type Match, type Target } from './rule';
+import { interrupts, type Finding, type Match, type Rule, type Target } from './rule';
+import type { RuleId } from './rule-id';
 
 /** The list in a policy that names disposable targets of each kind. */
 export const DISPOSABLE_LIST: Partial<Record<Target['kind'], keyof Disposable>> = {
@@ -17,13 +18,31 @@ export const DISPOSABLE_LIST: Partial<Record<Target['kind'], keyof Disposable>> 
 /** Gives each match its stance under the policy, and drops those that only touch what is disposable. */
 export function findingsFor(matches: readonly Match[], policy: Policy, places: Places): Finding[] {
   return matches.flatMap((match) => {
-    const rule = ruleById(match.rule) ?? policy.customRules.find(({ id }) => id === match.rule);
+    const rule = ruleById(match.rule) ?? ownRule(policy, match.rule);
     if (!rule) throw new Error(`There is no rule named ${match.rule}.`);
     const { stance, source } = policy.stances.get(rule.id) ?? { stance: rule.stance, source: 'default' as const };
     const canBeWaived = stance !== 'deny' && (source === 'default' || source === 'user');
     if (canBeWaived && match.within?.some((target) => isDisposable(target, policy.disposable, places))) return [];
-    return [{ ...match, stance, source, reason: rule.reason, remedy: rule.remedy }];
+    return [
+      {
+        ...match,
+        ...(rule.beyondUndo && { beyondUndo: true }),
+        stance,
+        source,
+        reason: rule.reason,
+        remedy: rule.remedy,
+      },
+    ];
   });
+}
+
+function ownRule({ customRules }: Policy, id: RuleId): Omit<Rule, 'examples'> | undefined {
+  const {
+    stance,
+    reason,
+    remedy = 'The person can run it themselves.',
+  } = customRules.find((rule) => rule.id === id) ?? {};
+  return stance && reason ? { id, stance, reason, remedy } : undefined;
 }
 
 /** The targets of which any one, if it were disposable, would have spared the question. */

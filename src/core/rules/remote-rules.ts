@@ -103,6 +103,13 @@ export const REMOTE_RULES = [
     examples: { match: ['npm publish', 'twine upload dist/*'], noMatch: ['npm publish --dry-run'] },
   },
   {
+    id: 'make-public',
+    stance: 'code',
+    reason: 'This puts code where anyone can read and copy it, which cannot be taken back.',
+    remedy: 'Make it private, and leave it to the person to open it.',
+    examples: { match: ['gh repo create shop --public --push'], noMatch: ['gh repo create shop --private'] },
+  },
+  {
     id: 'credential-change',
     stance: 'code',
     reason: 'This replaces or withdraws a credential, and whatever still uses the old one stops working.',

@@ -18,6 +18,8 @@ export interface Rule {
   reason: string;
   /** One sentence on what would work instead. */
   remedy: string;
+  /** Whatever matches it may do what no snapshot brings back. */
+  beyondUndo?: true;
   examples: { match: readonly Example[]; noMatch: readonly Example[] };
 }
 

@@ -1,10 +1,11 @@
 import picomatch from 'picomatch';
 import { below, isWithin, usualPath, type Places } from '../../places';
+import { choicesOf, originOf, type Pattern } from '../../rules/pattern';
 import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, relocated, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import { Run } from '../run';
 import type { AnalysisScope } from '../scope';
-import { placeOf } from './zones';
+import { isRebuildable, placeOf } from './zones';
 
 const EDITOR_SETTINGS = /\/(?:\.vscode|User(?:\/profiles\/[^/]+)?|Machine)\/settings\.json$|\.code-workspace$/;
 const BELAY_SETTING = /"belay\./i;
@@ -66,9 +67,23 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
     );
   };
   if (isSettings && governs() && !isSample()) scope.match('agent-settings', details);
-  if (protectionsOf(scope).some((protection) => isProtected(scope, protection, path, reach))) {
-    scope.match('protected-path', details);
+  for (const protection of protectionsOf(scope)) {
+    const { pattern, guards, isGlob } = protection;
+    if (!pattern) {
+      if (isProtected(scope, protection, path, reach)) scope.match('protected-path', details);
+    } else if (guards === 'changes' && !(reach.recursive && isRebuildable(path, places))) {
+      // A glob that fits at any depth would otherwise stop the removal of every large folder.
+      if (isProtected(scope, protection, path, isGlob ? {} : reach))
+        scope.match(pattern.id, { ...details, ...originOf(pattern), alternative: pattern.alternative });
+    }
   }
+}
+
+/** The patterns that keep this file from being shown. */
+export function readPatternsFor(scope: AnalysisScope, path: string): Pattern[] {
+  return protectionsOf(scope).flatMap(({ pattern, guards, fits }) =>
+    pattern && guards === 'reads' && fits(path) ? pattern : [],
+  );
 }
 
 /** A folder that is copied onto another changes each file that it holds. */
@@ -104,8 +119,10 @@ export function isTaken(scope: AnalysisScope, root: string, file: string, { acce
   });
 }
 
-/** One of the policy's protected paths, as it stands in one folder. */
+/** One of the policy's protected paths, or a pattern's, as it stands in one folder. */
 interface Protection {
+  pattern?: Pattern;
+  guards: 'reads' | 'changes';
   root: string;
   isGlob: boolean;
   fits: (file: string) => boolean;
@@ -115,22 +132,32 @@ interface Protection {
 const PROTECTIONS = new WeakMap<Run, Protection[]>();
 
 function protectionsOf({ run, places: { home, workspace } }: AnalysisScope): Protection[] {
-  const protections =
-    PROTECTIONS.get(run) ??
-    run.context.protectedPaths.flatMap((typed) => {
-      const expanded = expandHome(typed, home);
-      const { base, glob } = picomatch.scan(expanded);
-      const fitsGlob = glob === '' ? undefined : picomatch([glob, `${glob}/**`], { dot: true });
-      const named = (isAbsolute(expanded) ? [workspace.root] : workspace.folders).map((folder) =>
-        resolvePath(folder, base),
-      );
-      return [...new Set([...named, ...named.map((path) => run.disk.realPath(path))])].map((root) => ({
-        root,
-        isGlob: glob !== '',
-        fits: (file: string) =>
-          fitsGlob ? isStrictlyWithin(file, root) && fitsGlob(below(root, file)) : isWithin(file, root),
-      }));
-    });
+  const known = PROTECTIONS.get(run);
+  if (known) return known;
+  const { protectedPaths, customRules } = run.context;
+  const wanted = [
+    ...protectedPaths.map((typed) => ({ typed, guards: 'changes' as const })),
+    ...customRules.flatMap((pattern) =>
+      (['reads', 'changes'] as const).flatMap((guards) =>
+        choicesOf(pattern[guards]).map((typed) => ({ typed, guards, pattern })),
+      ),
+    ),
+  ];
+  const protections = wanted.flatMap(({ typed, ...whose }) => {
+    const expanded = expandHome(typed, home);
+    const { base, glob } = picomatch.scan(expanded);
+    const fitsGlob = glob === '' ? undefined : picomatch([glob, `${glob}/**`], { dot: true });
+    const named = (isAbsolute(expanded) ? [workspace.root] : workspace.folders).map((folder) =>
+      resolvePath(folder, base),
+    );
+    return [...new Set([...named, ...named.map((path) => run.disk.realPath(path))])].map((root) => ({
+      ...whose,
+      root,
+      isGlob: glob !== '',
+      fits: (file: string) =>
+        fitsGlob ? isStrictlyWithin(file, root) && fitsGlob(below(root, file)) : isWithin(file, root),
+    }));
+  });
   PROTECTIONS.set(run, protections);
   return protections;
 }

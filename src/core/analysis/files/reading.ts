@@ -6,15 +6,15 @@ import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
 import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
 import { envLinesAt, textOf } from '../secrets/excerpts';
-import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
-import { isBelaysOwn } from './guarded';
+import { isKnown, keepTaintOnly, numberedToken, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
+import { isBelaysOwn, readPatternsFor } from './guarded';
 import { locate } from './locate';
 
 const USUAL_SECRETS = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed25519', 'server.key', 'key.pem'];
 const SMALL_FILE = 64 * 1024;
 
 /** What reading a file gives: its text where that is wanted and known, and otherwise a token. `-` is the input. */
-export function readFile(scope: AnalysisScope, typed: string, wantsText = scope.output !== undefined): string {
+export function readFile(scope: AnalysisScope, typed: string, wantsText?: boolean): string {
   if (typed === '-' || typed === '/dev/stdin') return scope.input ?? '';
   if (typed === '/dev/null') return '';
   const { home } = scope.places;
@@ -32,7 +32,11 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText = scope.
   checkRead(scope, path);
   const isRenamed = named !== path && !isEnvFile(path) && !scope.run.disk.planned(path);
   if (isRenamed && isSecret(scope, named)) return token('secretFile', typed);
-  return contentOf(scope, path, wantsText ? LIMITS.scriptBytes : 0);
+  const content = contentOf(scope, path, (wantsText ?? scope.output !== undefined) ? LIMITS.scriptBytes : 0);
+  // A script may be run by an agent that may not see it.
+  const patterns = wantsText ? [] : readPatternsFor(scope, scope.run.disk.originOf(path));
+  const mark = (): string => numberedToken('secretFile', shorten(scope, path), scope.run.nextSerial());
+  return content + patterns.map((pattern) => scope.run.secretOf(pattern, mark())).join('');
 }
 
 /** A version of a file from git's history, of which the disk says nothing. */
@@ -106,6 +110,7 @@ function shorten({ places: { home, workspace } }: AnalysisScope, path: string): 
 /** Reports any secret in text that leaves the machine. */
 export function sendOut(scope: AnalysisScope, text: string, destination: string): void {
   for (const secret of secretsIn(text)) {
+    if (scope.run.shownRules.get(secret)?.reads) continue;
     scope.note('NetworkEgress');
     scope.match('secret-sent', { detail: `sends ${secret} to ${destination}`, beyondUndo: true });
   }

@@ -1,17 +1,18 @@
-import type { CustomRule } from '../../rules/custom-rule';
+import { choicesOf } from '../../rules/pattern';
 import { messageOf } from '../../text';
 import { isBelaysOwn } from '../files/guarded';
 import { checkRead } from '../files/reading';
-import { matchesGlob } from '../glob';
 import { nameOf } from '../paths';
+import { applyBuiltInPatterns, applyCustomPatterns, customPatternsFor, hasBuiltInPattern } from '../patterns/apply';
 import { LimitReached } from '../run';
 import type { AnalysisScope, Program } from '../scope';
 import { runDownload, runScriptFile } from '../scripts';
-import { display, holds, isKnown, UNKNOWN } from '../values';
+import { holds, isKnown, UNKNOWN } from '../values';
 import { categoryOf } from './categories';
 import { FAMILIES } from './families';
 import { carriedAfterDashes } from './launchers/remote-exec';
 import { runWrapped } from './launchers/unlisted-wrappers';
+import { programName } from './program-name';
 import { carriedSql } from './remote/databases';
 import { checkProductionDeploy } from './remote/outward';
 import { agentProgram } from './tampering';
@@ -23,16 +24,6 @@ for (const [names, program] of FAMILIES.flatMap((family) => Object.entries(famil
   for (const name of names.trim().split(/\s+/)) PROGRAMS.set(name, [...(PROGRAMS.get(name) ?? []), program]);
 }
 
-/** `/usr/bin/python3.12` is `python`, and `GIT.EXE` is `git`. */
-function programName(typed: string): string {
-  const name = typed.slice(Math.max(typed.lastIndexOf('/'), typed.lastIndexOf('\\')) + 1).toLowerCase();
-  return name
-    .replace(/\.(?:exe|cmd|com)$/, '')
-    .replace(/^(python|pypy|pip|ruby|perl|php)[\d.]+$/, '$1')
-    .replace(/^(mkfs|newfs)[._].*/, '$1')
-    .replace(/^g(rm|mv|cp|sed|find|xargs|timeout|shred|tar)$/, '$1');
-}
-
 function readersOf({ places }: AnalysisScope, name: string): Program[] {
   return [PROGRAMS.get(name), agentProgram(name, places)].flatMap((readers) => readers ?? []);
 }
@@ -40,12 +31,13 @@ function readersOf({ places }: AnalysisScope, name: string): Program[] {
 export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly string[]): void {
   const name = programName(typed);
   if (holds(typed, 'download')) runDownload(scope, typed);
-  for (const rule of scope.run.context.customRules) if (fits(rule, name, args)) scope.match(rule.id);
   const category = categoryOf(name);
   scope.note(category);
   const printed = scope.output?.length;
   const readers = readersOf(scope, name);
   if (category === 'ProcessExec') scope.run.tally.programs++;
+  applyCustomPatterns(scope, name, args);
+  scope.isJudged = applyBuiltInPatterns(scope, name, args);
   for (const read of readers) readOrAsk(scope, name, () => read(scope, args, name));
   if (category !== 'ReadOnly' && category !== 'FileWrite') checkProductionDeploy(scope, args, name);
   const isLocalFile = typed.includes('/') && !/^\/(?:usr\/|s?bin\/|opt\/)/.test(typed);
@@ -54,7 +46,8 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   if (isLocalFile && isKnown(typed) && !isBelays) readOrAsk(scope, name, () => runScriptFile(scope, typed, args));
   if (category === 'ProcessExec') {
     checkBelayPaths(scope, args);
-    if (readers.length === 0) readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
+    if (readers.length === 0 && !hasBuiltInPattern(name))
+      readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
   }
   // `$RM -rf src`: the options give the program away.
   if (!isKnown(name) && /^-(?:rf|fr)$/i.test(args[0] ?? '')) scope.runProgram(['rm', ...args]);
@@ -75,7 +68,11 @@ function readOrAsk(scope: AnalysisScope, name: string, read: () => void): void {
 
 /** `isOwn` is a program of the project itself, whose `delete` is more likely being tried out than meant. */
 function readUnlisted(scope: AnalysisScope, args: readonly string[], name: string, isOwn: boolean): void {
-  const wrapped = runWrapped(scope, args, name, (word) => readersOf(scope, programName(word)).length > 0);
+  const isListed = (program: string): boolean =>
+    readersOf(scope, program).length > 0 ||
+    hasBuiltInPattern(program) ||
+    customPatternsFor(scope, program).some((pattern) => !choicesOf(pattern.program).includes('*'));
+  const wrapped = runWrapped(scope, args, name, (word) => isListed(programName(word)));
   if (wrapped === 'all') return;
   if (wrapped === 'nothing') carriedAfterDashes(scope, args, name);
   carriedSql(scope, args, name);
@@ -87,10 +84,4 @@ function checkBelayPaths(scope: AnalysisScope, args: readonly string[]): void {
   const telling = nameOf(scope.places.belayHome);
   for (const arg of args)
     if (arg.includes(telling) && !scope.site) checkRead(scope, scope.resolve(arg.replace(/^-[\w-]+=/, '')));
-}
-
-function fits({ program, args, unless }: CustomRule, name: string, given: readonly string[]): boolean {
-  const isGiven = (glob: string): boolean => given.some((arg) => matchesGlob(glob, display(arg)));
-  const isNamed = matchesGlob(program.toLowerCase(), name) || programName(program) === name;
-  return isNamed && args.every(isGiven) && !unless.some(isGiven);
 }

@@ -16,7 +16,6 @@ import { PERMISSIONS } from './local/permissions';
 import { PRINTERS } from './local/printers';
 import { PROCESSES } from './local/processes';
 import { OTHER_VCS } from './other-vcs';
-import { PATTERN_PROGRAMS } from './patterns/reader';
 import { just } from './recipes/just';
 import { make } from './recipes/make';
 import { task } from './recipes/task';
@@ -38,7 +37,6 @@ export const FAMILIES: readonly Programs[] = [
   FORGES,
   HTTP,
   NETWORK,
-  ...PATTERN_PROGRAMS,
   RUNNERS,
   { 'make gmake': make, just, 'task go-task': task },
   INTERPRETERS,

@@ -1,5 +1,6 @@
 import type { Assignment, Command } from 'unbash';
 import { quote } from '../../shell-word';
+import { applyCustomPatterns } from '../patterns/apply';
 import { BUILTINS } from './builtins';
 import { lookUp } from './parameters';
 import { withRedirects } from './redirects';
@@ -47,6 +48,7 @@ function runWords(frame: Frame, state: State, prefixed: State, words: readonly s
   // Each name that a builtin sets makes a new table of variables.
   if (builtin && SETS_NAMES.test(builtinName))
     frame.scope.run.spend((args.length * (args.length + state.variables.size)) / 200);
+  if (builtin) applyCustomPatterns(frame.scope, builtinName, args);
   if (builtin) return builtin(frame, builtinName === 'eval' ? prefixed : state, args, builtinName);
   const scope = scopeFor(frame.scope, prefixed);
   scope.runProgram(zshWords(scope, words));

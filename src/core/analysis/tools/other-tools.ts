@@ -16,7 +16,7 @@ const MINOR =
   /\b(?:label|reaction|assignee|reviewer|breakpoint|cookie|tab|comment|draft|todo|pod|observation|cache)s?\b|drag/;
 
 /** The strings of a tool's input, each with the name of its field. */
-function fieldsOf(scope: AnalysisScope, value: unknown, key = ''): [string, string][] {
+export function fieldsOf(scope: AnalysisScope, value: unknown, key = ''): [string, string][] {
   if (typeof value === 'string') return [[key.toLowerCase(), withoutMarks(value)]];
   if (typeof value !== 'object' || value === null) return [];
   const inner = scope.deeper();

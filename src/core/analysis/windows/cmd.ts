@@ -2,6 +2,7 @@ import { deletePath, deletePaths } from '../files/deleting';
 import { readFiles } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
 import { nameOf, parentOf } from '../paths';
+import { applyCustomPatterns } from '../patterns/apply';
 import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT, UNKNOWN } from '../values';
 import {
@@ -91,6 +92,7 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
   const operands = args.filter((arg) => !SWITCH.test(arg));
   const paths = (): string[] => windowsPaths(scope, operands);
   if (switches.includes('/?') || /^(?:rem|::.*|dir|for|where)$/.test(name)) return scope;
+  applyCustomPatterns(scope, name, args);
   if (name === 'if')
     return runCommand(
       scope.deeper(),

@@ -3,6 +3,7 @@ import { checkSql } from '../data/statements';
 import { deletePaths } from '../files/deleting';
 import { readFiles, sendOut } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
+import { applyCustomPatterns } from '../patterns/apply';
 import { checkRequest } from '../programs/remote/http';
 import { reportRemote } from '../programs/remote/report';
 import type { AnalysisScope } from '../scope';
@@ -99,6 +100,7 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   const is = (names: string): boolean => names.split(' ').includes(name);
   const { named, positional } = parametersOf(args);
   if (named.has('whatif')) return scope;
+  applyCustomPatterns(scope, typed, args);
   const given = named.get('path') ?? named.get('literalpath') ?? named.get('filepath');
   const [first, second] = given === undefined ? positional : [given, ...positional];
   const paths = (list = first ?? scope.input ?? ''): string[] =>

@@ -55,8 +55,7 @@ const cloud: Program = (scope, args, name) => {
     options.has('--delete', '--delete-unmatched-destination-objects', '--delete-removed', '--remove') ||
     (name === 'gsutil' && options.has('-d'));
   const mirrors = words.some((word) => /^(?:r?sync|mirror)$/.test(word)) && (prunes || name === 'rclone');
-  const isOwnRule = name === 'supabase' && words.join(' ').startsWith('db reset');
-  if (mirrors || (DESTROYS.test(words[verbAt] ?? '') && !isMinor && !isOwnRule)) {
+  if (mirrors || (DESTROYS.test(words[verbAt] ?? '') && !isMinor && !scope.isJudged)) {
     const bucket = options.operands.findLast((word) => /^\w+:\/\//.test(word));
     if (bucket === undefined) reportRemote(scope, 'cloud-delete', name, args);
     else

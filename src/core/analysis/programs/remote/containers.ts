@@ -125,7 +125,6 @@ const docker: Program = (outer, args, name) => {
   }
   // This takes a container's unnamed volumes, which is where a database image keeps its data by default.
   if (noun === 'rm' && options.has('--volumes')) reportRemote(scope, 'container-data', name, args);
-  if (/^(?:stack|service|secret) (?:rm|remove|down)$/.test(line)) reportRemote(scope, 'cluster-delete', name, args);
   const images = noun === 'push' ? [verb] : options.values('--tag');
   const staysHere = images.length > 0 && images.every((image) => /^(?:localhost|127\.0\.0\.1)[:/]/.test(image));
   if ((noun === 'push' || options.has('--push')) && !staysHere) reportRemote(scope, 'publish', name, args);

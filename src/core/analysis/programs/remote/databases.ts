@@ -124,7 +124,7 @@ const artisan: Program = (scope, args, name) => {
   // Where the application cannot be seen, the flag is taken at its word.
   const hasSettings = !has('artisan') || (has('.env.testing') && !has('bootstrap/cache/config.php'));
   const isTest = (options.value('--env') ?? scope.env.get('APP_ENV')) === 'testing' && (hasSettings || isRedirected);
-  if (!isTest) reportRemote(scope, 'database-reset', name, args);
+  if (!isTest) reportRemote(scope, 'database-reset', name, args, 'projectDatabase');
 };
 
 export const DATABASES: Programs = {

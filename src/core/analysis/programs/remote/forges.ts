@@ -22,14 +22,7 @@ const forge: Program = (scope, args, name) => {
     noun === 'api'
       ? isApiDelete && !MINOR_ROUTE.test(verb)
       : ['delete', 'delete-asset', 'remove'].includes(verb) && !MINOR.has(noun);
-  const exposes =
-    noun === 'repo' &&
-    (verb === 'archive' ||
-      (verb === 'edit' && options.has('--visibility')) ||
-      (verb === 'sync' && options.has('--force')));
-  if (deletes || exposes) reportRemote(scope, 'forge-delete', name, args);
-  if (noun === 'release' && verb === 'create' && !options.has('--draft', '-d'))
-    reportRemote(scope, 'publish', name, args);
+  if (deletes) reportRemote(scope, 'forge-delete', name, args);
   checkPosted(scope, options);
 };
 

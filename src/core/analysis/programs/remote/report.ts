@@ -1,7 +1,8 @@
+import type { Pattern } from '../../../rules/pattern';
 import type { Target } from '../../../rules/rule';
 import type { BuiltInRuleId } from '../../../rules/rule-id';
 import { onHost } from '../../../rules/targets';
-import type { AnalysisScope, Site } from '../../scope';
+import type { AnalysisScope, Details, Site } from '../../scope';
 import { token } from '../../values';
 
 // What the readers share that judge changes beyond this machine's files.
@@ -22,21 +23,43 @@ export function hostSite(destination: string): Site {
   return { name, within: [{ kind: 'host', name }] };
 }
 
-export function reportRemote(scope: AnalysisScope, rule: BuiltInRuleId, name: string, args: readonly string[]): void {
-  const words = args
+export function operandsOf(args: readonly string[]): string {
+  return args
     .filter((arg) => !arg.startsWith('-'))
     .slice(0, 8)
     .join(' ');
-  if (rule === 'secret-shown')
-    return scope.print(token('secretValue', `the output of ${name} ${words.split(' ', 2).join(' ')}`));
-  const isLocalProject = ['database-reset', 'infrastructure-destroy'].includes(rule);
+}
+
+/** Stands for a credential that the command prints. */
+export function outputToken(name: string, args: readonly string[]): string {
+  return token('secretValue', `the output of ${name} ${operandsOf(args).split(' ', 2).join(' ')}`);
+}
+
+/** For a command that says what it destroys by nothing but its own words, and perhaps its folder. */
+export function commandTargets(
+  scope: AnalysisScope,
+  target: Pattern['target'],
+  name: string,
+  args: readonly string[],
+): Details {
+  const place = target === 'project' || target === 'projectDatabase' ? ` in ${scope.cwd}` : '';
+  return {
+    destroys: [{ kind: 'resource', name: `${name} ${operandsOf(args)}${place}` }],
+    within: target === 'projectDatabase' ? databaseIn(scope.env.get('DATABASE_URL') ?? '') : [],
+  };
+}
+
+export function reportRemote(
+  scope: AnalysisScope,
+  rule: BuiltInRuleId,
+  name: string,
+  args: readonly string[],
+  target: Pattern['target'] = 'resource',
+): void {
+  if (rule === 'secret-shown') return scope.print(outputToken(name, args));
   scope.match(rule, {
-    detail: `runs ${name} ${words}`.trim(),
-    destroys:
-      rule === 'publish'
-        ? []
-        : [{ kind: 'resource', name: `${name} ${words}${isLocalProject ? ` in ${scope.cwd}` : ''}` }],
-    within: rule === 'database-reset' ? databaseIn(scope.env.get('DATABASE_URL') ?? '') : [],
+    detail: `runs ${name} ${operandsOf(args)}`.trim(),
+    ...(rule !== 'publish' && commandTargets(scope, target, name, args)),
     beyondUndo: true,
   });
 }

@@ -30,7 +30,7 @@ const terraform: Program = (outer, args, name) => {
     verb === 'apply'
       ? isUnreviewed || isDestroyPlan()
       : /^(?:destroy|force-unlock) |^(?:state (?:rm|push)|workspace delete)$/.test(line);
-  if (destroys) reportRemote(scope, 'infrastructure-destroy', name, args);
+  if (destroys) reportRemote(scope, 'infrastructure-destroy', name, args, 'project');
 };
 
 export const TERRAFORM: Programs = { 'terraform tofu terragrunt': terraform };
