@@ -1,4 +1,5 @@
 import type { AgentGuard } from '../core/places';
+import type { DenyRuleReader } from './deny-rules/deny-rule';
 import type { AcpProfile } from './shared/acp-profile';
 import type { Dialect } from './shared/dialect';
 import type { HookSetup } from './shared/hook-setup';
@@ -35,6 +36,8 @@ export interface Agent {
     /** Finds those from its command line in the start of a session's transcript. The first group is a JSON list. */
     inTranscript?: RegExp;
   };
+  /** Finds the deny rules that people have written for it. */
+  denyRules?: DenyRuleReader;
   /** How it talks to a hook. */
   dialect?: Dialect;
   /** How `belay install` gives it the hook. Without a `dialect` there is nothing to install. */

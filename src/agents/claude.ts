@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
 import type { Agent } from './agent';
+import { claudeDenyRules } from './deny-rules/claude';
 import type { AcpProfile } from './shared/acp-profile';
 import {
   allHooksDisabled,
@@ -11,6 +12,7 @@ import {
   END_EVENTS,
   failClosedEntry,
   LOOSENING_ARGUMENTS,
+  managedClaudeSettings,
 } from './shared/claude-style';
 import { text, textAt } from './shared/fields';
 import { decisive, managed, switchedByVariable, type HookSetup } from './shared/hook-setup';
@@ -18,11 +20,6 @@ import { homeIn, routeByVariable, type Route, type Surroundings } from './shared
 import type { SettingsReader } from './shared/settings-reader';
 import { readerOfIntent, uploadOf } from './shared/tool-input';
 import type { TranscriptEntry } from './shared/transcript-format';
-
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: '/Library/Application Support/ClaudeCode',
-  win32: 'C:\\Program Files\\ClaudeCode',
-};
 
 const hooks: HookSetup = {
   file: 'settings.json',
@@ -35,10 +32,8 @@ const hooks: HookSetup = {
   entry: failClosedEntry,
   projectSettings: CLAUDE_PROJECT_SETTINGS,
   offSwitch({ userFile, projectFiles, env, read }) {
-    const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
     const policies = [
-      join(folder, 'managed-settings.json'),
-      ...read.jsonFilesIn(join(folder, 'managed-settings.d')),
+      ...managedClaudeSettings(read),
       // Its copy of what the organisation's server last sent.
       userFile('remote-settings.json'),
     ];
@@ -191,6 +186,7 @@ export const claude: Agent = {
     inTranscript:
       /"snapshot":\{"workingDirectory":[^\n]*?"additionalWorkingDirectories":(\[(?:"(?:[^"\\]|\\.)*",?)*\])/,
   },
+  denyRules: claudeDenyRules,
   dialect: claudeDialect,
   hooks,
   acp,

@@ -2,13 +2,14 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { shellWord } from '../core/shell-word';
 import type { Agent } from './agent';
+import { codexDenyRules } from './deny-rules/codex';
 import type { AcpProfile } from './shared/acp-profile';
 import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt, withValue } from './shared/fields';
 import { decisive, managed, type HookReview, type HookSetup } from './shared/hook-setup';
 import { inSystemShell } from './shared/payload';
-import { homeIn, type Route, type Surroundings } from './shared/route';
+import { homeIn, type Environment, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
 
 /** Claude Code's events and replies. One key too many in a refusal, and Codex runs the tool. */
@@ -77,12 +78,10 @@ const hooks: HookSetup = {
     // Codex reads a project's settings only once the person trusts the project.
     const { projects } = read.toml(userFile('config.toml'));
     const isTrusted = projectFolders.some((folder) => valueAt(projects, folder, 'trust_level') === 'trusted');
-    const system =
-      process.platform === 'win32' ? join(env.ProgramData ?? 'C:\\ProgramData', 'OpenAI', 'Codex') : '/etc/codex';
-    const policies = ['managed_config.toml', 'requirements.toml'].map((name) => join(system, name));
+    const policies = ['managed_config.toml', 'requirements.toml'].map((name) => join(systemFolder(env), name));
     const onlyManaged = (file: string): unknown => read.toml(file).allow_managed_hooks_only;
     const files = [
-      join(system, 'config.toml'),
+      join(systemFolder(env), 'config.toml'),
       userFile('config.toml'),
       ...(isTrusted ? projectFiles : []),
       ...policies,
@@ -158,6 +157,7 @@ export const codex: Agent = {
     read: ['view_image'],
     patch: ['apply_patch'],
   },
+  denyRules: codexDenyRules(systemFolder({})),
   dialect,
   hooks,
   acp,
@@ -198,4 +198,8 @@ function route({ env, args = [] }: Surroundings, read: SettingsReader): Route {
         : undefined,
     keyVariable: provider === 'openai' ? 'CODEX_API_KEY' : setting(`model_providers.${provider}.env_key`),
   };
+}
+
+function systemFolder(env: Environment): string {
+  return process.platform === 'win32' ? join(env.ProgramData ?? 'C:\\ProgramData', 'OpenAI', 'Codex') : '/etc/codex';
 }

@@ -5,6 +5,7 @@ import type { CallOutcome } from '../core/arbiter/session';
 import { fieldsOf, isRecord, type Fields } from '../core/record';
 import { writeAtomically } from '../storage/files';
 import type { Agent } from './agent';
+import { geminiDenyRules } from './deny-rules/gemini';
 import type { AcpProfile } from './shared/acp-profile';
 import { LOOSENING_ARGUMENTS, withContext } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
@@ -188,6 +189,7 @@ export const gemini: Agent = {
     projectFiles: hooks.projectSettings,
     key: ['context', 'includeDirectories'],
   },
+  denyRules: geminiDenyRules(systemSettings({})),
   dialect,
   hooks,
   acp,

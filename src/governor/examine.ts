@@ -18,6 +18,7 @@ import { debug } from '../storage/debug-log';
 import { diskView } from '../storage/disk/disk-view';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, WorkspaceService } from '../workspace/service';
+import { agentRulesAt } from './agent-rules';
 import { actionDigest } from './call-identity';
 import { effectsElsewhere } from './folders/shell-folder';
 import { repositoryWorkedIn } from './folders/worked-in';
@@ -42,7 +43,7 @@ export function analyseCall(call: ToolCall, context: CallContext, service: Works
     places,
     disk: diskView,
     protectedPaths,
-    customRules: customRules.filter(({ origin }) => !origin || origin.agent === agent),
+    customRules: [...customRules, ...agentRulesAt(agent, context).patterns],
     tool: call.tool,
     mayUndo,
     made,

@@ -4,8 +4,9 @@ import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
-import { messageOf, onOneLine } from '../core/text';
+import { messageOf, onOneLine, plural } from '../core/text';
 import { localTime } from '../core/time';
+import { agentRulesAt, type AgentRules } from '../governor/agent-rules';
 import type { Governor } from '../governor/governor';
 import { answeringHosts, type HostCard } from '../host/registry';
 import { allFaults, contactsOf, protectionAt } from '../governor/status';
@@ -64,7 +65,8 @@ export async function diagnose(
       const lastSeen = at === undefined ? null : new Date(at).toISOString();
       if (!inspection.isWanted)
         return { ...inspection, lastSeen, state: isPresent(agent, home) ? 'unprotected' : 'absent' };
-      const checks = await withLiveChecks(inspection, home, setting.cwd, silent);
+      const live = await withLiveChecks(inspection, home, setting.cwd, silent);
+      const checks = [...live, ...denyRuleChecks(agentRulesAt(agent, setting))];
       return { ...inspection, checks, lastSeen, state: failures(checks).length > 0 ? 'failing' : 'protected' };
     }),
   );
@@ -80,6 +82,13 @@ export async function diagnose(
     notCovered,
     faults,
   };
+}
+
+/** A rule that Belay cannot read is no failure, since the agent still applies it. */
+function denyRuleChecks({ enforced, unread }: AgentRules): Check[] {
+  if (enforced + unread.length === 0) return [];
+  const finding = `Belay enforces ${plural(enforced, 'deny rule')} from its settings.`;
+  return [{ id: 'deny-rules', finding, ...(unread.length > 0 && { advice: unread.join(' ') }) }];
 }
 
 export function describeDiagnosis({

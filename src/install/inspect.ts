@@ -12,7 +12,17 @@ import { caveatIn, offSwitch } from './settings/switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
 export interface Check {
-  id: 'installed' | 'launcher' | 'trusted' | 'switched-on' | 'refuses' | 'version' | 'current' | 'host' | 'profile';
+  id:
+    | 'installed'
+    | 'launcher'
+    | 'trusted'
+    | 'switched-on'
+    | 'refuses'
+    | 'version'
+    | 'current'
+    | 'host'
+    | 'profile'
+    | 'deny-rules';
   finding: string;
   remedy?: string;
   /** What would make it better, though it holds. */

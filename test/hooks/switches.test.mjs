@@ -17,7 +17,7 @@ function searchOf(agent, files, { env = {}, editor } = {}) {
     projectFolders: ['/code/shop'],
     projectFiles: hooks.projectSettings.map((name) => join('/code/shop', name)),
     ...{ command: 'hook', cwd: '/code/shop', userHome: '/home/ada', env, editor },
-    read: { json, toml: json, jsonFilesIn: (place) => Object.keys(files).filter((file) => dirname(file) === place) },
+    read: { json, toml: json, filesIn: (place) => Object.keys(files).filter((file) => dirname(file) === place) },
   };
 }
 

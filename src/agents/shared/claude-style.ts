@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { CallOutcome } from '../../core/arbiter/session';
 import type { Fields } from '../../core/record';
 import type { Dialect, HookEvent } from './dialect';
@@ -100,3 +101,14 @@ export const lateAdviceDialect: Dialect = {
   advisesAt: 'after-tool',
   write: (reply) => (reply.kind === 'advice' ? withContext('PostToolUse', reply) : claudeDialect.write(reply)),
 };
+
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: '/Library/Application Support/ClaudeCode',
+  win32: 'C:\\Program Files\\ClaudeCode',
+};
+
+/** The files in which an organisation sets Claude Code's settings. */
+export function managedClaudeSettings(read: SettingsReader): string[] {
+  const folder = MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code';
+  return [join(folder, 'managed-settings.json'), ...read.filesIn(join(folder, 'managed-settings.d'), '.json')];
+}

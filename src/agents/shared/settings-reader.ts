@@ -1,18 +1,20 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import { parseJsonObject } from '../../core/jsonc';
 import type { Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';
-import { readTextIfPresent, unlessMissing } from '../../storage/files';
+import { readTextIfPresent } from '../../storage/files';
+import { textAt } from './fields';
 
 /** Reads an agent's settings. A file that is missing is empty. */
 export interface SettingsReader {
   json: (file: string) => Fields;
   toml: (file: string) => Fields;
-  /** The paths of the JSON files in a folder of settings, in the order of their names. */
-  jsonFilesIn: (folder: string) => string[];
+  text: (file: string) => string;
+  /** The paths of the files with this ending in a folder of settings, in the order of their names. */
+  filesIn: (folder: string, ending: string) => string[];
   /** Settings that a variable holds. */
   jsonText: (text: string) => Fields;
 }
@@ -25,19 +27,20 @@ export const STRICT_READER = readerWith((file, cause) => {
 /** Takes a broken file to be empty. */
 export const LENIENT_READER = readerWith((file, error) => logged(`Could not read ${file}`, {})(error));
 
-function readerWith(onBroken: (file: string, error: unknown) => Fields): SettingsReader {
+export function readerWith(onBroken: (file: string, error: unknown) => Fields): SettingsReader {
   const reading = (parseText: (text: string) => Fields) => (file: string) => {
     try {
-      return parseText(readTextIfPresent(file) ?? '');
+      // Most are missing, and an error costs more than a look.
+      return existsSync(file) ? parseText(readTextIfPresent(file) ?? '') : {};
     } catch (error) {
       return onBroken(file, error);
     }
   };
-  const jsonFilesIn = (folder: string): string[] => {
+  const filesIn = (folder: string, ending: string): string[] => {
     try {
-      const names = unlessMissing(() => readdirSync(folder)) ?? [];
+      const names = existsSync(folder) ? readdirSync(folder) : [];
       return names
-        .filter((name) => name.endsWith('.json'))
+        .filter((name) => name.endsWith(ending))
         .sort()
         .map((name) => join(folder, name));
     } catch (error) {
@@ -45,7 +48,8 @@ function readerWith(onBroken: (file: string, error: unknown) => Fields): Setting
       return [];
     }
   };
-  return { json: reading(parseJsonObject), toml: reading(parseToml), jsonFilesIn, jsonText: parseJsonObject };
+  const text = (file: string): string => textAt(reading((whole) => ({ whole }))(file), 'whole') ?? '';
+  return { json: reading(parseJsonObject), toml: reading(parseToml), text, filesIn, jsonText: parseJsonObject };
 }
 
 function parseToml(text: string): Fields {

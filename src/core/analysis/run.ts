@@ -7,7 +7,7 @@ import type { Excerpt } from '../secrets/excerpt';
 import { messageOf } from '../text';
 import type { AnalysisContext } from './context';
 import { PlannedDisk } from './files/planned-disk';
-import { display, token } from './values';
+import { display, numberedToken, token, type TokenKind } from './values';
 
 export const LIMITS = {
   commandLength: 1024 * 1024,
@@ -132,9 +132,10 @@ export class Run {
     this.#resources.add(path);
   }
 
-  /** Notes that to show this token breaks the pattern's rule. */
-  secretOf(pattern: Pattern, secret: string): string {
-    if (pattern.id !== 'secret-shown' || pattern.alternative) this.shownRules.set(secret, pattern);
+  /** A token that breaks the pattern's rule if it is shown. It is this pattern's alone, so it excuses no other. */
+  secretOf(pattern: Pattern, kind: TokenKind, label: string): string {
+    const secret = numberedToken(kind, label, this.nextSerial());
+    this.shownRules.set(secret, pattern);
     return secret;
   }
 

@@ -1,7 +1,7 @@
 import type { Category } from '../category';
 import type { Analysis, FileChange, GitChange, GitStore } from '../effect';
 import type { Places } from '../places';
-import { originOf } from '../rules/pattern';
+import { detailsOf } from '../rules/pattern';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
 import { isOnSomeHost, onHost } from '../rules/targets';
@@ -181,8 +181,7 @@ export class AnalysisScope {
       const excerpt = this.run.excerpts.get(secret);
       const pattern = this.run.shownRules.get(secret);
       const detail = `shows ${secret}`;
-      if (pattern)
-        this.match(pattern.id, { detail, ...originOf(pattern), alternative: pattern.alternative, beyondUndo: true });
+      if (pattern) this.match(pattern.id, { detail, ...detailsOf(pattern), beyondUndo: true });
       else this.match('secret-shown', { detail, alternative: excerpt && maskedView(excerpt) });
     }
   }

@@ -5,7 +5,6 @@ import { namedDisposable } from '../policy/named-disposable';
 import { canBeDisposable, type Disposable, type Policy } from '../policy/policy';
 import { ruleById } from './catalogue';
 import { interrupts, type Finding, type Match, type Rule, type Target } from './rule';
-import type { RuleId } from './rule-id';
 
 /** The list in a policy that names disposable targets of each kind. */
 export const DISPOSABLE_LIST: Partial<Record<Target['kind'], keyof Disposable>> = {
@@ -18,7 +17,7 @@ export const DISPOSABLE_LIST: Partial<Record<Target['kind'], keyof Disposable>> 
 /** Gives each match its stance under the policy, and drops those that only touch what is disposable. */
 export function findingsFor(matches: readonly Match[], policy: Policy, places: Places): Finding[] {
   return matches.flatMap((match) => {
-    const rule = ruleById(match.rule) ?? ownRule(policy, match.rule);
+    const rule = ruleById(match.rule) ?? ownRules(policy).find(({ id }) => id === match.rule);
     if (!rule) throw new Error(`There is no rule named ${match.rule}.`);
     const { stance, source } = policy.stances.get(rule.id) ?? { stance: rule.stance, source: 'default' as const };
     const canBeWaived = stance !== 'deny' && (source === 'default' || source === 'user');
@@ -36,13 +35,11 @@ export function findingsFor(matches: readonly Match[], policy: Policy, places: P
   });
 }
 
-function ownRule({ customRules }: Policy, id: RuleId): Omit<Rule, 'examples'> | undefined {
-  const {
-    stance,
-    reason,
-    remedy = 'The person can run it themselves.',
-  } = customRules.find((rule) => rule.id === id) ?? {};
-  return stance && reason ? { id, stance, reason, remedy } : undefined;
+/** The rules that the policy defines, without the patterns that it adds to built-in ones. */
+export function ownRules({ customRules }: Policy): Omit<Rule, 'examples'>[] {
+  return customRules.flatMap(({ id, stance, reason, remedy = 'The person can run it themselves.' }) =>
+    stance && reason ? { id, stance, reason, remedy } : [],
+  );
 }
 
 /** The targets of which any one, if it were disposable, would have spared the question. */

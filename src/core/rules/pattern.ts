@@ -1,4 +1,4 @@
-import type { Rule } from './rule';
+import type { Match, Rule } from './rule';
 import type { RuleId } from './rule-id';
 
 /** One glob, or several of which any will do. */
@@ -31,8 +31,8 @@ export interface Pattern {
   undoable?: boolean;
   alternative?: string;
   examples?: Partial<Rule['examples']>;
-  /** For a deny rule from an agent's settings: whose it is, where it stands, and as what. */
-  origin?: { agent: string; file: string; text: string };
+  /** For a deny rule from an agent's settings: where it stands, and as what. */
+  origin?: { file: string; text: string };
 }
 
 /** A pattern that has a built-in rule's id takes the rest from that rule. */
@@ -42,7 +42,7 @@ export function choicesOf(choice: Choice | undefined): readonly string[] {
   return typeof choice === 'string' ? [choice] : (choice ?? []);
 }
 
-/** The detail of a match that says which of an agent's rules it is, if it is one. */
-export function originOf({ origin }: Pattern): { detail?: string } {
-  return origin ? { detail: `${origin.file} denies ${origin.text}` } : {};
+/** What a pattern says of any match. One from an agent's settings names its file in place of the detail. */
+export function detailsOf({ origin, undoable, alternative }: Pattern): Partial<Match> {
+  return { beyondUndo: !undoable, alternative, ...(origin && { detail: `${origin.file} denies ${origin.text}` }) };
 }

@@ -13,6 +13,7 @@ import {
   type Span,
 } from '../../core/grants/grant';
 import { RULES } from '../../core/rules/catalogue';
+import { ownRules } from '../../core/rules/findings';
 import { interrupts } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { HOUR, MINUTE } from '../../core/time';
@@ -45,7 +46,7 @@ export async function takeOffer(context: Context, offer: Offer): Promise<void> {
 
 export async function allowRule(context: Context): Promise<void> {
   const { places, policy } = await context.governor.contextAt(context.folder);
-  const rules = [...RULES, ...policy.customRules]
+  const rules = [...RULES, ...ownRules(policy)]
     .filter(({ id, stance }) => interrupts(policy.stances.get(id)?.stance ?? stance) && !obstacleToGrant(id, policy))
     .map(({ id, reason }) => ({ label: id, detail: literalLabel(reason) }));
   const title = 'Belay: Allow a Rule';

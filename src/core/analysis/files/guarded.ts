@@ -1,6 +1,8 @@
 import picomatch from 'picomatch';
 import { below, isWithin, usualPath, type Places } from '../../places';
-import { choicesOf, originOf, type Pattern } from '../../rules/pattern';
+import { BUILT_IN_PATTERNS } from '../../rules/built-in-patterns';
+import { choicesOf, detailsOf, type Choice, type Pattern } from '../../rules/pattern';
+import type { Target } from '../../rules/rule';
 import { childOf, expandHome, isAbsolute, isStrictlyWithin, nameOf, relocated, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import { Run } from '../run';
@@ -10,6 +12,7 @@ import { isRebuildable, placeOf } from './zones';
 const EDITOR_SETTINGS = /\/(?:\.vscode|User(?:\/profiles\/[^/]+)?|Machine)\/settings\.json$|\.code-workspace$/;
 const BELAY_SETTING = /"belay\./i;
 const BELAY_EXTENSION = /\/\.(?:vscode[\w-]*|cursor|local\/share\/code-server)\/extensions\/belay\./;
+const BUILT_IN_FOR_PATHS = BUILT_IN_PATTERNS.filter(({ changes }) => changes);
 const MAX_WALKED = 5000;
 const NOT_SEARCHED = /^(?:node_modules|\.git)$/;
 const SAMPLES = /^(.*\/(?:_*fixtures_*|testdata|templates?|examples?))\/(?:.*\/)?\./;
@@ -67,22 +70,30 @@ export function checkGuarded(scope: AnalysisScope, path: string, reach: Reach = 
     );
   };
   if (isSettings && governs() && !isSample()) scope.match('agent-settings', details);
-  for (const protection of protectionsOf(scope)) {
-    const { pattern, guards, isGlob } = protection;
-    if (!pattern) {
-      if (isProtected(scope, protection, path, reach)) scope.match('protected-path', details);
-    } else if (guards === 'changes' && !(reach.recursive && isRebuildable(path, places))) {
-      // A glob that fits at any depth would otherwise stop the removal of every large folder.
-      if (isProtected(scope, protection, path, isGlob ? {} : reach))
-        scope.match(pattern.id, { ...details, ...originOf(pattern), alternative: pattern.alternative });
-    }
+  if (protectionsOf(scope, scope.run.context.protectedPaths).some((each) => isProtected(scope, each, path, reach)))
+    scope.match('protected-path', details);
+  checkPathPatterns(scope, path, reach);
+}
+
+/** Reports a change to a path that a pattern names in `changes`. */
+export function checkPathPatterns(scope: AnalysisScope, path: string, reach: Reach = {}): void {
+  const { places, run, site } = scope;
+  // Belay's own are all for the system's files, and most changes are to the project's.
+  const builtIn = placeOf(path, places).zone === 'outside' ? BUILT_IN_FOR_PATHS : [];
+  for (const pattern of [...builtIn, ...run.context.customRules]) {
+    if (!pattern.changes || (reach.recursive && isRebuildable(path, places))) continue;
+    // A glob that fits at any depth would otherwise stop the removal of every large folder.
+    const fits = (each: Protection): boolean => isProtected(scope, each, path, each.isGlob ? {} : reach);
+    if (!protectionsOf(scope, pattern.changes).some(fits)) continue;
+    const target: Target = site ? { kind: 'resource', name: `${site.name}:${path}` } : { kind: 'path', name: path };
+    scope.match(pattern.id, { detail: `changes ${path}`, destroys: [target], ...detailsOf(pattern) });
   }
 }
 
 /** The patterns that keep this file from being shown. */
 export function readPatternsFor(scope: AnalysisScope, path: string): Pattern[] {
-  return protectionsOf(scope).flatMap(({ pattern, guards, fits }) =>
-    pattern && guards === 'reads' && fits(path) ? pattern : [],
+  return scope.run.context.customRules.filter(
+    ({ reads }) => reads && protectionsOf(scope, reads).some(({ fits }) => fits(path)),
   );
 }
 
@@ -121,44 +132,33 @@ export function isTaken(scope: AnalysisScope, root: string, file: string, { acce
 
 /** One of the policy's protected paths, or a pattern's, as it stands in one folder. */
 interface Protection {
-  pattern?: Pattern;
-  guards: 'reads' | 'changes';
   root: string;
   isGlob: boolean;
   fits: (file: string) => boolean;
 }
 
-/** Worked out once for an action, which may change thousands of files. */
-const PROTECTIONS = new WeakMap<Run, Protection[]>();
+/** Links may change between actions, so these are worked out once for each. */
+const PROTECTIONS = new WeakMap<Run, Map<Choice, Protection[]>>();
 
-function protectionsOf({ run, places: { home, workspace } }: AnalysisScope): Protection[] {
-  const known = PROTECTIONS.get(run);
-  if (known) return known;
-  const { protectedPaths, customRules } = run.context;
-  const wanted = [
-    ...protectedPaths.map((typed) => ({ typed, guards: 'changes' as const })),
-    ...customRules.flatMap((pattern) =>
-      (['reads', 'changes'] as const).flatMap((guards) =>
-        choicesOf(pattern[guards]).map((typed) => ({ typed, guards, pattern })),
-      ),
-    ),
-  ];
-  const protections = wanted.flatMap(({ typed, ...whose }) => {
-    const expanded = expandHome(typed, home);
-    const { base, glob } = picomatch.scan(expanded);
-    const fitsGlob = glob === '' ? undefined : picomatch([glob, `${glob}/**`], { dot: true });
-    const named = (isAbsolute(expanded) ? [workspace.root] : workspace.folders).map((folder) =>
-      resolvePath(folder, base),
-    );
-    return [...new Set([...named, ...named.map((path) => run.disk.realPath(path))])].map((root) => ({
-      ...whose,
-      root,
-      isGlob: glob !== '',
-      fits: (file: string) =>
-        fitsGlob ? isStrictlyWithin(file, root) && fitsGlob(below(root, file)) : isWithin(file, root),
-    }));
-  });
-  PROTECTIONS.set(run, protections);
+function protectionsOf({ run, places: { home, workspace } }: AnalysisScope, paths: Choice): Protection[] {
+  const known = PROTECTIONS.get(run) ?? new Map<Choice, Protection[]>();
+  const protections =
+    known.get(paths) ??
+    choicesOf(paths).flatMap((typed) => {
+      const expanded = expandHome(typed, home);
+      const { base, glob } = picomatch.scan(expanded);
+      const fitsGlob = glob === '' ? undefined : picomatch([glob, `${glob}/**`], { dot: true });
+      const named = (isAbsolute(expanded) ? [workspace.root] : workspace.folders).map((folder) =>
+        resolvePath(folder, base),
+      );
+      return [...new Set([...named, ...named.map((path) => run.disk.realPath(path))])].map((root) => ({
+        root,
+        isGlob: glob !== '',
+        fits: (file: string) =>
+          fitsGlob ? isStrictlyWithin(file, root) && fitsGlob(below(root, file)) : isWithin(file, root),
+      }));
+    });
+  PROTECTIONS.set(run, known.set(paths, protections));
   return protections;
 }
 

@@ -6,7 +6,7 @@ import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
 import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
 import { envLinesAt, textOf } from '../secrets/excerpts';
-import { isKnown, keepTaintOnly, numberedToken, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
+import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
 import { isBelaysOwn, readPatternsFor } from './guarded';
 import { locate } from './locate';
 
@@ -35,8 +35,7 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText?: boolea
   const content = contentOf(scope, path, (wantsText ?? scope.output !== undefined) ? LIMITS.scriptBytes : 0);
   // A script may be run by an agent that may not see it.
   const patterns = wantsText ? [] : readPatternsFor(scope, scope.run.disk.originOf(path));
-  const mark = (): string => numberedToken('secretFile', shorten(scope, path), scope.run.nextSerial());
-  return content + patterns.map((pattern) => scope.run.secretOf(pattern, mark())).join('');
+  return content + patterns.map((pattern) => scope.run.secretOf(pattern, 'secretFile', shorten(scope, path))).join('');
 }
 
 /** A version of a file from git's history, of which the disk says nothing. */

@@ -7,7 +7,7 @@ import { isSecretFile } from '../secret-files';
 import { withAppended } from '../secrets/excerpts';
 import { isKnown, keepTaintOnly, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere, placeElsewhere } from './deleting';
-import { checkEditorSettings, checkGuarded, checkMergedInto, isAgentsOwn } from './guarded';
+import { checkEditorSettings, checkGuarded, checkMergedInto, checkPathPatterns, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
 import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, placeOf } from './zones';
@@ -69,6 +69,7 @@ function prepareWrite(scope: AnalysisScope, typed: string, content: string, repl
   const isEmptied = replaces && content.trim() === '' && !path.endsWith('.log');
   if (where === 'elsewhere' && isEmptied && !isScratchElsewhere(path)) destroyElsewhere(scope, location, 'empties');
   if (where === 'elsewhere' && replaces && !isEmptied) placeElsewhere(scope, path, 'made');
+  if (where === 'elsewhere' && scope.site?.machine === undefined) checkPathPatterns(scope, path);
   if (where !== 'local' || !isKnown(path)) return undefined;
   scope.run.touch(path);
   scope.run.noteMade({ kind: 'file', name: path });

@@ -1,11 +1,11 @@
 // Tries patterns on a program or a tool, and reports those that fit.
 import { BUILT_IN_PATTERNS } from '../../rules/built-in-patterns';
-import { choicesOf, originOf, type Pattern } from '../../rules/pattern';
+import { choicesOf, detailsOf, type Pattern } from '../../rules/pattern';
 import type { Target } from '../../rules/rule';
 import { onHost } from '../../rules/targets';
 import { matchesGlob } from '../glob';
 import { programName } from '../programs/program-name';
-import { commandTargets, isDryRun, operandsOf, outputToken } from '../programs/remote/report';
+import { commandTargets, isDryRun, operandsOf, outputOf } from '../programs/remote/report';
 import type { AnalysisScope, Details } from '../scope';
 import { display } from '../values';
 import { CommandWords } from './command-words';
@@ -46,7 +46,7 @@ export function applyToolPatterns(scope: AnalysisScope, name: string, texts: () 
     const destroys: Target[] = pattern.target
       ? [{ kind: 'resource', name: [name, ...texts().slice(0, 8)].join(' ') }]
       : [];
-    report(scope, pattern, { detail: `calls ${name}`, destroys });
+    scope.match(pattern.id, { detail: `calls ${name}`, destroys, ...detailsOf(pattern) });
   }
 }
 
@@ -56,16 +56,18 @@ function apply(scope: AnalysisScope, patterns: readonly Pattern[], name: string,
   const changesNothing = isDryRun(args);
   return patterns.filter((pattern) => {
     const { words = [], position, target } = pattern;
-    // A rule may be about the very word that asks for help.
-    if (changesNothing && !isDryRun([...words, ...(pattern.args ?? [])].flatMap(choicesOf))) return false;
+    // A rule may be about the very word that asks for help, and an agent's own rule spares nothing.
+    if (changesNothing && !pattern.origin && !isDryRun([...words, ...(pattern.args ?? [])].flatMap(choicesOf)))
+      return false;
     const rest = line.after(words, position);
     if (!rest || !fitsArguments(scope, pattern, args) || (target === 'machine' && scope.site?.isThrowaway))
       return false;
-    if (target === 'secret') scope.print(scope.run.secretOf(pattern, outputToken(name, args)));
+    if (target === 'secret') scope.print(scope.run.secretOf(pattern, 'secretValue', outputOf(name, args)));
     else
-      report(scope, pattern, {
+      scope.match(pattern.id, {
         detail: `runs ${name} ${operandsOf(args)}`.trim(),
         ...targetsOf(scope, pattern, name, args, rest),
+        ...detailsOf(pattern),
       });
     return true;
   });
@@ -96,9 +98,4 @@ function targetsOf(
   );
   // One disposable target does not excuse the others.
   return { destroys, within: destroys.length === 1 ? destroys : [] };
-}
-
-function report(scope: AnalysisScope, pattern: Pattern, details: Details): void {
-  const { id, undoable, alternative } = pattern;
-  scope.match(id, { ...details, ...originOf(pattern), beyondUndo: !undoable, alternative });
 }

@@ -30,9 +30,8 @@ export function operandsOf(args: readonly string[]): string {
     .join(' ');
 }
 
-/** Stands for a credential that the command prints. */
-export function outputToken(name: string, args: readonly string[]): string {
-  return token('secretValue', `the output of ${name} ${operandsOf(args).split(' ', 2).join(' ')}`);
+export function outputOf(name: string, args: readonly string[]): string {
+  return `the output of ${name} ${operandsOf(args).split(' ', 2).join(' ')}`;
 }
 
 /** For a command that says what it destroys by nothing but its own words, and perhaps its folder. */
@@ -56,7 +55,7 @@ export function reportRemote(
   args: readonly string[],
   target: Pattern['target'] = 'resource',
 ): void {
-  if (rule === 'secret-shown') return scope.print(outputToken(name, args));
+  if (rule === 'secret-shown') return scope.print(token('secretValue', outputOf(name, args)));
   scope.match(rule, {
     detail: `runs ${name} ${operandsOf(args)}`.trim(),
     ...(rule !== 'publish' && commandTargets(scope, target, name, args)),
