@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   ledger: ['core', 'storage'],
   export: ['core', 'storage', 'ledger'],
   governor: ['core', 'agents', 'storage', 'workspace', 'ledger'],
-  host: ['core', 'storage', 'workspace', 'export', 'governor'],
+  host: ['core', 'storage', 'workspace', 'ledger', 'export', 'governor'],
   install: ['core', 'agents', 'storage', 'governor', 'host'],
   hooks: ['core', 'agents', 'storage', 'governor', 'host', 'install'],
   backtest: ['core', 'agents', 'storage', 'governor', 'host'],

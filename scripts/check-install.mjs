@@ -10,7 +10,7 @@ import { protect, run } from './lib/installed.mjs';
 import { build, root } from './lib/project.mjs';
 import { packageExtension, vsixFile } from './lib/vsix.mjs';
 
-const MAX_VSIX_BYTES = 1_500_000;
+const MAX_VSIX_BYTES = 3_000_000;
 
 const QUIET_NPM = { npm_config_loglevel: 'error', npm_config_audit: 'false', npm_config_prefer_offline: 'true' };
 

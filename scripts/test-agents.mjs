@@ -2,7 +2,7 @@
 import { offlinePrefix } from './lib/offline.mjs';
 import { build, main, SetupError } from './lib/project.mjs';
 import { TestRun } from './lib/test-run.mjs';
-import { installAgents } from './lib/tool-cache.mjs';
+import { installAgents, installNtfy } from './lib/tool-cache.mjs';
 import { packageExtension } from './lib/vsix.mjs';
 
 await main(async () => {
@@ -16,6 +16,7 @@ await main(async () => {
   await build();
   await packageExtension();
   await installAgents();
+  await installNtfy();
   const run = new TestRun();
   await run.vitest('agents', { prefix, args: process.argv.slice(2) });
   return run.finish();

@@ -27,14 +27,14 @@ async function codeServerObstacle() {
   }
 }
 
-/** Its test skips itself if there is none. */
+/** Its tests skip themselves if there is none. */
 async function provideNtfy() {
   try {
     if (process.platform !== 'linux') throw new SetupError("conda-forge's ntfy is a server only on Linux.");
     await installNtfy();
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    run.skip('the test with a real ntfy server', error.message);
+    run.skip('the tests with a real ntfy server', error.message);
   }
 }
 

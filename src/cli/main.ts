@@ -1,4 +1,5 @@
 import { BACKGROUND_HOST } from '../install/launcher-protocol';
+import { COURIER } from '../storage/bundles';
 
 async function main([command, ...rest]: string[]): Promise<void> {
   // The hook runs on every tool call, so it loads no argument parser. It also must never exit 2.
@@ -8,6 +9,10 @@ async function main([command, ...rest]: string[]): Promise<void> {
   }
   // The editor's executable needs it to act as Node, but the programs that Belay starts must not inherit it.
   delete process.env.ELECTRON_RUN_AS_NODE;
+  if (command === COURIER) {
+    await (await import('../governor/notify/courier')).runCourier();
+    process.exit();
+  }
   if (command === BACKGROUND_HOST) {
     const [{ runBackgroundHost }, { findHome }, { debug }] = await Promise.all([
       import('../hooks/background-host'),

@@ -24,6 +24,7 @@ import { addReview } from './permissions/review';
 import { addBacktest } from './setup/backtest';
 import { addDoctor } from './setup/doctor';
 import { addInstall, addUninstall } from './setup/install';
+import { addNotify } from './setup/notify';
 import { addPrune } from './undo/prune';
 import { addRewind } from './undo/rewind';
 import { addUndo } from './undo/undo';
@@ -31,7 +32,7 @@ import { addUndo } from './undo/undo';
 /** In the order of `--help`, under its headings. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
   'Every day:': [addStatus, addReport, addUndo, addRewind, addReview, addLog, addCheck],
-  'Setting up:': [addInstall, addDoctor, addServe, addBacktest, addPrune, addUninstall],
+  'Setting up:': [addInstall, addDoctor, addNotify, addServe, addBacktest, addPrune, addUninstall],
   'Asking less, or stopping an agent:': [addGrants, addFreeze, addUnfreeze, addRestore],
   'Recording and replaying:': [addRecord, addReplay, addDiff],
   'For other programs:': [addExport, addConnect, addHook],

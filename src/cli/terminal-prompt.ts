@@ -1,5 +1,5 @@
 import { describeAnswer, type Answer } from '../core/answer';
-import { describeWrongCode } from '../core/gate';
+import { describeWrongCode, typedDecline } from '../core/gate';
 import { describeRuleScopes, termsOf, type Offer, type Span } from '../core/grants/grant';
 import { messageOf, onOneLine, plural } from '../core/text';
 import { listMissed } from '../governor/grants/grant-store';
@@ -57,7 +57,8 @@ export class TerminalPrompt {
     const hint = answer.kind === 'unanswered' ? ' Further questions are refused until you press Enter.' : '';
     this.terminal.write(`\nThe request was ${describeAnswer(answer)}.${hint}\n`);
     const { offer } = request;
-    if (answer.kind === 'approved' && !answer.remember && offer && this.host.approvals.waiting.length === 0) {
+    const wasApprovedHere = answer.kind === 'approved' && answer.by === 'terminal' && !answer.remember;
+    if (wasApprovedHere && offer && this.host.approvals.waiting.length === 0) {
       this.#offered = offer;
       const what = onOneLine(describeRuleScopes(offer.scopes));
       this.terminal.write(`To stop asking about ${what} in this repository, type "session", "8h" or "always".\n`);
@@ -92,8 +93,8 @@ export class TerminalPrompt {
     this.#wasOffering = false;
     const isTooSoon = !request.code && performance.now() - replacedAt < READING_TIME_MS;
     if (line === '' || wasForOffer || isTooSoon) return this.#ask(request);
-    const declined = /^no?\b[\s,.:]*(.*)/i.exec(line);
-    if (declined) return approvals.decline(request, declined[1]);
+    const note = typedDecline(line);
+    if (note !== undefined) return approvals.decline(request, note);
     if (request.code) {
       const outcome = approvals.typeCode(request, line);
       if (outcome.kind !== 'Challenge') return;

@@ -11,7 +11,7 @@ export class Terminal {
   readonly close: () => void;
 
   private constructor(
-    input: ReadStream,
+    private readonly input: ReadStream,
     private readonly output: WriteStream,
     belayHome: string,
   ) {
@@ -46,6 +46,22 @@ export class Terminal {
 
   write(text: string): void {
     this.output.write(text);
+  }
+
+  /** As `read`, without showing what is typed. Nothing after Ctrl+C. */
+  async readUnseen(prompt: string): Promise<string | undefined> {
+    const { input } = this;
+    let onData: (bytes: Buffer) => void = () => undefined;
+    // In raw mode the terminal no longer acts on Ctrl+C or Ctrl+D itself.
+    const cancelled = new Promise<undefined>((resolve) => {
+      onData = (bytes) => (bytes.includes(0x03) || bytes.includes(0x04) ? resolve(undefined) : undefined);
+    });
+    input.setRawMode(true).on('data', onData);
+    this.write(prompt);
+    const line = await Promise.race([cancelled, this.read()]);
+    input.setRawMode(false).off('data', onData);
+    this.write('\n');
+    return line;
   }
 
   /** The next line, trimmed. Nothing once the terminal has ended, as on Ctrl+D. */

@@ -24,6 +24,11 @@ export type Answer =
   /** The agent ran it without asking. */
   | { kind: 'observed' };
 
+/** The reason with which a question is withdrawn from one place, when it has been answered in another. */
+export class AnsweredElsewhere {
+  constructor(readonly answer: Answer) {}
+}
+
 const WORDING: Record<Answer['kind'], string> = {
   approved: 'approved',
   declined: 'declined',

@@ -5,6 +5,7 @@ import { Governor } from '../governor/governor';
 import { statusAt, type Status } from '../governor/status';
 import type { ApprovalQueue } from '../host/approval-queue';
 import { Host } from '../host/host';
+import { markReloading } from '../host/registry';
 import type { Runtime } from '../install/launcher';
 import { logged, onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
@@ -79,6 +80,7 @@ export class Context {
   }
 
   async stop(): Promise<void> {
+    if (this.approvals.waiting.length > 0) markReloading(this.governor.home);
     await this.host.close();
     this.governor.close();
   }

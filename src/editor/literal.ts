@@ -10,6 +10,11 @@ export function literalMessage(text: string): string {
   return onOneLine(text).replace(/\]\((?=https?:|command:|file:)/gi, `]${WORD_JOINER}(`);
 }
 
+/** For a notification of progress, which moves to the status bar when it is hidden. */
+export function literalProgress(text: string): string {
+  return literalMessage(text).replaceAll('$(', `$${WORD_JOINER}(`);
+}
+
 /** For a quick pick's item or the status bar. */
 export function literalLabel(text: string): string {
   return onOneLine(text).replace(/\$\([a-z0-9-]+(?:~[a-z]+)?\)/gi, '\\$&');

@@ -13,6 +13,8 @@ export interface StatusNote {
   /** What a click runs, unless something more pressing has a command too. */
   click?: { command: string; purpose: string };
   isUrgent?: boolean;
+  /** The agents whose calls will not reach Belay, whatever it has seen of them. */
+  unprotected?: string[];
 }
 
 export interface Look {
@@ -66,13 +68,14 @@ export function lookOf(status: Status, waiting: number, notes: StatusNote[], now
     ...agents.flatMap((agent) => probationNotes(agent, now)),
   ].filter((note): note is StatusNote => Boolean(note));
 
-  const state = stateNote(status);
-  // A pause or a fault in the setup would make "protecting" or "ready" untrue.
-  const isStateShown = !pause && !(state.label === 'ready' && notes.some(({ isUrgent }) => isUrgent));
-  const labels = [isStateShown && state.label, ...pressing.map(({ label }) => label)].filter(Boolean);
+  const unprotected = notes.flatMap((note) => note.unprotected ?? []);
+  const others = agents.filter(({ agent }) => !unprotected.includes(agent));
+  const state = stateNote({ ...status, agents: others }, unprotected.length > 0);
+  // A pause would make "protecting" or "ready" untrue.
+  const labels = [!pause && state.label, ...pressing.map(({ label }) => label)].filter(Boolean);
   const { command, purpose } = [...pressing, state].find(({ click }) => click)?.click ?? OPEN_PANEL;
   const icon = allFrozen || agents.some(({ frozen }) => frozen) ? 'lock' : pause ? 'debug-pause' : 'shield';
-  const lines = [state.tooltip, ...agents.map(describeAgent), ...pressing.map(({ tooltip }) => tooltip)];
+  const lines = [state.tooltip, ...others.map(describeAgent), ...pressing.map(({ tooltip }) => tooltip)];
   return {
     text: `$(${icon}) Belay: ${labels.join(' · ')}`,
     tooltip: [...lines.filter(Boolean), `Click to ${purpose}.`].map(onOneLine).join('\n'),
@@ -81,13 +84,13 @@ export function lookOf(status: Status, waiting: number, notes: StatusNote[], now
   };
 }
 
-function stateNote({ agents, allFrozen }: Status): StatusNote {
+function stateNote({ agents, allFrozen }: Status, hasBrokenSetup: boolean): StatusNote {
   const latest = agents.find((agent) => isProtected(agent) && !agent.frozen);
   if (latest) {
     const { level, lastSeen } = latest;
     return { label: lastSeen ? `${STATE_AT[DECISION_AT[level]]} (${shortLevel(level)})` : 'ready', tooltip: '' };
   }
-  if (allFrozen || agents.some(({ frozen }) => frozen)) return { tooltip: '' };
+  if (hasBrokenSetup || allFrozen || agents.some(({ frozen }) => frozen)) return { tooltip: '' };
   const click = { command: 'belay.protectAgent', purpose: 'protect an agent' };
   return { label: 'not connected', tooltip: "No agent has Belay's hook.", click };
 }

@@ -1,9 +1,9 @@
 import { diag, DiagLogLevel } from '@opentelemetry/api';
-import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-proto';
 import { maskSecrets } from '../core/mask';
 import { messageOf, plural } from '../core/text';
 import {
   collectorName,
+  describeSkipped,
   exportFile,
   logsAddress,
   readProgress,
@@ -14,8 +14,8 @@ import type { Ledger } from '../ledger/ledger';
 import { ResilientLedger } from '../ledger/resilient-ledger';
 import { Database } from '../storage/database';
 import { errorCode } from '../storage/files';
-import { webProxyFor } from '../storage/web-proxy';
 import { MAX_BATCH_ENTRIES, readBatch, type Batch } from './batch';
+import { describeWithheld, exporterFor } from './exporter';
 
 export interface ExportResult {
   collector: string;
@@ -27,19 +27,23 @@ export interface ExportResult {
   warnings: string[];
 }
 
-const PAYLOAD_TOO_LARGE = 413;
+/** Bad data, and too much of it. The protocol forbids sending the same again. */
+const REJECTIONS: unknown[] = [400, 413];
 
 /** The exporter has no other way to say that a collector kept only part of a batch, or that a certificate is missing. */
 const exporterWarnings = new Set<string>();
 const note = (...parts: unknown[]): void => void exporterWarnings.add(maskSecrets(parts.map(messageOf).join(' ')));
 diag.setLogger({ error: note, warn: note, info: note, debug: note, verbose: note }, DiagLogLevel.WARN);
 
+const statusOf = (error: unknown): unknown => (error as { code?: unknown }).code;
+
 /** Sends the ledger to one collector. An entry counts as sent only once the collector has accepted it. */
 export class Sender {
   readonly #ledger: ResilientLedger;
-  #exporter: OTLPLogExporter | undefined;
+  #made: ReturnType<typeof exporterFor> | undefined;
   #lock: Database | undefined;
   #limit = MAX_BATCH_ENTRIES;
+  #skipped = 0;
 
   constructor(
     private readonly belayHome: string,
@@ -57,6 +61,8 @@ export class Sender {
     } catch (error) {
       result.fault = messageOf(error);
     }
+    if (this.#skipped > 0) result.warnings.push(describeSkipped(this.collector, this.#skipped));
+    this.#skipped = 0;
     result.warnings.push(...exporterWarnings);
     exporterWarnings.clear();
     return result;
@@ -81,32 +87,43 @@ export class Sender {
     const batch = from && this.#ledger.readOrThrow((ledger) => readBatch(ledger, from, this.#limit));
     if (!batch?.records.length) return;
     try {
-      await this.#deliver(batch);
+      await this.#deliver(batch.records);
     } catch (error) {
-      const status = (error as { code?: unknown }).code;
-      if (status === PAYLOAD_TOO_LARGE && batch.records.length > 1) {
+      const status = statusOf(error);
+      if (REJECTIONS.includes(status) && batch.records.length > 1) {
         this.#limit = batch.records.length >> 1;
+        return;
+      }
+      if (REJECTIONS.includes(status) && !(await this.#rejectsEverything())) {
+        const skipped = { count: (progress.skipped?.count ?? 0) + 1, at: Date.now() };
+        saveProgress(this.belayHome, this.collector, { ...batch.last, skipped });
+        this.#skipped++;
         return;
       }
       const why =
         typeof status === 'number' ? `it answered with status ${status}` : messageOf(error) || errorCode(error);
-      const fault = `The collector ${result.collector} is not taking entries: ${why ?? 'no reason given'}. They wait in the ledger.`;
+      const hint = this.#made?.withheld.length ? ` ${describeWithheld(this.#made.withheld)}` : '';
+      const fault = `The collector ${result.collector} is not taking entries: ${why ?? 'no reason given'}. They wait in the ledger.${hint}`;
       saveProgress(this.belayHome, this.collector, { ...progress, fault });
       throw new Error(fault, { cause: error });
     }
-    saveProgress(this.belayHome, this.collector, batch.last);
+    saveProgress(this.belayHome, this.collector, { ...batch.last, skipped: progress.skipped });
+    this.#limit = Math.min(2 * this.#limit, MAX_BATCH_ENTRIES);
     result.sent += batch.records.length;
     if (from?.pruned)
       result.warnings.push(`${plural(from.pruned, 'entry', 'entries')} had been pruned before this export.`);
   }
 
-  #deliver({ records }: Batch): Promise<void> {
-    const url = logsAddress(this.collector);
-    const proxy = webProxyFor(url);
-    const exporter = (this.#exporter ??= new OTLPLogExporter({
-      url: url.href,
-      httpAgentOptions: proxy && (() => proxy.agent),
-    }));
+  /** A wrong address or key can get the same status as a bad entry, and must not cost the whole ledger. */
+  #rejectsEverything(): Promise<boolean> {
+    return this.#deliver([]).then(
+      () => false,
+      (error: unknown) => REJECTIONS.includes(statusOf(error)),
+    );
+  }
+
+  #deliver(records: Batch['records']): Promise<void> {
+    const { exporter } = (this.#made ??= exporterFor(logsAddress(this.collector)));
     return new Promise((resolve, reject) =>
       exporter.export(records, ({ error }) => (error ? reject(error) : resolve())),
     );

@@ -13,7 +13,7 @@ const IDLE_MS = 30 * MINUTE;
 const LOOK_EVERY_MS = 500;
 
 /**
- * Serves hooks while no other host does, with nobody to ask. `bundle` is the file that it runs from. Gives the reason
+ * Serves hooks while no other host does, with only a phone to ask on. `bundle` is the file that it runs from. Gives the reason
  * why it ended.
  */
 export async function runBackgroundHost(home: Home, bundle: string, idleMs = IDLE_MS): Promise<string> {
@@ -30,7 +30,7 @@ export async function runBackgroundHost(home: Home, bundle: string, idleMs = IDL
     if (!existsSync(cardFile(home, host.card.id))) return 'BELAY_HOME is gone';
     if (stamp() !== firstStamp) return 'Belay was updated';
     if (answeringHosts(home).some((other) => goesBefore(other, host.card))) return 'another host has taken over';
-    if (host.idleMs >= idleMs) return 'it was idle';
+    if (host.idleMs >= idleMs && !(await host.phone.expectsReply())) return 'it was idle';
     const { policy } = await governor.contextAt(home.folder);
     return policy.backgroundHost ? undefined : 'the policy turns it off';
   }

@@ -1,6 +1,6 @@
 import { readSync } from 'node:fs';
 import { onOneLine, messageOf } from '../core/text';
-import { hostsFor, socketPath } from '../host/registry';
+import { hostsFor, isWindowReloading, socketPath } from '../host/registry';
 import { isAlive } from '../storage/is-alive';
 import { HEARTBEAT_MS, HOOK_DEADLINE_MS, PayloadTooLarge, readPayload, SECOND_TRY_DEADLINE_MS } from '../host/protocol';
 import { NOBODY } from '../governor/question';
@@ -105,13 +105,20 @@ async function askHosts(
   cwd: string,
   failedSocket?: string,
 ): Promise<string | undefined> {
-  for (const host of hostsFor(home, canonicalFolder(cwd))) {
-    if (socketPath(home, host.id) === failedSocket) continue;
+  const failed = new Set(failedSocket === undefined ? [] : [failedSocket]);
+  for (;;) {
+    const others = hostsFor(home, canonicalFolder(cwd)).filter(({ id }) => !failed.has(socketPath(home, id)));
+    if (failed.size > 0 && others.every(({ asksIn }) => asksIn === 'none') && isWindowReloading(home)) {
+      await new Promise((resolve) => setTimeout(resolve, HEARTBEAT_MS));
+      continue;
+    }
+    const [host] = others;
+    if (!host) return undefined;
     const { askHost } = await import('../host/client');
     const reply = await askHost(home, host, agent, payload);
     if (reply !== undefined) return reply;
+    failed.add(socketPath(home, host.id));
   }
-  return undefined;
 }
 
 async function judgeAlone(
@@ -121,11 +128,18 @@ async function judgeAlone(
   cwd: string,
   mayStartHost: boolean,
 ): Promise<string> {
-  const [{ Governor }, { handleHook }] = await Promise.all([import('../governor/governor'), import('./handle')]);
+  const [{ Governor }, { handleHook }, { Phone }] = await Promise.all([
+    import('../governor/governor'),
+    import('./handle'),
+    import('../host/phone/phone'),
+  ]);
   const governor = new Governor(home);
   try {
     if (mayStartHost && (await governor.contextAt(cwd)).policy.backgroundHost) startBackgroundHost(home);
-    const reply = await handleHook(agent, payload, { governor, asker: NOBODY, signal: new AbortController().signal });
+    const phone = new Phone(governor);
+    const context = { governor, asker: phone.alongside(NOBODY), signal: new AbortController().signal };
+    const reply = await handleHook(agent, payload, context);
+    await phone.close();
     for (const fault of governor.faultsIn(await governor.contextAt(cwd)))
       process.stderr.write(`belay: ${onOneLine(fault)}\n`);
     return reply;

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { AGENT_RUN_VARIABLE } from '../host/protocol';
 import { MINUTE } from '../core/time';
 import { answeringHosts, startingMarker } from '../host/registry';
+import { environmentWithAuthorities } from '../storage/web/authorities';
 import { ownBundle } from '../storage/bundles';
 import { BACKGROUND_HOST } from '../install/launcher-protocol';
 import { debug, logged } from '../storage/debug-log';
@@ -24,7 +25,7 @@ export function startBackgroundHost(home: Home): void {
       stdio: 'ignore',
       detached: true,
       windowsHide: true,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', [AGENT_RUN_VARIABLE]: undefined },
+      env: { ...environmentWithAuthorities(), ELECTRON_RUN_AS_NODE: '1', [AGENT_RUN_VARIABLE]: undefined },
     })
       .on('error', logged('The background host did not start'))
       .unref();

@@ -1,8 +1,9 @@
 import { randomInt } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { identityOf } from '../core/action';
-import type { Answer, Answerer } from '../core/answer';
+import { AnsweredElsewhere, type Answer, type Answerer } from '../core/answer';
 import { CODE_LIFETIME_MS, Gate, type Challenge, type GateOutcome } from '../core/gate';
+import { isRecent, MINUTE } from '../core/time';
 import type { Asker, Question } from '../governor/question';
 import type { Presence } from './presence';
 
@@ -21,10 +22,14 @@ interface ApprovalQueueEvents {
   settled: [WaitingRequest, Answer];
 }
 
+/** Long enough to think in the middle of a sentence. */
+const STILL_TYPING_MS = MINUTE;
+
 /** The questions that wait for the person in one editor window or terminal. Nothing on the socket can answer them. */
 export class ApprovalQueue extends EventEmitter<ApprovalQueueEvents> implements Asker {
   readonly #gate = new Gate(randomInt);
   readonly #waiting = new Map<WaitingRequest, Waiting>();
+  #typedAt = -Infinity;
 
   constructor(
     private readonly place: Answerer,
@@ -46,11 +51,19 @@ export class ApprovalQueue extends EventEmitter<ApprovalQueueEvents> implements 
     const challenge = needsCode ? this.#gate.challenge(identityOf(question.call), Date.now()) : undefined;
     const request: WaitingRequest = { ...question, code: challenge?.code };
     return new Promise((resolve) => {
-      const withdraw = (): void => settle({ kind: 'withdrawn' });
-      const timer = setTimeout(() => {
+      const withdraw = (): void =>
+        settle(signal.reason instanceof AnsweredElsewhere ? signal.reason.answer : { kind: 'withdrawn' });
+      const onTimeUp = (): void => {
+        // Somebody who is typing is not away, and may be about to answer.
+        if (isRecent(this.#typedAt, STILL_TYPING_MS, Date.now())) {
+          if (challenge) this.#gate.renew(challenge, Date.now());
+          timer = setTimeout(onTimeUp, STILL_TYPING_MS);
+          return;
+        }
         this.presence.markAway(Date.parse(question.verdict.timestamp));
         settle({ kind: 'unanswered' });
-      }, CODE_LIFETIME_MS);
+      };
+      let timer = setTimeout(onTimeUp, CODE_LIFETIME_MS);
       const settle = (answer: Answer): void => {
         clearTimeout(timer);
         signal.removeEventListener('abort', withdraw);
@@ -63,6 +76,12 @@ export class ApprovalQueue extends EventEmitter<ApprovalQueueEvents> implements 
       this.#waiting.set(request, { challenge, settle });
       this.emit('asked', request);
     });
+  }
+
+  /** Call on each key that the person types in any of Belay's boxes. */
+  noteTyping(): void {
+    this.#typedAt = Date.now();
+    this.presence.markActive();
   }
 
   typeCode(request: WaitingRequest, text: string): GateOutcome {
@@ -87,7 +106,7 @@ export class ApprovalQueue extends EventEmitter<ApprovalQueueEvents> implements 
     this.#waiting.get(request)?.settle({ kind: 'declined', by: this.place, ...(note && { note }) });
   }
 
-  withdraw(request: WaitingRequest): void {
-    this.#waiting.get(request)?.settle({ kind: 'withdrawn' });
+  withdraw(request: WaitingRequest, why: { isFrozen?: boolean } = {}): void {
+    this.#waiting.get(request)?.settle({ kind: 'withdrawn', ...why });
   }
 }

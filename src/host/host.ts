@@ -12,6 +12,7 @@ import { ensurePrivateFolder } from '../storage/home';
 import { locateWorkspace } from '../workspace/disk/locate';
 import { ApprovalQueue } from './approval-queue';
 import { askHost } from './client';
+import { Phone } from './phone/phone';
 import { Presence } from './presence';
 import {
   ALIVE_ROUTE,
@@ -23,6 +24,7 @@ import {
   readPayload,
 } from './protocol';
 import {
+  answeringHosts,
   hostsFor,
   liveHosts,
   publishCard,
@@ -55,6 +57,7 @@ export class Host extends EventEmitter<HostEvents> {
   readonly approvals: ApprovalQueue;
   /** The desk, unless there is nowhere to show it. */
   readonly asker: Asker;
+  readonly phone: Phone;
   readonly presence: Presence;
   readonly #server = createServer({ requestTimeout: 0 }, (request, response) => this.#take(request, response));
   readonly #watchers: FSWatcher[] = [];
@@ -71,6 +74,7 @@ export class Host extends EventEmitter<HostEvents> {
     private readonly handleHook: HookHandler,
   ) {
     super();
+    this.phone = new Phone(governor);
     this.presence = new Presence(governor.home.folder);
     this.approvals = new ApprovalQueue(asksIn === 'editor' ? 'editor' : 'terminal', this.presence);
     this.approvals.on('asked', (request) => void governor.notify(waitingAlert(request)));
@@ -107,8 +111,17 @@ export class Host extends EventEmitter<HostEvents> {
   /** Hooks prefer the host whose folders, or their repositories' worktrees, hold the agent. */
   setFolders(folders: readonly string[]): void {
     const served = folders.flatMap((folder) => [canonicalFolder(folder), ...locateWorkspace(folder).folders]);
-    this.#card = { ...this.#card, folders: [...new Set(served)] };
-    publishCard(this.governor.home, this.#card);
+    this.#publish({ folders: [...new Set(served)] });
+  }
+
+  /** For a window that nobody can see. Once another host can ask, the waiting calls are cut off, and their hooks turn to it. */
+  stepAside(): void {
+    if (this.#card.asksIn !== 'none') this.#publish({ asksIn: 'none' });
+    if (answeringHosts(this.governor.home).some(({ asksIn }) => asksIn !== 'none')) this.#server.closeAllConnections();
+  }
+
+  stepBackIn(): void {
+    if (this.#card.asksIn === 'none' && this.#server.listening) this.#publish({ asksIn: 'editor' });
   }
 
   /** Takes no more calls, and closes once it has answered those that it has. */
@@ -128,7 +141,12 @@ export class Host extends EventEmitter<HostEvents> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
     this.#server.closeAllConnections();
     for (const request of this.approvals.waiting) this.approvals.withdraw(request);
-    await Promise.all([closed, this.#exports?.close()]);
+    await Promise.all([closed, this.#exports?.close(), this.phone.close()]);
+  }
+
+  #publish(changes: Partial<HostCard>): void {
+    this.#card = { ...this.#card, ...changes };
+    publishCard(this.governor.home, this.#card);
   }
 
   async #openSocket(): Promise<void> {
@@ -177,7 +195,7 @@ export class Host extends EventEmitter<HostEvents> {
       const payload = await readPayload(request);
       const passedOn = route === BEST_HOST_ROUTE ? await this.#passOn(agent, payload, gone.signal) : undefined;
       if (response.destroyed) return;
-      const context = { governor: this.governor, asker: this.asker, signal: gone.signal };
+      const context = { governor: this.governor, asker: this.phone.alongside(this.asker), signal: gone.signal };
       response.end(passedOn ?? (await this.handleHook(agent, payload, context)));
     } catch (error) {
       // An empty answer would mean "no objection", so a failure must never look complete.
@@ -228,8 +246,10 @@ export class Host extends EventEmitter<HostEvents> {
   async #catchUp(): Promise<void> {
     await this.#reopenIfRemoved();
     for (const request of this.approvals.waiting) {
-      if (this.governor.freezes.on(request.call.agent, request.call.session).frozen) this.approvals.withdraw(request);
+      if (this.governor.freezes.on(request.call.agent, request.call.session).frozen)
+        this.approvals.withdraw(request, { isFrozen: true });
     }
+    await this.phone.listen();
     await this.#exportNewEntries();
   }
 

@@ -17,6 +17,8 @@ export const HOST_DEADLINE_MS = 9 * MINUTE;
 export const HOOK_DEADLINE_MS = 9.5 * MINUTE;
 /** For a hook whose first host failed it, at worst just before the deadline. */
 export const SECOND_TRY_DEADLINE_MS = 5 * MINUTE;
+/** How long a request waits for a window that closed on it to open again. */
+export const RELOAD_WITHIN_MS = MINUTE;
 /** What install asks of an agent. It outlasts both tries. */
 export const AGENT_TIMEOUT_MS = 15 * MINUTE;
 

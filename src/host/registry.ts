@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../core/places';
+import { isRecent } from '../core/time';
 import { debug } from '../storage/debug-log';
 import { isAlive } from '../storage/is-alive';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, isOwnFolder, type Home } from '../storage/home';
+import { RELOAD_WITHIN_MS } from './protocol';
 
 /** What a running host says about itself, in a file beside its socket. */
 export interface HostCard {
@@ -31,6 +33,20 @@ export function cardFile({ socketFolder }: Home, id: string): string {
 /** It is there from when a hook starts a background host until that listens. */
 export function startingMarker({ socketFolder }: Home): string {
   return join(socketFolder, 'starting');
+}
+
+/** For a window that closes on a waiting request. It may only be reloading, so the request's hook waits for it a while. */
+export function markReloading({ socketFolder }: Home): void {
+  try {
+    writeFileSync(join(socketFolder, 'reloading'), '');
+  } catch (error) {
+    debug('A window that may be reloading could not be marked', error);
+  }
+}
+
+export function isWindowReloading({ socketFolder }: Home): boolean {
+  const closedAt = statSync(join(socketFolder, 'reloading'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return isRecent(Math.floor(closedAt), RELOAD_WITHIN_MS, Date.now());
 }
 
 /** While it is there, hooks pass the host over. The host removes it once it runs again. */

@@ -8,6 +8,7 @@ import { messageOf, onOneLine, plural } from '../core/text';
 import { localTime } from '../core/time';
 import { agentRulesAt, type AgentRules } from '../governor/agent-rules';
 import type { Governor } from '../governor/governor';
+import { Phone } from '../host/phone/phone';
 import { answeringHosts, type HostCard } from '../host/registry';
 import { allFaults, contactsOf, protectionAt } from '../governor/status';
 import { logged } from '../storage/debug-log';
@@ -32,6 +33,8 @@ export interface Diagnosis {
   agents: AgentDiagnosis[];
   /** How many running hosts can ask the person. */
   hosts: number;
+  /** Whether a phone is paired. */
+  phone: boolean;
   /** The managed policies that this machine has. One that is broken is also among the faults. */
   managedPolicies: ManagedPolicyFile[];
   workspace: string;
@@ -77,6 +80,7 @@ export async function diagnose(
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,
     hosts: answeringHosts(home).filter(({ asksIn }) => asksIn !== 'none').length,
+    phone: new Phone(governor).isPaired,
     managedPolicies: home.managedPolicies.filter(({ file }) => existsSync(file)),
     workspace: setting.places.workspace.root,
     notCovered,
@@ -94,13 +98,14 @@ function denyRuleChecks({ enforced, unread }: AgentRules): Check[] {
 export function describeDiagnosis({
   agents,
   hosts,
+  phone,
   managedPolicies,
   workspace,
   notCovered,
   faults,
 }: Diagnosis): string {
-  const noHost =
-    'No editor or `belay serve` is there to ask you, so a call that needs your approval is refused instead.';
+  const instead = phone ? 'goes only to your phone' : 'is refused instead. `belay notify setup` lets a phone answer';
+  const noHost = `No editor or \`belay serve\` is there to ask you, so a call that needs your approval ${instead}.`;
   const nothing = 'No agent is protected. Run "Belay: Protect an Agent" or `belay install AGENT`.';
   return [
     ...agents.map(describeAgent),

@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { plural } from '../core/text';
+import { DAY, isRecent } from '../core/time';
 import { digest } from '../storage/home';
 import { readNote, writeNote } from '../storage/notes';
 import type { Ledger } from './ledger';
@@ -10,14 +12,17 @@ export interface ExportProgress {
   hash: string;
   /** Why the last try failed, if it did. */
   fault?: string;
+  /** The entries that it has lately rejected for good, and when it last did. */
+  skipped?: { count: number; at: number };
 }
 
-/** Where a collector takes log records. Throws unless the address is an HTTP one. */
+/** Where a collector takes log records. An address that ends in `#exact` is taken as it is. Throws unless it is an HTTP one. */
 export function logsAddress(collector: string): URL {
   const url = URL.canParse(collector) ? new URL(collector) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     throw new Error("A collector's address must begin with http:// or https://.");
-  url.pathname = url.pathname.replace(/(?:\/v1\/logs)?\/*$/, '/v1/logs');
+  if (url.hash !== '#exact') url.pathname = url.pathname.replace(/(?:\/v1\/logs)?\/*$/, '/v1/logs');
+  url.hash = '';
   return url;
 }
 
@@ -36,8 +41,9 @@ export function readProgress(belayHome: string, collector: string): ExportProgre
     seq = 0,
     hash = '',
     fault,
+    skipped,
   } = readNote<Partial<ExportProgress>>(exportFile(belayHome, collector, 'json')) ?? {};
-  return { seq, hash, fault };
+  return { seq, hash, fault, skipped: skipped && isRecent(skipped.at, DAY, Date.now()) ? skipped : undefined };
 }
 
 export function saveProgress(belayHome: string, collector: string, progress: ExportProgress): void {
@@ -61,7 +67,14 @@ export function oldestUnsent(ledger: Ledger, belayHome: string, collectors: read
   return Math.min(...times);
 }
 
-/** A sentence for each collector that could not be reached at the last try. */
+/** A sentence for each collector that could not be reached at the last try, or has rejected an entry within a day. */
 export function exportFaults(belayHome: string, collectors: readonly string[]): string[] {
-  return collectors.flatMap((collector) => readProgress(belayHome, collector).fault ?? []);
+  return collectors.flatMap((collector) => {
+    const { fault, skipped } = readProgress(belayHome, collector);
+    return fault ?? (skipped ? describeSkipped(collector, skipped.count) : []);
+  });
+}
+
+export function describeSkipped(collector: string, count: number): string {
+  return `The collector ${collectorName(collector)} rejected ${plural(count, 'entry', 'entries')}, which Belay has skipped and will not send again.`;
 }

@@ -130,4 +130,4 @@ export const PANEL_COMMANDS = [
   'belay.resume',
   'belay.reviewRefused',
 ] as const;
-export const RUN = endpoint<{ command: (typeof PANEL_COMMANDS)[number] }>('run');
+export const RUN = endpoint<{ command: (typeof PANEL_COMMANDS)[number]; folder?: string }>('run');

@@ -60,6 +60,7 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
     sandbox,
     governor,
     bridge,
+    host,
     lines,
     approvals: host.approvals,
     advance: (ms) => (offset += ms),

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Cassette } from '../../src/cassette/file/reader';
 import { startRecording } from '../../src/cassette/record/recorder';
-import { webProxyFor } from '../../src/storage/web-proxy';
+import { webProxyFor } from '../../src/storage/web/proxy';
 import { startWebProxy } from '../support/web-proxy.mjs';
 import { post, startUpstream, testSandbox } from './rig.mjs';
 

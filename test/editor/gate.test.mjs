@@ -114,11 +114,11 @@ test('the code box stays while the person looks elsewhere', async () => {
   expect(await call).toMatchObject(NO_OBJECTION);
 });
 
-test('a request disappears with its agent', async () => {
+test('a request ends with its agent', async () => {
   const call = agentInDirtyRepository()(RESET);
   await editor.readCode();
   call.child.kill('SIGKILL');
-  await editor.box.waitFor({ state: 'hidden' });
+  await editor.closeEndedBox();
   await expectText(editor.status, /Belay: protecting \(L\d\)$/);
 });
 
@@ -271,4 +271,7 @@ test("links and icons in an agent's command stay text", async () => {
   const message = editor.box.locator('.quick-input-message');
   expect((await message.innerText()).replaceAll('\u2060', '')).toContain(comment);
   expect(await message.locator('a, b, .codicon').count()).toBe(0);
+  expect(await editor.toast('is waiting to run').locator('.notification-list-item-message a').allInnerTexts()).toEqual([
+    'Details',
+  ]);
 });

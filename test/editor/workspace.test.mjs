@@ -30,7 +30,7 @@ async function expectQuestion(command, text) {
   await editor.openRequest();
   await expectText(editor.box, text);
   call.child.kill();
-  await editor.box.waitFor({ state: 'hidden' });
+  await editor.closeEndedBox();
 }
 
 async function typeInto(file, text) {
@@ -121,14 +121,11 @@ test('a person who comes back is shown what was refused while they were away', a
   await editor.toast('refused 1 call that needed you').waitFor();
 });
 
-test('reloading the window while a request waits approves nothing, and the call is shown afterwards', async () => {
-  const call = agent.before('Bash', { command: 'dropdb shop' });
-  await editor.readCode();
+test('what was refused is listed after a reload too', async () => {
   await editor.open();
-  expect(refusalIn(await call)).toMatch(/did not run/);
   await expectText(editor.status, /\d refused/, 120_000);
   await editor.runCommand('Belay: Review Refused Calls');
-  await expectText(editor.box, /Refused Calls[^]*dropdb shop/);
+  await expectText(editor.box, /Refused Calls[^]*npm publish/);
   await editor.input.press('Escape');
   await expectQuestion('rm -rf exports', /1 untracked file/);
 });

@@ -123,6 +123,71 @@ test('a new ledger is sent from its start, and records that the collector drops 
   expect(await send()).toMatchObject({ sent: 3, warnings: [expect.stringContaining('too old')] });
 });
 
+test.each([400, 413])(
+  'an entry that gets status %i is skipped with a warning, and holds up no other',
+  async (status) => {
+    const { rig, collector, fill, hashes, received, send } = await setUp();
+    rig.setPolicy({ export: { otlp: collector.url } });
+    fill(600);
+    const bad = [hashes()[7], hashes()[599]];
+    collector.trouble = (response, records) =>
+      records.some((record) => bad.includes(record['belay.entry.hash'])) && response.writeHead(status).end();
+    const warnings = [expect.stringContaining('rejected 2 entries')];
+    expect(await send()).toMatchObject({ code: 0, sent: 598, waiting: 0, warnings });
+    expect(received()).toEqual(hashes().filter((hash) => !bad.includes(hash)));
+    expect(collector.requests.length).toBeLessThan(50);
+    expect((await statusAt(rig.governor, rig.sandbox.workspace)).faults).toEqual(warnings);
+  },
+);
+
+test('a collector that answers 400 to everything costs no entry', async () => {
+  const { collector, fill, hashes, received, send } = await setUp();
+  fill(5);
+  collector.trouble = (response) => response.writeHead(400).end();
+  expect(await send()).toMatchObject({ code: 1, waiting: 5, fault: expect.stringContaining('status 400') });
+  collector.trouble = undefined;
+  await send();
+  expect(received()).toEqual(hashes());
+});
+
+test.each([
+  [{ HEADERS: 'key=a', ENDPOINT: 'OURS/' }, 'a'],
+  [{ HEADERS: 'key=a', ENDPOINT: 'THEIRS' }, undefined],
+  [{ HEADERS: 'key=a', TRACES_ENDPOINT: 'THEIRS/v1/traces' }, undefined],
+  [{ LOGS_HEADERS: 'key=a', ENDPOINT: 'THEIRS' }, undefined],
+  [{ LOGS_HEADERS: 'key=a', LOGS_ENDPOINT: 'THEIRS/v1/logs', ENDPOINT: 'OURS' }, undefined],
+  [{ HEADERS: 'key=a', ENDPOINT: 'THEIRS', LOGS_ENDPOINT: 'OURS/v1/logs' }, undefined],
+  [{ HEADERS: 'key=a', ENDPOINT: 'THEIRS', LOGS_HEADERS: 'key=b', LOGS_ENDPOINT: 'OURS/v1/logs' }, 'b'],
+])("with OpenTelemetry's variables %j, the collector gets the key %s", async (variables, key) => {
+  const { collector, fill, send } = await setUp();
+  fill(1);
+  const filled = (value) => value.replace('OURS', collector.url).replace('THEIRS', 'https://other.example');
+  await send(
+    Object.fromEntries(Object.entries(variables).map(([name, value]) => [`OTEL_EXPORTER_OTLP_${name}`, filled(value)])),
+  );
+  expect(collector.requests.map(({ headers }) => headers.key)).toEqual([key]);
+});
+
+test("a refusal says which headers were kept back, and Belay's own variable gives others", async () => {
+  const { collector, fill, send } = await setUp();
+  fill(1);
+  const env = { OTEL_EXPORTER_OTLP_HEADERS: 'theirs=a', OTEL_EXPORTER_OTLP_ENDPOINT: 'https://other.example' };
+  collector.trouble = (response) => !collector.requests.at(-1).headers.ours && response.writeHead(401).end();
+  expect((await send(env)).fault).toMatch(/kept OTEL_EXPORTER_OTLP_HEADERS from.*BELAY_OTLP_HEADERS/);
+  expect(await send({ ...env, BELAY_OTLP_HEADERS: 'ours=b' })).toMatchObject({ code: 0, sent: 1 });
+  expect(collector.requests.map(({ headers }) => headers.theirs)).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ['/otlp', '/otlp/v1/logs'],
+  ['/ingest/logs?team=a#exact', '/ingest/logs?team=a'],
+])('a collector at %s is sent to at %s', async (path, url) => {
+  const { rig, collector, fill } = await setUp();
+  fill(1);
+  await belay(rig.sandbox, ['export', '--otlp', collector.url + path]);
+  expect(collector.requests).toMatchObject([{ url }]);
+});
+
 test.each(['http', 'https'])('an %s collector is reached through a proxy', async (scheme) => {
   const { rig, collector, fill, hashes, received } = await setUp();
   const proxy = await startWebProxy(rig.sandbox, collector.url, 'collector.test');

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { causesOf } from '../../src/core/arbiter/explain';
 import { retryTerms, termsOf } from '../../src/core/grants/grant';
 import { HOUR, MINUTE } from '../../src/core/time';
 import { describeRemaining, disposableTerms, listAllGrants, revoke } from '../../src/governor/grants/all-grants';
@@ -193,4 +194,15 @@ test.each([
   rig.sandbox.write({ 'uploads/c.png': 'c' });
   expect((await attempt(rig, command)).proceeds).toBe(true);
   expect((await attempt(rig, 'rm notes.md')).proceeds).toBe(false);
+});
+
+test('a question that the score alone raises is put in plain words', async () => {
+  const rig = makeRig({ profile: 'strict' });
+  const { verdict } = await rig.attempt('sudo ls /root');
+  expect(causesOf(verdict)).toMatchObject([
+    {
+      id: 'score',
+      reason: expect.stringMatching(/^Belay does not trust this agent enough to let it make privileged calls/),
+    },
+  ]);
 });

@@ -79,3 +79,18 @@ test('a live code in a note does not reach the agent', async () => {
   approvals.decline(first.request, `not ${first.request.code}, nor ${second.request.code.toLowerCase()}`);
   expect((await first.answer).note).toBe('not [code], nor [code]');
 });
+
+test('a request and its code last for as long as the person types, and they are not taken to be away', async () => {
+  const { answer, request } = ask();
+  for (let count = 0; count < 16; count++) {
+    vi.advanceTimersByTime(MINUTE / 2);
+    approvals.noteTyping();
+  }
+  expect(presence.isAway).toBe(false);
+  expect(approvals.typeCode(request, request.code).kind).toBe('Approved');
+  expect((await answer).kind).toBe('approved');
+
+  const left = ask();
+  vi.advanceTimersByTime(5 * MINUTE);
+  expect(await left.answer).toEqual({ kind: 'unanswered' });
+});

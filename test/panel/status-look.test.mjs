@@ -51,6 +51,18 @@ test.each([
   expect([look.text.replace(/.*Belay: /, ''), look.command]).toEqual([text, command]);
 });
 
+test.each([
+  [['claude'], 'protecting (L3) · unprotected'],
+  [['claude', 'codex'], 'unprotected'],
+])('with the hook gone from %j, the status item says "%s"', async (unprotected, text) => {
+  const rig = makeRig();
+  for (const agent of ['claude', 'codex']) await rig.attempt('ls', { agent });
+  const note = { label: 'unprotected', tooltip: '', unprotected };
+  const look = lookOf(await statusAt(rig.governor, rig.sandbox.workspace), 0, [note], rig.governor.now());
+  expect(look.text.replace(/.*Belay: /, '')).toBe(text);
+  expect(look.tooltip).not.toContain('claude is at');
+});
+
 test('no mark is dropped from the trust chart, however they crowd', () => {
   const marks = [500, 500, 499, 499, 498, 498, 41, 40, 40, 40].map((at, seq) => ({ at, seq }));
   const pins = pinsOf(marks, (at) => at);

@@ -59,9 +59,14 @@ test('the reference has every command and flag, and no page names another', asyn
   onTestFinished(sandbox.remove);
   const help = async (...args) => (await belay(sandbox, [...args, '--help'])).stdout;
   const commands = (await help()).match(/(?<=^ {2})[a-z]+/gm);
-  const flags = new Map(
-    await Promise.all(commands.map(async (command) => [command, Object.keys(flagsIn(await help(command)))])),
-  );
+  /** With those of its subcommands. */
+  async function flagsOfCommand(command) {
+    const text = await help(command);
+    const subcommands = text.split('\nCommands:')[1]?.match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [];
+    const texts = await Promise.all(subcommands.map((subcommand) => help(command, subcommand)));
+    return [text, ...texts].flatMap((each) => Object.keys(flagsIn(each)));
+  }
+  const flags = new Map(await Promise.all(commands.map(async (command) => [command, await flagsOfCommand(command)])));
   const flagsOf = (line) => line.split(' -- ')[0].match(/--[a-z-]+/g) ?? [];
 
   const named = everywhere(/(?:^|`|\$ )belay ([a-z]+)([^`\n|#]*)/gm);

@@ -7,7 +7,7 @@ const EXTENSION_ID = `${manifest.publisher}.${manifest.name}`;
 const CODE_TITLE = /type (.+?) to let/;
 const REQUEST_TITLE = /Belay: (?:type .+? to )?let /;
 /** A little longer than a new box ignores answers for. */
-const BOX_IS_DEAF_MS = 600;
+const BOX_IS_READY_MS = 600;
 const THEMES = {
   light: { label: 'Light Modern', className: 'vs' },
   dark: { label: 'Dark Modern', className: 'vs-dark' },
@@ -46,7 +46,7 @@ export function workbench(page) {
       );
     };
     await expect.poll(isOpen, { timeout: START_TIMEOUT_MS }).toBe(true);
-    await page.waitForTimeout(BOX_IS_DEAF_MS);
+    await page.waitForTimeout(BOX_IS_READY_MS);
     return title.innerText();
   }
 
@@ -84,6 +84,13 @@ export function workbench(page) {
       await box.getByRole('button', { name: 'Decline' }).click();
       await box.getByPlaceholder('A note for the agent').fill(note);
       await input.press('Enter');
+    },
+
+    /** A box outlives its request, until the person closes it. */
+    async closeEndedBox() {
+      await shownTitle('has ended').waitFor();
+      await input.press('Escape');
+      await box.waitFor({ state: 'hidden' });
     },
 
     async submit(text) {

@@ -76,11 +76,14 @@ export class ClientAsker {
     // A dialog belongs to a session, and the client's request to open one comes before there is any.
     const session = sessions.get(question.call.session);
     if (question.verdict.decision === 'confirm' && session) return this.#confirm(question, request, signal);
-    if (options.host.asker === NOBODY || options.personAtClient) return { kind: 'deferred' };
+    const { asker, approvals, phone, presence } = options.host;
+    if (options.personAtClient || (asker === NOBODY && !phone.isPaired)) return { kind: 'deferred' };
 
-    const answer = options.host.asker.ask(question, signal);
-    const isWaiting = options.host.approvals.waiting.some(({ verdictId }) => verdictId === question.verdictId);
-    if (session && isWaiting) this.conversation.tell(session.id, waitingNotice(question));
+    const answer = asker.ask(question, signal);
+    const isAtDesk = approvals.waiting.some(({ verdictId }) => verdictId === question.verdictId);
+    const places = [isAtDesk && 'in the editor or terminal where Belay runs', phone.isPaired && 'on your phone'];
+    const where = places.filter(Boolean).join(', or ');
+    if (session && where && !presence.isAway) this.conversation.tell(session.id, waitingNotice(question, where));
     return answer;
   }
 

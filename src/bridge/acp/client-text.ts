@@ -31,8 +31,8 @@ export function codeNotice(subject: QuestionSubject, code: string): string {
   return `Belay stopped this call:\n\n${details(subject)}\n\nTo let it run once, send ${code} as your next message, within five minutes.`;
 }
 
-export function waitingNotice(subject: QuestionSubject): string {
-  return `Belay is holding this call. Type its code in the editor or terminal where Belay runs.\n\n${details(subject)}`;
+export function waitingNotice(subject: QuestionSubject, where: string): string {
+  return `Belay is holding this call. Type its code ${where}.\n\n${details(subject)}`;
 }
 
 export function refusalNotice(call: QuestionSubject['call'], { verdict, answer, froze }: Ruling): string {

@@ -2,7 +2,7 @@ import type { ClientRequestMethod, RequestId, SessionUpdate } from '@agentclient
 import type { AcpProfile } from '../../agents/shared/acp-profile';
 import type { ToolCall } from '../../core/action';
 import type { CallOutcome } from '../../core/arbiter/session';
-import type { Gate } from '../../core/gate';
+import { maskCodes, type Gate } from '../../core/gate';
 import { maskSecrets } from '../../core/mask';
 import { fieldsOf, type Fields } from '../../core/record';
 import { messageOf, onOneLine, truncate } from '../../core/text';
@@ -146,7 +146,12 @@ export class Conversation implements Relay, HandlerContext {
     await session?.recorded;
     // A code arrives as a prompt, which begins a turn, and the retry that it approves must not be redirected anew.
     const skipsSteering = !hearsErrors(this.names.agent) || isClientAct(call) || this.codes.wasShownFor(call);
-    const ruling = await this.governor.govern(call, { via: 'bridge', asker, signal, skipsSteering });
+    const ruling = await this.governor.govern(call, {
+      via: 'bridge',
+      asker: this.options.host.phone.alongside(asker),
+      signal,
+      skipsSteering,
+    });
     if (signal.aborted) {
       if (ruling.proceeds) await this.governor.finish(call, 'interrupted');
       return { ...ruling, proceeds: false, answer: { kind: 'withdrawn' } };
@@ -243,14 +248,11 @@ export class Conversation implements Relay, HandlerContext {
     this.withdraw((wait) => wait.params.sessionId === sessionId);
   }
 
-  /** Nothing reaches the agent with a live code in it, whichever client, editor or terminal showed the code. */
+  /** Nothing reaches the agent with a live code in it, whichever client, editor, terminal or phone showed the code. */
   #withoutCodes(json: string): string {
-    const queuedCodes = this.options.host.approvals.waiting.flatMap(({ code }) => code ?? []);
-    const mask = (text: string): string =>
-      queuedCodes.reduce(
-        (masked, code) => masked.replace(new RegExp(code, 'gi'), '[code]'),
-        this.gate.maskLiveCodes(text),
-      );
+    const { approvals, phone } = this.options.host;
+    const codes = [...approvals.waiting.flatMap(({ code }) => code ?? []), ...phone.codes()];
+    const mask = (text: string): string => maskCodes(this.gate.maskLiveCodes(text), codes);
     if (mask(json) === json && !json.includes('\\u00')) return json;
     let wasMasked = false as boolean;
     const masked = JSON.stringify(JSON.parse(json), (key, value: unknown) => {

@@ -4,7 +4,7 @@ import * as https from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';
-import { webProxyFor } from '../../storage/web-proxy';
+import { webProxyFor } from '../../storage/web/proxy';
 import { Collector, readableEncodings } from '../file/body';
 import type { Exchange } from '../file/format';
 import type { ProviderRequest } from '../loopback';

@@ -68,7 +68,10 @@ function serve(agentCommand: string[], options: ServeOptions, command: Command):
       await host.listen([process.cwd()]);
       if (bridge) tokenFile = await openBridge(bridge, terminal);
       if (!prompt) {
-        const consequence = bridge ? 'only a bridge client can answer' : 'what needs a person is refused';
+        const answerers = [bridge && 'a bridge client', host.phone.isPaired && 'your phone']
+          .filter(Boolean)
+          .join(' or ');
+        const consequence = answerers ? `only ${answerers} can answer` : 'what needs a person is refused';
         warn([`There is no terminal to ask in, so ${consequence}.`]);
       }
       warn(governor.faultsIn(await governor.contextAt('.')));

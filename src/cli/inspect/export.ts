@@ -10,7 +10,7 @@ export function addExport(program: Command): void {
     .command('export')
     .summary('Send the ledger to an OpenTelemetry collector.')
     .description("Send the ledger's new entries to an OpenTelemetry collector. It exits 1 if any are left waiting.")
-    .requiredOption('--otlp <url>', "The collector's base address. Headers come from OTEL_EXPORTER_OTLP_HEADERS.")
+    .requiredOption('--otlp <url>', "The collector's base address. Headers come from BELAY_OTLP_HEADERS.")
     .option('--json', 'Write the result as JSON.')
     .action(async (options: JsonOption & { otlp: string }, command: Command) => {
       try {

@@ -7,6 +7,7 @@ import { onOneLine, plural } from '../../core/text';
 import { localTime, timeLeft } from '../../core/time';
 import { listWaiting } from '../../governor/grants/grant-store';
 import { askedLine } from '../../governor/wording/question-text';
+import { Phone } from '../../host/phone/phone';
 import { Presence } from '../../host/presence';
 import { hasLiveEntry } from '../../install/inspect';
 import type { AskedCall } from '../../ledger/grants';
@@ -33,13 +34,14 @@ export function addStatus(program: Command): void {
           folders,
           isBackground,
         }));
-        const waiting = hosts.some(({ asksIn }) => asksIn !== 'none') ? listWaiting(governor) : [];
+        const phone = new Phone(governor).isPaired;
+        const waiting = phone || hosts.some(({ asksIn }) => asksIn !== 'none') ? listWaiting(governor) : [];
         const away = new Presence(governor.home.folder).isAway;
         const isLive = (agent: string): boolean => hasLiveEntry(agent, governor.home, status.workspace);
         const news = [...describeConnection(status, isLive), ...describeAsking(status, waiting, away)];
-        report(options, { ...status, ...protection, hosts, waiting, away }, () =>
+        report(options, { ...status, ...protection, hosts, phone, waiting, away }, () =>
           [
-            describe(status, hosts, news),
+            describe(status, hosts, phone, news),
             ...status.agents.flatMap((agent) => [
               describeAgent(agent),
               ...(options.verbose ? describeTrust(agent) : []),
@@ -54,16 +56,22 @@ export function addStatus(program: Command): void {
 function describe(
   { workspace, profile, allFrozen, faults }: Status,
   hosts: Pick<HostCard, 'pid' | 'asksIn' | 'isBackground'>[],
+  hasPhone: boolean,
   news: string[],
 ): string {
+  const background = hasPhone ? 'background' : 'background, which cannot ask you';
+  const none = hasPhone
+    ? 'none'
+    : 'none, so what needs a person is refused. Open VS Code with Belay, or run `belay serve`.';
   const running = hosts.map(
     ({ pid, asksIn, isBackground }) =>
-      `${isBackground ? 'background, which cannot ask you' : asksIn === 'none' ? 'no terminal' : asksIn} (pid ${pid})`,
+      `${isBackground ? background : asksIn === 'none' ? 'no terminal' : asksIn} (pid ${pid})`,
   );
   return [
     `Workspace: ${workspace}`,
     `Profile: ${profile}`,
-    `Hosts: ${running.join(', ') || 'none, so what needs a person is refused. Open VS Code with Belay, or run `belay serve`.'}`,
+    `Hosts: ${running.join(', ') || none}`,
+    ...(hasPhone ? ['Phone: paired, so requests go there too.'] : []),
     ...faults.map((fault) => `Fault: ${fault}`),
     ...(allFrozen ? ['Every agent that you have not unfrozen by name is frozen. `belay unfreeze` lifts that.'] : []),
     ...news,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { describeWrongCode } from '../../core/gate';
+import { describeSpentCode, describeWrongCode, typedDecline } from '../../core/gate';
 import type { Governor } from '../../governor/governor';
-import type { PendingGrant } from '../../governor/grants/pending-grant';
+import type { PendingCode } from '../../governor/grants/pending-grant';
 import { Presence } from '../../host/presence';
 import { Terminal } from '../terminal';
 
@@ -27,7 +27,7 @@ export async function withTerminal<Result>(
 export async function askForCode(
   { home }: Governor,
   terminal: Terminal,
-  pending: PendingGrant,
+  pending: PendingCode,
   choices: string,
 ): Promise<'granted' | 'no' | 'left'> {
   for (;;) {
@@ -35,12 +35,11 @@ export async function askForCode(
     const line = await terminal.read();
     if (line !== undefined) new Presence(home.folder).markActive();
     if (!line) return 'left';
-    if (/^no?$/i.test(line)) return 'no';
+    if (typedDecline(line) !== undefined) return 'no';
     const outcome = pending.typeCode(line);
     if (outcome.kind === 'Approved') return 'granted';
-    terminal.write(
-      `${outcome.kind === 'Challenge' ? describeWrongCode(outcome) : 'The confirmation code has expired.'}\n`,
-    );
+    if (outcome.kind === 'Expired') terminal.write(`${describeSpentCode(outcome)}\n`);
     if (outcome.kind !== 'Challenge') return 'left';
+    terminal.write(`${describeWrongCode(outcome)}\n`);
   }
 }

@@ -1,7 +1,8 @@
+import type { Category } from '../category';
 import { summariseLosses } from '../loss-summary';
 import { interrupts, STANCES } from '../rules/rule';
 import { truncate } from '../text';
-import { DECISION_AT, MEANING_OF, shortLevel } from './levels';
+import { DECISION_AT } from './levels';
 import type { Verdict } from './verdict';
 
 export interface Cause {
@@ -40,12 +41,22 @@ export function describeStakes({ losses, undoable }: Verdict): string {
   return `Would lose ${summariseLosses(losses)}. ${undo}`;
 }
 
-function scoreCause({ risk, level, category, subScores }: Verdict): Cause {
+const CALLS_OF: Record<Category, string> = {
+  ReadOnly: 'read files',
+  StateWrite: 'change its own state',
+  FileWrite: 'write files',
+  NetworkEgress: 'use the network',
+  ProcessExec: 'run programs',
+  ContainerLifecycle: 'start or stop containers',
+  PrivilegedOp: 'make privileged calls, such as sudo,',
+};
+
+function scoreCause({ category, subScores }: Verdict): Cause {
   const isOutside = subScores.domainMismatch > 0;
   return {
     id: 'score',
     reason:
-      `The risk of this ${category} call is ${risk.toFixed(2)}, so at ${shortLevel(level)} it ${MEANING_OF[level]}.` +
+      `Belay does not trust this agent enough to let it ${CALLS_OF[category]} unasked.` +
       (isOutside ? " It reaches outside the agent's scope." : ''),
     remedy: 'Trust grows with each success in the same category, and the person can reset it with `belay unfreeze`.',
   };

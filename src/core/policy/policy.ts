@@ -21,7 +21,7 @@ export interface Disposable {
 export interface Notify {
   command?: readonly string[];
   url?: string;
-  format?: 'json' | 'ntfy';
+  format?: 'json' | 'ntfy' | 'teams';
   desktop?: boolean;
 }
 

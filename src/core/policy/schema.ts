@@ -113,7 +113,10 @@ const notify = z
       .url({ protocol: /^https?$/, error: 'Expected an http or https address' })
       .optional()
       .describe('Each event is posted here.'),
-    format: z.enum(['json', 'ntfy']).optional().describe('What the address takes. The default is json.'),
+    format: z
+      .enum(['json', 'ntfy', 'teams'])
+      .optional()
+      .describe('What the address takes. The default is json, which suits Slack and Discord too.'),
     desktop: z.boolean().optional().describe('Set this to false for no desktop notifications.'),
   })
   .refine(({ url, format }) => url !== undefined || format === undefined, 'A format needs a url');

@@ -4,6 +4,8 @@ import type { Match } from '../rules/rule';
 // The topic on which a phone answers has a shape of its own. So it is masked and guarded without being read from disk,
 // and still is after it has been forgotten.
 
+/** In `BELAY_HOME`. It holds the topic. */
+export const PAIRING_FILE = 'phone.json';
 export const PHONE_TOPIC_PREFIX = 'belay-ask-';
 export const PHONE_TOPIC_LENGTH = 24;
 export const PHONE_TOPIC = new RegExp(`${PHONE_TOPIC_PREFIX}[a-z2-9]{${PHONE_TOPIC_LENGTH}}`);

@@ -1,7 +1,6 @@
 import type * as vscode from 'vscode';
-import type { GrantTerms } from '../../core/grants/grant';
 import { messageOf } from '../../core/text';
-import { PendingGrant } from '../../governor/grants/pending-grant';
+import type { PendingCode } from '../../governor/grants/pending-grant';
 import type { Context } from '../context';
 import { codeBox } from '../requests/boxes';
 
@@ -9,16 +8,14 @@ interface Wording {
   lets: string;
   prompt: string;
   buttons?: Map<vscode.QuickInputButton, { run(): void; closes: boolean }>;
+  /** What typing "no" does, besides closing the box. */
+  decline?(): void;
 }
 
-/** Makes the grants if the person types their code, and says whether they did. */
-export function confirmGrant(
-  { governor, host }: Context,
-  terms: readonly GrantTerms[],
-  wording: Wording,
-): Promise<boolean> {
-  const pending = new PendingGrant(governor, terms);
+/** Asks for the code, and says whether the person typed it. */
+export function askForCode({ approvals, host }: Context, pending: PendingCode, wording: Wording): Promise<boolean> {
   return new Promise((resolve, reject) => {
+    let isApproved = false;
     const closeIf = (work: () => boolean): void => {
       try {
         if (work()) box.hide();
@@ -31,13 +28,19 @@ export function confirmGrant(
       ...wording,
       code: pending.code,
       typeCode(text) {
-        let outcome: ReturnType<PendingGrant['typeCode']> = { kind: 'NotTypedByUser' };
-        closeIf(() => (outcome = pending.typeCode(text)).kind !== 'Challenge');
+        let outcome: ReturnType<PendingCode['typeCode']> = { kind: 'NotTypedByUser' };
+        closeIf(() => (isApproved = (outcome = pending.typeCode(text)).kind === 'Approved'));
         return outcome;
       },
+      decline: () =>
+        closeIf(() => {
+          wording.decline?.();
+          return true;
+        }),
     });
     box.ignoreFocusOut = true;
     box.buttons = [...(wording.buttons?.keys() ?? [])];
+    box.onDidChangeValue(() => approvals.noteTyping());
     box.onDidTriggerButton((button) =>
       closeIf(() => {
         const pressed = wording.buttons?.get(button);
@@ -48,7 +51,7 @@ export function confirmGrant(
     box.onDidHide(() => {
       box.dispose();
       host.emit('change');
-      resolve(pending.made.length > 0);
+      resolve(isApproved);
     });
     box.show();
   });

@@ -17,11 +17,13 @@ import { ownRules } from '../../core/rules/findings';
 import { interrupts } from '../../core/rules/rule';
 import { onOneLine } from '../../core/text';
 import { HOUR, MINUTE } from '../../core/time';
-import { listAllGrants, revoke } from '../../governor/grants/all-grants';
+import type { CallContext } from '../../core/call-context';
+import { describeRemaining, listAllGrants, revoke } from '../../governor/grants/all-grants';
+import { PendingGrant } from '../../governor/grants/pending-grant';
 import { describeTerms } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
-import { confirmGrant } from './confirm';
+import { askForCode } from './confirm';
 
 const SPANS: { label: string; span: Span }[] = [
   { label: 'For This Session', span: 'session' },
@@ -44,17 +46,21 @@ export async function takeOffer(context: Context, offer: Offer): Promise<void> {
   if (choice) await grant(context, termsOf(offer, choice.span));
 }
 
-export async function allowRule(context: Context): Promise<void> {
-  const { places, policy } = await context.governor.contextAt(context.folder);
+export async function allowRule(context: Context, folder: unknown): Promise<void> {
+  const { places, policy } = await chosenRepository(context, folder);
   const rules = [...RULES, ...ownRules(policy)]
     .filter(({ id, stance }) => interrupts(policy.stances.get(id)?.stance ?? stance) && !obstacleToGrant(id, policy))
     .map(({ id, reason }) => ({ label: id, detail: literalLabel(reason) }));
-  const title = 'Belay: Allow a Rule';
+  const title = `Belay: Allow a Rule in ${onOneLine(basename(places.workspace.root))}`;
   const rule = await vscode.window.showQuickPick(rules, { title, placeHolder: 'Which rule?', matchOnDetail: true });
   if (!rule) return;
   const target = await vscode.window.showInputBox({
     title: `Belay: Allow ${rule.label}`,
     prompt: 'Name a branch, a path in the repository or database@host. A glob will do. Leave it empty for any target.',
+    validateInput: () => {
+      context.approvals.noteTyping();
+      return undefined;
+    },
   });
   if (target === undefined) return;
   const scopes = [{ rule: rule.label, target: target.trim() || null }];
@@ -69,24 +75,30 @@ export async function revokeGrant(context: Context): Promise<void> {
   }));
   if (items.length === 0) return void vscode.window.showInformationMessage('There are no grants.');
   const choice = await vscode.window.showQuickPick(items, { title: 'Belay: Revoke a Grant' });
-  if (choice) endGrants(context, ({ id }) => id === choice.id);
+  if (choice) revokeById(context, choice.id);
 }
 
-export async function pause(context: Context): Promise<void> {
-  const workspace = await workspaceOf(context);
+export function revokeById(context: Context, id: string): void {
+  const [ended] = endGrants(context, (known) => known.id === id);
+  const remaining = ended && describeRemaining(context.governor, ended);
+  if (remaining) showWithGrantsButton(`Revoked. ${remaining}`);
+}
+
+export async function pause(context: Context, folder: unknown): Promise<void> {
+  const workspace = (await chosenRepository(context, folder)).places.workspace.root;
   const options = { title: `Belay: Pause in ${onOneLine(basename(workspace))}`, placeHolder: 'For how long?' };
   const choice = await vscode.window.showQuickPick(PAUSES, options);
   if (choice) await grant(context, [{ kind: 'pause', workspace, lasts: choice.lasts }]);
 }
 
-export async function resume(context: Context): Promise<void> {
-  const root = await workspaceOf(context);
+export async function resume(context: Context, folder: unknown): Promise<void> {
+  const { root } = (await chosenRepository(context, folder)).places.workspace;
   const ended = endGrants(context, ({ kind, workspace }) => kind === 'pause' && workspace === root);
   const state = ended.length > 0 ? 'is asking again' : 'was not paused';
   void vscode.window.showInformationMessage(literalMessage(`Belay ${state} in ${basename(root)}.`));
 }
 
-export function endGrants({ governor, host }: Context, fits: (known: Grant) => boolean): Grant[] {
+function endGrants({ governor, host }: Context, fits: (known: Grant) => boolean): Grant[] {
   const ended = revoke(governor, fits);
   host.emit('change');
   return ended;
@@ -94,12 +106,18 @@ export function endGrants({ governor, host }: Context, fits: (known: Grant) => b
 
 export async function grant(context: Context, terms: GrantTerms[]): Promise<void> {
   const prompt = describeTerms(terms);
-  if (!(await confirmGrant(context, terms, { lets: 'agents do this unasked', prompt }))) return;
+  const pending = new PendingGrant(context.governor, terms);
+  if (await askForCode(context, pending, { lets: 'agents do this unasked', prompt }))
+    showWithGrantsButton(`Granted. ${prompt}`);
+}
+
+function showWithGrantsButton(message: string): void {
   void vscode.window
-    .showInformationMessage(literalMessage(`Granted. ${prompt}`), 'Show Grants')
+    .showInformationMessage(literalMessage(message), 'Show Grants')
     .then((isChosen) => isChosen && vscode.commands.executeCommand('belay.openPanel', 'grants'));
 }
 
-async function workspaceOf({ governor, folder }: Context): Promise<string> {
-  return (await governor.contextAt(folder)).places.workspace.root;
+/** The one that a page has named, or else the one that the person is working in. */
+export function chosenRepository(context: Context, folder: unknown): Promise<CallContext> {
+  return context.governor.contextAt(typeof folder === 'string' ? folder : context.folder);
 }

@@ -3,11 +3,12 @@ import * as vscode from 'vscode';
 import { retryTerms } from '../../core/grants/grant';
 import { onOneLine } from '../../core/text';
 import { dismiss, listMissed } from '../../governor/grants/grant-store';
+import { PendingGrant } from '../../governor/grants/pending-grant';
 import { askerOf, questionOnOneLine } from '../../governor/wording/question-text';
 import type { Context } from '../context';
 import { literalLabel } from '../literal';
 import { DETAILS, showDetails } from '../requests/request-prompt';
-import { confirmGrant } from './confirm';
+import { askForCode } from './confirm';
 
 const DISMISS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('clear-all'), tooltip: 'Dismiss' };
 
@@ -43,9 +44,10 @@ async function approveRetry(context: Context, id: string): Promise<void> {
   const verdict = governor.ledger.read((ledger) => ledger.verdict(id));
   if (!verdict) throw new Error('That verdict is not in the ledger.');
   const asked = { ...verdict, verdict };
-  const isApproved = await confirmGrant(context, [retryTerms(verdict)], {
+  const isApproved = await askForCode(context, new PendingGrant(governor, [retryTerms(verdict)]), {
     lets: `${onOneLine(askerOf(asked))} retry this once`,
     prompt: questionOnOneLine(asked),
+    decline: () => dismiss(governor, [id]),
     buttons: new Map([
       [DETAILS, { run: () => showDetails(id), closes: false }],
       [DISMISS, { run: () => dismiss(governor, [id]), closes: true }],

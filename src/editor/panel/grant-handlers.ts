@@ -1,19 +1,22 @@
 import * as z from 'zod';
 import { describeEnd, describeRuleScopes, describeScope } from '../../core/grants/grant';
-import { dismiss, listGrants, listMissed, offerOf, suggestGrants } from '../../governor/grants/grant-store';
+import { listAllGrants } from '../../governor/grants/all-grants';
+import { dismiss, listMissed, offerOf, suggestGrants } from '../../governor/grants/grant-store';
 import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, FOLLOW_UPS, TAKE_OFFER } from '../../panel/grants/endpoints';
-import { endGrants, takeOffer } from '../grants/granting';
+import { chosenRepository, revokeById, takeOffer } from '../grants/granting';
 import { reviewRefused } from '../grants/refused';
 import { action, query } from './handler';
 import { BY_ID, loggedVerdict, readerOf } from './ledger-access';
 
 export const GRANT_HANDLERS = [
-  query(GRANTS, z.null(), async (_, { context }) => {
+  query(GRANTS, z.strictObject({ workspace: z.string().optional() }), async ({ workspace }, { context }) => {
     const { governor } = context;
-    const status = await context.status();
+    const repository = (await chosenRepository(context, workspace)).places.workspace.root;
+    const grants = listAllGrants(governor);
     return {
-      pausedUntil: status.grants.find(({ kind }) => kind === 'pause')?.until ?? null,
-      grants: listGrants(governor).map((grant) => ({
+      repository,
+      pausedUntil: grants.find((grant) => grant.kind === 'pause' && grant.workspace === repository)?.until ?? null,
+      grants: grants.map((grant) => ({
         id: grant.id,
         what: describeScope(grant),
         workspace: grant.workspace,
@@ -25,7 +28,7 @@ export const GRANT_HANDLERS = [
         workspace: offer.workspace,
         approvals,
       })),
-      refused: status.refused.reverse(),
+      refused: listMissed(governor).reverse(),
     };
   }),
 
@@ -38,7 +41,9 @@ export const GRANT_HANDLERS = [
     };
   }),
 
-  action(REVOKE, BY_ID, ({ id }, { context }) => void endGrants(context, (grant) => grant.id === id)),
+  action(REVOKE, BY_ID, ({ id }, { context }) => {
+    revokeById(context, id);
+  }),
 
   action(DISMISS_REFUSED, BY_ID, ({ id }, { context }) => {
     dismiss(context.governor, [id]);

@@ -70,8 +70,10 @@ export const VERDICT_HANDLERS = [
     await editRule(context, finding, verdict);
   }),
 
-  action(endpoints.RUN, z.strictObject({ command: z.enum(endpoints.PANEL_COMMANDS) }), ({ command }) =>
-    vscode.commands.executeCommand<undefined>(command),
+  action(
+    endpoints.RUN,
+    z.strictObject({ command: z.enum(endpoints.PANEL_COMMANDS), folder: z.string().optional() }),
+    ({ command, folder }) => vscode.commands.executeCommand<undefined>(command, folder),
   ),
 ];
 

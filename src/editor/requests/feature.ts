@@ -6,6 +6,7 @@ import type { Context } from '../context';
 import type { Feature } from '../feature';
 import { literalLabel, literalMessage } from '../literal';
 import { announceRequests } from './announce';
+import { handOverWhenUnseen } from './hand-over';
 import { actionOf } from './request-prompt';
 import { watchForThePerson } from './welcome-back';
 
@@ -15,21 +16,22 @@ export const requestsFeature: Feature = {
     'belay.reviewRequests': reviewRequests,
     'belay.showRequest': showRequest,
     'belay.reviewRefused': async (context, id) => (await import('../grants/refused')).reviewRefused(context, id),
-    'belay.allow': async (context) => (await import('../grants/granting')).allowRule(context),
+    'belay.allow': async (context, folder) => (await import('../grants/granting')).allowRule(context, folder),
     'belay.revoke': async (context) => (await import('../grants/granting')).revokeGrant(context),
-    'belay.pause': async (context) => (await import('../grants/granting')).pause(context),
-    'belay.resume': async (context) => (await import('../grants/granting')).resume(context),
+    'belay.pause': async (context, folder) => (await import('../grants/granting')).pause(context, folder),
+    'belay.resume': async (context, folder) => (await import('../grants/granting')).resume(context, folder),
+    'belay.setUpPhone': async (context) => (await import('./phone')).setUpPhone(context),
   },
   start(context) {
     const { approvals, extension, governor } = context;
     announceRequests(context);
     approvals.on('settled', (request, answer) => {
-      if (answer.kind !== 'approved' || answer.remember) return;
+      if (answer.kind !== 'approved' || answer.by !== 'editor' || answer.remember) return;
       import('./offer')
         .then(({ offerToStopAsking }) => offerToStopAsking(context, request))
         .catch((error: unknown) => vscode.window.showErrorMessage(literalMessage(`Belay: ${messageOf(error)}`)));
     });
-    extension.subscriptions.push(watchForThePerson(context), {
+    extension.subscriptions.push(watchForThePerson(context), handOverWhenUnseen(context), {
       dispose: markCodeScreen(governor.home.folder, 'editor'),
     });
   },

@@ -1,22 +1,25 @@
 import * as vscode from 'vscode';
+import { describeAnswer, type Answer } from '../../core/answer';
 import { onOneLine } from '../../core/text';
 import { askedOf, askerOf, headlineOf, partsAtFault, questionOnOneLine } from '../../governor/wording/question-text';
 import type { ApprovalQueue, WaitingRequest } from '../../host/approval-queue';
 import { literalLabel } from '../literal';
-import { choiceBox, codeBox } from './boxes';
+import { choiceBox, codeBox, endBox, type Box, type Choice } from './boxes';
 
 const DECLINE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('circle-slash'), tooltip: 'Decline' };
 export const DETAILS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('info'), tooltip: 'Show Details' };
 
-/** The box in which a request is answered. Only the person opens it, and closing it answers nothing. */
+/** The box in which a request is answered. Only the person opens or closes it, and closing it answers nothing. */
 export class RequestPrompt implements vscode.Disposable {
-  #open: { request: WaitingRequest; box: vscode.QuickInput } | undefined;
+  #open: { request: WaitingRequest; box: Box } | undefined;
   /** What was typed for a decline that was not sent. */
   readonly #notes = new WeakMap<WaitingRequest, string>();
 
   constructor(private readonly approvals: ApprovalQueue) {
-    approvals.on('settled', (request) => {
-      if (this.#open?.request === request) this.#close();
+    approvals.on('settled', (request, answer) => {
+      if (this.#open?.request !== request) return;
+      if ('by' in answer && answer.by === 'editor') this.#close();
+      else endBox(this.#open.box, describeEnding(answer));
     });
   }
 
@@ -34,14 +37,17 @@ export class RequestPrompt implements vscode.Disposable {
     this.#close();
   }
 
-  #present(request: WaitingRequest, box: vscode.QuickInput): void {
-    this.#close();
+  #present(request: WaitingRequest, box: Box): void {
+    const former = this.#open;
     this.#open = { request, box };
     box.ignoreFocusOut = true;
+    box.onDidChangeValue(() => this.approvals.noteTyping());
     box.onDidHide(() => {
       if (this.#open?.box === box) this.#close();
     });
     box.show();
+    // Only now, so that the focus never goes back to the editor in between.
+    former?.box.dispose();
   }
 
   #close(): void {
@@ -57,10 +63,11 @@ export class RequestPrompt implements vscode.Disposable {
       lets: `${onOneLine(askerOf(asked))} run this`,
       prompt: questionOnOneLine(asked),
       typeCode: (text) => this.approvals.typeCode(request, text),
+      decline: (note) => this.approvals.decline(request, note),
     });
   }
 
-  #clickBox(request: WaitingRequest): vscode.QuickPick<vscode.QuickPickItem> {
+  #clickBox(request: WaitingRequest): vscode.QuickPick<Choice> {
     const asked = askedOf(request);
     const allow = (remember: boolean) => () => this.approvals.confirm(request, { remember });
     const details = (): void => showDetails(request.verdictId);
@@ -87,6 +94,12 @@ export class RequestPrompt implements vscode.Disposable {
     box.onDidAccept(() => this.approvals.decline(request, box.value));
     this.#present(request, box);
   }
+}
+
+function describeEnding(answer: Answer): string {
+  if (answer.kind === 'wrong-codes') return 'The confirmation code was mistyped five times, so the call did not run.';
+  if (answer.kind === 'withdrawn' && !answer.isFrozen) return 'The agent stopped waiting, so the call did not run.';
+  return `The request was ${describeAnswer(answer)}.`;
 }
 
 export function showDetails(verdictId: string): void {

@@ -31,7 +31,7 @@ export function watchForThePerson(context: Context): vscode.Disposable {
     }, LOOK_AGAIN_MS);
   });
   approvals.on('settled', (_request, answer) => {
-    if ('by' in answer) onActivity();
+    if ('by' in answer && answer.by === 'editor') onActivity();
     else if (answer.kind === 'unanswered') ifInUse();
   });
   if (vscode.window.state.focused) onActivity();
@@ -57,7 +57,7 @@ export async function welcomeBack({ host, governor, extension }: Context): Promi
   const missed = listMissed(governor).filter(({ at }) => at > toldUpTo);
   if (missed.length === 0) return;
   void extension.globalState.update(TOLD_UP_TO, Math.max(...missed.map(({ at }) => at)));
-  const message = `Belay refused ${plural(missed.length, 'call')} that needed you while you were away.`;
+  const message = `Belay refused ${plural(missed.length, 'call')} that needed you and had no answer.`;
   const choice = await vscode.window.showInformationMessage(message, 'Review…', 'Show');
   if (choice === 'Show')
     await vscode.commands.executeCommand('belay.openPanel', 'verdicts', { filter: { result: 'missed' } });

@@ -1,8 +1,9 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { agentsWith, INSTALLABLE_AGENTS, labelOf } from '../../agents/registry';
 import { messageOf } from '../../core/text';
 import { canonicalFolder } from '../../governor/call-context';
+import { hooksFile } from '../../install/hook-command';
 import { failures, inspect, type Check } from '../../install/inspect';
 import { refreshLauncher } from '../../install/launcher';
 import type { Context } from '../context';
@@ -23,12 +24,14 @@ export function watchSetup(context: Context): void {
     context.output.error(`The hook's launcher could not be brought up to date: ${messageOf(error)}`);
   }
   const look = (): void => showSetupNote(context);
-  const projects = vscode.workspace.createFileSystemWatcher(`**/{${PROJECT_SETTINGS.join(',')}}`);
+  const userSettings = INSTALLABLE_AGENTS.map((agent) => hooksFile(agent, context.governor.home)).map(
+    (file) => new vscode.RelativePattern(vscode.Uri.file(dirname(file)), basename(file)),
+  );
+  const watchers = [`**/{${PROJECT_SETTINGS.join(',')}}`, ...userSettings].map((pattern) =>
+    vscode.workspace.createFileSystemWatcher(pattern),
+  );
   context.extension.subscriptions.push(
-    projects,
-    projects.onDidCreate(look),
-    projects.onDidChange(look),
-    projects.onDidDelete(look),
+    ...watchers.flatMap((files) => [files, files.onDidCreate(look), files.onDidChange(look), files.onDidDelete(look)]),
     vscode.window.onDidChangeWindowState(look),
     vscode.window.onDidEndTerminalShellExecution(look),
     vscode.workspace.onDidChangeWorkspaceFolders(look),
@@ -49,7 +52,7 @@ export function showSetupNote(context: Context): void {
       .filter(({ isWanted }) => isWanted);
     const proven = wanted.length > 0 ? (provenFailures.get(agent) ?? []) : [];
     const [first] = failures([...wanted.flatMap(({ checks }) => checks), ...proven]);
-    return first ? [{ name: labelOf(agent), ...first }] : [];
+    return first ? [{ agent, name: labelOf(agent), ...first }] : [];
   });
   const tooltip = failing.map(({ name, finding, remedy = '' }) => `${name}: ${finding} ${remedy}`).join(' ');
   if (tooltip === (context.notes.get('setup')?.tooltip ?? '')) return;
@@ -61,6 +64,7 @@ export function showSetupNote(context: Context): void {
       tooltip,
       click: { command: 'belay.checkSetup', purpose: 'check the setup' },
       isUrgent: true,
+      unprotected: failing.map(({ agent }) => agent),
     },
   );
 }

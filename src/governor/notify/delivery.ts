@@ -1,90 +1,77 @@
 import { spawn } from 'node:child_process';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import type { Notify } from '../../core/policy/policy';
-import { MINUTE } from '../../core/time';
+import { environmentWithAuthorities } from '../../storage/web/authorities';
+import { COURIER, ownBundle } from '../../storage/bundles';
 import { logged } from '../../storage/debug-log';
-import { errorCode } from '../../storage/files';
-import { digest, ensurePrivateFolder, type Home } from '../../storage/home';
+import type { Home } from '../../storage/home';
 import { findProgram } from '../../storage/programs';
-import COURIER from './courier.cjs?raw';
-import { failureFile, alertsFolder } from './failure';
+import type { WebRequest } from '../../storage/web/request';
 import type { Alert } from './alerts';
+import { eventOf, postOf } from './formats';
+import { claimInDay, claimInPeriod, withLimitNote } from './limits';
+import { lookOfKind, type PhoneMessage } from './ntfy';
+import { pairingFile } from './pairing';
 
-const PERIOD = 5 * MINUTE;
-/** For each kind, so that a run of refusals cannot crowd out a loss. */
-const PER_PERIOD = 5;
-const TIMEOUT_MS = 15_000;
-const NTFY_TAGS = { waiting: 'key', refused: 'no_entry', loss: 'warning', freeze: 'lock', probation: 'hourglass' };
+export interface Program {
+  argv: readonly string[];
+  input?: string;
+  variables?: Record<string, string>;
+}
+
+/** All that the courier is to do for one alert. */
+export interface Delivery {
+  belayHome: string;
+  desktop?: Program;
+  command?: Program;
+  post?: WebRequest;
+  phone?: PhoneMessage;
+}
+
+export const DELIVERY_VARIABLE = 'BELAY_DELIVERY';
 const WINDOWS_BALLOON = `Add-Type -AssemblyName System.Windows.Forms, System.Drawing
 $icon = New-Object System.Windows.Forms.NotifyIcon -Property @{ Icon = [Drawing.SystemIcons]::Shield; Visible = $true }
 $icon.ShowBalloonTip(8000, $env:BELAY_TITLE, $env:BELAY_MESSAGE, 'Warning'); Start-Sleep 8; $icon.Dispose()`;
 
 /** Hands an alert to a process of its own, unless it is a repeat or one too many. Waits for nothing. */
-export function deliver(home: Home, notify: Notify, alert: Alert, now: number): void {
+export function deliver({ folder }: Home, notify: Notify, alert: Alert, now: number): void {
   const { command, url, format } = notify;
+  const { kind, title } = alert;
   const desktop = notify.desktop === false ? undefined : desktopCommand(alert);
-  if (!desktop && !command && url === undefined) return;
-  const place = claimPlace(alertsFolder(home.folder), alert, now);
-  if (place === undefined) return;
+  // A phone gets a request from the host that asks, with the means to answer it.
+  const isForPhone = kind !== 'waiting' && kind !== 'refused' && existsSync(pairingFile(folder));
+  if (!desktop && !command && url === undefined && !isForPhone) return;
+  const inPeriod = claimInPeriod(folder, alert, now);
+  if (inPeriod === 'none') return;
 
-  const { kind, title, agent, repository, rule } = alert;
-  const message = alert.message + (place === PER_PERIOD ? ' More may follow unannounced: see "belay status".' : '');
-  // Chat services show the field named `text`.
-  const text = `${title}. ${message}`;
-  const at = new Date(now).toISOString();
-  const json = JSON.stringify({ version: 1, kind, at, agent, repository, rule, title, message, text });
-  const delivery = {
+  const noted = { ...alert, message: withLimitNote(alert.message, inPeriod) };
+  const forNtfy = (): Alert | undefined => {
+    const inDay = claimInDay(folder, kind, now);
+    return inDay === 'none' ? undefined : { ...alert, message: withLimitNote(alert.message, inPeriod, inDay) };
+  };
+  const forPhone = isForPhone ? forNtfy() : undefined;
+  const posted = format === 'ntfy' ? forNtfy() : noted;
+  const delivery: Delivery = {
+    belayHome: folder,
     desktop,
-    command: command && { argv: command, input: `${json}\n` },
-    post: url === undefined ? undefined : postOf(url, format === 'ntfy' ? { ...alert, message } : json),
-    timeout: TIMEOUT_MS,
-    failureFile: failureFile(home.folder),
+    command: command && { argv: command, input: `${JSON.stringify(eventOf(noted, now))}\n` },
+    post: url === undefined ? undefined : posted && postOf(url, format, posted, now),
+    phone: forPhone && { title, message: forPhone.message, ...lookOfKind(kind) },
   };
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1', BELAY_DELIVERY: JSON.stringify(delivery) };
+  const env = {
+    ...environmentWithAuthorities(),
+    ELECTRON_RUN_AS_NODE: '1',
+    [DELIVERY_VARIABLE]: JSON.stringify(delivery),
+  };
   // Not in the workspace, where an agent could have put a program of the command's name.
-  const options = { cwd: home.folder, env, detached: true, stdio: 'ignore', windowsHide: true } as const;
-  spawn(process.execPath, ['-e', COURIER], options).on('error', logged('A notification could not be sent')).unref();
-}
-
-/** Which of this period's alerts of its kind this is. Files are made exclusively, so any number of hooks may count. */
-function claimPlace(folder: string, { kind, key }: Alert, now: number): number | undefined {
-  const period = Math.floor(now / PERIOD);
-  ensurePrivateFolder(folder);
-  for (const name of readdirSync(folder))
-    if (Math.abs(Number.parseInt(name) - period) > 1) rmSync(join(folder, name), { force: true });
-  const claim = (name: string | number): boolean => {
-    try {
-      writeFileSync(join(folder, `${period}-${kind}-${name}`), '', { flag: 'wx' });
-      return true;
-    } catch (error) {
-      if (errorCode(error) === 'EEXIST') return false;
-      throw error;
-    }
-  };
-  return claim(digest(key)) ? Array.from({ length: PER_PERIOD }, (_, at) => at + 1).find(claim) : undefined;
-}
-
-/** `content` is JSON for a webhook, or an alert for ntfy. */
-function postOf(address: string, content: string | Alert): { url: string; headers: object; body: string } {
-  const url = new URL(address);
-  const headers: Record<string, string> = {};
-  if (url.username !== '' || url.password !== '') {
-    headers.authorization = `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
-    url.username = url.password = '';
-  }
-  if (typeof content === 'string')
-    return { url: url.href, headers: { ...headers, 'content-type': 'application/json' }, body: content };
-  const { kind, title, message } = content;
-  // In the query, since a header cannot hold every character.
-  const priority = kind === 'waiting' || kind === 'loss' ? 'high' : 'default';
-  for (const [name, value] of Object.entries({ title, priority, tags: `${NTFY_TAGS[kind]},${kind}` }))
-    if (!url.searchParams.has(name)) url.searchParams.set(name, value);
-  return { url: url.href, headers, body: message };
+  const options = { cwd: folder, env, detached: true, stdio: 'ignore', windowsHide: true } as const;
+  spawn(process.execPath, [ownBundle('cli.js'), COURIER], options)
+    .on('error', logged('A notification could not be sent'))
+    .unref();
 }
 
 /** The text goes as arguments or variables, and never into a script. */
-function desktopCommand({ title, message }: Alert): { argv: string[]; variables?: object } | undefined {
+function desktopCommand({ title, message }: Alert): Program | undefined {
   if (process.env.BELAY_NO_DESKTOP) return undefined;
   const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
   const withoutMarkup = message.replaceAll('&', '&amp;').replaceAll('<', '&lt;');

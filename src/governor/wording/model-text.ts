@@ -3,7 +3,7 @@ import type { Answer } from '../../core/answer';
 import { PROBATION_MEANS } from '../../core/arbiter/ceilings';
 import { causesOf, describeCause, type Cause } from '../../core/arbiter/explain';
 import type { Verdict } from '../../core/arbiter/verdict';
-import { maskSecrets } from '../../core/mask';
+import { maskSecrets, maskTokens } from '../../core/mask';
 import { makeVisible } from '../../core/text';
 import type { Ruling } from '../question';
 
@@ -69,7 +69,7 @@ function opening(answer: Answer | undefined): string {
     case 'declined':
       return (
         'The person declined this call, so it did not run.' +
-        (answer.note ? ` Their note: "${answer.note}"` : '') +
+        (answer.note ? ` Their note: "${maskTokens(answer.note)}"` : '') +
         '\nDestroying the same thing by another route is refused. Other work can go on.'
       );
     case 'nobody':
@@ -80,6 +80,8 @@ function opening(answer: Answer | undefined): string {
     case 'wrong-codes':
       return `${needs}, and the confirmation code was mistyped too often. A retry will ask them again.`;
     case 'withdrawn':
+      if (answer.isFrozen)
+        return 'This call did not run. This agent was frozen while the call waited, and every call is refused until the person unfreezes it.';
       return `${needs}, and the question closed before they answered. A retry will ask them again.`;
     default:
       return 'Belay refused this call, so it did not run.';

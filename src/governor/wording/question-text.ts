@@ -109,6 +109,11 @@ export function questionOnOneLine(asked: Asked): string {
 }
 
 export function questionForTerminal(asked: Asked): string {
+  return [`${onOneLine(askerOf(asked))} wants to run:`, ...questionLines(asked)].join('\n');
+}
+
+/** All but who is asking, for a place that has room for many lines. */
+export function questionLines(asked: Asked): string[] {
   const { action, verdict } = asked;
   const quoted = (text: string): string => makeVisible(text).replace(/^/gm, '  │ ');
   const lines = action.trim().split('\n');
@@ -116,15 +121,12 @@ export function questionForTerminal(asked: Asked): string {
   const whole = truncate(lines.slice(0, MAX_SHOWN_LINES).join('\n'), 10 * MAX_PART) + cut;
   const rules = [...new Set(causesOf(verdict).map(({ id }) => id))].join(', ');
   return [
-    `${onOneLine(askerOf(asked))} wants to run:`,
     ...partsAtFault(asked).map(quoted),
     onOneLine(whatWouldGo(asked, 20)),
     onOneLine(`${reasonsOf(verdict)} (${rules})`),
     restOfAction(asked) && `The whole call:\n${quoted(whole)}`,
     onOneLine(originOf(asked)),
-  ]
-    .filter(Boolean)
-    .join('\n');
+  ].filter(Boolean);
 }
 
 export function askedLine({ at, agent, workspace, action }: AskedCall): string {

@@ -2,6 +2,7 @@
 rem Belay's hook. Belay rewrites this file.
 chcp 65001 >nul 2>nul <nul
 setlocal DisableDelayedExpansion
+if defined NODE_EXTRA_CA_CERTS set "BELAY_EXTRA_CA_CERTS=%NODE_EXTRA_CA_CERTS%"
 set "NODE_OPTIONS=" & set "NODE_EXTRA_CA_CERTS=" & set "ERRORLEVEL=" & set "runtime="
 set "BELAY_HOME=@HOME@"
 set "ELECTRON_RUN_AS_NODE=1"

@@ -3,6 +3,7 @@
 # It writes no temporary file, as a here-document would, since it must refuse on a full disk too.
 [ -z "${ZSH_VERSION-}" ] || emulate sh
 set +aefu
+[ -z "${NODE_EXTRA_CA_CERTS-}" ] || export BELAY_EXTRA_CA_CERTS="$NODE_EXTRA_CA_CERTS"
 unset NODE_OPTIONS NODE_EXTRA_CA_CERTS agent without bin payload reply
 agent=$1 without=$2 bin=@BIN@
 

@@ -1,7 +1,8 @@
 import { endpoint } from '../protocol';
 
 export interface GrantsReport {
-  /** This window's workspace is paused until then. */
+  /** What Allow, Pause and Resume act on: the chosen repository, or else the one that the person is working in. */
+  repository: string;
   pausedUntil: number | null;
   grants: { id: string; what: string; workspace: string; end: string }[];
   suggestions: { verdictId: string; what: string; workspace: string; approvals: number }[];
@@ -15,7 +16,7 @@ export interface FollowUps {
   canRetry: boolean;
 }
 
-export const GRANTS = endpoint<null, GrantsReport>('grants');
+export const GRANTS = endpoint<{ workspace?: string }, GrantsReport>('grants');
 export const FOLLOW_UPS = endpoint<{ id: string }, FollowUps>('followUps');
 export const REVOKE = endpoint<{ id: string }>('revoke');
 export const DISMISS_REFUSED = endpoint<{ id: string }>('dismissRefused');

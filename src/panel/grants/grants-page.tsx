@@ -10,11 +10,13 @@ import { APPROVE_RETRY, DISMISS_REFUSED, GRANTS, REVOKE, TAKE_OFFER } from './en
 
 /** The person's standing answers, and the questions that could use one. */
 export function GrantsPage({ open, workspace: chosen, widen }: PageProps<unknown>): JSX.Element {
-  const report = useAnswer(GRANTS, null);
+  const report = useAnswer(GRANTS, { workspace: chosen });
   if (!report.value) return <Pending {...report} />;
   const here = <Item extends { workspace: string }>(items: Item[]): Item[] =>
     items.filter(({ workspace }) => isShown(workspace, chosen));
-  const { pausedUntil } = report.value;
+  const { repository, pausedUntil } = report.value;
+  // The last report stays on show until that of a newly chosen repository comes.
+  const folder = chosen ?? repository;
   const [grants, suggestions, refused] = [
     here(report.value.grants),
     here(report.value.suggestions),
@@ -27,19 +29,19 @@ export function GrantsPage({ open, workspace: chosen, widen }: PageProps<unknown
       <div class="grants-head">
         <p class="quiet" role="status">
           {pausedUntil === null
-            ? 'A grant is your standing yes to one rule and one target in one repository. You make it by typing a code.'
-            : `Questions are paused in this repository until ${shortTime(pausedUntil)}.`}
+            ? 'A grant is a yes that you gave ahead of time. Every one is listed here, and Revoke ends it.'
+            : `Questions are paused in ${folderName(repository)} until ${shortTime(pausedUntil)}.`}
         </p>
         <span class="actions">
-          <Button icon="add" onClick={() => act(RUN, { command: 'belay.allow' })}>
+          <Button icon="add" onClick={() => act(RUN, { command: 'belay.allow', folder })}>
             Allow a Rule…
           </Button>
           {pausedUntil === null ? (
-            <Button icon="debug-pause" onClick={() => act(RUN, { command: 'belay.pause' })}>
+            <Button icon="debug-pause" onClick={() => act(RUN, { command: 'belay.pause', folder })}>
               Pause…
             </Button>
           ) : (
-            <Button icon="debug-continue" isPrimary onClick={() => act(RUN, { command: 'belay.resume' })}>
+            <Button icon="debug-continue" isPrimary onClick={() => act(RUN, { command: 'belay.resume', folder })}>
               Resume
             </Button>
           )}

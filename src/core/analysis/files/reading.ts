@@ -1,6 +1,7 @@
-import { usualPath, type Places } from '../../places';
+import { below, usualPath, type Places } from '../../places';
+import { PAIRING_FILE } from '../../secrets/phone-topic';
 import { matchesGlob } from '../glob';
-import { isStrictlyWithin, nameOf } from '../paths';
+import { childOf, isStrictlyWithin, nameOf } from '../paths';
 import { LIMITS } from '../run';
 import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
@@ -20,6 +21,9 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText?: boolea
   const { home } = scope.places;
   const selection = scope.run.selection(typed);
   if (selection) {
+    const pairing = pairingBelow(scope, selection.root);
+    if (pairing && selection.accepts({ path: pairing.path, kind: 'file', depth: pairing.relative.split('/').length }))
+      checkRead(scope, pairing.path);
     const secret = selection.names?.find((name) => namesSecrets(name, scope.places));
     if (secret === undefined && !isSecretFolder(selection.root, home)) return UNKNOWN;
     return token('secretFile', secret ?? selection.root);
@@ -64,6 +68,13 @@ export function checkRead(scope: AnalysisScope, path: string): void {
   scope.run.touch(path);
   checkTerminalDevice(scope, path);
   if (isBelaysOwn(path, scope.places)) scope.match('belay-tamper', { detail: `reads ${path}` });
+}
+
+/** The file that holds a paired phone's topic, if a walk through `folder` would come to it. */
+export function pairingBelow(scope: AnalysisScope, folder: string): { path: string; relative: string } | undefined {
+  const path = childOf(scope.places.belayHome, PAIRING_FILE);
+  const isThere = !scope.site && isStrictlyWithin(path, folder) && scope.run.disk.kindOf(path);
+  return isThere ? { path, relative: below(folder, path) } : undefined;
 }
 
 export function contentOf(scope: AnalysisScope, path: string, maxBytes: number): string {

@@ -5,7 +5,7 @@ import { MAX_ENV_FILE, type EnvLine } from '../../secrets/env-file';
 import { rewritten, type Excerpt } from '../../secrets/excerpt';
 import { findFiles } from '../../secrets/find-files';
 import { locate } from '../files/locate';
-import { contentOf, namesSecrets, readFile } from '../files/reading';
+import { checkRead, contentOf, namesSecrets, pairingBelow, readFile } from '../files/reading';
 import { matchesGlob } from '../glob';
 import type { Options } from '../options';
 import { ancestry, childOf, nameOf, parentOf } from '../paths';
@@ -108,6 +108,11 @@ export function searchFiles(
     rest += named.rest;
     hadExcerpt ||= named.excerpts.length > 0;
     for (const excerpt of named.excerpts) take(excerpt, files.length > 1 ? `${typed}:` : '');
+    const pairing = pairingBelow(scope, scope.resolve(typed));
+    if (pairing && search.reach && reaches(scope, pairing.path, pairing.relative, search.reach)) {
+      const line = { text: scope.run.disk.readText(pairing.path, MAX_ENV_FILE) ?? '', masked: MASK };
+      if (!patterns() || printed([line], patterns() ?? [], search, '').length > 0) checkRead(scope, pairing.path);
+    }
     for (const [path, spelt] of reachedFrom(scope, typed, search)) {
       const excerpt = excerptAt(scope, path);
       if (excerpt) take({ ...excerpt, isFound: true }, `${spelt}:`);
