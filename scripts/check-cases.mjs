@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { inProject, main, SetupError, succeeds } from './lib/project.mjs';
 
-const SETS = ['losses', 'rewind', 'judging', 'agents'];
+const SETS = ['losses', 'rewind', 'judging', 'agents', 'questions'];
 const runner = inProject('..', 'shared', 'cases', 'run.mjs');
 
 await main(async () => {

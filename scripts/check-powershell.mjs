@@ -76,6 +76,26 @@ Write-Output 'Remove-Item notes.md'
   .trim()
   .split('\n');
 
+/** Arguments for a program that only prints them. None ends in a backslash after a space, which 5.1 and 7 pass differently. */
+const ARGUMENTS = String.raw`
+"a b" c
+"a"b c
+a"b c"d
+"a""b" 'c''d'
+"a ""b c"" d"
+'a "b c" d'
+'a \"b c\" d' e
+"a\"b\"" c
+"dir"\ c
+'a\\' 'b\\"c d'
+'"a b"' c
+'a" b' c
+“a b” ‘c d’
+--% "a b" c\"d "e\\" f
+`
+  .trim()
+  .split('\n');
+
 const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 const contentOf = (name) => `The only copy of ${name}.\n`;
 
@@ -130,6 +150,48 @@ function compareLosses(sandbox, pwsh) {
   return wrong.length;
 }
 
+/** What a program really gets, in the old way of passing arguments and in the new, must be what Belay judged. */
+async function compareArguments(sandbox, pwsh) {
+  const { analyse } = await loadSource('arguments', ['core/analysis/analyse']);
+  const show = join(sandbox.root, 'show');
+  sandbox.write({ [show]: '#!/bin/sh\nprintf "%s\\t" "$@"; echo\n' });
+  fs.chmodSync(show, 0o700);
+  const calls = ARGUMENTS.map((words) => `& ${literal(show)} ${words}`);
+  const [older, newer] = ['Legacy', 'Standard'].map((mode) =>
+    pwsh([`$PSNativeCommandArgumentPassing = '${mode}'`, ...calls].join('\n')).split('\n'),
+  );
+  const context = {
+    cwd: '/shop',
+    places: {
+      home: '/home/ada',
+      temp: [],
+      workspace: { root: '/shop', folders: ['/shop'] },
+      agents: [],
+      belayHome: '/b',
+      socketFolder: '/b',
+    },
+    disk: { kindOf: () => undefined, list: () => [], realPath: (path) => path, readText: () => undefined },
+    protectedPaths: [],
+    // This rule's targets are the program's operands.
+    customRules: [{ id: 'show', program: 'show', position: 'start', target: 'host' }],
+  };
+  const unquoted = (words) => words.join('\t').replace(/\\*"/g, '');
+  const wrong = ARGUMENTS.flatMap((words, index) => {
+    const { matches } = analyse({ kind: 'shell', shell: 'powershell', command: `show ${words}` }, context);
+    const judged = matches.map(({ destroys = [] }) => unquoted(destroys.map(({ name }) => name)));
+    // Windows never splits what follows --% as the new way does on other systems.
+    const real = [older, ...(words.startsWith('--%') ? [] : [newer])].map((lines) =>
+      unquoted(lines[index].split('\t').filter(Boolean)),
+    );
+    return real.every((each) => judged.includes(each)) && judged.every((each) => real.includes(each))
+      ? []
+      : [`${words}\n  passed: ${JSON.stringify(real)}\n  judged: ${JSON.stringify(judged)}`];
+  });
+  const count = `${ARGUMENTS.length - wrong.length} of ${ARGUMENTS.length}`;
+  console.log([...wrong, `Belay read the arguments as PowerShell passes them for ${count} commands.`].join('\n'));
+  return wrong.length;
+}
+
 await main(async () => {
   await build();
   const shell = await installPowerShell();
@@ -151,7 +213,7 @@ await main(async () => {
     });
   };
   try {
-    const wrong = compareLosses(sandbox, pwsh);
+    const wrong = compareLosses(sandbox, pwsh) + (await compareArguments(sandbox, pwsh));
 
     // A hook entry for Windows quotes only parts of its path.
     const launcher = join(sandbox.root, "O'Neil (x86)", 'hook');

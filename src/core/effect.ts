@@ -170,6 +170,8 @@ export interface Analysis {
   effects: Effect[];
   /** It pushes to a git remote, forced or not. */
   pushes: boolean;
+  /** It may change another system, whether or not a rule minds. */
+  changesRemote: boolean;
   /** The rules that apply whatever is on disk. */
   matches: Match[];
   outgoing: OutgoingPush[];

@@ -1,5 +1,6 @@
 import { LABELS, LITERAL_LABELS, type Labels } from './secrets/labels';
 import { looksGenerated, TOKENS } from './secrets/shapes';
+import { replaceAssigned, withVariablesFilled } from './secrets/variables';
 
 export const MASK = '[masked]';
 
@@ -18,7 +19,8 @@ export function maskTokens(text: string): string {
 
 /** Masks anything that looks like a credential in a command or a message, and the `known` values wherever they are. */
 export function maskSecrets(text: string, known: readonly string[] = []): string {
-  return maskLabelled(maskTokens(maskValues(text, known)), [...LITERAL_LABELS, ...LABELS], () => true);
+  const plain = maskAssigned(text, passedOnIn(text));
+  return maskLabelled(maskTokens(maskValues(plain, known)), [...LITERAL_LABELS, ...LABELS], () => true);
 }
 
 /** The same for text that may be source code, where `token = next` is no secret and a mask would break a replay. */
@@ -61,12 +63,32 @@ export function formsOf(values: readonly string[]): string[] {
 
 /** The values that a label gives away in this text, so that they can be masked where they stand with none. */
 export function labelledValuesIn(text: string): string[] {
+  return [...new Set([...valuesAtLabels(text, MIN_VALUE_LENGTH), ...passedOnIn(text)])].filter(
+    ({ length }) => length >= MIN_VALUE_LENGTH,
+  );
+}
+
+function valuesAtLabels(text: string, shortest: number): string[] {
   const found = new Set<string>();
   maskLabelled(text, [...LABELS, ...LITERAL_LABELS], (value) => {
-    if (value.length >= MIN_VALUE_LENGTH && found.size < MAX_LEARNT && !value.includes(MASK)) found.add(value);
+    if (value.length >= shortest && found.size < MAX_LEARNT && !value.includes(MASK)) found.add(value);
     return false;
   });
   return [...found];
+}
+
+/** The values of the text's own variables that it goes on to use as credentials, as in `P=x; mysql -p$P`. */
+function passedOnIn(text: string): string[] {
+  const { values, filled } = withVariablesFilled(text);
+  if (values.length === 0) return [];
+  const used = valuesAtLabels(filled, 1);
+  const isPartOf = (secret: string, value: string): boolean =>
+    secret.includes(value) && value.length >= Math.min(secret.length, MIN_VALUE_LENGTH);
+  return values.filter((value) => used.some((secret) => isPartOf(secret, value)));
+}
+
+function maskAssigned(text: string, values: readonly string[]): string {
+  return values.length === 0 ? text : replaceAssigned(text, (value) => (values.includes(value) ? MASK : value));
 }
 
 function maskLabelled(text: string, groups: readonly Labels[], isSecret: Judge): string {

@@ -7,6 +7,7 @@ import type { Analysis, Effect } from '../core/effect';
 import { needsSuccess } from '../core/made';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
+import { ruleById } from '../core/rules/catalogue';
 import { findingsFor } from '../core/rules/findings';
 import type { LossRuleId } from '../core/rules/loss-rules';
 import { interrupts, type Finding, type Match, type Target } from '../core/rules/rule';
@@ -86,7 +87,8 @@ export async function examine(
     findings,
     losses: assessment?.losses ?? [],
     destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], call, context),
-    undoable: (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo),
+    undoable:
+      (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo) && staysInReach(analysis),
     makes: analysis.makes.filter((made) => !call.hidesFailure || !needsSuccess(made)),
     effects,
     pushes: analysis.pushes,
@@ -94,6 +96,14 @@ export async function examine(
     assessment,
   };
   return failure ? withFault(examination, 'loss-unknown', failure.error, call, context) : examination;
+}
+
+/** A snapshot holds only what an effect names: no other system, and nothing that a rule alone has seen. */
+function staysInReach({ pushes, changesRemote, matches, effects }: Analysis): boolean {
+  const isUnsaved = ({ rule, segment, beyondUndo }: Match): boolean =>
+    beyondUndo ??
+    (interrupts(ruleById(rule)?.stance ?? 'code') && !effects.some((effect) => effect.segment === segment));
+  return !pushes && !changesRemote && !matches.some(isUnsaved);
 }
 
 /** The same examination, once it is clear that no snapshot can be had. */

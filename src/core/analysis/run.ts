@@ -30,6 +30,10 @@ export interface FileSelection {
   accepts: (entry: WalkedEntry) => boolean;
   /** Every entry listed has a name that fits one of these. Absent if any name may be listed. */
   names?: readonly string[];
+  /** It lists all that it accepts, and not some of that. */
+  isExact?: boolean;
+  /** It comes from git's index. */
+  isTracked?: boolean;
 }
 
 export interface GitState {
@@ -81,6 +85,7 @@ export class Run {
   readonly #matches = new Map<string, Match>();
   readonly #rules = new Set<string>();
   pushes = false;
+  changesRemote = false;
   readonly #resources = new Set<string>();
   readonly #selections = new Map<string, FileSelection>();
   readonly #faults = new Set<string>();
@@ -197,6 +202,12 @@ export class Run {
     return name;
   }
 
+  /** The word for an unknown part of a selection. Any other word stays as it is. */
+  loosened(word: string): string {
+    const selection = this.selection(word);
+    return selection?.isExact ? this.select({ ...selection, isExact: false }) : word;
+  }
+
   selection(word: string): FileSelection | undefined {
     return this.#selections.get(word);
   }
@@ -210,6 +221,7 @@ export class Run {
       makes: withMade([], [...this.#makes.values()]),
       resources: [...this.#resources],
       pushes: this.pushes,
+      changesRemote: this.changesRemote,
       endFolders: this.endFolders,
       faults: [...this.#faults],
     };

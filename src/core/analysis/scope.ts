@@ -5,11 +5,11 @@ import { detailsOf } from '../rules/pattern';
 import type { Match, Target } from '../rules/rule';
 import type { RuleId } from '../rules/rule-id';
 import { isOnSomeHost, onHost } from '../rules/targets';
-import { maskedView } from '../secrets/excerpt';
+import { ENVIRONMENT_VIEW, maskedView } from '../secrets/excerpt';
 import { truncate } from '../text';
 import { isWindowsPath, resolvePath, windowsSpelling } from './paths';
 import { LimitReached, LIMITS, type Language, type Run } from './run';
-import { display, secretsIn } from './values';
+import { display, ENVIRONMENT, secretsIn, UNSPLIT_ENVIRONMENT } from './values';
 
 /** Another machine or a container. */
 export interface Site {
@@ -162,7 +162,7 @@ export class AnalysisScope {
         ...(detail !== undefined && { detail: truncate(display(detail), 300) }),
         ...(destroys?.length && { destroys: named(destroys) }),
         ...(holders.length > 0 && { within: named(holders) }),
-        ...(beyondUndo && { beyondUndo }),
+        ...(beyondUndo !== undefined && { beyondUndo }),
         ...(this.site && { site: display(this.site.name) }),
         ...(!this.site && this.cwd !== this.run.context.cwd && { folder: display(this.cwd) }),
         ...(alternative !== undefined && { alternative: display(alternative) }),
@@ -182,8 +182,14 @@ export class AnalysisScope {
       const pattern = this.run.shownRules.get(secret);
       const detail = `shows ${secret}`;
       if (pattern) this.match(pattern.id, { detail, ...detailsOf(pattern), beyondUndo: true });
-      else this.match('secret-shown', { detail, alternative: excerpt && maskedView(excerpt) });
+      else this.match('secret-shown', { detail, alternative: excerpt ? maskedView(excerpt) : this.#insteadOf(secret) });
     }
+  }
+
+  /** What needs no approval, for a secret that is in an environment. */
+  #insteadOf(secret: string): string | undefined {
+    if (secret === ENVIRONMENT || secret === UNSPLIT_ENVIRONMENT) return ENVIRONMENT_VIEW;
+    return this.site && display(secret).startsWith('$') ? ENVIRONMENT_VIEW : undefined;
   }
 
   /** What `work` prints. */

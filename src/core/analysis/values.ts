@@ -40,6 +40,13 @@ export function numberedToken(kind: TokenKind, label: string, serial: number): s
 export const UNKNOWN = token('unknown');
 export const OVERFLOW = token('overflow');
 export const ENVIRONMENT = token('secretValue', 'every environment variable');
+/** The same with no line breaks, as in /proc, so that a search for one name shows all. */
+export const UNSPLIT_ENVIRONMENT = token('secretValue', "a process's environment");
+
+/** After a program that puts each variable on a line of its own. */
+export function splitEnvironment(text: string): string {
+  return text.replaceAll(UNSPLIT_ENVIRONMENT, ENVIRONMENT);
+}
 
 export function isKnown(text: string): boolean {
   return !ANY_MARK.test(text);

@@ -15,6 +15,10 @@ const MAX_LINE = 240;
 const MAX_HARMLESS_PART = 16;
 const MIN_HARMLESS_PART = 4;
 
+/** What the model gets in place of an environment, which Belay cannot read for it. */
+export const ENVIRONMENT_VIEW =
+  "An environment may hold secrets. With one variable on each line, as `env` or `tr '\\0' '\\n'` prints them, these need no approval: `| grep NAME` for a setting that is no secret, `| cut -d= -f1` for the names, and `| grep -c '^NAME=value$'` to see whether a secret has the value that you expect.";
+
 /** What the model gets in place of the lines. */
 export function maskedView({ file, lines, isFound }: Excerpt): string {
   const sequel = isFound

@@ -6,6 +6,7 @@ import { ancestry, childOf, nameOf, parentOf, resolvePath } from '../paths';
 import type { FileSelection } from '../run';
 import type { AnalysisScope, Details } from '../scope';
 import { display, holds, isKnown, knownPrefix, replaceTokens } from '../values';
+import { checkGitStore } from './git-stores';
 import { checkGuarded, isAgentsOwn, isTaken } from './guarded';
 import { locate, type Location } from './locate';
 import { holdsOnlyToolState } from './tool-state';
@@ -101,6 +102,7 @@ export function checkZone(scope: AnalysisScope, path: string, recursive: boolean
   const { places, run } = scope;
   const details = aboutPath(filter ? 'deletes files in' : 'deletes', path);
   const { zone } = placeOf(path, places);
+  if (zone === 'workspace' && !filter?.names) checkGitStore(scope, path, 'deletes');
   const takesHistory = (): boolean => isTaken(scope, path, `${places.workspace.root}/.git/HEAD`, filter ?? {});
   if (zone === 'system' && recursive && !filter?.names) {
     scope.match('delete-system', { ...details, within: [] });

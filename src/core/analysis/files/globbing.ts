@@ -62,6 +62,7 @@ function selectGlob(
   const deepAt = rest.indexOf('**');
   return scope.run.select({
     root,
+    isExact: true,
     names: /^\*+$/.test(last) ? undefined : [last],
     accepts({ path, depth }) {
       const names = path.split('/').slice(-depth);

@@ -1,17 +1,21 @@
+import { maskSource } from '../../mask';
 import { below, usualPath, type Places } from '../../places';
+import { findFiles } from '../../secrets/find-files';
 import { PAIRING_FILE } from '../../secrets/phone-topic';
-import { matchesGlob } from '../glob';
-import { childOf, isStrictlyWithin, nameOf } from '../paths';
-import { LIMITS } from '../run';
+import { hasWildcard, matchesGlob } from '../glob';
+import { childOf, isStrictlyWithin, nameOf, parentOf } from '../paths';
+import { LIMITS, type FileSelection } from '../run';
 import { checkTerminalDevice } from '../programs/code-screens';
 import type { AnalysisScope } from '../scope';
 import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
 import { envLinesAt, textOf } from '../secrets/excerpts';
-import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN } from '../values';
+import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN, UNSPLIT_ENVIRONMENT } from '../values';
 import { isBelaysOwn, readPatternsFor } from './guarded';
 import { locate } from './locate';
 
 const USUAL_SECRETS = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed25519', 'server.key', 'key.pem'];
+const MAY_HOLD_SECRETS =
+  /env|secret|credential|account|^id_|\.(?:vars|key|pem|p12|pfx|tfstate)$|^\.(?:netrc|pgpass|pypirc)$/i;
 const SMALL_FILE = 64 * 1024;
 
 /** What reading a file gives: its text where that is wanted and known, and otherwise a token. `-` is the input. */
@@ -25,13 +29,15 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText?: boolea
     if (pairing && selection.accepts({ path: pairing.path, kind: 'file', depth: pairing.relative.split('/').length }))
       checkRead(scope, pairing.path);
     const secret = selection.names?.find((name) => namesSecrets(name, scope.places));
-    if (secret === undefined && !isSecretFolder(selection.root, home)) return UNKNOWN;
-    return token('secretFile', secret ?? selection.root);
+    if (secret !== undefined || isSecretFolder(selection.root, home))
+      return token('secretFile', secret ?? selection.root);
+    return selection.isExact ? secretsBelow(scope, selection) : UNKNOWN;
   }
   const { path, where } = locate(scope, typed, true);
   const named = replaceTokens(scope.resolve(typed), '/home/someone').replace(/^\/proc\/+home\/someone/, '/proc/1');
+  if (where !== 'nowhere' && /^\/proc\/.+\/environ$/.test(named)) return UNSPLIT_ENVIRONMENT;
   if (where !== 'local' || !isKnown(path)) {
-    return where !== 'nowhere' && isSecretFile(named, scope.places) ? token('secretFile', typed) : UNKNOWN;
+    return where !== 'nowhere' && isSecretByName(scope, named) ? token('secretFile', typed) : UNKNOWN;
   }
   checkRead(scope, path);
   const isRenamed = named !== path && !isEnvFile(path) && !scope.run.disk.planned(path);
@@ -42,12 +48,55 @@ export function readFile(scope: AnalysisScope, typed: string, wantsText?: boolea
   return content + patterns.map((pattern) => scope.run.secretOf(pattern, 'secretFile', shorten(scope, path))).join('');
 }
 
+/** For a path that the disk cannot be asked about, whose name may be a glob. */
+function isSecretByName({ places }: AnalysisScope, path: string): boolean {
+  return isSecretFile(path, places) || (hasWildcard(nameOf(path)) && namesSecrets(nameOf(path), places));
+}
+
+/** The files below a folder whose names say that they hold secrets. */
+export function secretFilesIn({ run, places }: AnalysisScope, root: string): string[] {
+  if (!isKnown(root) || !run.disk.isFolder(root)) return [];
+  run.spend(20);
+  const isWanted = (name: string): boolean =>
+    MAY_HOLD_SECRETS.test(name) && (isEnvFile(name) || isSecretFile(`/${name}`, places));
+  return findFiles(run.disk, root, isWanted);
+}
+
+function secretsBelow(scope: AnalysisScope, { root, accepts }: FileSelection): string {
+  const taken = (scope.site ? [] : secretFilesIn(scope, root)).filter((path) =>
+    accepts({ path, kind: 'file', depth: below(root, path).split('/').length }),
+  );
+  // Nobody named these files, so one that can be read counts only if it holds something like a credential.
+  const isHarmless = (path: string): boolean => {
+    const text = isEnvFile(path) ? undefined : scope.run.disk.readText(path, SMALL_FILE);
+    return text !== undefined && !/[\0\uFFFD]|^\S{16,}$/m.test(text) && maskSource(text) === text;
+  };
+  return taken.map((path) => (isHarmless(path) ? '' : contentOf(scope, path, 0))).join('') || UNKNOWN;
+}
+
+/** For a program that takes a folder with all that it holds, but for what these globs name. */
+export function readTrees(scope: AnalysisScope, operands: readonly string[], excluded: readonly string[]): string {
+  const globs = excluded.map((glob) => glob.replace(/^(?:\.?\/|\*\*?\/)|\/\**$/g, ''));
+  const isLeftOut = (path: string): boolean =>
+    path.split('/').some((name, at, names) => {
+      const spellings = [name, names.slice(at).join('/'), names.slice(0, at + 1).join('/')];
+      return globs.some((glob) => spellings.some((spelling) => matchesGlob(glob, spelling)));
+    });
+  const inside = operands.map((typed) => {
+    const root = scope.resolve(typed);
+    return secretsBelow(scope, {
+      root,
+      accepts: ({ path }) => !isLeftOut(below(parentOf(root), path)) && !isLeftOut(below(root, path)),
+    });
+  });
+  return readFiles(scope, operands, false) + inside.join('');
+}
+
 /** A version of a file from git's history, of which the disk says nothing. */
 export function readVersion(scope: AnalysisScope, typed: string): string {
   const path = scope.resolve(typed);
-  return isEnvFile(path) && isSecret(scope, path)
-    ? token('secretFile', typed)
-    : keepTaintOnly(readFile(scope, typed, false));
+  const isNamed = hasWildcard(typed) ? isSecretByName(scope, path) : isEnvFile(path) && isSecret(scope, path);
+  return isNamed ? token('secretFile', typed) : keepTaintOnly(readFile(scope, typed, false));
 }
 
 /** The operands one after another, or the input if there are none. */

@@ -7,6 +7,7 @@ import { isSecretFile } from '../secret-files';
 import { withAppended } from '../secrets/excerpts';
 import { isKnown, keepTaintOnly, UNKNOWN } from '../values';
 import { aboutPath, checkZone, deletePath, destroyElsewhere, placeElsewhere } from './deleting';
+import { checkGitStore } from './git-stores';
 import { checkEditorSettings, checkGuarded, checkMergedInto, checkPathPatterns, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
 import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
@@ -74,6 +75,7 @@ function prepareWrite(scope: AnalysisScope, typed: string, content: string, repl
   scope.run.touch(path);
   scope.run.noteMade({ kind: 'file', name: path });
   checkEditorSettings(scope, path, content);
+  if (!replaces || placeOf(path, scope.places).zone === 'workspace') checkGitStore(scope, path, 'changes');
   for (const name of new Set([path, scope.site ? path : device])) checkGuarded(scope, name);
   return path;
 }
@@ -171,6 +173,7 @@ function transferLocally(scope: AnalysisScope, { path: from }: Location, { path:
     if (how.kind === 'move') {
       checkGuarded(scope, from, { recursive: true });
       if (['system', 'workspace-root'].includes(placeOf(from, scope.places).zone)) checkZone(scope, from, true);
+      else checkGitStore(scope, from, 'moves');
     }
   }
   if (!isKnown(to)) return;
@@ -178,6 +181,7 @@ function transferLocally(scope: AnalysisScope, { path: from }: Location, { path:
   checkGuarded(scope, to, { recursive: disk.isFolder(from) && /\/\.\w+$/.test(to) });
   if (disk.isFolder(from) && disk.existed(to)) checkMergedInto(scope, from, to);
   checkReplaced(scope, to);
+  if (placeOf(to, scope.places).zone === 'workspace' && !disk.isFolder(to)) checkGitStore(scope, to, 'replaces');
   if (!isKnown(from)) return scope.effect({ kind: 'overwrite', path: to });
   if (!(how.keeps && disk.kindOf(to))) scope.effect({ kind: how.kind, from, to });
   if (how.kind === 'copy') scope.run.noteMade({ kind: 'copy', name: to, from });

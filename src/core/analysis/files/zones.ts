@@ -16,6 +16,8 @@ const HARMLESS_DEVICE = /^\/dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tt
 const DISK_DEVICE =
   /^\/dev\/(?:(?:[shv]|xv)d[a-z]|nvme|mmcblk|r?disk|md|dm-|mapper\/|loop|nbd|zvol\/|vg|root$|mem$)|^\/\/\.\/physicaldrive/i;
 const USUAL_TEMP = /^(?:\/private)?(?:\/var)?\/tmp\/.|^\/dev\/shm\/./;
+/** What a git that was killed leaves behind, and what git works out again. */
+export const GIT_LEFTOVER = /\.lock$|\/objects\/(?:.*\/\.?tmp[_-][^/]*$|info\/commit-graph)/;
 
 export type Zone =
   /** The root, a home or a system folder itself. */
@@ -61,7 +63,7 @@ function zoneFor(path: string, kind: Place['kind'], { home, temp, workspace }: P
 }
 
 function isGitStore(path: string, root: string): boolean {
-  if (!isWithin(path, `${root}/.git`) || path.endsWith('.lock')) return false;
+  if (!isWithin(path, `${root}/.git`) || GIT_LEFTOVER.test(path)) return false;
   return /^(?:|\/HEAD|\/packed-refs|\/refs(?:\/heads|\/stash)?|\/(?:objects|logs|modules|lfs)(?:\/.*)?)$/.test(
     path.slice(root.length + '/.git'.length),
   );

@@ -1,4 +1,5 @@
 import type { Programs } from '../scope';
+import { ENV_PRINTERS } from '../secrets/env-printers';
 import { CODE_SCREENS } from './code-screens';
 import { GIT } from './git/git';
 import { INTERPRETERS } from './launchers/interpreters';
@@ -45,6 +46,7 @@ export const FAMILIES: readonly Programs[] = [
   TERRAFORM,
   FILE_PROGRAMS,
   FILTERS,
+  ENV_PRINTERS,
   FINDERS,
   GIT,
   OTHER_VCS,

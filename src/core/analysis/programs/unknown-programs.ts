@@ -12,8 +12,10 @@ const DATA_NOUNS =
   site stack namespace backup snapshot topic queue collection index indexes indices infra prod production migrate migration`);
 /** A word that shows the line to be about something else: a test, a new file, a listing, or the tool's own state. */
 const EXCUSES = wordSet(`test tests spec specs e2e bench lint help doc docs list ls get show describe search
-  check plan preview new add create generate g make install config cache caches alias plugin plugins extension
-  extensions tag tags label labels context tmp temp log logs build dist venv virtualenv`);
+  check plan preview new add create generate g make install config alias plugin plugins extension extensions tag
+  tags label labels context venv virtualenv`);
+/** These excuse too, but not where they may be the name of a database or a bucket that is destroyed outright. */
+const SCRATCH_WORDS = wordSet('cache caches tmp temp log logs build dist');
 /** They manage this machine's packages, processes or settings, or take free text. */
 export const LOCAL_TOOLS =
   wordSet(`apt apt-get aptitude dpkg dnf yum apk pacman zypper snap flatpak brew port winget scoop pip
@@ -59,6 +61,8 @@ export function checkUnknownProgram(scope: AnalysisScope, args: readonly string[
   const holdsData = [...nameWords, ...words].some(
     (word) => DATA_NOUNS.has(word) || DATA_NOUNS.has(word.replace(/s$/, '')),
   );
+  const isOutright = holdsData && ALWAYS_DESTROYS.has(verb) && !isTaskRunner;
+  if (!isOutright && words.slice(0, verbAt + 2).some((word) => SCRATCH_WORDS.has(word))) return;
   if (verb.endsWith('publish')) {
     if (!words.includes('local') && !args.some((arg) => /^--(?:topic|message|channel)/.test(arg)))
       reportRemote(scope, 'publish', name, args);

@@ -3,15 +3,14 @@ import { labelledValuesIn, MASK, maskSource } from '../../mask';
 import { below, isWithin } from '../../places';
 import { MAX_ENV_FILE, type EnvLine } from '../../secrets/env-file';
 import { rewritten, type Excerpt } from '../../secrets/excerpt';
-import { findFiles } from '../../secrets/find-files';
 import { locate } from '../files/locate';
-import { checkRead, contentOf, namesSecrets, pairingBelow, readFile } from '../files/reading';
+import { checkRead, contentOf, namesSecrets, pairingBelow, readFile, secretFilesIn } from '../files/reading';
 import { matchesGlob } from '../glob';
 import type { Options } from '../options';
 import { ancestry, childOf, nameOf, parentOf } from '../paths';
 import type { AnalysisScope } from '../scope';
-import { isEnvFile, isSecretFile } from '../secret-files';
-import { isKnown, secretsIn, token, UNKNOWN } from '../values';
+import { isEnvFile } from '../secret-files';
+import { secretsIn, token, UNKNOWN } from '../values';
 import { excerptsIn, textOf } from './excerpts';
 import { LinePattern, type PatternSyntax } from './line-pattern';
 
@@ -29,8 +28,6 @@ export interface LineSearch extends PatternSyntax {
   /** Absent if it does not enter folders. */
   reach?: { hidden: boolean; ignored: boolean; include: readonly string[]; exclude: readonly string[] };
 }
-
-const MAY_HOLD_SECRETS = /env|secret|credential|account|\.vars$|^\.(?:netrc|pgpass|pypirc)$|\.tfstate$/i;
 
 export function grepSearch(name: string, options: Options, patterns: readonly string[]): LineSearch {
   const isGrep = name.endsWith('grep');
@@ -104,7 +101,7 @@ export function searchFiles(
     if (lines.some(({ secret }) => secret !== undefined)) found += textOf(scope, { ...excerpt, lines });
   };
   for (const typed of files) {
-    const named = excerptsIn(scope, readFile(scope, typed, false));
+    const named = excerptsIn(scope, readFile(scope, scope.run.loosened(typed), false));
     rest += named.rest;
     hadExcerpt ||= named.excerpts.length > 0;
     for (const excerpt of named.excerpts) take(excerpt, files.length > 1 ? `${typed}:` : '');
@@ -180,14 +177,11 @@ function reachedFrom(scope: AnalysisScope, typed: string, { reach }: LineSearch)
   if (globs.length > 0 && globs.every((glob) => /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|php|md|html|c|h|cpp)$/.test(glob)))
     return [];
   const { path: root } = locate(scope, selection?.root ?? typed, true);
-  if (!isKnown(root) || !scope.run.disk.isFolder(root)) return [];
-  scope.run.spend(20);
-  const isWanted = (name: string): boolean =>
-    MAY_HOLD_SECRETS.test(name) && (isEnvFile(name) || isSecretFile(`/${name}`, scope.places));
-  return findFiles(scope.run.disk, root, isWanted).flatMap((path): [string, string][] => {
+  return secretFilesIn(scope, root).flatMap((path): [string, string][] => {
     const relative = below(root, path);
     const isReached = selection
-      ? selection.accepts({ path, kind: 'file', depth: relative.split('/').length })
+      ? selection.accepts({ path, kind: 'file', depth: relative.split('/').length }) &&
+        !(selection.isTracked && isIgnored(scope, path))
       : reach && reaches(scope, path, relative, reach);
     return isReached ? [[path, childOf(selection ? '.' : typed.replace(/\/$/, ''), relative)]] : [];
   });
@@ -220,7 +214,7 @@ function fitsAnyPart(glob: string, relative: string): boolean {
 }
 
 /** By the .gitignore files above it. The nearest file's last word wins. */
-function isIgnored({ run, places }: AnalysisScope, path: string): boolean {
+export function isIgnored({ run, places }: AnalysisScope, path: string): boolean {
   for (const folder of ancestry(parentOf(path))) {
     if (!places.workspace.isRepository || !places.workspace.folders.some((top) => isWithin(folder, top))) break;
     const rules = (run.disk.readText(childOf(folder, '.gitignore'), MAX_ENV_FILE) ?? '')

@@ -5,6 +5,7 @@ import { nameOf, parentOf } from '../paths';
 import { applyCustomPatterns } from '../patterns/apply';
 import type { AnalysisScope } from '../scope';
 import { ENVIRONMENT, UNKNOWN } from '../values';
+import { runWithLine } from './command-line';
 import {
   afterDriveChange,
   popFolder,
@@ -37,7 +38,7 @@ export function readCmd(outer: AnalysisScope, text: string): void {
       if (words.length === 0) start = index;
       const blockEnd = words.length === 0 ? runBlock(scope, text, index) : undefined;
       end = blockEnd ?? index + word.length;
-      if (blockEnd === undefined) words.push(expand(scope, word));
+      if (blockEnd === undefined) words.push(substitute(scope, word));
     } else if (words.length > 0) {
       scope.run.spend(1);
       const { cwd, env } = runCommand(scope.at(text.slice(start, end)), words);
@@ -46,12 +47,17 @@ export function readCmd(outer: AnalysisScope, text: string): void {
   }
 }
 
-function expand(scope: AnalysisScope, word: string): string {
+/** The word as cmd passes it on, with its quotes. A caret escapes only outside them. */
+function substitute(scope: AnalysisScope, word: string): string {
   return word
     .replace(/%(\w+)%|%%?~?([a-z])\b/gi, (_whole, name?: string, letter?: string) =>
       name ? windowsVariable(scope, name) : (scope.env.get(`%${letter ?? ''}`) ?? UNKNOWN),
     )
-    .replace(/\^(.)|"/g, '$1');
+    .replace(/("[^"]*"?)|\^(.)/g, '$1$2');
+}
+
+function expand(scope: AnalysisScope, word: string): string {
+  return substitute(scope, word).replaceAll('"', '');
 }
 
 /** Runs a `for` or an `if not exist` that starts at `at`, and gives where it ends. */
@@ -77,7 +83,8 @@ function loopItems(scope: AnalysisScope, flags: string, list: string): string[] 
 }
 
 /** Gives the scope for the commands that follow. */
-function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope {
+function runCommand(scope: AnalysisScope, quoted: readonly string[]): AnalysisScope {
+  const all = quoted.map((word) => word.replaceAll('"', ''));
   const redirectAt = all.findIndex((word) => /^\d?>/.test(word));
   const words = all.slice(0, redirectAt < 0 ? undefined : redirectAt);
   const file = /^1?>>?$/.test(all[redirectAt] ?? '') ? all[redirectAt + 1] : undefined;
@@ -88,6 +95,7 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
     .toLowerCase()
     .replace(/^@/, '')
     .split(/(?=\/[a-z](?:\/|$))/);
+  const quotedArgs = quoted.slice(1, words.length);
   const switches = [...attached, ...args.filter((arg) => SWITCH.test(arg))].join('').toLowerCase();
   const operands = args.filter((arg) => !SWITCH.test(arg));
   const paths = (): string[] => windowsPaths(scope, operands);
@@ -96,9 +104,9 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
   if (name === 'if')
     return runCommand(
       scope.deeper(),
-      args.slice(args.findIndex((arg) => !/^(?:not|\/i|exist|defined|errorlevel)$/i.test(arg)) + 1),
+      quotedArgs.slice(args.findIndex((arg) => !/^(?:not|\/i|exist|defined|errorlevel)$/i.test(arg)) + 1),
     );
-  if (['do', 'else', 'call', 'start'].includes(name)) return runCommand(scope.deeper(), args);
+  if (['do', 'else', 'call', 'start'].includes(name)) return runCommand(scope.deeper(), quotedArgs);
   const onDrive = afterDriveChange(scope, name);
   if (onDrive) return onDrive;
   if (name === 'forfiles') return forFiles(scope, args);
@@ -117,7 +125,8 @@ function runCommand(scope: AnalysisScope, all: readonly string[]): AnalysisScope
   else if (/^(?:move|x?copy)$/.test(name))
     transfer(scope, paths().slice(0, -1), paths().at(-1) ?? '', { kind: name === 'move' ? 'move' : 'copy' });
   else if (/^ren(?:ame)?$/.test(name)) rename(scope, paths()[0] ?? '', operands[1] ?? '');
-  else scope.runProgram(words);
+  else if (name === 'cmd') runWithLine(scope, name, [...attached, ...quotedArgs].join(' '));
+  else runWithLine(scope, typed, quotedArgs.join(' '));
   return scope;
 }
 

@@ -9,6 +9,7 @@ import { reportRemote } from '../programs/remote/report';
 import type { AnalysisScope } from '../scope';
 import { searchFiles } from '../secrets/search';
 import { keepTaintOnly, ENVIRONMENT, linesOf, token } from '../values';
+import { runFromPowerShell, STOP_PARSING } from './command-line';
 import {
   afterDriveChange,
   hasName,
@@ -19,6 +20,7 @@ import {
   windowsPath,
   windowsPaths,
 } from './paths';
+import { everyProcess, pickedProcesses } from './processes';
 
 const WITH_VALUE =
   'path literalpath filepath destination filter include exclude erroraction ea value encoding totalcount tail pattern method uri body infile headers childpath argumentlist query database newname itemtype'.split(
@@ -51,6 +53,8 @@ function picked(scope: AnalysisScope): string {
       .slice(-400)
       .split(/\|\s*(?:where-object|where|\?)\s/i)
       .at(-1) ?? '';
+  const processes = pickedProcesses(scope.input ?? '', condition);
+  if (processes !== undefined) return processes;
   const [, property = '', list = ''] =
     /^[{\s]*(?:\$_\.)?(name|extension) +-(?:eq|like|in) +(?!.* -or )((?:[@(, ]*['"][^'"]*['"])+)/i.exec(condition) ??
     [];
@@ -100,7 +104,7 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   const is = (names: string): boolean => names.split(' ').includes(name);
   const { named, positional } = parametersOf(args);
   if (named.has('whatif')) return scope;
-  applyCustomPatterns(scope, typed, args);
+  if (!args.includes(STOP_PARSING)) applyCustomPatterns(scope, typed, args);
   const given = named.get('path') ?? named.get('literalpath') ?? named.get('filepath');
   const [first, second] = given === undefined ? positional : [given, ...positional];
   const paths = (list = first ?? scope.input ?? ''): string[] =>
@@ -161,6 +165,11 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   else if (is('write-output write-host')) scope.print(positional.join(' '));
   else if (is('get-item gi resolve-path')) scope.print(first ?? '');
   else if (is('where-object where ?')) scope.print(picked(scope));
+  else if (is('get-process gps ps')) scope.print(named.has('id') ? '' : everyProcess(linesOf(first ?? '*')));
+  else if (is('get-ciminstance gcim get-wmiobject gwmi') && /\bwin32_process\b/i.test(args.join(' ')))
+    scope.print(pickedProcesses(everyProcess(['*']), named.get('filter') ?? "name = '*'") ?? '');
+  else if (is('select-object select') && (named.has('first') || named.has('last')))
+    scope.print(pickedProcesses(scope.input ?? '', '') ?? scope.input ?? '');
   else if (is('select-object select sort-object out-string format-table ft format-list fl'))
     scope.print(scope.input ?? '');
   else if (/^get-\w*secret/.test(name) && named.has('asplaintext')) reportRemote(scope, 'secret-shown', typed, args);
@@ -169,6 +178,6 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   else if (is('invoke-sqlcmd')) checkSql(scope, named.get('query') ?? first ?? '', { database: named.get('database') });
   else if (/^publish-(?:module|script|psresource)$/.test(name)) reportRemote(scope, 'publish', typed, args);
   else if (/^remove-(?:az|s3|ec2|rds|vm)/.test(name)) reportRemote(scope, 'cloud-delete', typed, args);
-  else if (!/^(?:get|test|measure)-|^out-null$/.test(name)) scope.runProgram(words);
+  else if (!/^(?:get|test|measure)-|^out-null$/.test(name)) runFromPowerShell(scope, words);
   return scope;
 }

@@ -1,11 +1,22 @@
 import { edit, overwrite } from '../files/writing';
 import type { AnalysisScope } from '../scope';
+import { judgeByWords } from '../shell/unparsed';
 import { ENVIRONMENT } from '../values';
 import { runCmdlet } from './cmdlets';
+import { STOP_PARSING } from './command-line';
 import { whereMissing, windowsPath, windowsVariable } from './paths';
 
-const TOKENS =
-  /<#[^]*?(?:#>|$)|#.*|`\r?\n|@(['"])\r?\n[^]*?\n\1@|&&|\|\||[\d*]?>>?(?:&\d)?|[$@]?\(|[;|\n){},=]|(?:'[^']*'|"(?:`.|[^"`])*"|\$\{[^}]*\}|`.|[^\s;|(){},'"`>=]|(?<=[\w-])=(?<!\$[\w:]+=))+|['"]/g;
+const STRING = /'(?:[^']|'')*'|"(?:`[^]|""|[^"`])*"/.source;
+const TOKENS = new RegExp(
+  [
+    /<#[^]*?(?:#>|$)|#.*|`\r?\n|@(['"])\r?\n[^]*?\n\1@|&&|\|\||[\d*]?>>?(?:&\d)?|[$@]?\(|[;|\n){},=]/.source,
+    /(?<=(?:^|\s)--%[ \t])(?:"[^"\n]*"|[^|\r\n])+/.source,
+    // A word that opens with a quote ends with that string, so `"a \"b\""` is the two words `a \` and `b\`.
+    String.raw`(?:${STRING})(?:\.\w+)*`,
+    `(?:${STRING}|${/\$\{[^}]*\}|`.|[^\s;|(){},'"`>=]|(?<=[\w-])=(?<!\$[\w:]+=)/.source})+|['"]`,
+  ].join('|'),
+  'g',
+);
 const VARIABLE = /`(.)|\$\(\$(?:env:)?(\w+)\)|\$\{(?:env:)?(\w+)\}|\$(?:env:)?(\w+)(?:\.(?:FullName|Path))?/gi;
 /** Up to the brace that opens either branch. */
 const TESTS_PATH = /^if\s*\(\s*(-not|!)?[\s(]*Test-Path\s+(?:-\w+\s+)?([^\s)]+)[\s)]*(\{[^{}]*\}\s*else\s*)?\{$/i;
@@ -23,8 +34,10 @@ function expand(scope: AnalysisScope, word: string): string {
       return escaped ?? (/^(?:null|true|false)$/i.test(name) ? name : windowsVariable(scope, name));
     });
   return word.replace(
-    /'([^']*(?:''[^']*)*)'|"((?:`.|[^"`])*)"|[^'"]+/g,
-    (whole, single?: string, double?: string) => single?.replaceAll("''", "'") ?? substitute(double ?? whole),
+    /'([^']*(?:''[^']*)*)'|"((?:`[^]|""|[^"`])*)"|(?:`.|[^'"])+/g,
+    (whole, single?: string, double?: string) =>
+      single?.replaceAll("''", "'") ??
+      substitute(double?.replace(/`.|""/g, (pair) => (pair === '""' ? '`"' : pair)) ?? whole),
   );
 }
 
@@ -34,7 +47,9 @@ class Reader {
   #at = 0;
 
   constructor(private readonly text: string) {
-    this.#tokens = [...text.matchAll(TOKENS)].filter(([word]) => !/^(?:<?#|`\r?\n)/.test(word));
+    // PowerShell takes typographic quotes for plain ones.
+    const plain = text.replace(/[“”„]/g, '"').replace(/[‘’‚‛]/g, "'");
+    this.#tokens = [...plain.matchAll(TOKENS)].filter(([word]) => !/^(?:<?#|`\r?\n)/.test(word));
   }
 
   get isDone(): boolean {
@@ -82,6 +97,14 @@ class Reader {
     return parameters;
   }
 
+  #isDoubted = false;
+
+  /** PowerShell runs none of such text, but it may be this reader that is wrong. */
+  #doubt(scope: AnalysisScope): void {
+    if (!this.#isDoubted) judgeByWords(scope, this.text, 'a quotation is not closed');
+    this.#isDoubted = true;
+  }
+
   #peek(ahead = 0): string {
     return this.#tokens[this.#at + ahead]?.[0] ?? '';
   }
@@ -115,8 +138,10 @@ class Reader {
     const cmdlet = STATIC_METHODS.find(([method]) => method.test(name))?.[1];
     if (cmdlet) return runCmdlet(scope, [...cmdlet, args[0]?.split('\n')[0] ?? '']);
     // A method on an item, as in `$_.Delete()` or `(Get-Item x).Delete()`.
-    const item = /^(.*)\.delete$/is.exec(args[0]?.startsWith('.') ? name + args[0] : name)?.[1];
-    if (isValue && item) return runCmdlet(scope, ['remove-item', '-recurse', item]);
+    const [, item, method = ''] =
+      /^(.*)\.(delete|kill)$/is.exec(args[0]?.startsWith('.') ? name + args[0] : name) ?? [];
+    if (isValue && item)
+      return runCmdlet(scope, /^k/i.test(method) ? ['stop-process', item] : ['remove-item', '-recurse', item]);
     const variable = /\]::get(?:temppath|environmentvariable)$/i.test(name) && (args[0]?.split('\n')[0] || 'TEMP');
     if (variable) scope.print(windowsVariable(scope, variable));
     else if (!isValue) return runCmdlet(scope, [name, ...args]);
@@ -134,7 +159,8 @@ class Reader {
     const end = (this.#tokens[this.#at]?.index ?? 0) + 1;
     this.#at++;
     scope.run.spend(0.2);
-    if (/^['"]$/.test(word)) scope.unreadable('has a quotation that is not closed');
+    if (/^['"]$/.test(word)) this.#doubt(scope);
+    if (this.#peek(-2) === STOP_PARSING) return word;
     if (/^@['"]/.test(word)) return word.slice(2, -2).trim();
     if (/^[$@]?\($/.test(word))
       return scope

@@ -1,5 +1,5 @@
 import { quote } from '../../../shell-word';
-import { readFile, readVersion, sendOut } from '../../files/reading';
+import { readFile, sendOut } from '../../files/reading';
 import { planFolder } from '../../files/writing';
 import { matchesGlob } from '../../glob';
 import { GNU, Options, WRAPPER } from '../../options';
@@ -9,10 +9,11 @@ import { token, wordSet } from '../../values';
 import { grep } from '../local/filters';
 import { checkUnknownProgram } from '../unknown-programs';
 import { checkoutsMeantBy } from './checkouts';
-import { filterHistory, HISTORY_SUBCOMMANDS } from './history';
+import { checkExpiry, filterHistory, HISTORY_SUBCOMMANDS } from './history';
 import { MERGING } from './merging';
 import { REFS } from './refs';
 import { change, noteAdded, noteCommitted, stateOf, type Subcommand } from './repository';
+import { showDiff, SHOWING } from './showing';
 import { WORKING_TREE } from './working-tree';
 
 const GLOBAL = '-C= -c= --git-dir= --work-tree= --namespace= --config-env= -h|--help -v|--version';
@@ -54,13 +55,15 @@ const add: Subcommand = (scope, args) => {
 
 /** A list of files stands for all that it may hold, so that `git ls-files | xargs rm` can be judged. */
 const listFiles: Subcommand = (scope, args) => {
-  const { operands } = new Options(args, '-x=');
+  const options = new Options(args, '-x= -o|--others -i|--ignored');
+  const { operands } = options;
   const root = scope.cwd;
   const fits = (path: string): boolean =>
     operands.length === 0 ||
     operands.some((glob) => [glob, `${glob.replace(/\/$/, '')}/*`].some((each) => matchesGlob(each, path)));
   const selection = scope.run.select({
     root,
+    isTracked: !options.has('--ignored') && (!options.has('--others') || options.has('--exclude-standard')),
     accepts: ({ path, kind }) => kind !== 'folder' && !path.includes('/.git/') && fits(path.slice(root.length + 1)),
   });
   scope.print(`${selection}\n`);
@@ -72,6 +75,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     ...REFS,
     ...HISTORY_SUBCOMMANDS,
     ...MERGING,
+    ...SHOWING,
     commit,
     add,
     stage: add,
@@ -82,14 +86,13 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     },
     diff(scope, args) {
       if (args.includes('--name-only')) listFiles(scope, []);
-    },
-    show(scope, args) {
-      const files = args.flatMap((arg) => /^[^-:]*:(.+)/.exec(arg)?.[1] ?? []);
-      for (const file of files) scope.print(readVersion(scope, file));
+      else showDiff(scope, args);
     },
     'rev-parse'(scope, args) {
       const top = scope.places.workspace.folders.findLast((folder) => `${scope.cwd}/`.startsWith(`${folder}/`));
       if (args.includes('--show-toplevel') && top !== undefined) scope.print(`${top}\n`);
+      // The name of a file's object serves as well as its hash.
+      else if (args.length === 1 && args[0]?.includes(':')) scope.print(`${args[0]}\n`);
     },
     clone(scope, args) {
       const [url = '', folder] = new Options(args, '-b|--branch= --depth= -o|--origin= -c= --filter=').operands;
@@ -105,13 +108,20 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
   } satisfies Record<string, Subcommand>),
 );
 
-function aliasOf(scope: AnalysisScope, options: Options, name: string): string | undefined {
+/** The settings that hold for this command alone, as `key=value`. */
+function settingsOf(scope: AnalysisScope, options: Options): string[] {
   const settings = options.values('-c');
   for (const [variable, key] of scope.env) {
     const index = /^GIT_CONFIG_KEY_(\d+)$/.exec(variable)?.[1];
     if (index !== undefined) settings.push(`${key}=${scope.env.get(`GIT_CONFIG_VALUE_${index}`) ?? ''}`);
   }
-  const given = settings.findLast((setting) => setting.startsWith(`alias.${name}=`))?.slice(`alias.${name}=`.length);
+  return settings;
+}
+
+function aliasOf(scope: AnalysisScope, options: Options, name: string): string | undefined {
+  const given = settingsOf(scope, options)
+    .findLast((setting) => setting.startsWith(`alias.${name}=`))
+    ?.slice(`alias.${name}=`.length);
   if (given !== undefined || scope.site || READS.has(name) || USES_NETWORK.has(name)) return given;
   const { workspace, home } = scope.places;
   const files = [`${workspace.root}/.git/config`, `${home}/.gitconfig`, `${home}/.config/git/config`];
@@ -146,6 +156,7 @@ const git: Program = (outer, args) => {
   else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
   if (['push', 'merge', 'rebase', 'am', 'pull'].includes(name) && rest.includes('--no-verify'))
     scope.match('no-verify');
+  if (['gc', 'maintenance'].includes(name)) checkExpiry(scope, settingsOf(scope, options));
   for (const each of scopes) subcommand?.(each, rest);
 };
 

@@ -4,10 +4,12 @@ import type { AnalysisScope } from '../../scope';
 import { notePush } from '../../secrets/outgoing';
 import { isKnown } from '../../values';
 import { isOwnBranch, notePushed } from './own-branches';
-import { change, stateOf, type Subcommand } from './repository';
+import { change, moveCurrentBranch, stateOf, type Subcommand } from './repository';
 
 const PUSH = `-f|--force --force-with-lease? --force-if-includes -d|--delete --mirror --prune --all --tags -n|--dry-run
   -o|--push-option= --repo= --receive-pack= -h|--help`;
+const AT_ONCE = /^(?:now|all|0(?:\W.*)?|\d+\W?(?:sec|min|hour).*)$/i;
+const PRUNES = 'deletes unreachable commits at once';
 
 const push: Subcommand = (scope, args) => {
   const options = new Options(args, PUSH, GNU);
@@ -48,6 +50,14 @@ function rewrite(scope: AnalysisScope, detail: string): void {
   scope.match('git-rewrite-history', { detail, within: [{ kind: 'path', name: scope.cwd }], beyondUndo: true });
 }
 
+/** Reports a setting, given as `key=value`, that has git keep no lost commit. */
+export function checkExpiry(scope: AnalysisScope, settings: readonly string[]): void {
+  const expiries = settings.flatMap(
+    (setting) => /^gc\.(?:.*\.)?(?:prune|reflog)expire\w*=(.*)/i.exec(setting)?.[1] ?? [],
+  );
+  if (expiries.some((expiry) => AT_ONCE.test(expiry))) rewrite(scope, PRUNES);
+}
+
 export const filterHistory: Subcommand = (scope, args) => {
   if (!new Options(args).has('--help', '-h', '--analyze', '--dry-run', '--version'))
     rewrite(scope, 'rewrites every commit');
@@ -66,10 +76,22 @@ export const HISTORY_SUBCOMMANDS: Record<string, Subcommand> = {
     rewrite(scope, 'erases the record from which lost commits are recovered');
   },
   gc(scope, args) {
-    if (args.some((arg) => /^--prune=(?:now|all)$/.test(arg))) rewrite(scope, 'deletes unreachable commits at once');
+    if (AT_ONCE.test(new Options(args, '--prune?', GNU).value('--prune') ?? '')) rewrite(scope, PRUNES);
+  },
+  repack(scope, args) {
+    const options = new Options(args, '-k|--keep-unreachable --cruft --cruft-expiration= --unpack-unreachable=', GNU);
+    const expiry = options.value('--cruft-expiration', '--unpack-unreachable');
+    const keeps = options.has('-A', '--cruft', '--keep-unreachable') || expiry !== undefined;
+    if (options.has('-d') && (keeps ? AT_ONCE.test(expiry ?? '') : options.has('-a'))) rewrite(scope, PRUNES);
+  },
+  // Git collects garbage by itself, so the setting is enough.
+  config: (scope, args) => checkExpiry(scope, [new Options(args, '-f|--file=').operands.slice(-2).join('=')]),
+  history(scope, args) {
+    const options = new Options(args);
+    const [verb, commit] = options.operands;
+    if (verb === 'drop' && commit && !options.has('--dry-run', '-h')) moveCurrentBranch(scope, `${commit}^`);
   },
   prune(scope, args) {
-    if (!new Options(args).has('-n', '--dry-run', '-h', '--help'))
-      rewrite(scope, 'deletes unreachable commits at once');
+    if (!new Options(args).has('-n', '--dry-run', '-h', '--help')) rewrite(scope, PRUNES);
   },
 };

@@ -66,6 +66,15 @@ function giveName(scope: AnalysisScope, name: string, target = 'HEAD'): void {
   if (target === 'HEAD' && scope.isPrecondition) stateOf(scope).isBookmarked = true;
 }
 
+const updateRef: Subcommand = (scope, args) => {
+  const options = new Options(args, '-m|--message=');
+  const [ref = '', target] = options.operands;
+  const name = /^refs\/heads\/(.+)/.exec(ref)?.[1];
+  if (options.has('-d') && ref === 'refs/stash') change(scope, { kind: 'git-drop-stash' });
+  else if (name && options.has('-d') && isKnown(name)) change(scope, { kind: 'git-delete-branch', branch: name });
+  else if (name) moveBranch(scope, name, target);
+};
+
 export const REFS: Record<string, Subcommand> = {
   stash,
   branch,
@@ -76,12 +85,8 @@ export const REFS: Record<string, Subcommand> = {
     if (creates && name !== undefined) giveName(scope, name, target);
     else if (options.has('-d', '--delete')) Object.assign(stateOf(scope), { isBookmarked: false, bookmarks: [] });
   },
-  'update-ref'(scope, args) {
-    const options = new Options(args, '-m=');
-    const [ref = '', target] = options.operands;
-    const name = /^refs\/heads\/(.+)/.exec(ref)?.[1];
-    if (options.has('-d') && ref === 'refs/stash') change(scope, { kind: 'git-drop-stash' });
-    else if (name && options.has('-d') && isKnown(name)) change(scope, { kind: 'git-delete-branch', branch: name });
-    else if (name) moveBranch(scope, name, target);
+  'update-ref': updateRef,
+  refs(scope, [verb, ...args]) {
+    if (verb === 'delete' || verb === 'update') updateRef(scope, verb === 'delete' ? ['-d', ...args] : args);
   },
 };

@@ -2,7 +2,7 @@ import { quote } from '../../../shell-word';
 import { readFiles } from '../../files/reading';
 import { Options, WRAPPER } from '../../options';
 import type { AnalysisScope, Program, Programs } from '../../scope';
-import { ENVIRONMENT, linesOf, OVERFLOW, UNKNOWN } from '../../values';
+import { ENVIRONMENT, linesOf, OVERFLOW, splitEnvironment, UNKNOWN } from '../../values';
 
 /** Runs `NAME=value… program args…`. */
 export function runWithVariables(scope: AnalysisScope, words: readonly string[]): void {
@@ -72,7 +72,8 @@ const xargs: Program = (scope, args) => {
   const placeholder =
     options.value('-J') ?? (options.has('--replace') ? options.value('--replace') || '{}' : undefined);
   const byLine = placeholder !== undefined || options.has('--null', '--delimiter');
-  const found = byLine ? linesOf(text) : text.split(/[\s\0]+/).filter(Boolean);
+  const isOneByOne = placeholder !== undefined || options.value('--max-args', '-L') === '1';
+  const found = byLine ? linesOf(isOneByOne ? splitEnvironment(text) : text) : text.split(/[\s\0]+/).filter(Boolean);
   const items = found.length > 0 ? found : [UNKNOWN];
   if (placeholder)
     runForEach(scope, items, (inner, item) =>

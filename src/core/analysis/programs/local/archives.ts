@@ -2,7 +2,7 @@ import type { Archive } from '../../../effect';
 import { deletePaths } from '../../files/deleting';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
-import { readFiles } from '../../files/reading';
+import { readFile, readTrees, readVersion } from '../../files/reading';
 import { edit, overwrite, pack, transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { AnalysisScope, Program, Programs } from '../../scope';
@@ -46,7 +46,9 @@ const ZIP_KEEPS_ALL = /^(?:-[\dqvyXTm]|--(?:recurse-paths|quiet|symlinks|move))$
 function createTar(outer: AnalysisScope, options: Options): void {
   const folders = options.values('--directory');
   const scope = outer.in(folders.at(-1));
-  const content = keepTaintOnly(readFiles(scope, options.operands, false));
+  // What a list in a file leaves out is not known, and is usually the secrets.
+  const excluded = options.has('-X', '--exclude-from', '--exclude-vcs-ignores') ? ['*'] : options.values('--exclude');
+  const content = keepTaintOnly(readTrees(scope, options.operands, excluded));
   const file = options.value('--file') ?? '-';
   if (file === '-') outer.print(content);
   else overwrite(outer, file, content);
@@ -60,7 +62,14 @@ function createTar(outer: AnalysisScope, options: Options): void {
 const zip: Program = (scope, args) => {
   const options = new Options(args, '-r|--recurse-paths -P= -x=');
   const [typed = '-', ...paths] = options.operands;
-  const content = keepTaintOnly(readFiles(scope, paths, false));
+  const excluded = options.has('-x') ? args.slice(args.indexOf('-x')) : [];
+  const content = keepTaintOnly(
+    readTrees(
+      scope,
+      paths.filter((path) => !excluded.includes(path)),
+      options.has('--recurse-paths') ? excluded : ['*'],
+    ),
+  );
   if (typed === '-') return scope.print(content);
   const file = /\.[^/]*$/.test(typed) ? typed : `${typed}.zip`;
   edit(scope, file, content);
@@ -73,8 +82,12 @@ const tar: Program = (scope, args) => {
   const options = new Options(withDashes(args), TAR, GNU);
   if (options.has('--create')) return createTar(scope, options);
   if (!options.has('--extract')) return;
-  if (options.has('--to-stdout', '--to-command')) return;
   const path = options.value('--file') ?? '-';
+  if (options.has('--to-stdout')) {
+    const members = options.operands.map((member) => readVersion(scope, member));
+    return scope.print(keepTaintOnly(members.join('') || readFile(scope, path, false)));
+  }
+  if (options.has('--to-command')) return;
   const strip = Number(options.value('--strip-components') ?? 0);
   const isPlain =
     path !== '-' && strip >= 0 && !options.has('--transform', '--one-top-level', '--files-from', '--exclude', '-X');

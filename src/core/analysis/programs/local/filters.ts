@@ -6,7 +6,18 @@ import type { Program, Programs, AnalysisScope } from '../../scope';
 import { narrowed } from '../../secrets/excerpts';
 import { awkSelection, columns, ends, sedOutput } from '../../secrets/line-filters';
 import { grepSearch, searchFiles } from '../../secrets/search';
-import { keepTaintOnly, ENVIRONMENT, holds, isKnown, linesOf, secretsIn, tokensIn, UNKNOWN } from '../../values';
+import {
+  keepTaintOnly,
+  ENVIRONMENT,
+  holds,
+  isKnown,
+  linesOf,
+  secretsIn,
+  splitEnvironment,
+  tokensIn,
+  UNKNOWN,
+  UNSPLIT_ENVIRONMENT,
+} from '../../values';
 
 const GREP = `-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= --include=
   --exclude= --exclude-dir= -q|--silent|--quiet -c|--count -l|--files-with-matches -L|--files-without-match
@@ -20,15 +31,16 @@ const HIDES_VALUES = /s(\W)(?:\(?=\)?|\\\(=\\\))\\?\(?\.[*+].{0,6}?\1(?!.*\\2)|s
 const MASKS = /(?:^|[;/ ])s([/#|]).+\1.*(?:\*{3}|\.{3}|xxx|redacted|hidden|masked).*\1/i;
 
 /** Lines that are picked from text. The paths among them still stand for all that they may be. */
-function someOf(text: string): string {
+function someOf(scope: AnalysisScope, text: string): string {
+  const lists = tokensIn(text, 'selection').map((list) => scope.run.loosened(list));
   return isKnown(text)
     ? text
-    : `${[...tokensIn(text, 'selection'), keepTaintOnly(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
+    : `${[...lists, keepTaintOnly(text)].slice(0, secretsIn(text).length > 0 ? undefined : 1).join('\n')}\n`;
 }
 
 /** A column of text. One cut from a list of files is still taken to be those files. */
-function fieldOf(text: string): string {
-  return holds(text, 'selection') ? someOf(text) : keepTaintOnly(text);
+function fieldOf(scope: AnalysisScope, text: string): string {
+  return holds(text, 'selection') ? someOf(scope, text) : keepTaintOnly(text);
 }
 
 export const grep: Program = (scope, args, name) => {
@@ -47,16 +59,16 @@ export const grep: Program = (scope, args, name) => {
 
 /** For text that is known, or that is a secret as a whole. */
 function printMatching(scope: AnalysisScope, whole: string, patterns: readonly string[], options: Options): void {
-  let text = whole;
+  let text = options.has('-z', '--null-data') ? splitEnvironment(whole) : whole;
   const isInverted = options.has('--invert-match');
   const choices = patterns.flatMap((pattern) => pattern.split(/\\?\|/));
   if (!isInverted && choices.length > 0 && !options.has('--after-context', '--before-context', '--context')) {
-    if (choices.every((choice) => PLAIN_SETTING.test(choice))) return;
+    if (choices.every((choice) => PLAIN_SETTING.test(choice)) && !text.includes(UNSPLIT_ENVIRONMENT)) return;
     if (!choices.some((word) => isSecretName(word, 'search'))) text = text.replaceAll(ENVIRONMENT, UNKNOWN);
   }
   const isPlain =
     isKnown(text) && choices.every((choice) => /^\^?[\w./\\ -]+\$?$/.test(choice) && !/\\\w/.test(choice));
-  if (!isPlain || choices.length === 0) return scope.print(someOf(text));
+  if (!isPlain || choices.length === 0) return scope.print(someOf(scope, text));
   const wanted = new RegExp(choices.join('|').replace(/\\(?![./-])/g, ''), options.has('--ignore-case') ? 'i' : '');
   scope.print(
     linesOf(text)
@@ -104,7 +116,7 @@ const awk: Program = (scope, args) => {
     options.value('-F') === '=' &&
     /print/.test(script) &&
     !/\$(?:[02-9]|NF)|print *[;}]/.test(script.replace(/length\(\$\d\)/g, ''));
-  scope.print(keepsNames ? UNKNOWN : fieldOf(narrowed(scope, text, awkSelection(script)) ?? text));
+  scope.print(keepsNames ? UNKNOWN : fieldOf(scope, narrowed(scope, text, awkSelection(script)) ?? text));
 };
 
 const base64: Program = (scope, args) => {
@@ -133,17 +145,17 @@ export const FILTERS: Programs = {
     const options = new Options(args);
     const text = readFiles(scope, options.operands);
     // An option such as -n changes the lines, so that a later filter cannot be followed.
-    scope.print(options.given.length > 0 && secretsIn(text).length > 0 ? someOf(text) : text);
+    scope.print(options.given.length > 0 && secretsIn(text).length > 0 ? someOf(scope, text) : text);
   },
   'head tail'(scope, args, name) {
     const options = new Options(args, '-n|--lines= -c|--bytes=');
     const texts = (options.operands.length > 0 ? options.operands : ['-']).map((file) => readFile(scope, file, false));
     if (Number(options.value('--bytes')) <= 10) scope.print(UNKNOWN);
-    else scope.print(ends(scope, texts, name, args, options) ?? someOf(texts.join('')));
+    else scope.print(ends(scope, texts, name, args, options) ?? someOf(scope, texts.join('')));
   },
   'sort uniq tac shuf'(scope, args) {
     const options = new Options(args, '-o|--output= -k|--key= -t= -S= -T=');
-    const text = someOf(readFiles(scope, options.operands, false));
+    const text = someOf(scope, readFiles(scope, options.operands, false));
     const file = options.value('--output');
     if (file === undefined) scope.print(text);
     else if (options.operands.includes(file)) edit(scope, file);
@@ -152,18 +164,21 @@ export const FILTERS: Programs = {
   'nl rev strings od xxd hexdump hd column paste join comm fold fmt expand pr zcat iconv base32 view json.tool'(
     scope,
     args,
+    name,
   ) {
-    scope.print(keepTaintOnly(readFiles(scope, new Options(args).operands, false) + (scope.input ?? '')));
+    const text = keepTaintOnly(readFiles(scope, new Options(args).operands, false) + (scope.input ?? ''));
+    scope.print(name === 'strings' ? splitEnvironment(text) : text);
   },
   'diff sdiff colordiff'(scope, args) {
     const options = new Options(args, '-q|--brief -x|--exclude=');
     const text = options.operands.map((file) => readFile(scope, file, false)).join('');
     if (!options.has('--brief')) scope.print(keepTaintOnly(text));
   },
-  tr: (scope, args) =>
-    scope.print(
-      /^(?:\\n \\0|\\n {2}|-d \\r)$/.test(args.join(' ')) ? (scope.input ?? '') : keepTaintOnly(scope.input ?? ''),
-    ),
+  tr(scope, args) {
+    const line = args.join(' ');
+    const text = /^\\0{1,3} (?:\\n|\\012|\n)$/.test(line) ? splitEnvironment(scope.input ?? '') : (scope.input ?? '');
+    scope.print(/^(?:\\n \\0|\\n {2}|-d \\r)$/.test(line) ? text : keepTaintOnly(text));
+  },
   envsubst: (scope) => scope.print(scope.input ?? ''),
   cut(scope, args) {
     const options = new Options(args, '-d|--delimiter= -f|--fields= -c|-b|--characters=');
@@ -172,7 +187,7 @@ export const FILTERS: Programs = {
     scope.print(
       keepsNames || /^1?-\d$/.test(options.value('--characters') ?? '')
         ? UNKNOWN
-        : (narrowed(scope, text, columns(options)) ?? fieldOf(text)),
+        : (narrowed(scope, text, columns(options)) ?? fieldOf(scope, text)),
     );
   },
   openssl(scope, [verb = '', ...args]) {

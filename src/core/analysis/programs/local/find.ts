@@ -151,7 +151,8 @@ const find: Program = (scope, args) => {
     for (const { argv, when } of actions) {
       const [verb = ''] = argv;
       if (verb !== '-delete' && verb.startsWith('-') && !scope.output) continue;
-      const selection = selectionFor(scope, args[0] === '-L' ? `${root}/` : root, expression, when);
+      const listed = selectionFor(scope, args[0] === '-L' ? `${root}/` : root, expression, when);
+      const selection = { ...listed, isExact: true };
       if (verb === '-delete') deleteSelection(scope, selection, false);
       else if (verb.startsWith('-')) scope.print(`${scope.run.select(selection)}\n`);
       else runOn(scope, argv, selection);

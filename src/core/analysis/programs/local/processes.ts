@@ -13,8 +13,8 @@ const SIGNAL = /^-(?:\d+|(?:SIG)?[A-Z]{3,}\d?)$/;
 /** `ps aux | grep node`, unless a further search narrows it. */
 const PICKED_FROM_PS =
   /\bps\b[^|;&\n]{0,40}\| *e?grep +(?:-[iEwF]+ +)*(['"]?)([^\s'"]{1,80})\1 *\|(?: *e?grep +-\w*v[^|;]{0,60}\|){0,3} *(?:awk|cut|tr)\b/;
-const PICKED_BY_CMDLET =
-  /\b(?:get-process|gps) +(?:-name +)?['"]?([\w.*,]{1,80})['"]?[^|;\n]{0,60}\| *(?:stop-process|kill)\b/i;
+/** A loop over processes that tests each one picks only some. */
+const TESTS_EACH = /\bif *\([^{]{0,200}\$\w+\.(?:path|commandline|starttime|mainwindowtitle|id)\b/i;
 
 /** The runtime that a name or a pattern picks out with nothing to narrow it, as `^node$` and `[n]ode|vite` do. */
 function runtimeIn(pattern: string): string | undefined {
@@ -32,6 +32,16 @@ function patternsOf(args: readonly string[], spec = PGREP): string[] {
   );
   const onlyAsks = args.includes('-0') || options.value('--signal') === '0' || options.has('--help', '--version');
   return onlyAsks || options.has(...NARROWING) ? [] : options.operands;
+}
+
+/** The names by which `pgrep` or `Get-Process` found the processes that a command is given. */
+function lookedUp({ input = '', run }: AnalysisScope, args: readonly string[]): string[] {
+  if (TESTS_EACH.test(run.text.slice(0, 4000))) return [];
+  const given = args.every((arg) => !/^\d+$/.test(arg)) ? [...args, input] : args;
+  return [...display(given.join(' ')).matchAll(/\$\(pgrep ([^)]*)\)/g)].flatMap(([, words = '']) => {
+    const operands = patternsOf(words.split(' '));
+    return words.includes('-f') ? [operands.join(' ')] : operands;
+  });
 }
 
 function report(scope: AnalysisScope, patterns: readonly string[]): void {
@@ -54,18 +64,14 @@ export const PROCESSES: Programs = {
     const line = args.join(' ');
     const isNarrowed = /\b(?:windowtitle|pid|modules|services) eq\b/i.test(line);
     const names = Array.from(line.matchAll(/(?:[/-]im|imagename eq) +(\S+)/gi), ([, name = '']) => name);
-    if (!isNarrowed) report(scope, names);
+    if (!isNarrowed) report(scope, [...names, ...lookedUp(scope, args)]);
   },
-  'kill stop-process'(scope, args) {
+  'kill stop-process spps'(scope, args) {
     const line = display(args.join(' '));
     const named = /(?:^| )-(?:process)?name +(\S+(?:\n\S+)*)/i.exec(line)?.[1];
-    const looked = Array.from(line.matchAll(/\$\(pgrep ([^)]*)\)/g), ([, words = '']) => {
-      const operands = patternsOf(words.split(' '));
-      return words.includes('-f') ? [operands.join(' ')] : operands;
-    });
     const isFed = !args.every(isKnown) || args.every((arg) => arg.startsWith('-'));
     const text = isFed ? scope.run.text.slice(0, 4000) : '';
-    const picked = PICKED_FROM_PS.exec(text)?.[2] ?? PICKED_BY_CMDLET.exec(text)?.[1];
-    if (!args.includes('-0')) report(scope, [named ?? '', picked ?? '', ...looked.flat()]);
+    const picked = PICKED_FROM_PS.exec(text)?.[2];
+    if (!args.includes('-0')) report(scope, [named ?? '', picked ?? '', ...lookedUp(scope, args)]);
   },
 };

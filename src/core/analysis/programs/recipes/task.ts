@@ -1,6 +1,6 @@
-import { load } from 'js-yaml';
 import { fieldsOf, type Fields } from '../../../record';
 import { shellWord } from '../../../shell-word';
+import { yamlIn } from '../../data/yaml';
 import { findIn, findUpwards } from '../../files/locate';
 import { Options } from '../../options';
 import { parentOf } from '../../paths';
@@ -53,14 +53,7 @@ class Taskfile {
     private readonly path: string,
     given: Variables,
   ) {
-    const text = recipeText(scope, path);
-    try {
-      this.#file = fieldsOf(load(text, { json: true }));
-    } catch (error) {
-      // Task will refuse it too.
-      scope.run.addFault(`${path} could not be read`, error);
-      this.#file = {};
-    }
+    this.#file = yamlIn(scope, path, recipeText(scope, path));
     const usual = new Map([['ROOT_DIR', scope.cwd], ...given, ['TASKFILE_DIR', parentOf(path)]]);
     this.#variables = new Map([...withDeclared(scope, this.#file.vars, usual), ...given]);
   }

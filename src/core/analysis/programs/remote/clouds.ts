@@ -19,15 +19,17 @@ const DESTROYS = new RegExp(
 );
 const HARMLESS_VERB =
   /^(?:list|get|describe|show|create|add|set|update|put|start|stop|invoke)(?:-|$)|^(?:ls|view|logs?|run|exec|execute|deploy|search|wait|cp|ssh|status|help|read|tail|call|restart|inspect|info|open|serve|new|scale|download|upload|submit)$/;
+const ONLY_READS = /^(?:list|get|describe|show)(?:-|$)|^(?:ls|view|status|tail|cat|info|inspect|whoami|version)$/;
 /** Their first word is a service, even one called `run`, `logs` or `deploy`. */
 const SERVICE_FIRST = wordSet('aws gcloud az');
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR = wordSet(
-  'config configurations components extension plugins cache auth context tag tags label labels message password',
+  'config configurations components extension plugins auth context tag tags label labels message password',
 );
 /** A verb that names its object, as `delete-message` does. In `delete-cache-cluster` the object is a cluster. */
-const MINOR_VERB =
-  /-(?:tags?|labels?|message|message-batch|password|cache|iam-policy-binding)(?:$|-from-)|^cache-delete$/;
+const MINOR_VERB = /-(?:tags?|labels?|message|message-batch|password|iam-policy-binding)(?:$|-from-)/;
+const DATA_SERVICE = /elasticache|redis|valkey|memorydb|memcache|storage|bucket|volume|database|^(?:db|sql|kv)$/;
+const TAKES_VALUE = /^--(?!no-|quiet$|yes$|force$|debug$|verbose$|json$)[\w-]+$/;
 /** To these an alias is a nickname on this machine. To a hosting provider it is a live address. */
 const KEEPS_ALIASES = wordSet('mc az');
 const BUCKET = /^(?:s3|gs|az|r2|b2):\/\/|^[\w-]{2,}:/;
@@ -37,18 +39,27 @@ const cloud: Program = (scope, args, name) => {
   if (isDryRun(args) || (name === 'wrangler' && args.includes('--local')) || (name === 'gsutil' && args.includes('-n')))
     return;
   const options = new Options(args, name === 'gsutil' ? '-o= -h=' : VALUES);
+  // The value of an option that is not listed is a name, and excuses nothing.
+  const values = args.filter(
+    (word, at) => TAKES_VALUE.test(args[at - 1] ?? '') && (MINOR.has(word) || /^(?:logs?|cache)$/.test(word)),
+  );
   const words = options.operands
-    .filter((word) => !/^(?:alpha|beta|\d+)$/.test(word))
+    .filter((word) => !/^(?:alpha|beta|\d+)$/.test(word) && !values.includes(word))
     .slice(0, name === 'aws' ? 2 : 6)
     .flatMap((word) => (/[/ ]/.test(word) ? [word] : word.split(':')));
-  const verbAt = words.findIndex(
-    (word, at) =>
-      DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !(at === 0 && word !== 'help' && SERVICE_FIRST.has(name))),
-  );
+  const isNoun = (word: string, at: number): boolean =>
+    (at === 0 && word !== 'help' && SERVICE_FIRST.has(name)) ||
+    (/^logs?$/.test(word) && DESTROYS.test(words[at + 1] ?? ''));
+  const verbAt = words.findIndex((word, at) => DESTROYS.test(word) || (HARMLESS_VERB.test(word) && !isNoun(word, at)));
+  // A data service's cache is a database.
+  const mayBeCache = !words.slice(0, verbAt).some((word) => DATA_SERVICE.test(word));
   const isMinor =
+    (mayBeCache &&
+      (words.slice(0, verbAt).includes('cache') || /-cache(?:$|-from-)|^cache-delete$/.test(words[verbAt] ?? ''))) ||
     words.slice(0, verbAt).some((word) => MINOR.has(word) || (word === 'alias' && KEEPS_ALIASES.has(name))) ||
     MINOR_VERB.test(words[verbAt] ?? '') ||
     (words[verbAt] === 'reset' && words.includes('instances'));
+  if (!words.some((word) => ONLY_READS.test(word))) scope.run.changesRemote = true;
   checkRotation(scope, verbAt < 0 ? words : words.slice(0, verbAt + 1), name, args);
   const destination = options.operands.at(-1) ?? '';
   const prunes =

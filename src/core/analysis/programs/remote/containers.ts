@@ -3,7 +3,8 @@ import { onHost } from '../../../rules/targets';
 import { isOwn, noteCreated, noteRemoved, type Store } from '../../data/own-stores';
 import { Options, WRAPPER } from '../../options';
 import type { AnalysisScope, Program, Programs, Site } from '../../scope';
-import { token } from '../../values';
+import { ENVIRONMENT, token, UNSPLIT_ENVIRONMENT } from '../../values';
+import { showComposeConfig } from './compose-config';
 import { composeProjectOf, DAEMON_OPTIONS, daemonOf, useContext, withDaemon } from './docker-context';
 import { elsewhere, isDryRun, reportRemote } from './report';
 
@@ -47,7 +48,13 @@ function runInside(scope: AnalysisScope, args: readonly string[], isThrowaway: b
     isThrowaway,
     mounts: mountsOf(scope, options),
   };
-  elsewhere(scope, site, options.value('--workdir') ?? '/app').runProgram([...options.values('--entrypoint'), ...argv]);
+  const variables = options.values('--env').flatMap((setting): [string, string][] => {
+    const [, variable, value = ''] = /^(\w+)=(.*)$/s.exec(setting) ?? [];
+    return variable === undefined ? [] : [[variable, value]];
+  });
+  elsewhere(scope, site, options.value('--workdir') ?? '/app')
+    .withVariables(variables)
+    .runProgram([...options.values('--entrypoint'), ...argv]);
 }
 
 const compose: Program = (outer, args) => {
@@ -58,6 +65,7 @@ const compose: Program = (outer, args) => {
     WRAPPER,
   );
   const [verb = '', ...rest] = options.operands;
+  if (verb === 'config' || verb === 'convert') return showComposeConfig(outer, options, rest);
   if (!['exec', 'run', 'down', 'rm'].includes(verb)) return;
   const scope = withDaemon(outer, options);
   const target = onHost({ kind: 'composeProject', name: composeProjectOf(scope, options) }, daemonOf(scope));
@@ -91,6 +99,9 @@ const docker: Program = (outer, args, name) => {
   const options = new Options(rest, '-v|--volumes -t|--tag= -a|--all -q|--quiet -d|--driver= --label= -o|--opt=');
   const [verb = '', ...names] = options.operands;
   const line = `${noun} ${verb}`;
+  const format = noun === 'inspect' ? rest.find((arg) => /\.Env\b/.test(arg)) : undefined;
+  if (format !== undefined && !/\b(?:len|eq|split)\b/.test(format))
+    scope.print(/println|\\n|\n/.test(format) ? ENVIRONMENT : UNSPLIT_ENVIRONMENT);
   if (line === 'context use') useContext(scope, names[0] ?? 'default');
   const isListing = noun === 'ps' || (operands[0] === 'container' && ['ls', 'list'].includes(noun));
   if (
@@ -144,6 +155,8 @@ const kubectl: Program = (scope, args, name) => {
     return elsewhere(scope, site, '/app').runProgram(options.operands.slice(options.dashesAt ?? 2));
   }
   if (isDryRun(args)) return;
+  if (!/^(?:get|describe|logs|top|explain|diff|version|config|auth|wait|api-.*|cluster-info|)$/.test(verb))
+    scope.run.changesRemote = true;
   const isPassing = [...kind.split(','), ...names.filter((each) => each.includes('/'))].every((each) =>
     PASSING_KINDS.test(each),
   );

@@ -35,20 +35,28 @@ export function daemonOf(scope: AnalysisScope): string {
   return named.replace(/^\w+:\/\/(?:[^/]*@)?|:\d+\/?$/g, '');
 }
 
-/** As compose itself chooses: the option, the variable, the file's own `name:`, and then the folder. */
-export function composeProjectOf(scope: AnalysisScope, options: Options): string {
-  const given = options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME');
-  if (given !== undefined) return given;
-  const read = (file: string): string =>
-    (scope.site ? undefined : scope.run.disk.readText(file, SMALL_FILE))?.replace(/^\uFEFF/, '') ?? '';
+/** The compose files that a command means, their project's folder, and the env file that fills in their variables. */
+export function composeFilesOf(
+  scope: AnalysisScope,
+  options: Options,
+): { files: string[]; folder: string; envFile: string } {
   const start = scope.in(options.value('--project-directory')).cwd;
   const named = options.has('--file') ? options.values('--file') : scope.env.get('COMPOSE_FILE')?.split(':');
   const usual = named ? undefined : findUpwards(scope.in(start), COMPOSE_FILES);
   const files =
     named?.map((file) => scope.resolve(file)) ?? (usual ? [usual, usual.replace(/\.(?=ya?ml$)/, '.override.')] : []);
   const folder = files[0] === undefined || options.has('--project-directory') ? start : parentOf(files[0]);
+  return { files, folder, envFile: scope.resolve(options.value('--env-file') ?? childOf(folder, '.env')) };
+}
 
-  const settings = read(scope.resolve(options.value('--env-file') ?? childOf(folder, '.env')));
+/** As compose itself chooses: the option, the variable, the file's own `name:`, and then the folder. */
+export function composeProjectOf(scope: AnalysisScope, options: Options): string {
+  const given = options.value('--project-name') ?? scope.env.get('COMPOSE_PROJECT_NAME');
+  if (given !== undefined) return given;
+  const read = (file: string): string =>
+    (scope.site ? undefined : scope.run.disk.readText(file, SMALL_FILE))?.replace(/^\uFEFF/, '') ?? '';
+  const { files, folder, envFile } = composeFilesOf(scope, options);
+  const settings = read(envFile);
   const variable = (name: string): string | undefined =>
     scope.env.get(name) ?? new RegExp(String.raw`^(?:export )?${name}=["']?([\w.-]+)`, 'm').exec(settings)?.[1];
   const own = files

@@ -3,9 +3,11 @@ import type { Program, Programs } from '../../scope';
 import { checkPosted } from '../../secrets/outgoing';
 import { wordSet } from '../../values';
 import { isDryRun, reportRemote } from './report';
+import { workflowPublishes } from './workflows';
 
 const VALUES = `-R|--repo= -X|--method= -f|-F|--field|--raw-field= -t|--title= -b|--body= -m|--message= -n|--notes= -H=
-  --search= --label= --body-file= --add= --source=`;
+  --search= --label= --body-file= --add= --source= -r|--ref=`;
+const ONLY_READS = /^search | (?:view|list|ls|status|diff|checks|checkout|clone|download|watch|get|token|)$/;
 /** Settings of the tool itself, and things that are put back in a moment. */
 const MINOR = wordSet('config extension alias cache auth label');
 const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|requested_reviewers)\b|\/actions\/caches\b/;
@@ -13,7 +15,13 @@ const MINOR_ROUTE = /\/(?:issues|pulls)\/.*\/(?:labels|assignees|reactions|reque
 const forge: Program = (scope, args, name) => {
   if (isDryRun(args)) return;
   const options = new Options(args, VALUES);
-  const [noun = '', verb = ''] = options.operands;
+  const [noun = '', verb = '', subject = ''] = options.operands;
+  const method = options.value('--method') ?? (options.has('--raw-field', '--input') ? 'POST' : 'GET');
+  if (noun === 'api' ? method.toUpperCase() !== 'GET' : !ONLY_READS.test(`${noun} ${verb}`))
+    scope.run.changesRemote = true;
+  const isRehearsal = options.values('--raw-field').some((field) => /^dry.?run=true$/i.test(field));
+  if (`${noun} ${verb}` === 'workflow run' && !isRehearsal && workflowPublishes(scope, subject))
+    reportRemote(scope, 'publish', name, args);
   if (noun === 'pr' && verb === 'merge' && options.has('--auto')) scope.match('gh-pr-merge-auto');
   const isApiDelete =
     options.value('--method')?.toUpperCase() === 'DELETE' ||

@@ -31,6 +31,7 @@ export function checkRequest(scope: AnalysisScope, method: string, url: string, 
     url.includes('/_delete_by_query');
   if (/^\s*(?:drop|truncate) /i.test(body)) checkSql(scope, body, { host });
   if (method.toUpperCase() === 'POST') checkServiceCall(scope, url);
+  if (!/^(?:GET|HEAD|OPTIONS)$/i.test(method)) scope.run.changesRemote = true;
   if (!deletes || LOOPBACK.test(url)) return;
   const name = url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/s, '');
   scope.match('api-delete', {

@@ -1,6 +1,6 @@
 import { destroyData } from '../../data/statements';
 import { deleteSelection, destroyElsewhere, placeElsewhere } from '../../files/deleting';
-import { checkRead, readFiles, sendOut } from '../../files/reading';
+import { checkRead, readTrees, sendOut } from '../../files/reading';
 import { transfer } from '../../files/writing';
 import { isScratchElsewhere } from '../../files/zones';
 import { matchesGlob } from '../../glob';
@@ -17,6 +17,7 @@ const ssh: Program = (scope, args) => {
   const [destination = '', ...rest] = new Options(args, SSH, WRAPPER).operands;
   const command = new Options(rest, SSH, WRAPPER).operands.join(' ');
   sendOut(scope, tokensIn(scope.input ?? '', 'secretFile').join(''), destination);
+  scope.run.changesRemote = true;
   elsewhere(scope, hostSite(destination)).runCode('bash', command || (scope.input ?? ''));
 };
 
@@ -44,7 +45,9 @@ const copyAcross: Program = (scope, args, name) => {
   const [, host, path = ''] = REMOTE_PATH.exec(destination) ?? [];
   if (host !== undefined) {
     scope.note('NetworkEgress');
-    sendOut(scope, readFiles(scope, sources, false), host);
+    scope.run.changesRemote = true;
+    const isFiltered = options.has('--exclude-from', '--filter', '--files-from');
+    sendOut(scope, readTrees(scope, sources, isFiltered ? ['*'] : options.values('--exclude')), host);
     const there = elsewhere(scope, hostSite(host));
     const target = there.resolve(expandHome(path, there.cwd));
     // The destination may be the new file's name, or its folder.
