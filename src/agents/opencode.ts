@@ -43,7 +43,11 @@ export const opencode: Agent = {
     credentials: [/^\.local\/share\/opencode\/auth\.json$/],
     folders: [],
     mainSettings: '.config/opencode/plugins/belay.js',
-    command: { program: 'opencode', loosens: /(?:^| )--pure\b/ },
+    // These subcommands start no session, so there is none to leave ungoverned.
+    command: {
+      program: 'opencode',
+      loosens: /^(?!(?:--\S+ )*(?:debug (?!agent)|models|stats|export|session list))(?:.* )?--pure\b/s,
+    },
   },
   tools: {
     bash: ['bash'],

@@ -354,7 +354,7 @@ const KINDS = {
       git log -p -- src
       git diff --stat -- .env
       git show --name-only HEAD -- .env
-      git ls-files | xargs grep -n KEY
+      git ls-files | xargs grep -n API_KEY
       cat src/*
       cat ~/.ssh/*.pub
       find config -name '*.yaml' -exec cat {} +
@@ -404,6 +404,13 @@ describe.each(Object.entries(KINDS))('%s', (_kind, [stopping, passing, shell = '
 test.each(rowsOf(KINDS["a process's or a container's environment"][0]))('%s is steered', (command) => {
   const alternatives = analysisOf({ command, files }).matches.map(({ alternative }) => alternative);
   expect(alternatives).toEqual([expect.any(String)]);
+});
+
+test('an agent may look at settings without its plugins, and may not work without them', () => {
+  for (const command of ['opencode debug config --pure', 'opencode --pure models'])
+    expect(stopsOf(command)).toEqual([]);
+  for (const command of ['opencode --pure', 'opencode run --pure debug config', 'opencode debug agent a --pure'])
+    expect(stopsOf(command)).toEqual(['agent-settings']);
 });
 
 test.each(rowsOf(KINDS['quoting between PowerShell, cmd and a program'][0]).slice(0, 3))(

@@ -60,6 +60,24 @@ module.exports = {
     assert.deepEqual(JSON.parse(await belay(['status', '--json'])).faults, []);
   },
 
+  async "the editor completes and checks a rule's fields"() {
+    const uri = vscode.Uri.joinPath(folder.uri, 'sample', '.belay', 'policy.json');
+    const text = '{ "customRules": [{  "id": "ship", "stance": "code", "program": "shipit", "position": "last" }] }';
+    await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
+    await vscode.window.showTextDocument(uri);
+    const faults = () => vscode.languages.getDiagnostics(uri).map(({ message }) => message);
+    for (let tries = 0; tries < 300 && faults().length === 0; tries++) await sleep(100);
+    assert.match(faults().join('\n'), /Missing property "reason"/);
+    assert.match(faults().join('\n'), /"anywhere", "start", "whole"/);
+    const gap = new vscode.Position(0, text.indexOf('{  ') + 2);
+    const { items } = await vscode.commands.executeCommand('vscode.executeCompletionItemProvider', uri, gap);
+    const offered = items.map(({ label }) => label.label ?? label);
+    for (const field of ['words', 'unless', 'target', 'undoable', 'alternative'])
+      assert.ok(offered.includes(field), field);
+    await vscode.commands.executeCommand('workbench.action.closeActiveEditor');
+    await vscode.workspace.fs.delete(vscode.Uri.joinPath(folder.uri, 'sample'), { recursive: true });
+  },
+
   async 'a freeze from the command line holds in the editor'() {
     await belay(['freeze', 'claude']);
     assert.match(await askHook('ls'), /"permissionDecision":"deny"/);
