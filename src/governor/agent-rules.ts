@@ -2,7 +2,7 @@ import { findAgent } from '../agents/registry';
 import { readerWith } from '../agents/shared/settings-reader';
 import { ancestry } from '../core/analysis/paths';
 import type { CallContext } from '../core/call-context';
-import { isWithin } from '../core/places';
+import { isWithin, type Places } from '../core/places';
 import type { Pattern } from '../core/rules/pattern';
 import { messageOf } from '../core/text';
 import { toPortablePath } from '../storage/disk/disk-view';
@@ -16,7 +16,18 @@ export interface AgentRules {
   unread: string[];
 }
 
+/** Like the policy, they are read once for a context, which a batch of commands shares. */
+const READ = new WeakMap<Places, { key: string; rules: AgentRules }>();
+
 export function agentRulesAt(name: string, { cwd, places }: Pick<CallContext, 'cwd' | 'places'>): AgentRules {
+  const key = `${name} ${cwd}`;
+  const known = READ.get(places);
+  const rules = known?.key === key ? known.rules : readRules(name, cwd, places);
+  READ.set(places, { key, rules });
+  return rules;
+}
+
+function readRules(name: string, cwd: string, places: Places): AgentRules {
   const agent = findAgent(name);
   if (!agent?.denyRules) return { patterns: [], enforced: 0, unread: [] };
   const { home, workspace, movedSettings } = places;

@@ -76,6 +76,7 @@ const KINDS = {
       cmd /c "rd /s /q ""my build\dist"""
       cmd /c rd /s /q "my build\dist"
       cmd /c rd /s /q dist\
+      Remove-Item "dist"\* -Recurse
       cmd /c --% rd /s /q "dist"
       cmd /c "echo \"dist\""
       cmd /c '"C:\Program Files\nodejs\npm.cmd" test'
@@ -353,6 +354,7 @@ const KINDS = {
       git log --oneline -- .env
       git log -p -- src
       git diff --stat -- .env
+      git diff --cached -- .env
       git show --name-only HEAD -- .env
       git ls-files | xargs grep -n API_KEY
       cat src/*

@@ -118,7 +118,9 @@ export function runCmdlet(scope: AnalysisScope, words: readonly string[]): Analy
   if (is('push-location pushd')) return pushFolder(scope, paths()[0]);
   if (is('pop-location popd')) return popFolder(scope);
   if (is('remove-item ri rm del erase rd rmdir')) {
-    const targets = paths(given ?? (positional.join('\n') || scope.input)).filter((path) => !/^env:/i.test(path));
+    // PowerShell takes `"dist"\*` for two paths and refuses it, so the root is in no danger.
+    const listed = positional.join('\0').replaceAll('\0\\', '\\').replaceAll('\0', '\n');
+    const targets = paths(given ?? (listed || scope.input)).filter((path) => !/^env:/i.test(path));
     if (/^hk(?:lm|cu):/i.test(first ?? '')) reportRemote(scope, 'system-change', typed, args);
     else
       deletePaths(

@@ -29,7 +29,7 @@ function showChanges(scope: AnalysisScope, options: Options, ofHistory: boolean)
 
 export const showDiff: Subcommand = (scope, args) => {
   const options = new Options(args, DIFF);
-  showChanges(scope, options, (options.dashesAt ?? 0) > 0 || options.has('--cached', '--staged'));
+  showChanges(scope, options, (options.dashesAt ?? 0) > 0);
 };
 
 const blame: Subcommand = (scope, args) => showChanges(scope, new Options(args, DIFF), false);
