@@ -34,6 +34,7 @@ async function setUp(options) {
     ...paired,
     rig,
     listen,
+    expectsReply: () => listener.expectsReply(),
     stopListening: () => listener.close(),
     attempt: (command, who) => rig.attempt(command, { answer, ...who }),
     goAway: () => new Presence(rig.sandbox.belayHome).markAway(Date.now()),
@@ -181,7 +182,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
   });
 
   test('is refused after five minutes, and the same code then approves one retry', async () => {
-    const { phone, attempt, rig } = await setUp();
+    const { phone, attempt, rig, expectsReply } = await setUp();
     const timers = vi.spyOn(globalThis, 'setTimeout');
     onTestFinished(() => timers.mockRestore());
     const waiting = attempt(DROP);
@@ -193,7 +194,10 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     await phone.read(/Approved for a retry/);
     await phone.reply(code);
     await phone.read(/retry was already approved/);
+    // The background host stays for as long as the person can take that back.
+    expect(await expectsReply()).toBe(true);
     expect((await attempt(DROP, { session: 'two' })).proceeds).toBe(true);
+    expect(await expectsReply()).toBe(false);
     expect(listAllGrants(rig.governor)).toEqual([]);
     // A second try, while the first one's code still worked, woke nobody.
     expect((await phone.all()).filter(({ title }) => REFUSED.test(title))).toEqual([]);
@@ -305,6 +309,20 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     const all = [JSON.stringify(told), ...files];
     expect(secrets.filter((secret) => all.some((text) => text.includes(secret)))).toEqual([]);
   });
+});
+
+test.each([
+  ['{"version":1,"serv', /phone\.json is damaged.*notify setup/],
+  ['{"version":2}', /phone\.json.*newer/],
+])('a pairing that reads %s is a fault, and the editor still asks', async (content, fault) => {
+  const sandbox = dirtySandbox();
+  sandbox.write({ [join(sandbox.belayHome, 'phone.json')]: content });
+  expect((await belay(sandbox, ['status'])).stdout).toMatch(fault);
+  const editor = await startHost(sandbox);
+  onTestFinished(editor.close);
+  const call = claudeSession(sandbox).before('Bash', { command: DROP });
+  await editor.approveNext();
+  expect(await call).toMatchObject({ code: 0, stdout: '' });
 });
 
 test("an agent that reads the topic's file, names the topic or changes the pairing is stopped", async () => {

@@ -4,7 +4,7 @@ import { CODE_LIFETIME_MS, maskCodes } from '../../core/gate';
 import { isRecent } from '../../core/time';
 import { actionDigest } from '../../governor/call-identity';
 import type { Governor } from '../../governor/governor';
-import { listMissed } from '../../governor/grants/grant-store';
+import { listGrants, listMissed } from '../../governor/grants/grant-store';
 import { takeRetry } from '../../governor/grants/retry';
 import { alertsFolder, noteDelivery } from '../../governor/notify/failure';
 import { claimInPeriod, withLimitNote } from '../../governor/notify/limits';
@@ -65,7 +65,8 @@ export class PhoneLine {
   get expectsReply(): boolean {
     const { governor } = this;
     const isAnswerable = ({ at }: SentRequest): boolean => isRecent(at, ANSWERABLE_FOR, governor.now());
-    return listMissed(governor).length > 0 && this.#sent.all().some(isAnswerable);
+    const isOpen = listMissed(governor).length > 0 || listGrants(governor).some(({ kind }) => kind === 'retry');
+    return isOpen && this.#sent.all().some(isAnswerable);
   }
 
   async ask(question: Question, desk: Asker, signal: AbortSignal): Promise<Answer> {

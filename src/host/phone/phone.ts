@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import type { Governor } from '../../governor/governor';
 import { pairingFile, readPairing, type Pairing } from '../../governor/notify/pairing';
 import type { Asker } from '../../governor/question';
-import { debug } from '../../storage/debug-log';
+import { debug, logged } from '../../storage/debug-log';
 import type { PhoneLine } from './line';
 import { SentRequests } from './sent-requests';
 
 /** The person's phone, if they have paired one. With none, this opens no connection. */
 export class Phone {
-  #open: { topic: string; line: Promise<PhoneLine> } | undefined;
+  #open: { topic: string; line: Promise<PhoneLine | undefined> } | undefined;
   #isClosed = false;
 
   constructor(private readonly governor: Governor) {}
@@ -40,13 +40,15 @@ export class Phone {
     if (former?.topic === pairing?.topic) return former?.line;
     const open = (this.#open = pairing && {
       topic: pairing.topic,
-      line: import('./line').then(({ PhoneLine }) => new PhoneLine(this.governor, pairing)),
+      line: import('./line')
+        .then(({ PhoneLine }) => new PhoneLine(this.governor, pairing))
+        .catch(logged('The phone cannot be asked')),
     });
     await (await former?.line)?.close();
     return open?.line;
   }
 
-  /** Whether a refused call may yet be approved from the phone, so that somebody must go on listening. */
+  /** Whether a refused call may yet be approved from the phone, or its retry declined, so that somebody must go on listening. */
   async expectsReply(): Promise<boolean> {
     return (await this.#open?.line)?.expectsReply ?? false;
   }
