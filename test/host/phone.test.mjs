@@ -313,7 +313,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
 
 test.each([
   ['{"version":1,"serv', /phone\.json is damaged.*notify setup/],
-  ['{"version":2}', /phone\.json.*newer/],
+  ['{"version":2}', /phone\.json has format version 2/],
 ])('a pairing that reads %s is a fault, and the editor still asks', async (content, fault) => {
   const sandbox = dirtySandbox();
   sandbox.write({ [join(sandbox.belayHome, 'phone.json')]: content });

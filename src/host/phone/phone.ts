@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
 import type { Governor } from '../../governor/governor';
-import { pairingFile, readPairing, type Pairing } from '../../governor/notify/pairing';
+import { readPairing, type Pairing } from '../../governor/notify/pairing';
 import type { Asker } from '../../governor/question';
 import { debug, logged } from '../../storage/debug-log';
 import type { PhoneLine } from './line';
@@ -14,7 +13,7 @@ export class Phone {
   constructor(private readonly governor: Governor) {}
 
   get isPaired(): boolean {
-    return existsSync(pairingFile(this.governor.home.folder));
+    return this.#pairing() !== undefined;
   }
 
   /** Those that were lately sent to it, so that they can be kept from a model. */
