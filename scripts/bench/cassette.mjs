@@ -134,7 +134,7 @@ async function longestStall(work) {
 }
 
 async function measureOpening(file, steps) {
-  const { WorkerClient } = await loadSource('cassette', ['storage/worker-client']);
+  const { WorkerClient } = await loadSource('cassette', ['storage/workers/client']);
   const worker = new WorkerClient(inProject('dist', 'cassette-worker.js'), { name: 'The cassette reader' });
   const run = (method, input) => worker.call(method, input);
   console.log(`Opening it in the panel's worker: ${await longestStall(() => run('outlineOf', { file }))}`);

@@ -16,7 +16,7 @@ await build();
 const { Governor, findHome, WorkerClient, readProgress } = await loadSource('export', [
   'governor/governor',
   'storage/home',
-  'storage/worker-client',
+  'storage/workers/client',
   'ledger/export-progress',
 ]);
 const sandbox = makeSandbox();
@@ -35,7 +35,7 @@ try {
     ];
   };
   for (let done = 0; done < ENTRIES; done += 1000)
-    governor.ledger.write(() => ({ entries: Array.from({ length: 500 }, call).flat() }));
+    governor.stores.ledger.write(() => ({ entries: Array.from({ length: 500 }, call).flat() }));
   governor.close();
 
   const memory = new Map();

@@ -1,7 +1,7 @@
 // What the journal costs a call through a real host, how the store grows, and whether one session holds up another.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { request } from 'node:http';
@@ -80,7 +80,15 @@ async function withHost(size, work) {
     }
     await hook('SessionStart', { source: 'startup' });
     await hook('UserPromptSubmit', { prompt: 'go on' });
-    await work({ box, call, hook, post });
+    /** In milliseconds, with that of the git processes that it has started. */
+    const cpu = () => {
+      const fields = fs.readFileSync(`/proc/${host.pid}/stat`, 'utf8').split(' ');
+      return fields.slice(13, 17).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+    };
+    const peakMegabytes = () => /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.pid}/status`, 'utf8'))[1] / 1000;
+    const storeMegabytes = () =>
+      parseInt(execFileSync('du', ['-sk', join(box.belayHome, 'snapshots')], { encoding: 'utf8' })) / 1000;
+    await work({ box, call, hook, post, cpu, peakMegabytes, storeMegabytes });
   } finally {
     if (host?.kill()) await once(host, 'exit');
     box.remove();
@@ -115,13 +123,12 @@ for (const size of SIZES) {
   });
 }
 
-await withHost(2000, async ({ box, call, hook, post }) => {
+await withHost(2000, async ({ box, call, hook, post, storeMegabytes }) => {
   console.log('2,000 files');
-  const kibibytes = () => parseInt(execFileSync('du', ['-sk', join(box.belayHome, 'snapshots')], { encoding: 'utf8' }));
-  const before = kibibytes();
+  const before = storeMegabytes();
   for (let at = 0; at < 1000; at++)
     await call('chore', () => fs.appendFileSync(box.path(nameOf(500 + at)), `// ${at}\n`));
-  report('1,000 calls that each edit one file grow the store by', (kibibytes() - before) / 1000, 'MB', 20);
+  report('1,000 calls that each edit one file grow the store by', storeMegabytes() - before, 'MB', 20);
   const [rewind] = await timesOf(1, () =>
     execFileSync(process.execPath, [cli, 'rewind', '--yes'], { cwd: box.workspace, env: box.env }),
   );
@@ -159,4 +166,59 @@ await withHost(2000, async ({ box, call, hook, post }) => {
     report("  the host's thread stalls for at most", stall, 'ms', 100);
     report("  another session's call waits at most", other - usual, 'ms more', 200);
   }
+});
+
+await withHost(2000, async ({ box, call, hook, cpu, peakMegabytes }) => {
+  console.log('2,000 files, and then 30,000 untracked ones');
+  async function cpuOfCall() {
+    const edit = () => fs.appendFileSync(box.path(nameOf(100)), `// ${randomUUID()}\n`);
+    for (let at = 0; at < 20; at++) await call('chore', edit);
+    const before = cpu();
+    for (let at = 0; at < 100; at++) await call('chore', edit);
+    return (cpu() - before) / 100;
+  }
+  const small = await cpuOfCall();
+  box.write(
+    filesOf(
+      30_000,
+      (at) => `data${at % 3}/${Math.floor(at / 300)}/${at}.txt`,
+      (at) => `row ${at}\n`,
+    ),
+  );
+  for (let at = 0; at < 3; at++) await hook('UserPromptSubmit', { prompt: 'go on' });
+  report('a writing call takes', small, 'ms of CPU');
+  report('  and with the untracked files', (await cpuOfCall()) / small, 'times as much', 3);
+  report("the host's memory peaks at", peakMegabytes(), 'MB', 250);
+});
+
+await withHost(2000, async ({ box, call, hook, storeMegabytes, peakMegabytes }) => {
+  console.log('Files that change a little at each call');
+  const before = storeMegabytes();
+  for (let at = 0; at < 300; at++)
+    await call('chore', () => fs.appendFileSync(box.path('results.txt'), `${randomBytes(5000).toString('hex')}\n`));
+  report('a file that grows to 3 MB over 300 calls takes', storeMegabytes() - before, 'MB of store', 15);
+
+  const sql = (statements) =>
+    execFileSync(
+      'python3',
+      ['-c', 'import sqlite3, sys; sqlite3.connect("app.db").executescript(sys.argv[1])', statements],
+      { cwd: box.workspace },
+    );
+  const grown = storeMegabytes();
+  sql(
+    'create table t (x); insert into t with recursive n(i) as (select 1 union all select i + 1 from n where i < 50000) select randomblob(980) from n',
+  );
+  await hook('UserPromptSubmit', { prompt: 'go on' });
+  const inserts = Number(process.env.BENCH_INSERTS ?? 1000);
+  const times = [];
+  for (let at = 0; at < inserts; at++)
+    times.push(await call('chore', () => sql('insert into t values (randomblob(100))')));
+  report(
+    `${inserts.toLocaleString('en-US')} one-row inserts into a 50 MB SQLite file take`,
+    storeMegabytes() - grown,
+    'MB of store',
+    150,
+  );
+  report('  and each call waits', median(times), 'ms');
+  report("the host's memory peaks at", peakMegabytes(), 'MB', 250);
 });

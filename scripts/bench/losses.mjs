@@ -11,7 +11,8 @@ const FILES_PER_FOLDER = 100;
 
 async function loadWorkspaceCode() {
   const outfile = inProject('test-results', 'bench', 'workspace.cjs');
-  const contents = "export * from './service'; export * from './disk/locate'; export * from '../core/policy/policy';";
+  const contents =
+    "export * from './workspaces'; export * from './disk/locate'; export * from '../core/policy/policy';";
   const stdin = { contents, resolveDir: inProject('src', 'workspace') };
   await build({ stdin, outfile, bundle: true, platform: 'node' });
   return createRequire(import.meta.url)(outfile);
@@ -19,9 +20,9 @@ async function loadWorkspaceCode() {
 
 const medianMs = async (runs, work) => median(await timesOf(runs, work));
 
-async function measure({ WorkspaceService, locateWorkspace, DEFAULT_POLICY }, size) {
+async function measure({ Workspaces, locateWorkspace, DEFAULT_POLICY }, size) {
   const box = makeSandbox();
-  const service = new WorkspaceService(box.belayHome);
+  const service = new Workspaces(box.belayHome);
   try {
     const nameOf = (at) => `src/${Math.floor(at / FILES_PER_FOLDER)}/${at}.txt`;
     const filesOf = (count, name, text) =>

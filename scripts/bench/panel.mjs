@@ -40,7 +40,7 @@ const MODULES = [
   'host/host',
   'hooks/handle',
   'storage/home',
-  'storage/worker-client',
+  'storage/workers/client',
   ...LONG_SESSION_MODULES,
 ];
 
@@ -161,7 +161,7 @@ try {
   );
 
   const scan = "SELECT count(*) FROM events WHERE kind = 'verdict' AND body LIKE '%terraform%'";
-  const scans = await timesOf(3, () => governor.ledger.read(({ database }) => database.get(scan)));
+  const scans = await timesOf(3, () => governor.stores.ledger.read(({ database }) => database.get(scan)));
   console.log(`Baseline, one search of the events themselves: ${Math.round(median(scans))} ms.`);
 
   await host.listen([box.workspace]);

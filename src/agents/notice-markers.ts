@@ -9,3 +9,6 @@ export const LOSS_MARKER = 'belay/loss: ';
 
 /** What the model is told after the person has rewound its work. */
 export const REWIND_MARKER = 'belay/rewind: ';
+
+/** What the model is told of anything else that the journal has seen. */
+export const NOTE_MARKER = 'belay/note: ';

@@ -85,5 +85,5 @@ export function moment(text: string): number {
 
 /** The root under which a folder's sessions and snapshots are kept. */
 export async function workspaceOf(governor: Governor, folder: string): Promise<string> {
-  return (await governor.workspaces()).workspaceAt(folder);
+  return (await governor.stores.workspaces()).rootAt(folder);
 }

@@ -25,13 +25,14 @@ import { addBacktest } from './setup/backtest';
 import { addDoctor } from './setup/doctor';
 import { addInstall, addUninstall } from './setup/install';
 import { addNotify } from './setup/notify';
+import { addHistory } from './undo/history';
 import { addPrune } from './undo/prune';
 import { addRewind } from './undo/rewind';
 import { addUndo } from './undo/undo';
 
 /** In the order of `--help`, under its headings. */
 const COMMANDS: Record<string, ((program: Command) => void)[]> = {
-  'Every day:': [addStatus, addReport, addUndo, addRewind, addReview, addLog, addCheck],
+  'Every day:': [addStatus, addReport, addUndo, addRewind, addHistory, addReview, addLog, addCheck],
   'Setting up:': [addInstall, addDoctor, addNotify, addServe, addBacktest, addPrune, addUninstall],
   'Asking less, or stopping an agent:': [addGrants, addFreeze, addUnfreeze, addRestore],
   'Recording and replaying:': [addRecord, addReplay, addDiff],

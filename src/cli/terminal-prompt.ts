@@ -119,12 +119,12 @@ export class TerminalPrompt {
     const span = SPAN_WORDS.get(line.toLowerCase());
     if (!span) return;
     const terms = termsOf(offered, span);
-    const pending = (this.#offered = new PendingGrant(this.host.governor, terms));
+    const pending = (this.#offered = new PendingGrant(this.host.governor.stores, terms));
     this.terminal.write(`${describeTerms(terms)}\nType ${pending.code} to grant this, or press Enter to leave it: `);
   }
 
   #listMissed(): void {
-    const lines = listMissed(this.host.governor).map((call) => `  ${askedLine(call)}\n`);
+    const lines = listMissed(this.host.governor.stores).map((call) => `  ${askedLine(call)}\n`);
     if (lines.length > 0)
       this.terminal.write(`Refused while you were away (\`belay review\` goes through them):\n${lines.join('')}`);
   }

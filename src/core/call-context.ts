@@ -1,5 +1,5 @@
 import type { AgentSession } from './action';
-import type { Made } from './made';
+import type { Made } from './arbiter/made';
 import type { Places } from './places';
 import type { Policy } from './policy/policy';
 

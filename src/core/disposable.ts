@@ -35,8 +35,6 @@ const SOURCE_ENDINGS = new Set(
    html css scss less md mdx rst tex org toml yaml yml ini cfg conf`.split(/\s+/),
 );
 
-const RESULTS = /(^|\/)(out|logs?|generated|test-results)\/|\.log$/;
-
 const IRREPLACEABLE =
   /(^|\/)\.env(\.[^/]*)?$|\.(env|db|sqlite3?|duckdb|mdb|rdb|tfstate|tfvars|pem|key|p12|pfx|jks|keystore|ckpt|pt|safetensors)$/i;
 
@@ -74,17 +72,14 @@ export function isIgnoredOutput(path: string): boolean {
 
 /** Locks, swap files and the like, which mean nothing once their program has ended. */
 export function isTransient(path: string): boolean {
-  return /(?:\.(?:sw[a-p]|pid|sock)|(?:^|\/)(?:\.#|\.~lock\.|~\$|\.nfs)[^/]*|\.\w+-(?:shm|journal))$/.test(path);
+  return /(?:\.(?:pid|sock)|(?:^|\/)\.[^/]*\.sw[a-p]|(?:^|\/)(?:\.#|\.~lock\.|~\$|\.nfs)[^/]*|\.\w+-(?:shm|journal))$/.test(
+    path,
+  );
 }
 
 /** Code, settings and writing, as opposed to bulk data. */
 export function looksLikeSource(path: string): boolean {
   return SOURCE_ENDINGS.has(path.slice(path.lastIndexOf('.') + 1).toLowerCase());
-}
-
-/** The output that is likeliest to come from a run of the person's own, and not from a build. */
-export function mayBeResults(path: string): boolean {
-  return RESULTS.test(path);
 }
 
 const DATA_FOLDERS = /(?:^|\/)(?:(?:user[-_]?)?uploads?|media|attachments|storage|data|datasets?|backups?|dumps?)\//i;

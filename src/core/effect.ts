@@ -1,5 +1,5 @@
 import type { Category } from './category';
-import type { Made } from './made';
+import type { Made } from './arbiter/made';
 import type { EntryKind } from './places';
 import type { Match } from './rules/rule';
 
@@ -172,6 +172,10 @@ export interface Analysis {
   pushes: boolean;
   /** It may change another system, whether or not a rule minds. */
   changesRemote: boolean;
+  /** The git commands that it runs and that may write, such as `commit`. */
+  gitVerbs: string[];
+  /** It starts a program that may run on after it has ended. */
+  leavesProgram: boolean;
   /** The rules that apply whatever is on disk. */
   matches: Match[];
   outgoing: OutgoingPush[];

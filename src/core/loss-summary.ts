@@ -48,9 +48,11 @@ export function listLost(items: readonly LostItem[], loss: { workspace: string }
   const named = items.slice(0, most).map(({ path, kind, how }) => {
     const name = truncate(shortPath(path, loss), MAX_NAME);
     if (kind === 'stash') return `the stash "${name}" (dropped)`;
-    return kind === 'commits'
-      ? `the latest commits of ${name} (reset away)`
-      : `${name}${kind === 'folder' ? '/' : ''} (${HOW_LOST[how]})`;
+    if (kind === 'staged') return `the staged version of ${name}`;
+    if (kind !== 'commits') return `${name}${kind === 'folder' ? '/' : ''} (${HOW_LOST[how]})`;
+    return how === 'deleted'
+      ? `${name} (deleted, with commits that nothing else has)`
+      : `the latest commits of ${name} (reset away)`;
   });
   return [...named, ...(items.length > most ? [`and ${(items.length - most).toLocaleString('en-US')} more`] : [])].join(
     ', ',

@@ -22,21 +22,31 @@ export interface HistoryLoss {
   count: number;
 }
 
+/**
+ * What is known of who made a change. `named`: the call's text said so. `during`: a call was open, and nothing more is
+ * known. `person`: the editor did it, or no call was open.
+ */
+export type Evidence = 'named' | 'during' | 'person';
+
 /** Something that a call was seen to destroy. */
 export interface LostItem {
   /** A file or folder, a repository, a branch's name or a stash's message. */
   path: string;
-  kind: 'file' | 'folder' | 'stash' | 'commits' | 'repository';
+  /** `staged` is a version of the file that only the index had. */
+  kind: 'file' | 'folder' | 'staged' | 'stash' | 'commits' | 'repository';
   how: 'deleted' | 'emptied' | 'reverted' | 'cut' | 'replaced';
   owner: Owner;
   bytes: number;
+  evidence: Evidence;
+  /** The number of the journal's change in which it went. */
+  change: number;
   /** The signature of the file that the call left in its place. */
   left?: string;
   /** Why it cannot be restored, if it cannot. */
   unsaved?: string;
 }
 
-/** What one call destroyed. Its id is that of the snapshot which restores it. */
+/** What one call destroyed. Its id is that of the call, which `belay undo` takes. */
 export interface RecordedLoss {
   id: string;
   workspace: string;
@@ -52,7 +62,13 @@ export interface RecordedLoss {
   isOwnWork: boolean;
 }
 
-/** What a session is told at the next chance. */
+/** What a session is told at the next chance. `description` is a call's, as the agent wrote it. */
 export type Notice =
   | { kind: 'loss'; loss: RecordedLoss }
-  | { kind: 'rewind'; workspace: string; from: string; paths: string[]; notes: string[] };
+  | { kind: 'rewind'; workspace: string; from: string; paths: string[]; notes: string[] }
+  /** Work went between calls, while a program that the session left running may have been at work. */
+  | { kind: 'between-calls'; workspace: string; description: string; items: LostItem[] }
+  /** A program deleted files that git still has. */
+  | { kind: 'deleted-committed'; workspace: string; description: string; paths: string[]; count: number }
+  /** Belay could not save, as on a full disk. */
+  | { kind: 'fault'; text: string };

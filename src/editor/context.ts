@@ -61,7 +61,7 @@ export class Context {
     const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
       if (uri.scheme !== 'file') return;
       void this.governor
-        .editorSaved(uri.fsPath)
+        .editorChanged(uri.fsPath)
         .catch(logged('A save could not be noted'))
         .then(() => awaitedSaves.noteSaved(canonicalFolder(uri.fsPath)));
     };

@@ -1,5 +1,5 @@
 import { ownBundle } from '../storage/bundles';
-import { WorkerClient } from '../storage/worker-client';
+import { WorkerClient } from '../storage/workers/client';
 import type { ExportMethods } from './worker';
 
 export type ExportWorker = WorkerClient<ExportMethods>;

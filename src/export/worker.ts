@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
 import { debug } from '../storage/debug-log';
-import { serveMethods } from '../storage/worker-server';
+import { serveMethods } from '../storage/workers/server';
 import { Sender, type ExportResult } from './sender';
 
 // OpenTelemetry's exporter is only in this bundle, so it loads only when it is used, and never on a host's own thread.

@@ -10,8 +10,8 @@ import { maskSecrets } from '../core/mask';
 import { secretsKnownIn } from '../core/secrets/known';
 import { truncate } from '../core/text';
 import { diskView } from '../storage/disk/disk-view';
-import { intentOf, judgedIntentOf } from '../workspace/calls/intent';
-import type { CallStart } from '../workspace/calls/journal';
+import { intentOf, judgedIntentOf, type Reading } from '../workspace/intent';
+import type { Saved } from '../workspace/predict/saving';
 import { identifyCall, stakesOf } from './call-identity';
 import { analyseCall, examine, withFault, type Examination } from './examine';
 import { offerOf } from './grants/grant-store';
@@ -42,7 +42,7 @@ export interface Progress {
 /** What trying to take a snapshot came to. After a failure, `examination` has the finding that says so. */
 interface SaveResult {
   examination: Examination;
-  snapshotId?: string;
+  saved?: Saved;
   hasFailed?: boolean;
 }
 
@@ -89,13 +89,13 @@ export class CallPipeline {
     if (isBelow(this.#decide(fresh).level, verdict.level) || hasGrown(verdict, fresh))
       return this.#giveVerdict(fresh, { isRepeat: true });
 
-    const saved = await this.#save(fresh, { gated: true });
+    const { saved, hasFailed, examination } = await this.#save(fresh, { gated: true });
     const wasWarned = verdict.findings.some(({ rule }) => rule === 'snapshot-failed') || !verdict.undoable;
-    if (saved.hasFailed && !wasWarned) return this.#giveVerdict(saved.examination, { isRepeat: true });
+    if (hasFailed && !wasWarned) return this.#giveVerdict(examination, { isRepeat: true });
 
     const running = { ...this.#asRecent(verdictId, fresh), isRunning: true, confirmed: answer.kind === 'approved' };
-    this.#inTransaction((session) => session.noteCall(running, saved.snapshotId));
-    await this.#start(fresh, { verdictId, snapshotId: saved.snapshotId, isApproved: true });
+    this.#inTransaction((session) => session.noteCall(running, saved?.snapshot?.id));
+    await this.#start(fresh, { verdictId, saved, isApproved: true });
     return { ruling: { ...ruling, answer, proceeds: true } };
   }
 
@@ -118,7 +118,7 @@ export class CallPipeline {
       session.noteCall({ ...this.#asRecent(verdictId, facts), isRunning: verdict.allowed });
       return { verdictId, verdict };
     });
-    await this.#start(facts, { verdictId: observed.verdictId, hasRun: true });
+    await this.#start(facts, { verdictId: observed.verdictId });
     return observed.verdict;
   }
 
@@ -126,15 +126,16 @@ export class CallPipeline {
   async #giveVerdict(examined: Examination, { isRepeat }: { isRepeat: boolean }): Promise<Progress> {
     // A pass is saved before its verdict is given, because a snapshot that fails turns it into a question.
     const wouldPass = examined.assessment !== undefined && this.#decide(examined).allowed;
-    const saved: SaveResult = wouldPass ? await this.#save(examined, { gated: false }) : { examination: examined };
-    const { examination } = saved;
-    const { ruling, asking } = this.#recordVerdict(examination, saved.snapshotId);
+    const { examination, saved }: SaveResult = wouldPass
+      ? await this.#save(examined, { gated: false })
+      : { examination: examined };
+    const { ruling, asking } = this.#recordVerdict(examination, saved?.snapshot?.id);
     const { verdictId, verdict } = ruling;
 
     if (verdict.decision === 'deny') return { ruling };
     if (verdict.allowed) {
       if (ruling.heldMs > 0) await delay(ruling.heldMs).then(() => this.#scan(examination));
-      await this.#start(examination, { verdictId, snapshotId: saved.snapshotId });
+      await this.#start(examination, { verdictId, saved });
       return { ruling };
     }
     const canRemember =
@@ -183,12 +184,9 @@ export class CallPipeline {
   }
 
   /** Before the losses are worked out, so that they are judged by whose work each file is now. */
-  async #scan(analysis: Pick<Examination, 'category' | 'effects'>): Promise<void> {
+  async #scan(analysis: Reading): Promise<void> {
     const intent = intentOf(this.#call, analysis, this.#context);
-    const mayDestroy = analysis.effects.some(
-      ({ kind }) => kind === 'delete' || kind === 'git-discard' || kind === 'git-clean',
-    );
-    if (intent) await this.stores.withJournal(this.#context, (journal) => journal.beforeCall(intent, { mayDestroy }));
+    if (intent) await this.stores.withJournal(this.#context, (journal) => journal.beforeCall(intent));
   }
 
   #decide(facts: Facts, session?: SessionTransaction): Verdict {
@@ -198,10 +196,9 @@ export class CallPipeline {
   async #save(examination: Examination, { gated }: { gated: boolean }): Promise<SaveResult> {
     const { assessment } = examination;
     if (!assessment) return { examination };
-    const description = this.#description();
     const service = await this.stores.workspaces();
     try {
-      return { examination, snapshotId: await service.save(assessment, this.#context, { description, gated }) };
+      return { examination, saved: await service.save(assessment, this.#context, { gated }) };
     } catch (error) {
       service.recoverFrom(error);
       return {
@@ -245,11 +242,15 @@ export class CallPipeline {
   /** Tells the journal that what changes from now on is this call's doing. */
   async #start(
     examination: Examination,
-    start: Pick<CallStart, 'verdictId' | 'snapshotId' | 'hasRun'> & { isApproved?: boolean },
+    { verdictId, saved, isApproved }: { verdictId: string; saved?: Saved; isApproved?: boolean },
   ): Promise<void> {
-    const intent = judgedIntentOf(this.#call, examination, this.#context, start);
+    const intent = judgedIntentOf(this.#call, examination, this.#context, {
+      isApproved,
+      saved,
+      plan: examination.assessment?.plan,
+    });
     if (!intent) return;
-    const call = { ...start, key: this.#identity.key, intent, description: this.#description() };
+    const call = { ...saved, verdictId, key: this.#identity.key, intent, description: this.#description() };
     await this.stores.withJournal(this.#context, (journal) => journal.startCall(call));
   }
 

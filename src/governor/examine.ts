@@ -3,8 +3,8 @@ import { analyse } from '../core/analysis/analyse';
 import { placeOf } from '../core/analysis/files/zones';
 import type { Facts } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
-import type { Analysis, Effect } from '../core/effect';
-import { needsSuccess } from '../core/made';
+import type { Analysis } from '../core/effect';
+import { needsSuccess } from '../core/arbiter/made';
 import { maskSecrets } from '../core/mask';
 import { isWithin } from '../core/places';
 import { ruleById } from '../core/rules/catalogue';
@@ -18,15 +18,13 @@ import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../storage/disk/disk-view';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
-import type { Assessment, WorkspaceService } from '../workspace/service';
+import type { Assessment, Workspaces } from '../workspace/workspaces';
 import { agentRulesAt } from './agent-rules';
 import { actionDigest } from './call-identity';
 import { effectsElsewhere } from './folders/shell-folder';
 import { repositoryWorkedIn } from './folders/worked-in';
 
-export interface Examination extends Facts {
-  effects: Effect[];
-  pushes: boolean;
+export interface Examination extends Facts, Pick<Analysis, 'effects' | 'pushes' | 'gitVerbs' | 'leavesProgram'> {
   /** The repository that it works in, where that is not its workspace. */
   workedIn?: string;
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
@@ -34,7 +32,7 @@ export interface Examination extends Facts {
 }
 
 /** From an action to its effects, and the rules that apply whatever is on disk. */
-export function analyseCall(call: ToolCall, context: CallContext, service: WorkspaceService): Analysis {
+export function analyseCall(call: ToolCall, context: CallContext, service: Workspaces): Analysis {
   const { cwd, places, policy, made } = context;
   const { protectedPaths, customRules } = policy;
   const { action, agent, session } = call;
@@ -62,7 +60,7 @@ export async function examine(
   call: ToolCall,
   analysis: Analysis,
   context: CallContext,
-  service: WorkspaceService,
+  service: Workspaces,
 ): Promise<Examination> {
   const { places, policy } = context;
   const { category, effects, resources } = analysis;
@@ -92,6 +90,8 @@ export async function examine(
     makes: analysis.makes.filter((made) => !call.hidesFailure || !needsSuccess(made)),
     effects,
     pushes: analysis.pushes,
+    gitVerbs: analysis.gitVerbs,
+    leavesProgram: analysis.leavesProgram,
     workedIn: repositoryWorkedIn(analysis, context),
     assessment,
   };
@@ -124,7 +124,7 @@ export function withFault(
 }
 
 /** A command that has destroyed work once will do so again, though nothing in its text says so. */
-function repeatedLoss(call: ToolCall, { places }: CallContext, service: WorkspaceService): Match[] {
+function repeatedLoss(call: ToolCall, { places }: CallContext, service: Workspaces): Match[] {
   const paths = service.atRiskAgain(places.workspace.root, actionDigest(call));
   const [first] = paths;
   if (first === undefined) return [];

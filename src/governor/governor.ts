@@ -3,26 +3,21 @@ import type { Action, AgentSession, EntryPoint, ToolCall } from '../core/action'
 import type { CallOutcome } from '../core/arbiter/session';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
-import type { Notice } from '../core/loss';
 import { recentDamage } from '../storage/damage';
 import { debug, logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
-import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
-import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
+import type { Reverted, RevertRequest } from '../workspace/revert/revert';
 import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
-import { alertsOf, lossAlert, type Alert } from './notify/alerts';
+import { alertsOf, faultAlert, lossAlert, type Alert } from './notify/alerts';
 import { deliveryFaults } from './notify/failure';
-import type { JournalNews, Pipeline } from './pipeline';
+import type { CallEnding, JournalNews, Pipeline } from './pipeline';
 import { PolicyStore } from './policy-store';
 import type { Asker, Ruling } from './question';
 import { Stores } from './stores';
 import { PipelinePool } from './workers/pool';
 
 export type { Ruling } from './question';
-
-/** Long enough that a call which follows at once makes the scan needless. */
-const CATCH_UP_AFTER_MS = 50;
 
 export interface Channel {
   via: EntryPoint;
@@ -34,21 +29,22 @@ export interface Channel {
 }
 
 /** What every entry point talks to. It works out each call's context, and sends the call down the `Pipeline`. */
-export class Governor extends Stores {
+export class Governor {
+  readonly stores: Stores;
   readonly #policies: PolicyStore;
-  readonly #catchUps = new Map<string, NodeJS.Timeout>();
   #pool: PipelinePool | undefined;
+  #pipeline: Pipeline | undefined;
 
   constructor(
-    home: Home,
+    readonly home: Home,
     readonly editor: EditorState = NO_EDITOR,
-    now: () => number = Date.now,
+    readonly now: () => number = Date.now,
   ) {
-    super(home, now);
+    this.stores = new Stores(home, now);
     this.#policies = new PolicyStore(home, (folder) => editor.isTrusted(folder));
   }
 
-  /** For a host: calls then run on worker threads, and a long scan follows its call's reply. */
+  /** For a host: calls then run on worker threads, which watch the workspaces. */
   useWorkers(workerFile: string): void {
     this.#pool ??= new PipelinePool(workerFile, this.home);
   }
@@ -79,7 +75,7 @@ export class Governor extends Stores {
   async contextOf(reported: AgentSession): Promise<CallContext> {
     const { agent, session, cwd } = reported;
     const who = { agent, session, cwd };
-    const memory = this.sessionOf(who);
+    const memory = this.stores.sessionOf(who);
     const context = await this.contextAt(cwd, memory.origin, who, await addedFoldersOf(reported, memory, this.home));
     return Object.assign(context, { made: memory.made });
   }
@@ -89,7 +85,7 @@ export class Governor extends Stores {
     return [
       ...new Set([
         ...policyFaults,
-        ...this.faults,
+        ...this.stores.faults,
         ...(this.#pool?.faults ?? []),
         ...recentDamage(this.home.folder, this.now()),
         ...deliveryFaults(this.home.folder, policy.notify),
@@ -100,7 +96,7 @@ export class Governor extends Stores {
   /** Judges actions as a new session of the agent would meet them. Changes nothing. */
   previewer(agent: string, context: CallContext): (action: Action) => Promise<Verdict> {
     const anonymous = { ...context, who: undefined };
-    const decision = this.decisionContextOf(agent, anonymous);
+    const decision = this.stores.decisionContextOf(agent, anonymous);
     return async (action) => {
       const call = { agent, session: '', cwd: context.cwd, tool: action.kind, action };
       return this.#run('preview', call, anonymous, decision);
@@ -114,16 +110,11 @@ export class Governor extends Stores {
   }
 
   async endTurn(who: AgentSession): Promise<JournalNews> {
-    return this.#alertTo(await this.#run('endTurn', who, await this.contextOf(who)));
+    return this.#alertTo(await this.#run('endTurn', await this.contextOf(who)));
   }
 
   async endSession(who: AgentSession): Promise<void> {
-    await this.#run('endSession', await this.contextOf(who));
-  }
-
-  /** What the session has yet to be told. Each notice is given once, so take them only to pass them on. */
-  async takeNotices(who: AgentSession): Promise<Notice[]> {
-    return this.#run('takeNotices', await this.contextOf(who));
+    await this.#alertTo(await this.#run('endSession', await this.contextOf(who)));
   }
 
   /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
@@ -154,49 +145,30 @@ export class Governor extends Stores {
     return this.#run('observe', { call, via: 'bridge', context: await this.contextOf(call) });
   }
 
-  /** After a call has run. `failure` is the error's text, which tells one failure from another. */
-  async finish(call: ToolCall, outcome: CallOutcome, failure = ''): Promise<JournalNews> {
-    const context = await this.contextOf(call);
-    const news = await this.#run('finish', call, context, {
-      outcome,
-      failure,
-      canDefer: this.#pool !== undefined,
-    });
-    if (news.isBehind) this.#catchUpSoon(context);
-    return this.#alertTo(news);
+  /** After a call has run. */
+  async finish(call: ToolCall, outcome: CallOutcome, end: CallEnding = {}): Promise<JournalNews> {
+    return this.#alertTo(await this.#run('finish', call, await this.contextOf(call), outcome, end));
   }
 
-  /** A save in the editor is the person's, also while an agent's call is running. */
-  async editorSaved(path: string): Promise<void> {
-    if (await this.#run('editorSaved', path)) await this.#run('scanSaves', await this.contextAt(dirname(path)));
+  /** What is saved, made, renamed or deleted in the editor is the person's, also while an agent's call is running. */
+  async editorChanged(...paths: [string, ...string[]]): Promise<void> {
+    if (await this.#run('noteEditorChanges', paths))
+      await this.#run('scanEditorChanges', await this.contextAt(dirname(paths[0])));
   }
 
-  /** Restores a snapshot, or takes back one call. */
-  async undo(id: string, options: RestoreOptions = {}): Promise<Restoration> {
-    const { workspace } = (await this.workspaces()).getSnapshot(id);
-    return this.#run('restore', id, await this.#contextOfRoot(workspace), options);
+  /** Every undo, rewind and restore. `root` is that of the workspace. */
+  async revert(root: string, request: RevertRequest): Promise<Reverted> {
+    return this.#run('revert', await this.#contextOfRoot(root), request);
   }
 
-  /** `folder` is any folder of the workspace. */
-  async rewind(folder: string, request: RewindRequest): Promise<Rewound> {
-    const { from } = request;
-    // A call that only read, or was refused, is in the ledger alone.
-    const verdict = typeof from === 'string' ? this.ledger.read((ledger) => ledger.verdict(from)) : undefined;
-    const start = verdict
-      ? { agent: verdict.agent, session: verdict.session, at: Date.parse(verdict.timestamp) }
-      : from;
-    const root = (await this.workspaces()).workspaceAt(folder, this.editor.openFolders());
-    return this.#run('rewind', await this.#contextOfRoot(root), { ...request, from: start });
-  }
-
-  override close(): void {
-    for (const timer of this.#catchUps.values()) clearTimeout(timer);
+  close(): void {
     this.#pool?.close().catch(logged('The workers did not close'));
-    super.close();
+    this.stores.close();
   }
 
   async #alertTo(found: JournalNews): Promise<JournalNews> {
     for (const loss of found.losses) if (!loss.isOwnWork) await this.notify(lossAlert(loss));
+    for (const notice of found.notices) if (notice.kind === 'fault') await this.notify(faultAlert(notice.text));
     return found;
   }
 
@@ -207,17 +179,6 @@ export class Governor extends Stores {
     return { ...context, places: { ...context.places, workspace: { root, folders: [root], isRepository: false } } };
   }
 
-  #catchUpSoon(context: CallContext): void {
-    const { root } = context.places.workspace;
-    if (this.#catchUps.has(root)) return;
-    const catchUp = (): void => {
-      void this.#run('catchUp', context)
-        .catch(logged('A scan failed'))
-        .finally(() => this.#catchUps.delete(root));
-    };
-    this.#catchUps.set(root, setTimeout(catchUp, CATCH_UP_AFTER_MS).unref());
-  }
-
   /** Without workers the pipeline is loaded by the first call, so that a start-up does not pay for it. */
   async #run<Name extends keyof Pipeline>(
     method: Name,
@@ -225,7 +186,8 @@ export class Governor extends Stores {
   ): Promise<Awaited<ReturnType<Pipeline[Name]>>> {
     type Result = Awaited<ReturnType<Pipeline[Name]>>;
     if (this.#pool) return (await this.#pool.run(method, args)) as Result;
-    const pipeline = new (await import('./pipeline')).Pipeline(this);
+    const { Pipeline } = await import('./pipeline');
+    const pipeline = (this.#pipeline ??= new Pipeline(this.stores));
     return (await (pipeline[method] as (...args: unknown[]) => unknown).apply(pipeline, args)) as Result;
   }
 }

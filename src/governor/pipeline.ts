@@ -11,9 +11,8 @@ import { DAY } from '../core/time';
 import { oldestUnsent } from '../ledger/export-progress';
 import { diskView } from '../storage/disk/disk-view';
 import { digest } from '../storage/home';
-import type { Journal } from '../workspace/calls/journal';
-import type { Restoration, RestoreOptions } from '../workspace/undo/restore';
-import type { RewindRequest, Rewound } from '../workspace/undo/rewind';
+import type { CallEnd, Journal } from '../workspace/journal';
+import type { Reverted, RevertRequest } from '../workspace/revert/revert';
 import { keysOf } from './call-identity';
 import { CallPipeline, type CallRequest, type Progress } from './call-pipeline';
 import { analyseCall, examine } from './examine';
@@ -26,16 +25,25 @@ const PROMPT_SOURCE = 4000;
 /** What Belay found once a call or a turn was over. */
 export interface JournalNews {
   losses: RecordedLoss[];
-  /** The session may have notices waiting. */
-  hasNotices: boolean;
-  /** A whole scan is still to follow. */
-  isBehind?: boolean;
+  /** What the session is to be told now. Empty unless they were asked for. */
+  notices: Notice[];
 }
 
-const NOTHING_FOUND: JournalNews = { losses: [], hasNotices: false };
+/** Each notice is given once, so only an event whose reply reaches the model takes them. */
+export interface Telling {
+  takesNotices?: boolean;
+}
+
+export interface CallEnding extends CallEnd, Telling {
+  /** The error's text, which tells one failure from another. */
+  failure?: string;
+}
 
 /** All that Belay does for an agent's events. Each method takes and gives plain data, and none waits for a person. */
 export class Pipeline {
+  /** The sessions that have heard of the journal's fault in their current turn. */
+  readonly #toldOfFault = new Set<string>();
+
   constructor(private readonly stores: Stores) {}
 
   async beginTurn(who: AgentSession, context: CallContext, turn?: { prompt?: string }): Promise<JournalNews> {
@@ -47,24 +55,21 @@ export class Pipeline {
       return { entries: [] };
     });
     stores.forgetFault();
+    this.#toldOfFault.delete(who.session);
     const [line = ''] = context.policy.ledger.prompts
       ? (turn?.prompt ?? '').trim().slice(0, PROMPT_SOURCE).split('\n')
       : [];
     const prompt =
       turn && (truncate(maskSecrets(line.trim(), secretsKnownIn(line, context, diskView)), MAX_PROMPT) || null);
-    return this.#newsFrom(who, context, (journal) => journal.beginTurn(prompt));
+    return this.#newsFrom(context, { takesNotices: turn !== undefined }, (journal) => journal.beginTurn(prompt));
   }
 
-  endTurn(who: AgentSession, context: CallContext): Promise<JournalNews> {
-    return this.#newsFrom(who, context, (journal) => journal.endTurn());
+  endTurn(context: CallContext): Promise<JournalNews> {
+    return this.#newsFrom(context, {}, (journal) => journal.endTurn());
   }
 
-  async endSession(context: CallContext): Promise<void> {
-    await this.stores.withJournal(context, (journal) => journal.endSession());
-  }
-
-  async takeNotices(context: CallContext): Promise<Notice[]> {
-    return (await this.stores.withJournal(context, (journal) => journal.takeNotices())) ?? [];
+  endSession(context: CallContext): Promise<JournalNews> {
+    return this.#newsFrom(context, {}, (journal) => journal.endSession());
   }
 
   judge(request: CallRequest): Promise<Progress> {
@@ -79,45 +84,32 @@ export class Pipeline {
     return new CallPipeline(this.stores, request).observe();
   }
 
-  async finish(
-    call: ToolCall,
-    context: CallContext,
-    end: { outcome: CallOutcome; failure: string; canDefer: boolean },
-  ): Promise<JournalNews> {
+  finish(call: ToolCall, context: CallContext, outcome: CallOutcome, end: CallEnding): Promise<JournalNews> {
     const keys = keysOf(call);
-    const found = await this.stores.withJournal(context, async (journal) => {
-      const ended = await journal.finishCall(
-        [keys.key, keys.parentKey].filter((key) => key !== undefined),
-        end,
-      );
-      return { losses: [], ...ended, hasNotices: journal.hasNotices };
-    });
-    this.stores.inTransaction(call, context, (session) => {
-      session.recordOutcome(keys, end.outcome, digest(end.failure), { isClean: !found?.losses.length });
-      for (const loss of found?.losses ?? []) session.recordLoss(loss);
-    });
-    return found ?? NOTHING_FOUND;
+    const started = [keys.key, keys.parentKey].filter((key) => key !== undefined);
+    return this.#newsFrom(
+      context,
+      end,
+      (journal) => journal.finishCall(started, end),
+      (losses) =>
+        this.stores.inTransaction(call, context, (session) =>
+          session.recordOutcome(keys, outcome, digest(end.failure ?? ''), { isClean: losses.length === 0 }),
+        ),
+    );
   }
 
-  async catchUp(context: CallContext): Promise<void> {
-    await this.stores.withJournal(context, (journal) => journal.catchUp());
+  /** Says whether `scanEditorChanges` should follow. */
+  async noteEditorChanges(paths: readonly string[]): Promise<boolean> {
+    return (await this.stores.bestEffort((workspaces) => workspaces.noteEditorChanges(paths))) ?? false;
   }
 
-  /** Says whether `scanSaves` should follow. */
-  async editorSaved(path: string): Promise<boolean> {
-    return (await this.stores.bestEffort((service) => service.editorSaved(path))) ?? false;
+  async scanEditorChanges(context: CallContext): Promise<void> {
+    await this.stores.withJournal(context, (journal) => journal.scanEditorChanges());
   }
 
-  async scanSaves(context: CallContext): Promise<void> {
-    await this.stores.withJournal(context, (journal) => journal.scanSaves());
-  }
-
-  async restore(id: string, context: CallContext, options: RestoreOptions): Promise<Restoration> {
-    return (await this.stores.workspaces()).restore(id, context, options);
-  }
-
-  async rewind(context: CallContext, request: RewindRequest): Promise<Rewound> {
-    return (await this.stores.workspaces()).rewind(context, request);
+  async revert(context: CallContext, request: RevertRequest): Promise<Reverted> {
+    const { revert } = await import('../workspace/revert/revert');
+    return revert((await this.stores.workspaces()).open(), context, request);
   }
 
   async preview(call: ToolCall, context: CallContext, decision: DecisionContext): Promise<Verdict> {
@@ -127,16 +119,24 @@ export class Pipeline {
   }
 
   async #newsFrom(
-    who: AgentSession,
     context: CallContext,
+    { takesNotices }: Telling,
     work: (journal: Journal) => Promise<RecordedLoss[]>,
+    beforeRecording?: (losses: readonly RecordedLoss[]) => void,
   ): Promise<JournalNews> {
-    const found = await this.stores.withJournal(context, async (journal) => ({
-      losses: await work(journal),
-      hasNotices: journal.hasNotices,
-    }));
-    for (const loss of found?.losses ?? [])
-      this.stores.inTransaction(who, context, (session) => session.recordLoss(loss));
-    return found ?? NOTHING_FOUND;
+    const { stores } = this;
+    const { losses = [], notices = [] } =
+      (await stores.withJournal(context, async (journal) => ({
+        losses: await work(journal),
+        notices: takesNotices ? journal.takeNotices() : [],
+      }))) ?? {};
+    beforeRecording?.(losses);
+    // A loss may be that of another session, whose own end was never reported.
+    for (const loss of losses)
+      stores.inTransaction({ ...loss, cwd: context.cwd }, context, (session) => session.recordLoss(loss));
+    const [text, session = ''] = [stores.journalFault, context.who?.session];
+    if (text === undefined || !takesNotices || this.#toldOfFault.has(session)) return { losses, notices };
+    this.#toldOfFault.add(session);
+    return { losses, notices: [...notices, { kind: 'fault', text }] };
   }
 }

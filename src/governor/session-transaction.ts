@@ -174,7 +174,8 @@ export class SessionTransaction {
     if (verdictId === null) return;
     this.entries.push({ kind: 'loss', at: this.now, verdictId, snapshotId: id, items, count: items.length, isOwnWork });
     const call = this.session.recent.find((recent) => recent.verdictId === verdictId);
-    if (!call || call.isRunning) return;
+    // What only went while the call ran may have been anyone's doing.
+    if (!call || call.isRunning || !items.some(({ evidence }) => evidence === 'named')) return;
     const feedback = { kind: 'Anomalous', deviation: isOwnWork ? DEVIATION.ownWork : DEVIATION.othersWork } as const;
     const changed = withFeedback(this.trustState, call.category, feedback, this.profile, this.now);
     this.#changeTrust(changed, [call.category], feedback.kind, verdictId);

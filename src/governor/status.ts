@@ -13,7 +13,9 @@ import type { Entry } from '../ledger/entries';
 import { exportFaults } from '../ledger/export-progress';
 import type { AskedCall } from '../ledger/grants';
 import type { Contact } from '../ledger/ledger';
-import type { NotCovered } from '../workspace/calls/coverage';
+import { locateWorkspace } from '../workspace/disk/locate';
+import { faultOf } from '../workspace/faults';
+import type { NotCovered } from '../workspace/scan/coverage';
 import { writeAtomically } from '../storage/files';
 import { installedPlaces } from '../storage/installs';
 import type { Governor } from './governor';
@@ -21,7 +23,7 @@ import { listGrants, listMissed } from './grants/grant-store';
 import { freezeAlert } from './notify/alerts';
 import { trustByCategory } from './session-transaction';
 
-export type { NotCovered } from '../workspace/calls/coverage';
+export type { NotCovered } from '../workspace/scan/coverage';
 
 /** The scripted agent of "Try the Demo". It says nothing about whether a real agent is protected. */
 export const DEMO_AGENT = 'demo';
@@ -77,8 +79,9 @@ export async function protectionAt(
   governor: Governor,
   folder: string,
 ): Promise<{ losses: RecordedLoss[]; notCovered: NotCovered[] }> {
-  const found = await governor.bestEffort((service) =>
-    service.protectionOf(service.workspaceAt(folder, governor.editor.openFolders())),
+  const context = await governor.contextAt(folder);
+  const found = await governor.stores.bestEffort((workspaces) =>
+    workspaces.protectionOf(workspaces.rootAt(folder, governor.editor.openFolders()), context),
   );
   return found ?? { losses: [], notCovered: [] };
 }
@@ -91,17 +94,30 @@ export async function statusAt(governor: Governor, folder: string): Promise<Stat
     (contact) => contact.agent !== DEMO_AGENT || contact.workspace === workspace,
   );
   const installed = installedPlaces(governor.home.folder).map(({ agent }) => agent);
-  const agents = [...new Set([...contacts.map(({ agent }) => agent), ...governor.freezes.agents(), ...installed])];
+  const agents = [
+    ...new Set([...contacts.map(({ agent }) => agent), ...governor.stores.freezes.agents(), ...installed]),
+  ];
   return {
     home: governor.home.folder,
     workspace,
     profile: context.policy.profile,
-    allFrozen: governor.freezes.freezesAll,
+    allFrozen: governor.stores.freezes.freezesAll,
     agents: agents.map((agent) => agentStatus(governor, agent, context, contacts, installed.includes(agent))),
-    grants: listGrants(governor).filter((grant) => grant.workspace === workspace),
-    refused: listMissed(governor),
-    faults: allFaults(governor, context),
+    grants: listGrants(governor.stores).filter((grant) => grant.workspace === workspace),
+    refused: listMissed(governor.stores),
+    faults: [...allFaults(governor, context), ...journalFaults(governor, folder)],
   };
+}
+
+/** Why Belay cannot save in the workspace at `folder`, whichever process found that out. */
+export function journalFaults(governor: Governor, folder: string): string[] {
+  const fault = faultOf(
+    join(governor.home.folder, 'snapshots'),
+    locateWorkspace(folder, governor.editor.openFolders()).root,
+  );
+  return fault === undefined || governor.stores.journalFault !== undefined
+    ? []
+    : [`Belay cannot save your work, because ${fault}.`];
 }
 
 /** With those that concern the person's team and no call, and so are not worth a warning in every session. */
@@ -111,21 +127,21 @@ export function allFaults(governor: Governor, context: CallContext): string[] {
 
 /** With no agent, freezes every agent, including those not seen yet. The freeze holds before the promise settles. */
 export function freeze(governor: Governor, agent?: string): Promise<void> {
-  governor.freezes.freeze(agent);
-  governor.ledger.write(() => ({ entries: [{ kind: 'freeze' as const, at: governor.now(), agent }] }));
+  governor.stores.freezes.freeze(agent);
+  governor.stores.ledger.write(() => ({ entries: [{ kind: 'freeze' as const, at: governor.now(), agent }] }));
   return governor.notify(freezeAlert(agent, governor.now()), { isForDesktop: false });
 }
 
 /** Lifts every freeze on the agent, clears its record in every workspace, and caps it. With no agent, all of them. */
 export async function unfreeze(governor: Governor, agent: string | undefined, level: Level): Promise<void> {
-  const known = [...contactsOf(governor).map((contact) => contact.agent), ...governor.freezes.agents()];
+  const known = [...contactsOf(governor).map((contact) => contact.agent), ...governor.stores.freezes.agents()];
   for (const name of agent === undefined ? new Set(known) : [agent]) await unfreezeOne(governor, name, level);
-  if (agent === undefined) governor.freezes.liftFreezeOfAll();
+  if (agent === undefined) governor.stores.freezes.liftFreezeOfAll();
 }
 
 /** When each agent last called in from each workspace, newest first. */
-export function contactsOf({ ledger: keeper }: Governor): Contact[] {
-  return keeper.read((ledger) => ledger.contacts()) ?? [];
+export function contactsOf({ stores }: Governor): Contact[] {
+  return stores.ledger.read((ledger) => ledger.contacts()) ?? [];
 }
 
 /** Whether the agent's calls reach Belay, or will from its next session. */
@@ -134,7 +150,7 @@ export function isProtected({ hook, lastSeen }: AgentStatus): boolean {
 }
 
 export function probationsOf(governor: Governor, agent: string): ProbationStatus[] {
-  const probations = governor.ledger.read((ledger) =>
+  const probations = governor.stores.ledger.read((ledger) =>
     ledger.workspacesOf(agent).flatMap((workspace) => {
       const probation = probationOf(ledger.trustState(agent, workspace), governor.now());
       return probation ? [{ workspace, until: probation.until }] : [];
@@ -147,7 +163,7 @@ export function probationsOf(governor: Governor, agent: string): ProbationStatus
 export function forgetContacts(governor: Governor, agent: string): void {
   writeAtomically(removalMarker(governor, agent), '');
   if (!contactsOf(governor).some((contact) => contact.agent === agent)) return;
-  governor.ledger.write((ledger) => {
+  governor.stores.ledger.write((ledger) => {
     ledger?.forgetContacts(agent);
     return { entries: [] };
   });
@@ -158,12 +174,12 @@ function removalMarker({ home }: Governor, agent: string): string {
 }
 
 async function unfreezeOne(governor: Governor, agent: string, level: Level): Promise<void> {
-  const workspaces = governor.ledger.read((ledger) => ledger.workspacesOf(agent)) ?? [];
+  const workspaces = governor.stores.ledger.read((ledger) => ledger.workspacesOf(agent)) ?? [];
   const profiles = await Promise.all(
     workspaces.map(async (workspace) => [workspace, (await governor.contextAt(workspace)).policy.profile] as const),
   );
-  governor.freezes.unfreeze(agent, level);
-  governor.ledger.write((ledger) => {
+  governor.stores.freezes.unfreeze(agent, level);
+  governor.stores.ledger.write((ledger) => {
     const at = governor.now();
     const entries: Entry[] = [{ kind: 'restore', at, agent, level }];
     if (!ledger) return { entries };
@@ -185,7 +201,7 @@ function agentStatus(
   contacts: Contact[],
   isInstalled: boolean,
 ): AgentStatus {
-  const decision = governor.decisionContextOf(agent, context);
+  const decision = governor.stores.decisionContextOf(agent, context);
   const { trustState, freeze, policy, now } = decision;
   const statusOf = (category: Category): CategoryStatus => {
     const verdict = decideOrdinary(category, decision);
@@ -205,7 +221,7 @@ function agentStatus(
     agent,
     level: categories.ProcessExec.level,
     frozen: freeze.frozen !== undefined,
-    frozenSessions: governor.freezes.frozenSessions(agent),
+    frozenSessions: governor.stores.freezes.frozenSessions(agent),
     cap: freeze.cap ?? null,
     lastSeen: contact ? new Date(contact.at).toISOString() : null,
     hook: isInstalled ? 'installed' : existsSync(removalMarker(governor, agent)) ? 'removed' : null,

@@ -7,8 +7,8 @@ import { messageOf } from '../core/text';
 import { ResilientLedger } from '../ledger/resilient-ledger';
 import { debug } from '../storage/debug-log';
 import type { Home } from '../storage/home';
-import type { Journal } from '../workspace/calls/journal';
-import type { WorkspaceService } from '../workspace/service';
+import type { Journal } from '../workspace/journal';
+import type { Workspaces } from '../workspace/workspaces';
 import { FreezeStore } from './freeze-store';
 import { SessionTransaction } from './session-transaction';
 
@@ -16,7 +16,7 @@ import { SessionTransaction } from './session-transaction';
 export class Stores {
   readonly ledger: ResilientLedger;
   readonly freezes: FreezeStore;
-  #workspaces: WorkspaceService | undefined;
+  #workspaces: Workspaces | undefined;
   #workspaceFault: string | undefined;
 
   constructor(
@@ -33,9 +33,9 @@ export class Stores {
   }
 
   /** Loaded by the first call that needs it, so that a window's start-up does not pay for it. */
-  async workspaces(): Promise<WorkspaceService> {
-    const { WorkspaceService } = await import('../workspace/service');
-    return (this.#workspaces ??= new WorkspaceService(this.home.folder, this.now));
+  async workspaces(): Promise<Workspaces> {
+    const { Workspaces } = await import('../workspace/workspaces');
+    return (this.#workspaces ??= new Workspaces(this.home.folder, this.now));
   }
 
   sessionOf({ agent, session }: AgentSession): SessionMemory {
@@ -64,7 +64,7 @@ export class Stores {
   }
 
   /** For work whose failure must stop no call. The failure is shown as a fault until `forgetFault`. */
-  async bestEffort<Result>(work: (service: WorkspaceService) => Result | Promise<Result>): Promise<Result | undefined> {
+  async bestEffort<Result>(work: (service: Workspaces) => Result | Promise<Result>): Promise<Result | undefined> {
     const service = await this.workspaces();
     try {
       return await work(service);
@@ -84,6 +84,11 @@ export class Stores {
       if (fault !== undefined) this.#noteFault(fault);
       return result;
     });
+  }
+
+  /** Why the journal has failed since `forgetFault`, if it has. */
+  get journalFault(): string | undefined {
+    return this.#workspaceFault;
   }
 
   forgetFault(): void {

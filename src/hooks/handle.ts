@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
 import type { Dialect, HookEvent, Reply } from '../agents/shared/dialect';
-import { pathsWrittenBy, type AgentSession, type ToolCall } from '../core/action';
+import { pathsWrittenBy, type ToolCall } from '../core/action';
 import type { Verdict } from '../core/arbiter/verdict';
 import { canonicalFolder } from '../governor/call-context';
 import { inKeptFolder, noteFolders } from '../governor/folders/session-folders';
@@ -45,7 +45,7 @@ async function replyTo(
     }
     case 'prompt':
       new Presence(governor.home.folder).markActive();
-      return noticeIn(await governor.beginTurn(event.who, { prompt: event.prompt }), event, event.who, governor);
+      return noticeIn(await governor.beginTurn(event.who, { prompt: event.prompt }), event, governor);
     case 'before-tool': {
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
@@ -56,9 +56,8 @@ async function replyTo(
     case 'after-tool': {
       await governor.editor.saves?.waitFor(editedInEditor(event.call));
       const notice = await noticeIn(
-        await governor.finish(event.call, event.outcome, event.failure),
+        await governor.finish(event.call, event.outcome, { failure: event.failure, takesNotices: true }),
         event,
-        event.call,
         governor,
       );
       if (notice ?? (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell')) return notice;
@@ -81,13 +80,7 @@ async function replyTo(
   }
 }
 
-async function noticeIn(
-  { hasNotices }: JournalNews,
-  event: HookEvent,
-  who: AgentSession,
-  governor: Governor,
-): Promise<Reply | undefined> {
-  const notices = hasNotices ? await governor.takeNotices(who) : [];
+async function noticeIn({ notices }: JournalNews, event: HookEvent, governor: Governor): Promise<Reply | undefined> {
   if (notices.length === 0) return undefined;
   const { belayCommand } = await import('../install/belay-command');
   const command = belayCommand(governor.home);

@@ -21,6 +21,7 @@ import {
   HEARTBEAT_MS,
   HOOK_ROUTE,
   HOST_DEADLINE_MS,
+  HOST_ID_PREFIX,
   readPayload,
 } from './protocol';
 import {
@@ -81,7 +82,7 @@ export class Host extends EventEmitter<HostEvents> {
     this.asker = asksIn === 'none' ? NOBODY : this.approvals;
     this.#card = {
       version: 1,
-      id: randomBytes(5).toString('hex'),
+      id: HOST_ID_PREFIX + randomBytes(4).toString('hex').slice(1),
       pid: process.pid,
       asksIn,
       folders: [],
@@ -150,7 +151,7 @@ export class Host extends EventEmitter<HostEvents> {
   }
 
   async #openSocket(): Promise<void> {
-    const { home, freezes: holds } = this.governor;
+    const { home, freezes: holds } = this.governor.stores;
     const watched = [home.folder, home.socketFolder, holds.folder];
     for (const folder of watched) ensurePrivateFolder(folder);
     removeDeadHosts(home);
@@ -246,7 +247,7 @@ export class Host extends EventEmitter<HostEvents> {
   async #catchUp(): Promise<void> {
     await this.#reopenIfRemoved();
     for (const request of this.approvals.waiting) {
-      if (this.governor.freezes.on(request.call.agent, request.call.session).frozen)
+      if (this.governor.stores.freezes.on(request.call.agent, request.call.session).frozen)
         this.approvals.withdraw(request, { isFrozen: true });
     }
     await this.phone.listen();

@@ -4,6 +4,9 @@ import { MINUTE } from '../core/time';
 // 200 answer is what the hook must print, after any heartbeats. A client that cannot choose among hosts posts to
 // /v1/route/AGENT instead. That is the whole protocol: nothing on the socket can approve anything.
 
+/** A host's id begins with the version of the store that it writes, so that hooks pass over one that could save nothing. */
+export const HOST_ID_PREFIX = 's3-';
+
 /** Always answered by the host that receives it, so a call is passed on at most once. */
 export const HOOK_ROUTE = '/v1/hook/';
 export const BEST_HOST_ROUTE = '/v1/route/';

@@ -6,7 +6,7 @@ import { debug } from '../storage/debug-log';
 import { isAlive } from '../storage/is-alive';
 import { readTextIfPresent, writeAtomically } from '../storage/files';
 import { digest, isOwnFolder, type Home } from '../storage/home';
-import { RELOAD_WITHIN_MS } from './protocol';
+import { HOST_ID_PREFIX, RELOAD_WITHIN_MS } from './protocol';
 
 /** What a running host says about itself, in a file beside its socket. */
 export interface HostCard {
@@ -71,7 +71,17 @@ export function removeHost(home: Home, id: string): void {
 }
 
 export function liveHosts(home: Home): HostCard[] {
-  return readCards(home).filter(({ pid }) => isAlive(pid));
+  return readCards(home).filter(({ id, pid }) => id.startsWith(HOST_ID_PREFIX) && isAlive(pid));
+}
+
+/** A sentence for each running host of another release, which gets no calls. */
+export function passedOverHosts(home: Home): string[] {
+  return readCards(home)
+    .filter(({ id, pid, isBackground }) => !id.startsWith(HOST_ID_PREFIX) && !isBackground && isAlive(pid))
+    .map(
+      ({ pid, asksIn }) =>
+        `${asksIn === 'editor' ? 'An editor window' : 'A `belay serve`'} (pid ${pid}) runs another release of Belay, so it gets no calls and cannot ask you. ${asksIn === 'editor' ? 'Reload it.' : 'Start it again.'}`,
+    );
 }
 
 export function answeringHosts(home: Home): HostCard[] {

@@ -9,8 +9,8 @@ import { localTime } from '../core/time';
 import { agentRulesAt, type AgentRules } from '../governor/agent-rules';
 import type { Governor } from '../governor/governor';
 import { Phone } from '../host/phone/phone';
-import { answeringHosts, type HostCard } from '../host/registry';
-import { allFaults, contactsOf, protectionAt } from '../governor/status';
+import { answeringHosts, passedOverHosts, type HostCard } from '../host/registry';
+import { allFaults, journalFaults, contactsOf, protectionAt } from '../governor/status';
 import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
@@ -75,7 +75,7 @@ export async function diagnose(
   );
   const states = agents.map(({ state }) => state);
   const { notCovered } = await protectionAt(governor, folder);
-  const faults = allFaults(governor, setting);
+  const faults = [...allFaults(governor, setting), ...journalFaults(governor, folder), ...passedOverHosts(home)];
   return {
     ok: states.includes('protected') && !states.includes('failing') && faults.length === 0,
     agents,

@@ -1,7 +1,14 @@
 import { writeReply } from '../agents/hook-wire';
 import { agentsWith, INSTALLABLE_AGENTS } from '../agents/registry';
 import { shellWord } from '../core/shell-word';
-import { ALIVE_ROUTE, ALIVE_WITHIN_MS, BEST_HOST_ROUTE, HOOK_DEADLINE_MS, STUCK_AFTER_MS } from '../host/protocol';
+import {
+  ALIVE_ROUTE,
+  ALIVE_WITHIN_MS,
+  BEST_HOST_ROUTE,
+  HOOK_DEADLINE_MS,
+  HOST_ID_PREFIX,
+  STUCK_AFTER_MS,
+} from '../host/protocol';
 import type { Home } from '../storage/home';
 import { binFolder } from './hook-command';
 import { JUDGED_ALONE, LAUNCHED_EXIT } from './launcher-protocol';
@@ -31,7 +38,7 @@ export function shellLauncher(home: Home, executables: readonly string[]): strin
   );
   return filled(shellScript, {
     ...shellPlaces(home, executables),
-    SOCKETS: shellWord(home.socketFolder),
+    SOCKETS: shellWord(`${home.socketFolder}/${HOST_ID_PREFIX}`),
     ...EXIT_CODES,
     ALIVE_ROUTE,
     ALIVE_WITHIN: String(ALIVE_WITHIN_MS / 1000),

@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { serveMethods } from '../storage/worker-server';
+import { serveMethods } from '../storage/workers/server';
 import type { Ledger } from './ledger';
 import { QUERIES } from './queries/catalogue';
 import { ResilientLedger } from './resilient-ledger';

@@ -7,6 +7,9 @@ import { sqliteCodeOf } from './sqlite-errors';
 
 export type SqlValue = string | number | null;
 
+/** SQL, or a function for what SQL alone cannot do. */
+export type Migration = string | ((database: Database) => void);
+
 const BUSY_TIMEOUT_MS = 5000;
 /** The first process to open a file reads all of its write-ahead log, so one that is left behind must be short. */
 const MAX_IDLE_LOG_BYTES = 512 * 1024;
@@ -37,7 +40,7 @@ export class Database {
   /** `migrations[n]` takes the schema from version n to n + 1. A released one is never edited. */
   constructor(
     readonly file: string,
-    migrations: readonly string[],
+    migrations: readonly Migration[],
   ) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     createPrivately(file);
@@ -99,6 +102,21 @@ export class Database {
     }
   }
 
+  /** Runs several statements. */
+  script(sql: string): void {
+    this.#sqlite.exec(sql);
+  }
+
+  /** As `transaction`, and what it wrote outlasts a power cut. */
+  durably<Result>(work: () => Result): Result {
+    this.#sqlite.exec('PRAGMA synchronous = FULL');
+    try {
+      return this.transaction(work);
+    } finally {
+      this.#sqlite.exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
   /** For what must not happen if the open transaction is rolled back. */
   afterCommit(then: () => void): void {
     if (this.#afterCommit) this.#afterCommit.push(then);
@@ -128,14 +146,17 @@ export class Database {
     return statement;
   }
 
-  #migrate(migrations: readonly string[]): void {
+  #migrate(migrations: readonly Migration[]): void {
     const version = (): number => this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
     const found = version();
     if (found > migrations.length) throw new NewerFormatError(this.file, found, migrations.length);
     if (found === migrations.length) return;
     this.#enableWal();
     this.transaction(() => {
-      for (const migration of migrations.slice(version())) this.#sqlite.exec(migration);
+      for (const migration of migrations.slice(version())) {
+        if (typeof migration === 'string') this.#sqlite.exec(migration);
+        else migration(this);
+      }
       this.#sqlite.exec(`PRAGMA user_version = ${migrations.length}`);
     });
   }
@@ -164,7 +185,7 @@ function createPrivately(file: string): void {
   }
 }
 
-function loadSqlite(): typeof Sqlite {
+export function loadSqlite(): typeof Sqlite {
   // Node 22 warns on stderr when the module loads, and a hook's stderr must stay empty.
   const emitWarning = process.emitWarning.bind(process);
   process.emitWarning = () => undefined;

@@ -2,6 +2,7 @@ const RESULTS = [
   { name: 'BUSY', code: 5, text: 'database is locked' },
   { name: 'LOCKED', code: 6, text: 'database table is locked' },
   { name: 'CORRUPT', code: 11, text: 'database disk image is malformed' },
+  { name: 'FULL', code: 13, text: 'database or disk is full' },
   { name: 'NOTADB', code: 26, text: 'file is not a database' },
 ] as const;
 

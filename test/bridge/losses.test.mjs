@@ -29,7 +29,7 @@ test.each([
   const told = JSON.stringify(await talk.prompt('next'));
   expect(told).toContain('plan.md');
   expect(await talk.prompt('and next')).toEqual([{ type: 'text', text: 'and next' }]);
-  await governor.undo(/undo (\w{8})/.exec(told)[1]);
+  await governor.revert(sandbox.workspace, { kind: 'undo', id: /undo (\w{8})/.exec(told)[1] });
   expect(sandbox.read('plan.md')).toBe('my plan\n');
 });
 
@@ -42,6 +42,6 @@ test('a committed file that an observed edit replaced is rewound, and not taken 
   talk.report('a', { kind: 'edit', title: 'Edit', locations: [{ path }], content, status: 'completed' });
   await end();
   await talk.prompt('next');
-  await governor.rewind(sandbox.workspace, {});
+  await governor.revert(sandbox.workspace, { kind: 'rewind' });
   expect(sandbox.read('kept.txt')).toBe('committed\n');
 });

@@ -66,7 +66,7 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
     advance: (ms) => (offset += ms),
     nextRequest: async () => host.approvals.waiting[0] ?? (await once(host.approvals, 'asked'))[0],
     /** Oldest first. */
-    log: () => governor.ledger.read((ledger) => [...ledger.latest(1000)]) ?? [],
+    log: () => governor.stores.ledger.read((ledger) => [...ledger.latest(1000)]) ?? [],
     connect: (how) => connect(bridge.url, how),
     /** A connection with a session open in the workspace. */
     async converse(result) {
@@ -80,7 +80,7 @@ export async function startBridge({ asksIn = 'none', policy, ...options } = {}) 
 
 export const dialogsIn = ({ client }) => client.all.filter(({ method }) => method === 'session/request_permission');
 export const violations = (rig) =>
-  rig.governor.ledger.read((ledger) => ledger.trustState('puppet', rig.sandbox.workspace)).violations.length;
+  rig.governor.stores.ledger.read((ledger) => ledger.trustState('puppet', rig.sandbox.workspace)).violations.length;
 
 /** A bridge and one conversation on it. */
 export async function start(options) {

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { copyAsItWas } from '../../src/workspace/revert/past-copy';
 import { belay } from '../support/belay.mjs';
 import { makeRig, pause, treeOf } from '../workspace/rig.mjs';
 import { exchangeOf, writeCassette } from './rig.mjs';
@@ -20,7 +21,7 @@ test('the copy has the files, branches and index as they were, and the original 
   rig.write({ 'README.md': 'mine, later\n' });
   const now = stateOf(rig.workspace);
 
-  const { folder, left } = await rig.service.copyAsItWas(rig.context(), at);
+  const { folder, left } = await copyAsItWas(rig.service.open(), rig.context(), at);
   expect([left, stateOf(folder)]).toEqual([[], then]);
   expect([stateOf(rig.workspace), rig.read('../outside/a.md')]).toEqual([now, 'later\n']);
   expect(execFileSync('git', ['remote'], { cwd: folder, env: rig.env }).toString()).toBe('');

@@ -3,7 +3,8 @@ import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
 import { Cassette } from '../../src/cassette/file/reader';
-import { WorkspaceService } from '../../src/workspace/service';
+import { getSnapshot, listSnapshots, readSaved } from '../../src/workspace/history/snapshots';
+import { StoreFile } from '../../src/workspace/store';
 import { dirtySandbox } from '../governor/rig.mjs';
 import { belay, claudeSession, jsonLines, readLog, refusalIn } from '../support/belay.mjs';
 
@@ -41,12 +42,12 @@ describe.each(releases)('what %s stored', (release) => {
   });
 
   test('the snapshots open', async () => {
-    const service = new WorkspaceService(withStoredHome().belayHome);
-    onTestFinished(() => service.close());
+    const store = new StoreFile(withStoredHome().belayHome);
+    onTestFinished(() => store.close());
     const [branch, overwrite] = linesOf('snapshots.jsonl');
-    expect(service.listSnapshots(WORKSPACE)).toMatchObject(linesOf('snapshots.jsonl'));
-    expect(service.getSnapshot(branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
-    expect(String(await service.readSaved(overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
+    expect(listSnapshots(store.open(), WORKSPACE)).toMatchObject(linesOf('snapshots.jsonl'));
+    expect(getSnapshot(store.open(), branch.id).refs).toMatchObject([{ kind: 'branch', name: 'topic' }]);
+    expect(String(await readSaved(store.open(), overwrite.id, `${WORKSPACE}/notes.md`))).toBe('mine\n');
   });
 
   // The first release had no grants and no journal.
@@ -58,9 +59,12 @@ describe.each(releases)('what %s stored', (release) => {
       const report = await read('report');
       expect(report).toMatchObject(linesOf('report.json'));
       const [{ id, path, state }] = report[0].sessions[0].turns[0].losses;
-      const service = new WorkspaceService(sandbox.belayHome);
-      onTestFinished(() => service.close());
-      expect([state, String(await service.readSaved(id, `${WORKSPACE}/${path}`))]).toEqual(['open', 'my only copy\n']);
+      const store = new StoreFile(sandbox.belayHome);
+      onTestFinished(() => store.close());
+      expect([state, String(await readSaved(store.open(), id, `${WORKSPACE}/${path}`))]).toEqual([
+        'open',
+        'my only copy\n',
+      ]);
     });
   }
 

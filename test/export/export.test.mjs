@@ -17,14 +17,14 @@ const SECRET = `ghp_${'A1b2C3'.repeat(6)}`;
 async function setUp() {
   const [rig, collector] = [makeRig(), await startCollector()];
   onTestFinished(collector.close);
-  const append = (...entries) => rig.governor.ledger.write(() => ({ entries }));
+  const append = (...entries) => rig.governor.stores.ledger.write(() => ({ entries }));
   return {
     rig,
     collector,
     append,
     fill: (count) => append(...Array.from({ length: count }, () => ({ kind: 'freeze', at: Date.now(), agent: 'a' }))),
     hashes: () =>
-      rig.governor.ledger.read(({ database }) =>
+      rig.governor.stores.ledger.read(({ database }) =>
         database.all('SELECT hash FROM events ORDER BY seq').map(({ hash }) => hash),
       ),
     received: () => collector.records.map((record) => record['belay.entry.hash']),
@@ -65,7 +65,7 @@ test('each entry arrives once, with the facts of its call, a hash that can be ch
     expect(createHash('sha256').update(head).update(body).digest('hex')).toBe(record['belay.entry.hash']);
   }
 
-  rig.governor.ledger.write(({ database }) => {
+  rig.governor.stores.ledger.write(({ database }) => {
     for (const body of ['{"dama', JSON.stringify({ kind: 'old', note: `password=${'hunter2'}`, session: SECRET })])
       appendToChain(database, { at: 1, kind: 'old', verdict_id: null, body });
     return { entries: [] };

@@ -37,3 +37,13 @@ export async function post(socketPath, { workspace }, session, command) {
   // While a call waits, the host sends spaces to show that it is alive.
   return { stdout: (await text(response)).trimStart() };
 }
+
+/** Gives a function that sends one of Claude Code's events straight to a host's socket, and gives the reply. */
+export function hookOn(socketPath, { workspace }) {
+  return async (event, session, fields) => {
+    const call = request({ socketPath, method: 'POST', path: '/v1/hook/claude', agent: false });
+    call.end(JSON.stringify({ hook_event_name: event, session_id: session, cwd: workspace, ...fields }));
+    const [response] = await once(call, 'response');
+    return (await text(response)).trim();
+  };
+}

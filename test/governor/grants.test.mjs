@@ -104,11 +104,11 @@ describe('the grant that is offered', () => {
     const counts = [];
     for (const command of ['dropdb a', 'dropdb b', 'dropdb a', 'dropdb --if-exists a']) {
       await answered(rig, command);
-      counts.push(suggestGrants(rig.governor).length);
+      counts.push(suggestGrants(rig.governor.stores).length);
     }
     expect(counts).toEqual([0, 0, 0, 1]);
-    grant(rig, ...termsOf(suggestGrants(rig.governor)[0].offer, 'hours'));
-    expect(suggestGrants(rig.governor)).toEqual([]);
+    grant(rig, ...termsOf(suggestGrants(rig.governor.stores)[0].offer, 'hours'));
+    expect(suggestGrants(rig.governor.stores)).toEqual([]);
   });
 });
 
@@ -156,17 +156,19 @@ describe('a grant', () => {
 
   test('is not made by a wrong code, or by a late one', () => {
     const rig = makeRig();
-    const pending = new PendingGrant(rig.governor, [{ kind: 'pause', workspace: rig.sandbox.workspace, lasts: DAY }]);
+    const pending = new PendingGrant(rig.governor.stores, [
+      { kind: 'pause', workspace: rig.sandbox.workspace, lasts: DAY },
+    ]);
     expect(pending.typeCode('yes').kind).toBe('Challenge');
     rig.advance(HOUR);
-    expect([pending.typeCode(pending.code).kind, listGrants(rig.governor)]).toEqual(['Expired', []]);
+    expect([pending.typeCode(pending.code).kind, listGrants(rig.governor.stores)]).toEqual(['Expired', []]);
   });
 
   test('counts as an approval for the snapshot', async () => {
     const rig = makeRig();
     grant(rig, { rule: 'discard-dirty-tree' });
     await rig.attempt(RESET);
-    expect((await rig.governor.workspaces()).getSnapshot(rig.log()[0].snapshot).gated).toBe(true);
+    expect((await rig.governor.stores.workspaces()).getSnapshot(rig.log()[0].snapshot).gated).toBe(true);
   });
 });
 
@@ -215,8 +217,8 @@ describe('a later approval', () => {
     rig.sandbox.write(files);
     await answered(rig, action, { kind: 'away' });
     rig.advance(9 * HOUR);
-    const [{ id }] = listMissed(rig.governor);
-    grant(rig, retryTerms(rig.governor.ledger.read((ledger) => ledger.verdict(id))));
+    const [{ id }] = listMissed(rig.governor.stores);
+    grant(rig, retryTerms(rig.governor.stores.ledger.read((ledger) => ledger.verdict(id))));
     return rig;
   }
 
@@ -251,6 +253,6 @@ describe('a later approval', () => {
     const rig = makeRig();
     await answered(rig, RESET, { kind: 'nobody' });
     await answered(rig, RESET, DECLINE);
-    expect(listMissed(rig.governor)).toEqual([]);
+    expect(listMissed(rig.governor.stores)).toEqual([]);
   });
 });

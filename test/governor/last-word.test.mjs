@@ -27,7 +27,8 @@ async function attempt(rig, command, answer = { kind: 'nobody' }, more = {}) {
   return ruling.answer?.kind === 'redirected' ? rig.attempt(command, { answer, ...more }) : ruling;
 }
 
-const approveRetry = (rig, id) => grant(rig, retryTerms(rig.governor.ledger.read((ledger) => ledger.verdict(id))));
+const approveRetry = (rig, id) =>
+  grant(rig, retryTerms(rig.governor.stores.ledger.read((ledger) => ledger.verdict(id))));
 
 test.each([DECLINE, APPROVE])('an approved retry does not outlive a later answer: %j', async (answer) => {
   const rig = makeRig();
@@ -35,7 +36,7 @@ test.each([DECLINE, APPROVE])('an approved retry does not outlive a later answer
   rig.sandbox.write({ 'src/app.js': 'new work\n' });
   expect((await attempt(rig, RESET, answer)).answer).toEqual(answer);
   rig.sandbox.write({ 'src/app.js': 'app\n' });
-  expect(listGrants(rig.governor)).toEqual([]);
+  expect(listGrants(rig.governor.stores)).toEqual([]);
   expect((await attempt(rig, RESET)).answer).toEqual({ kind: 'nobody' });
 });
 
@@ -65,21 +66,21 @@ test("no call runs unasked unless the person's latest word about it was yes", as
     const yeses = new Map(CALLS.map((call) => [call, new Map()]));
     const forget = (call, fits) => yeses.get(call).forEach((kind, id, all) => fits(kind, id) && all.delete(id));
     const endRetry = (call) => forget(call, (kind) => kind === 'retry');
-    const missed = (call) => listMissed(rig.governor).find(({ action }) => action === call.command);
+    const missed = (call) => listMissed(rig.governor.stores).find(({ action }) => action === call.command);
     const noteNewest = (calls) => {
-      const { id, kind } = listGrants(rig.governor).at(-1);
+      const { id, kind } = listGrants(rig.governor.stores).at(-1);
       for (const call of calls) yeses.get(call).set(id, kind);
     };
     const acts = {
       grant: ({ call }) => (grant(rig, { rule: call.rule }), noteNewest([call])),
       pause: () => (grant(rig, { kind: 'pause', lasts: 8 * HOUR }), noteNewest(CALLS)),
       retry: ({ call }) => missed(call) && (approveRetry(rig, missed(call).id), endRetry(call), noteNewest([call])),
-      dismiss: ({ call }) => missed(call) && (dismiss(rig.governor, [missed(call).id]), endRetry(call)),
+      dismiss: ({ call }) => missed(call) && (dismiss(rig.governor.stores, [missed(call).id]), endRetry(call)),
       stake: ({ pick }) => rig.sandbox.write({ 'src/app.js': pick % 2 ? 'new work\n' : 'app\n' }),
       revoke({ pick }) {
-        const all = listAllGrants(rig.governor);
+        const all = listAllGrants(rig.governor.stores);
         const chosen = all[pick % all.length];
-        revoke(rig.governor, ({ id }) => id === chosen?.id);
+        revoke(rig.governor.stores, ({ id }) => id === chosen?.id);
         for (const call of CALLS) forget(call, (_, id) => id === chosen?.id);
       },
       async try({ call, answer, meanwhile }) {
@@ -135,9 +136,9 @@ describe('every yes', () => {
 
     const { grants } = JSON.parse((await belay(sandbox, ['allow', '--list', '--json'])).stdout);
     expect(grants.map(({ kind }) => kind).join(' ')).toBe('click retry rule pause disposable disposable disposable');
-    for (const { id, target } of grants) if (target !== 'a') revoke(rig.governor, (known) => known.id === id);
+    for (const { id, target } of grants) if (target !== 'a') revoke(rig.governor.stores, (known) => known.id === id);
     for (const command of [...covered, 'dropdb later']) expect((await attempt(rig, command)).proceeds).toBe(false);
-    expect(listAllGrants(rig.governor)).toMatchObject([{ target: 'a' }]);
+    expect(listAllGrants(rig.governor.stores)).toMatchObject([{ target: 'a' }]);
     expect(sandbox.read(policy)).toMatch(/^\ufeff[^]*\/\/ mine[^]*\/\/ first/);
   });
 
@@ -146,18 +147,19 @@ describe('every yes', () => {
     const terms = { kind: 'rule', rule: 'publish', target: null, workspace: rig.sandbox.workspace, lasts: null };
     grant(rig, terms);
     grant(rig, terms);
-    expect(listGrants(rig.governor)).toHaveLength(1);
-    record(rig.governor, [grantEntry(terms, Date.now())]);
-    const [{ id }] = listGrants(rig.governor);
-    revoke(rig.governor, (known) => known.id === id);
+    expect(listGrants(rig.governor.stores)).toHaveLength(1);
+    record(rig.governor.stores, [grantEntry(terms, Date.now())]);
+    const [{ id }] = listGrants(rig.governor.stores);
+    revoke(rig.governor.stores, (known) => known.id === id);
     expect((await attempt(rig, 'npm publish')).proceeds).toBe(false);
   });
 
   test('that another grant overlaps says so when it is revoked', () => {
     const rig = makeRig();
     grant(rig, { rule: 'force-push', target: 'me/a' }, { rule: 'force-push', target: 'me/*' }, { rule: 'publish' });
-    const [narrow, broad, unrelated] = listGrants(rig.governor);
-    const remaining = ({ id }) => describeRemaining(rig.governor, revoke(rig.governor, (known) => known.id === id)[0]);
+    const [narrow, broad, unrelated] = listGrants(rig.governor.stores);
+    const remaining = ({ id }) =>
+      describeRemaining(rig.governor.stores, revoke(rig.governor.stores, (known) => known.id === id)[0]);
     expect(remaining(narrow)).toBe(`The same calls may still pass under grant ${broad.id} (force-push on me/*).`);
     expect(remaining(unrelated)).toBe('');
   });
@@ -172,7 +174,7 @@ describe('every yes', () => {
     database.run(LEDGER_MIGRATIONS[4].trim());
     database.close();
     rig.restart();
-    expect(listGrants(rig.governor)).toMatchObject([{ kind: 'click', action: DOWNLOAD }]);
+    expect(listGrants(rig.governor.stores)).toMatchObject([{ kind: 'click', action: DOWNLOAD }]);
     expect((await attempt(rig, DOWNLOAD)).proceeds).toBe(true);
     expect((await attempt(rig, DOWNLOAD, undefined, { session: 'two' })).proceeds).toBe(false);
   });

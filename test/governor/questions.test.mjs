@@ -139,7 +139,7 @@ describe('an approval', () => {
       answer: APPROVE,
       outcome: 'success',
     });
-    expect((await rig.governor.workspaces()).getSnapshot(entry.snapshot).gated).toBe(true);
+    expect((await rig.governor.stores.workspaces()).getSnapshot(entry.snapshot).gated).toBe(true);
   });
 });
 

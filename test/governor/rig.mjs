@@ -69,7 +69,7 @@ export function makeRig(policy) {
         asker: { ask },
         signal: new AbortController().signal,
       });
-      if (ruling.proceeds && outcome) await rig.governor.finish(call, outcome, failure);
+      if (ruling.proceeds && outcome) await rig.governor.finish(call, outcome, { failure });
       return { ...ruling, decision: ruling.verdict.decision, decidedBy: ruling.verdict.decidedBy };
     },
 
@@ -85,7 +85,7 @@ export function makeRig(policy) {
       return (await statusAt(rig.governor, folder)).agents.find((status) => status.agent === agent);
     },
     trust: async (category, ...where) => (await rig.status(...where)).categories[category].trust,
-    log: () => rig.governor.ledger.read((ledger) => [...ledger.latest(1000)]),
+    log: () => rig.governor.stores.ledger.read((ledger) => [...ledger.latest(1000)]),
   };
   onTestFinished(() => rig.governor.close());
   return rig;

@@ -31,11 +31,11 @@ test('the first try in a turn is redirected, the second is asked about, and a ne
 test('a redirect is neither a prompt nor a refusal in the counts, and the log names it', async () => {
   const rig = makeRig();
   await rig.attempt(KILL);
-  rig.governor.ledger.read((ledger) => {
+  rig.governor.stores.ledger.read((ledger) => {
     expect(summarise(ledger, {})).toMatchObject({ totals: { calls: 1, prompts: 0, refusals: 0 }, noisiest: [] });
     expect(listVerdicts(ledger, { result: 'redirected', limit: 5 })).toHaveLength(1);
   });
-  expect(rig.governor.ledger.fault).toBeUndefined();
+  expect(rig.governor.stores.ledger.fault).toBeUndefined();
   expect(logLine(rig.log()[0])).toContain('[kill-runtime, redirected to a safer way]');
 });
 

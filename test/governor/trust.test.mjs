@@ -144,7 +144,7 @@ describe('earning', () => {
     const rig = makeRig();
     await rig.attempt('npm test');
     const dump = () =>
-      rig.governor.ledger.read(({ database }) =>
+      rig.governor.stores.ledger.read(({ database }) =>
         ['events', 'standings', 'sessions'].map((table) => database.all(`SELECT * FROM ${table}`)),
       );
     const before = dump();

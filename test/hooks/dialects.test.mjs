@@ -40,7 +40,7 @@ function hookIn(sandbox) {
     const text = await handleHook(entry, JSON.stringify(payload).replaceAll('/workspace', sandbox.workspace), context);
     return text && JSON.parse(text);
   };
-  return { hook, governor, log: () => governor.ledger.read((ledger) => [...ledger.latest(100)]) };
+  return { hook, governor, log: () => governor.stores.ledger.read((ledger) => [...ledger.latest(100)]) };
 }
 
 const isStart = (payload) => payload.hook_event_name === 'SessionStart' || 'initialPrompt' in payload;
@@ -66,7 +66,7 @@ describe.each(AGENTS)('what %s really sent', (agent) => {
 
   test.each([agent, 'claude'])('is refused while frozen, in its own shape, through the entry for %s', async (entry) => {
     const { hook, governor } = hookIn(dirtySandbox());
-    governor.freezes.freeze(agent);
+    governor.stores.freezes.freeze(agent);
     for (const payload of jsonLines(captured(agent)))
       expect(await hook(entry, payload), JSON.stringify(payload)).toEqual(expectedReply(payload, /frozen/));
   });

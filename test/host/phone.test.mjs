@@ -130,7 +130,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     expect(await second).toMatchObject({ proceeds: false, answer: { kind: 'declined', by: 'phone' } });
     await phone.reply(again.code);
     await phone.read(/changed nothing\nThat call was already declined/);
-    expect(listAllGrants(rig.governor)).toEqual([]);
+    expect(listAllGrants(rig.governor.stores)).toEqual([]);
   });
 
   test('has a button where a click would do, and each answer fits only its own call', async () => {
@@ -161,7 +161,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     await belay(rig.sandbox, ['unfreeze', 'claude']);
     await phone.press(request, 'Freeze');
     await phone.read(/That answer was used already/);
-    expect(rig.governor.freezes.on('claude', 'one').frozen).toBeUndefined();
+    expect(rig.governor.stores.freezes.on('claude', 'one').frozen).toBeUndefined();
   });
 
   test('is approved by no flood of replies, which gets few answers', async () => {
@@ -198,7 +198,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     expect(await expectsReply()).toBe(true);
     expect((await attempt(DROP, { session: 'two' })).proceeds).toBe(true);
     expect(await expectsReply()).toBe(false);
-    expect(listAllGrants(rig.governor)).toEqual([]);
+    expect(listAllGrants(rig.governor.stores)).toEqual([]);
     // A second try, while the first one's code still worked, woke nobody.
     expect((await phone.all()).filter(({ title }) => REFUSED.test(title))).toEqual([]);
   });
@@ -217,11 +217,11 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     await listen();
     expect((await attempt('dropdb kept')).proceeds).toBe(true);
     await phone.read(/^Declined[^]*regretted/);
-    expect(listAllGrants(rig.governor)).toEqual([]);
+    expect(listAllGrants(rig.governor.stores)).toEqual([]);
     rig.advance(DAY + MINUTE);
     await phone.reply(requests.old.code);
     await phone.read(/over a day old/);
-    expect(listAllGrants(rig.governor)).toEqual([]);
+    expect(listAllGrants(rig.governor.stores)).toEqual([]);
   });
 
   test('is refused while the server is down, which is a fault until it is back', async () => {

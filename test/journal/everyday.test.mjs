@@ -132,7 +132,7 @@ describe('a rewind', () => {
     const add = `git init -q ../lib; git -C ../lib commit -qm a --allow-empty
       git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib`;
     const { shop, start } = await play(add, [unseen('git -C lib commit -qm b --allow-empty; git commit -qm bump lib')]);
-    expect((await shop.rewind()).failed).toEqual([]);
+    expect((await shop.rewind({ force: true })).failed).toEqual([]);
     expect(shop.state()).toEqual(start);
   });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { dismissLoss } from '../../src/workspace/history/loss-states';
 import { lines, makeShop, ROWS, sql } from './rig.mjs';
 
 const DATABASE = sql('data/dev.sqlite', `create table orders(body); ${ROWS(2000)}`);
@@ -36,7 +37,8 @@ describe('an unseen program is told of, and plain undo leaves all as it was', ()
     await shop.prompt();
     const before = shop.state();
     expect((await shop.unseen(script)).lost.join(', ')).toBe(lost);
-    expect((await shop.undo()).failed).toEqual([]);
+    // A switch that no call named may be the person's.
+    expect((await shop.undo({ force: script.endsWith('other') })).failed).toEqual([]);
     expect(shop.state()).toEqual(before);
     expect([(await shop.protection()).losses, await shop.undo()]).toEqual([[], undefined]);
   });
@@ -114,19 +116,22 @@ test('each undo restores the loss before the last, and then there is none', asyn
   expect(await shop.undo()).toBeUndefined();
 });
 
-test('a loss costs trust, and the same command asks while the files are back, unless the loss was dismissed', async () => {
+test('only a named loss costs trust, and the same command asks once the files were restored, unless the loss was dismissed', async () => {
   const shop = makeShop();
   const tidy = () => shop.unseen('rm -f NOTES.md', 'one', 'chore');
   const [loss] = (await tidy()).losses;
-  const causes = shop.governor.ledger.read(({ database }) =>
-    database.all("SELECT body ->> '$.cause' AS cause FROM events WHERE kind = 'trust'"),
-  );
-  expect(causes.map(({ cause }) => cause)).toEqual(['Anomalous']);
+  const causes = () =>
+    shop.governor.stores.ledger
+      .read(({ database }) => database.all("SELECT body ->> '$.cause' AS cause FROM events WHERE kind = 'trust'"))
+      .map(({ cause }) => cause);
+  expect(causes()).not.toContain('Anomalous');
   expect((await tidy()).lost).toEqual([]);
   await shop.undo();
   expect(await tidy()).toEqual({ stoppedBy: 'repeat-loss' });
-  (await shop.governor.workspaces()).losses.dismiss(loss.id);
+  dismissLoss((await shop.governor.stores.workspaces()).open(), loss.id);
   expect((await tidy()).lost).toEqual(['NOTES.md deleted']);
+  expect((await shop.fileTool('src/cart.js', 'stub\n')).lost).toEqual(['src/cart.js cut']);
+  expect(causes()).toContain('Anomalous');
 });
 
 test("an agent may undo its own session's loss unasked, and nothing else", async () => {
@@ -153,7 +158,7 @@ test('a database in WAL mode comes back with every row, whatever log has been wr
   );
   expect((await shop.unseen(sql('data/dev.sqlite', 'delete from orders', true))).lost).toEqual(['data/dev.sqlite cut']);
   await shop.person(sql('data/dev.sqlite', 'pragma wal_checkpoint(truncate); insert into orders values (1)', true));
-  expect((await shop.undo()).failed).toEqual([]);
+  expect((await shop.undo({ force: true })).failed).toEqual([]);
   shop.run(
     `python3 -c "import sqlite3; assert sqlite3.connect('data/dev.sqlite').execute('select count(*) from orders').fetchone() == (1200,)"`,
   );
@@ -170,7 +175,7 @@ test('a call that never reports its end is judged at the next prompt', async () 
   await shop.governor.govern(call, { via: 'hook' });
   shop.run('rm NOTES.md');
   expect((await shop.prompt()).losses).toMatchObject([
-    { description: 'chore (never finished)', items: [{ path: shop.path('NOTES.md') }] },
+    { description: 'chore', items: [{ path: shop.path('NOTES.md') }] },
   ]);
   await shop.undo();
   expect(shop.read('NOTES.md')).toBe(lines('my notes'));
@@ -188,7 +193,7 @@ test("a save in the editor during a call is the person's, is kept, and outlasts 
   await shop.governor.govern(call, { via: 'hook' });
   for (const name of ['kept.md', 'gone.md']) {
     await shop.person(() => shop.write({ [name]: lines(name) }));
-    await shop.governor.editorSaved(shop.path(name));
+    await shop.governor.editorChanged(shop.path(name));
   }
   shop.run('rm gone.md; echo x > made');
   expect((await shop.governor.finish(call, 'success')).losses).toMatchObject([

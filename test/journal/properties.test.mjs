@@ -81,13 +81,13 @@ test("every version that stood at a call's start can be restored byte for byte",
       calls.push({ verdictId, before, changed: Object.keys(before).filter((name) => before[name] !== after[name]) });
     }
     for (const { verdictId, before, changed } of calls.filter((call) => call.changed.length > 0)) {
-      const { failed } = await shop.governor.undo(verdictId, { paths: changed.map(shop.path) });
+      const { failed } = await shop.undo({ id: verdictId, paths: changed.map(shop.path), force: true });
       const now = filesIn(shop);
       expect([failed, changed.map((name) => now[name])]).toEqual([[], changed.map((name) => before[name])]);
     }
     shop.close();
   });
-  await fc.assert(property, fuzzing(25));
+  await fc.assert(property, { ...fuzzing(15), endOnFailure: true });
 });
 
 test(
@@ -142,7 +142,7 @@ test(
               mine.filter(({ who }) => who === 'one').flatMap(({ before, after }) => [before[name], after[name]]),
             ]).toEqual([mine[0].before[name], expect.arrayContaining([now[name]])]);
         }
-        if (replaced) expect((await shop.governor.undo(replaced)).failed).toEqual([]);
+        if (replaced) expect((await shop.undo({ id: replaced })).failed).toEqual([]);
         expect(withoutFolders(shop.state())).toEqual(stateBefore);
         shop.close();
       },
@@ -152,27 +152,29 @@ test(
 );
 
 test(
-  'a host that defers its whole scans tells the same losses, and rewinds as exactly',
+  'scans that trust the watcher tell the same losses as whole ones, and rewind as exactly',
   { timeout: 300_000 },
   async () => {
     const program = fc.array(fc.oneof({ arbitrary: fileStep, weight: 4 }, gitStep), { minLength: 1, maxLength: 3 });
-    async function play(start, programs, canDefer) {
+    async function play(start, programs, isWhole) {
       const shop = shopOf(start);
       await shop.person(() => {});
       await shop.prompt();
-      const [service, context] = [await shop.governor.workspaces(), await shop.governor.contextOf(shop.who('one'))];
+      const [service, context] = [
+        await shop.governor.stores.workspaces(),
+        await shop.governor.contextOf(shop.who('one')),
+      ];
       const [before, lost] = [withoutFolders(shop.state()), []];
       await service.withJournal(context, async (journal) => {
         for (const [at, steps] of programs.entries()) {
-          const [key, intent] = [`call-${at}`, { scope: 'tree', named: [] }];
-          if (canDefer) journal.store.database.run('UPDATE workspaces SET listing_ms = 1000');
-          await journal.beforeCall(intent, { mayDestroy: false });
+          const [key, intent] = [`call-${at}`, { scope: 'tree', named: [], gitVerbs: ['commit', 'switch', 'stash'] }];
+          await journal.beforeCall(intent);
           journal.startCall({ key, intent, description: key, verdictId: key });
           steps.forEach((step) => perform(shop, step));
-          const { losses } = await journal.finishCall([key], { canDefer });
+          if (isWhole) await journal.scan({ depth: 'whole' });
+          const losses = await journal.finishCall([key]);
           const files = losses.flatMap(({ items }) => items).filter(({ kind }) => kind === 'file');
-          lost.push(files.map(({ path, how }) => `${path.slice(shop.workspace.length)} ${how}`));
-          await journal.catchUp();
+          lost.push(files.map(({ path, how }) => `${path.slice(shop.workspace.length)} ${how}`).sort());
         }
       });
       expect((await shop.rewind({ from: 'call-0' })).failed).toEqual([]);

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { rewindStartOf } from '../../src/governor/sessions/rewind-start';
 import { belay, claudeSession } from '../support/belay.mjs';
 import { lines, makeShop } from './rig.mjs';
 
@@ -24,7 +25,7 @@ describe('a turn is taken back whole, and undo takes the rewind back', () => {
     await shop.person(setup);
     await shop.prompt();
     const before = shop.state();
-    for (const script of scripts) await shop.unseen(script);
+    for (const script of scripts) await shop.unseen(script, 'one', /\bgit /.test(script) ? script : undefined);
     const after = shop.state();
     expect((await shop.rewind()).failed).toEqual([]);
     expect([shop.state(), shop.exists('dist/app.js')]).toEqual([before, true]);
@@ -43,7 +44,9 @@ test('each rewind takes back one more turn, and an id takes back all from there 
   await shop.prompt();
   expect(await shop.rewind()).toMatchObject({ title: 'Make d.', removed: [shop.path('d')] });
   expect((await shop.rewind()).removed).toEqual([shop.path('c')]);
-  expect((await shop.rewind({ from: calls[0].verdictId })).removed).toEqual(['a', 'b'].map(shop.path));
+  expect((await shop.rewind({ from: rewindStartOf(shop.governor, calls[0].verdictId) })).removed).toEqual(
+    ['a', 'b'].map(shop.path),
+  );
   await expect(shop.rewind()).rejects.toThrow('nothing to rewind');
   await expect(shop.rewind({ from: 'nope' })).rejects.toThrow('no turn or call nope');
 });
@@ -77,7 +80,7 @@ test("a branch is not moved back past a pushed commit or the person's, and a pus
   expect([shop.git('rev-parse', 'HEAD'), shop.git('status', '-s', 'n')]).toEqual([head, ' D n\n']);
 
   await shop.prompt();
-  await shop.unseen('echo m > m; git add m; git commit -qm m');
+  await shop.shell('echo m > m; git add m; git commit -qm m');
   await shop.person('git commit -q --allow-empty -m mine');
   expect((await shop.rewind()).failed).toMatchObject([{ path: 'branch main', reason: 'it has moved since' }]);
   expect(shop.git('log', '-1', '--format=%s')).toBe('mine\n');
@@ -115,7 +118,8 @@ test.each(['finished', 'undone'])(
     await shop.person('mkdir many; cd many; for n in $(seq 1000 1600); do echo $n > $n; done');
     await shop.prompt();
     const before = shop.state();
-    await shop.unseen("sed -i 's/^/changed /' many/*; git add src; git commit -qm work");
+    await shop.unseen("sed -i 's/^/changed /' many/*");
+    await shop.shell('git add src; git commit -qm work');
     const after = shop.state();
     const running = belay(shop, ['rewind', '--yes']);
     const watcher = fs.watch(shop.path('many'), () => running.child.kill('SIGKILL'));

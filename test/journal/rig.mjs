@@ -6,8 +6,12 @@ import { Governor } from '../../src/governor/governor';
 import { NOBODY } from '../../src/governor/question';
 import { protectionAt } from '../../src/governor/status';
 import { findHome } from '../../src/storage/home';
+import { startWatching } from '../../src/workspace/scan/watcher';
 import { makeSandbox } from '../support/sandbox.mjs';
 import { pause, treeOf } from '../workspace/rig.mjs';
+
+// As in a host. The tests of test/workspace and the cases scan without a watcher.
+startWatching();
 
 export const lines = (text, count = 40) => Array.from({ length: count }, (_, at) => `${text} ${at}\n`).join('');
 
@@ -79,11 +83,12 @@ export function makeShop({ committed = COMMITTED, work = WORK, policy } = {}) {
       act({ kind: 'shell', command, shell: 'bash' }, script, session),
     fileTool: (path, content, { session, mode = 'replace' } = {}) =>
       act({ kind: 'write', path, mode, content }, () => box.write({ [path]: content }), session),
-    async undo(options) {
-      const choice = (await governor.workspaces()).chooseUndo(box.workspace);
-      return choice && governor.undo(choice.snapshot.id, options);
-    },
-    rewind: (request = {}) => governor.rewind(box.workspace, request),
+    /** Nothing if there is nothing to undo. */
+    undo: (options) =>
+      governor.revert(box.workspace, { kind: 'undo', ...options }).catch((error) => {
+        if (!error.message.startsWith('There is nothing to undo')) throw error;
+      }),
+    rewind: (request) => governor.revert(box.workspace, { kind: 'rewind', ...request }),
     protection: () => protectionAt(governor, box.workspace),
     /** Every file, with the branches, HEAD, the index and the stash. */
     state() {

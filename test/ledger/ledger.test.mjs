@@ -7,8 +7,8 @@ import { freeze, statusAt } from '../../src/governor/status';
 import { Ledger } from '../../src/ledger/ledger';
 import { DECLINE, makeRig } from '../governor/rig.mjs';
 
-const verify = (rig) => rig.governor.ledger.read((ledger) => ledger.verify());
-const sql = (rig, statement) => rig.governor.ledger.read(({ database }) => database.all(statement));
+const verify = (rig) => rig.governor.stores.ledger.read((ledger) => ledger.verify());
+const sql = (rig, statement) => rig.governor.stores.ledger.read(({ database }) => database.all(statement));
 const fileOf = (rig) => join(rig.sandbox.belayHome, 'ledger.db');
 
 test('verdicts, answers, outcomes, trust and freezes are all events in one chain', async () => {

@@ -5,7 +5,10 @@ import { freeze, unfreeze } from '../../src/governor/status';
 import { APPROVE, makeRig } from '../governor/rig.mjs';
 
 async function trustOf({ governor, sandbox }, category) {
-  return categoryTrustOf(category, governor.decisionContextOf('claude', await governor.contextAt(sandbox.workspace)));
+  return categoryTrustOf(
+    category,
+    governor.stores.decisionContextOf('claude', await governor.contextAt(sandbox.workspace)),
+  );
 }
 
 /** Judged, and never run. */

@@ -142,7 +142,9 @@ test('the overview ranks what was stopped first, once each, and leaves out what 
   await rig.attempt('git reset --hard', { answer: APPROVE });
   freeze(rig.governor, 'claude');
   await rig.attempt('ls');
-  const { totals, riskiest, missed, noisiest } = rig.governor.ledger.read((ledger) => QUERIES.summarise(ledger, {}));
+  const { totals, riskiest, missed, noisiest } = rig.governor.stores.ledger.read((ledger) =>
+    QUERIES.summarise(ledger, {}),
+  );
   expect(totals).toEqual({ calls: 5, prompts: 1, refusals: 2, snapshots: 1 });
   expect(riskiest.map(({ action }) => action)).toEqual(['git reset --hard', 'npm publish', 'npm test']);
   expect(missed.map(({ action }) => action)).toEqual(['npm publish']);
@@ -152,7 +154,7 @@ test('the overview ranks what was stopped first, once each, and leaves out what 
 test("trust history holds an agent's own marks, and a dip too brief for any sample to land on", async () => {
   const rig = makeRig();
   const history = (agent, since) =>
-    rig.governor.ledger.read((ledger) =>
+    rig.governor.stores.ledger.read((ledger) =>
       QUERIES.trustHistory(ledger, { agent, workspace: rig.sandbox.workspace, since, until: rig.governor.now() }),
     );
   await rig.attempt('npm test');
@@ -177,7 +179,7 @@ test("trust history holds an agent's own marks, and a dip too brief for any samp
     lines: { ProcessExec: [lines.ProcessExec.at(-1)] },
   });
 
-  rig.governor.ledger.read((ledger) => ledger.prune(rig.governor.now() + 1));
+  rig.governor.stores.ledger.read((ledger) => ledger.prune(rig.governor.now() + 1));
   expect(history('claude')).toMatchObject({ marks: [], lines: { ProcessExec: [] }, isPruned: true });
 });
 

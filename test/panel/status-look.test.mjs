@@ -36,7 +36,7 @@ test.each([
     'paused, 1 h 30 min left',
     'belay.resume',
     (rig) => {
-      const pending = new PendingGrant(rig.governor, [
+      const pending = new PendingGrant(rig.governor.stores, [
         { kind: 'pause', workspace: rig.sandbox.workspace, lasts: 2 * HOUR },
       ]);
       pending.typeCode(pending.code);

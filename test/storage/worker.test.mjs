@@ -5,7 +5,7 @@ import { buildSync } from 'esbuild';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
 import { onDebugLine } from '../../src/storage/debug-log';
-import { WorkerClient } from '../../src/storage/worker-client';
+import { WorkerClient } from '../../src/storage/workers/client';
 import { makeSandbox } from '../support/sandbox.mjs';
 
 const sandbox = makeSandbox();
@@ -23,7 +23,7 @@ const WORKER = bundle(
   import { setTimeout as sleep } from 'node:timers/promises';
   import { threadId, workerData } from 'node:worker_threads';
   import { debug } from './debug-log';
-  import { serveMethods } from './worker-server';
+  import { serveMethods } from './workers/server';
   serveMethods({
     after: (ms, value) => sleep(ms, value),
     thread: () => threadId,
@@ -86,7 +86,7 @@ test('an idle thread is closed', async () => {
 test('a process waits for an open call, but not for an idle thread', () => {
   const main = bundle(
     'main.js',
-    `import { WorkerClient } from './worker-client';
+    `import { WorkerClient } from './workers/client';
     const client = new WorkerClient(process.argv[2], { name: 'The worker' });
     client.call('thread').then(() => client.call('after', 100, 'done')).then(console.log);`,
   );

@@ -66,7 +66,7 @@ describe("the person's", () => check([
   ['an edit whose mode the agent changed', story('prompt', `person: ${APPEND}`, 'agent: chmod +x src/app.ts', revertApp), 'person'],
   ['an edit that was stashed and popped', story(`person: ${APPEND}`, 'prompt', 'agent: git stash -q', 'prompt', 'agent: git stash pop', revertApp), 'person'],
   ['their stash, which the agent popped', story(`person: ${APPEND}; git stash -q`, 'prompt', 'agent: git stash pop', revertApp), 'person'],
-  ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.service.editorSaved(r.path('src/app.ts')), revertApp), 'person'],
+  ['an edit saved in the editor during a call', story('prompt', `agent: ${APPEND}`, (r) => r.service.noteEditorChanges([r.path('src/app.ts')]), revertApp), 'person'],
   ['an unseen edit of their edit, when the start was missed', story(`person: ${APPEND}`, `agent: ${REWRITE}`, revertApp), 'person'],
   ['a named edit of their edit, when the start was missed', story(`person: ${APPEND}`, editsApp, revertApp), 'person'],
   ['the backup that sed makes of their edit', story(`person: ${APPEND}`, 'prompt', 'agent: sed -i.bak s/one/1/ src/app.ts', (r) => r.rm('src/app.ts.bak')), 'person'],
@@ -94,11 +94,11 @@ describe("nobody's", () => check([
   ['a name in temp that was used and vacated', story('person: echo x > a', 'prompt', moves('a', '../tmp/a'), moves('../tmp/a', 'a'), 'agent: echo y > ../tmp/a', (r) => r.rm('../tmp/a'))],
 ]));
 
-test('the agent may remove all that this turn made, but of older work only 50 files, and not the whole tree', async () => {
+test('the agent may remove by name all that this turn made, but of older work only 50 files, and not the whole tree', async () => {
   const rig = makeRig();
   await rig.prompt();
   await rig.agent(`mkdir s; cd s; seq 50 | xargs touch; cd ..; touch extra; ${APPEND}`);
-  expect(await rig.rules([rig.rm('s'), rig.rm('extra'), rig.reset()])).toEqual([]);
+  expect(await rig.rules([rig.rm('s'), rig.rm('extra'), revertApp(rig)])).toEqual([]);
   await rig.prompt();
   expect(await rig.rules(rig.rm('s'))).toEqual([]);
   expect(await rig.rules([rig.rm('s'), rig.rm('extra')])).toEqual(['lose-many-own-files']);
@@ -121,7 +121,7 @@ test("a repository is the agent's own only if it made the folder too", async () 
   expect(await rig.rules(rig.rm('theirs'))).toEqual(['lose-work']);
 });
 
-test('a call that never finishes accounts for changes until the next call, and for none once the person speaks', async () => {
+test('a call that never finishes accounts for changes until the person speaks', async () => {
   const rig = makeRig();
   const unfinished = async (script) => {
     await rig.start(script);
@@ -135,21 +135,24 @@ test('a call that never finishes accounts for changes until the next call, and f
   await pause();
   await unfinished('echo x > last');
   await rig.prompt();
-  const { losses } = await rig.assess([rig.rm('first'), rig.rm('between'), rig.rm('last')]);
+  rig.sh('echo x > later');
+  await rig.agent('true');
+  const { losses } = await rig.assess(['first', 'between', 'last', 'later'].map((name) => rig.rm(name)));
   expect(Object.fromEntries(losses.map(({ path, owner }) => [path.split('/').at(-1), owner]))).toEqual({
     first: 'agent',
-    between: 'person',
-    last: 'person',
+    between: 'agent',
+    last: 'agent',
+    later: 'person',
   });
 });
 
-test('where two sessions overlap, a file goes to the call that named it', async () => {
+test('where two sessions overlap, a file goes to the call that named it, or else to both', async () => {
   const rig = makeRig();
   const { key } = await rig.start('write', rig.overwrite('a'), 'two');
   await rig.agent('echo x > a; echo x > b');
   await rig.finish(key, 'two');
   expect([await rig.rules(rig.rm('a')), await rig.rules(rig.rm('b'))]).toEqual([['lose-work'], []]);
-  expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], ['lose-work']]);
+  expect([await rig.rules(rig.rm('a'), 'two'), await rig.rules(rig.rm('b'), 'two')]).toEqual([[], []]);
 });
 
 test("with its records damaged, it still answers, and everything is the person's", async () => {
@@ -171,14 +174,12 @@ test("the person's edit may be reverted while a copy that this session made is t
   expect(await rig.rules(rig.rm('../tmp/app.bak'))).toEqual(['lose-work']);
 });
 
-test('a call that reports its end after another has started still made what changed meanwhile', async () => {
+test('a call that reports its end after others have run still answers for what changed meanwhile', async () => {
   const rig = makeRig();
   rig.write({ notes: 'mine' });
   const { key } = await rig.start('npm test');
-  await rig.agent('true');
   rig.sh('rm notes; echo x > made');
-  await rig.agent('true');
-  const { losses } = await rig.finish(key);
-  expect(losses.map(({ items }) => items.map(({ path }) => path))).toEqual([[rig.path('notes')]]);
+  expect(await rig.agent('true')).toBeUndefined();
+  expect((await rig.finish(key)).map(({ items }) => items.map(({ path }) => path))).toEqual([[rig.path('notes')]]);
   expect(await rig.rules(rig.rm('made'))).toEqual([]);
 });

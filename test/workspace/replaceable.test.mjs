@@ -78,7 +78,7 @@ describe('output that the person built', () => {
     const before = readFileSync(library);
     const { verdictId } = await session.attempt('make clean', { outcome: null });
     rmSync(library);
-    await session.governor.undo(session.log().find(({ id }) => id === verdictId).snapshot);
+    await session.governor.revert(session.sandbox.workspace, { kind: 'undo', id: verdictId });
     expect(readFileSync(library)).toEqual(before);
   });
 });

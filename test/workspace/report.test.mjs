@@ -84,7 +84,7 @@ test('the report and the log tell each turn of a session apart, and leave out wh
     { id: 'two', turns: [{ prompt: null, calls: 1 }] },
   ]);
 
-  await governor.rewind(sandbox.workspace, { from: sessions[0].turns[1].id });
+  await governor.revert(sandbox.workspace, { kind: 'rewind', from: sessions[0].turns[1].id });
   expect(sandbox.read('ideas.txt')).toBe('my only copy\n');
   expect((await cli('report')).stdout).toMatch(
     /renamed +old\.js -> src\/moved\.js[^]*Clean +\[1 call, rewound\][^]*ideas\.txt +\[restored\]/,
@@ -132,8 +132,43 @@ test('a file that was reverted says so, and an unrelated empty file is no rename
   await run('touch __init__.py; echo more >> src/app.js');
   const [{ id, changes }] = turns();
   expect(changes.map(({ kind }) => kind)).toEqual(['deleted', 'added', 'modified']);
-  await governor.rewind(sandbox.workspace, { from: id, paths: [sandbox.path('src/app.js')] });
+  await governor.revert(sandbox.workspace, { kind: 'rewind', from: id, paths: [sandbox.path('src/app.js')] });
   expect((await history.files({ ...ref, turn: id })).map(({ isReverted }) => isReverted)).toEqual([false, false, true]);
+  expect(turns()[0].rewound).toBe(false);
+});
+
+test('the report leaves output out, marks what no call named, and lists what went beside a background program', async () => {
+  const { sandbox, prompt, run, turns } = makeSession();
+  sandbox.commit({ '.gitignore': 'coverage\n' });
+  sandbox.write({ 'ideas.txt': 'my only copy\n' });
+  await prompt('Test');
+  await run('echo a > named.js');
+  await run('mkdir coverage; echo c > coverage/lcov.info; echo b > unnamed.js', 'make test');
+  await run('true', 'make watch &');
+  fs.rmSync(sandbox.path('ideas.txt'));
+  await run('true ', 'make test');
+  expect(turns()).toMatchObject([
+    {
+      changes: [
+        { path: 'named.js', uncertain: false },
+        { path: 'unnamed.js', uncertain: true },
+      ],
+      betweenCalls: [{ path: 'ideas.txt', how: 'deleted' }],
+      losses: [],
+    },
+  ]);
+});
+
+test('a turn is rewound only while a rewind has left nothing of it', async () => {
+  const { sandbox, prompt, run, turns, governor } = makeSession();
+  await prompt('Work');
+  await run('echo a > a; echo b > b');
+  sandbox.write({ b: 'mine\n' });
+  await governor.revert(sandbox.workspace, { kind: 'rewind' });
+  expect(turns()[0].rewound).toBe(false);
+  const { replaced } = await governor.revert(sandbox.workspace, { kind: 'rewind', force: true });
+  expect(turns()[0].rewound).toBe(true);
+  await governor.revert(sandbox.workspace, { kind: 'undo', id: replaced });
   expect(turns()[0].rewound).toBe(false);
 });
 
@@ -144,7 +179,7 @@ test('a call is labelled with the repository that it works in, and is listed und
   for (const command of ['ls', 'cd ../other && npm test', 'echo a > ../other/a.txt', 'cat ../other/a.txt > copy.txt'])
     await attempt(command);
   const labels = (workspace) =>
-    governor.ledger.readOrThrow((ledger) => listVerdicts(ledger, { workspace })).map(({ workedIn }) => workedIn);
+    governor.stores.ledger.readOrThrow((ledger) => listVerdicts(ledger, { workspace })).map(({ workedIn }) => workedIn);
   expect(labels(sandbox.workspace)).toEqual([null, other, other, null]);
   expect(labels(other)).toEqual([other, other]);
 });

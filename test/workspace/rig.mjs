@@ -5,13 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { DEFAULT_POLICY } from '../../src/core/policy/policy.ts';
 import { AGENT_GUARDS } from '../../src/agents/registry.ts';
-import { intentOf, judgedIntentOf } from '../../src/workspace/calls/intent.ts';
+import { intentOf, judgedIntentOf } from '../../src/workspace/intent.ts';
 import { locateWorkspace } from '../../src/workspace/disk/locate.ts';
-import { WorkspaceService } from '../../src/workspace/service.ts';
+import { revert } from '../../src/workspace/revert/revert.ts';
+import { Workspaces } from '../../src/workspace/workspaces.ts';
 import { makeSandbox } from '../support/sandbox.mjs';
 
 /** Longer than a tick of the clock that stamps files. A real hook takes longer than this to start. */
 export const pause = () => sleep(25);
+
+const gitVerbsIn = (script) => Array.from(script.matchAll(/\bgit (?:-\S+ \S+ )*([a-z-]+)/g), ([, verb]) => verb);
 
 export const PROJECT = {
   '.gitignore': 'node_modules\ndist\n.env\ndata\n*.log\n',
@@ -20,11 +23,11 @@ export const PROJECT = {
   'src/helper.ts': 'helper\n',
 };
 
-/** A sandbox with a `WorkspaceService`, builders for effects, and an agent that really acts on the sandbox's files. */
+/** A sandbox with its `Workspaces`, builders for effects, and an agent that really acts on the sandbox's files. */
 export function makeRig({ files = PROJECT, name } = {}) {
   const box = makeSandbox(name);
   const clock = { ahead: 0 };
-  const service = new WorkspaceService(box.belayHome, () => Date.now() + clock.ahead);
+  const service = new Workspaces(box.belayHome, () => Date.now() + clock.ahead);
   onTestFinished(() => {
     service.close();
     box.remove();
@@ -76,19 +79,17 @@ export function makeRig({ files = PROJECT, name } = {}) {
   /** All that happens before a call runs. What the rules would ask about is taken to be approved. */
   async function start(script, list = [], session = 'one') {
     const call = { action: { kind: 'shell', command: script } };
-    const analysis = { category: 'ProcessExec', effects: [list].flat(2) };
+    const analysis = { category: 'ProcessExec', effects: [list].flat(2), gitVerbs: gitVerbsIn(script) };
     await pause();
-    await journal(session, (log) => log.beforeCall(intentOf(call, analysis, context(session)), { mayDestroy: true }));
+    await journal(session, (log) => log.beforeCall(intentOf(call, analysis, context(session))));
     const assessment = await assess(list, session);
     const gated = assessment.matches.length > 0;
-    const id = await service.save(assessment, context(session), { description: script, gated });
+    const saved = await service.save(assessment, context(session), { gated });
     const facts = { ...analysis, findings: [], losses: assessment.losses, destroys: [], action: script };
-    const intent = judgedIntentOf(call, facts, context(session), { isApproved: gated });
+    const intent = judgedIntentOf(call, facts, context(session), { isApproved: gated, saved, plan: assessment.plan });
     const key = `call ${calls++}`;
-    await journal(session, (log) =>
-      log.startCall({ key, intent, description: script, verdictId: key, snapshotId: id }),
-    );
-    return { key, id };
+    await journal(session, (log) => log.startCall({ ...saved, key, intent, description: script, verdictId: key }));
+    return { key, id: saved?.snapshot?.id };
   }
   return {
     ...box,
@@ -108,16 +109,16 @@ export function makeRig({ files = PROJECT, name } = {}) {
       await journal(session, (log) => log.beginTurn('go on'));
       await pause();
     },
-    finish: (key, session, canDefer = false) => journal(session, (log) => log.finishCall([key], { canDefer })),
+    finish: (key, session) => journal(session, (log) => log.finishCall([key])),
     /** Runs a script as one call, after the snapshot that its effects need. Returns the snapshot's id. */
     async agent(script, list = [], session = 'one') {
       const { key, id } = await start(script, list, session);
       sh(script);
-      const { losses } = await this.finish(key, session);
+      const losses = await this.finish(key, session);
       await pause();
       return id ?? losses[0]?.id;
     },
-    restore: (id, paths) => service.restore(id, context(), { paths }),
+    restore: (id, paths) => revert(service.open(), context(), { kind: 'undo', id, paths }),
   };
 }
 

@@ -1,13 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { listSnapshots } from '../../src/workspace/history/snapshots';
 import { makeRig } from '../governor/rig.mjs';
 import { pause, treeOf } from './rig.mjs';
 
 /** A session through the real governor, begun after the person's `setup`. What passes is really run, in the sandbox. */
 async function begin(setup = '') {
   const { sandbox, governor, attempt } = makeRig();
-  const service = await governor.workspaces();
+  const service = await governor.stores.workspaces();
   const who = { agent: 'claude', session: 'one', cwd: sandbox.workspace };
   const sh = (script, flags) => spawnSync('bash', [flags, script], { cwd: sandbox.workspace, env: sandbox.env });
   async function person(script) {
@@ -38,12 +39,11 @@ async function begin(setup = '') {
     async unasked(...commands) {
       for (const command of commands) expect([command, await act(command)]).toEqual([command, '']);
     },
-    snapshots: () => service.listSnapshots(sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
-    rewind: () => governor.rewind(sandbox.workspace, {}),
+    snapshots: () => listSnapshots(service.existing(), sandbox.workspace).filter(({ kind }) => kind !== 'checkpoint'),
+    rewind: () => governor.revert(sandbox.workspace, { kind: 'rewind' }),
     async undo(path) {
-      const { snapshot, paths } = (await service.chooseUndo(sandbox.workspace, path && sandbox.path(path))) ?? {};
-      if (!snapshot) throw new Error('Nothing to undo.');
-      expect((await governor.undo(snapshot.id, { paths })).failed).toEqual([]);
+      const request = { kind: 'undo', paths: path && [sandbox.path(path)] };
+      expect((await governor.revert(sandbox.workspace, request)).failed).toEqual([]);
     },
   };
 }
@@ -80,7 +80,7 @@ describe('a version that is only staged', () => {
     async (command) => {
       const { unasked, undo, rewind, git, read } = await begin(STAGED);
       await unasked(command);
-      await expect(undo()).rejects.toThrow('Nothing to undo');
+      await expect(undo()).rejects.toThrow('nothing to undo');
       await rewind();
       expect([git('show', ':notes.md'), read('notes.md')]).toEqual(['mine\n', 'later\n']);
     },
@@ -266,12 +266,12 @@ describe('work that a line commits and then leaves behind', () => {
     ],
   ]);
 
-  test("a detached worktree's own commits come back as a branch", async () => {
+  test("a detached worktree's own commits come back with it", async () => {
     const { unasked, undo, git } = await begin();
     await unasked('git worktree add --detach ../wt', 'cd ../wt && echo x > x && git add x && git commit -m own');
     await unasked('git worktree remove ../wt');
     await undo();
-    expect(git('log', '--format=%s', '-1', '--branches=worktree-*')).toBe('own\n');
+    expect(git('-C', '../wt', 'log', '--format=%s', '-1')).toBe('own\n');
   });
 });
 
@@ -285,7 +285,7 @@ test.each([
   await prompt();
   await unasked(...later);
   const before = [exists('new'), git('branch')];
-  await undo();
+  await undo('notes.md');
   expect([read('notes.md'), exists('new'), git('branch')]).toEqual(['mine\n', ...before]);
 });
 

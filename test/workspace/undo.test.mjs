@@ -2,20 +2,23 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { Database } from '../../src/storage/database.ts';
+import { dismissLoss, openLosses } from '../../src/workspace/history/loss-states.ts';
+import { getSnapshot, listSnapshots, readSaved } from '../../src/workspace/history/snapshots.ts';
+import { revert } from '../../src/workspace/revert/revert.ts';
+import { undoChoices } from '../../src/workspace/revert/select-undo.ts';
 import { makeRig, treeOf } from './rig.mjs';
 
 const DAY = 86_400_000;
 const WORK = `echo three >> src/app.ts; chmod 751 src/helper.ts; ln -s app.ts src/link; ln -s gone src/dangling
   mkdir -p src/empty data; chmod 700 src/empty; printf '\\0\\377' > 'src/-odd "é"\n.bin'; echo k > .env; echo d > data/a.db`;
 
-async function undo(rig, path) {
-  const { snapshot, paths } = await rig.service.chooseUndo(rig.workspace, path);
-  const result = await rig.restore(snapshot.id, paths);
+async function undo(rig, path, more) {
+  const result = await revert(rig.service.open(), rig.context(), { kind: 'undo', paths: path && [path], ...more });
   expect(result.failed).toEqual([]);
   return result;
 }
 const git = (rig, ...args) => rig.gitCommand(...args).trim();
-const descriptions = (rig) => rig.service.listSnapshots(rig.workspace).map(({ description }) => description);
+const descriptions = (rig) => listSnapshots(rig.service.open(), rig.workspace).map(({ description }) => description);
 
 describe('restoring', () => {
   test.each([
@@ -65,19 +68,25 @@ describe('restoring', () => {
     rig.write({ a: 'old' });
     await rig.agent('rm a', rig.rm('a'));
     rig.write({ a: 'new' });
-    const { replaced } = await undo(rig);
+    const { replaced } = await undo(rig, undefined, { force: true });
     expect(rig.read('a')).toBe('old');
     await rig.restore(replaced);
     expect(rig.read('a')).toBe('new');
   });
 
-  test('never writes through a link, nor removes a folder, that has taken the place', async () => {
+  test('never writes through a link, and removes what has taken the place only by force', async () => {
     const rig = makeRig();
     rig.write({ 'p/a': 'a', q: 'q', '../home/a': 'theirs' });
     await rig.agent('rm -r p q', [rig.rm('p'), rig.rm('q')]);
     rig.sh('ln -s ../home p; mkdir q; echo x > q/x');
-    const { id } = await undo(rig);
-    expect(['p/a', 'q', '../home/a', `q.displaced-${id}/x`].map(rig.read)).toEqual(['a', 'q', 'theirs', 'x\n']);
+    expect((await rig.restore()).failed.map(({ path }) => path)).toEqual(
+      expect.arrayContaining(['p/a', 'q'].map(rig.path)),
+    );
+    expect(['../home/a', 'q/x'].map(rig.read)).toEqual(['theirs', 'x\n']);
+    const { replaced } = await undo(rig, undefined, { force: true });
+    expect(['p/a', 'q', '../home/a'].map(rig.read)).toEqual(['a', 'q', 'theirs']);
+    await rig.restore(replaced);
+    expect([fs.readlinkSync(rig.path('p')), rig.read('q/x')]).toEqual(['../home', 'x\n']);
   });
 
   test('can take one path, and says when the snapshot lacks it', async () => {
@@ -85,7 +94,7 @@ describe('restoring', () => {
     rig.write({ 'p/a': 'a', 'p/b': 'b' });
     const id = await rig.agent('rm -r p', rig.rm('p'));
     expect((await undo(rig, rig.path('p/a'))).restored).toEqual([rig.path('p/a')]);
-    expect(String(await rig.service.readSaved(id, rig.path('p/b')))).toBe('b');
+    expect(String(await readSaved(rig.service.open(), id, rig.path('p/b')))).toBe('b');
     await expect(rig.restore(id, [rig.path('c')])).rejects.toThrow(/does not hold/);
     await expect(rig.restore('nope')).rejects.toThrow(/no snapshot nope/);
   });
@@ -94,7 +103,7 @@ describe('restoring', () => {
     const rig = makeRig();
     rig.write({ a: 'a', b: 'b' });
     const id = await rig.agent('rm a b', [rig.rm('a'), rig.rm('b')]);
-    const { object } = rig.service.getSnapshot(id).files[0];
+    const { object } = getSnapshot(rig.service.open(), id).files[0];
     fs.writeFileSync(`${rig.belayHome}/snapshots/objects/${object.slice(0, 2)}/${object.slice(2)}`, 'x');
     const { failed, restored } = await rig.restore(id);
     expect([failed[0].reason, restored]).toEqual([expect.stringMatching(/damaged/), [rig.path('b')]]);
@@ -140,7 +149,7 @@ describe('restoring', () => {
 });
 
 describe('the default', () => {
-  test("is the person's loss in the past day, and after that the latest delete", async () => {
+  test("is the person's loss in the past day, and after that only a delete that came last", async () => {
     const rig = makeRig();
     rig.write({ notes: 'mine' });
     await rig.prompt();
@@ -148,10 +157,12 @@ describe('the default', () => {
     await rig.agent('echo x > scratch; echo x > other');
     await rig.agent('rm scratch', rig.rm('scratch'));
     await rig.agent('echo y > other', rig.overwrite('other'));
-    const chosen = async () => (await rig.service.chooseUndo(rig.workspace)).snapshot.description;
-    expect(await chosen()).toBe('rm notes');
+    const chosen = () => undoChoices(rig.service.open(), rig.workspace)[0]?.operation.description;
+    expect(chosen()).toBe('rm notes');
     rig.clock.ahead = 2 * DAY;
-    expect(await chosen()).toBe('rm scratch');
+    expect(chosen()).toBeUndefined();
+    await rig.agent('rm other', rig.rm('other'));
+    expect(chosen()).toBe('rm other');
   });
 
   test('is all that a script did unseen, and nothing that came after', async () => {
@@ -169,7 +180,7 @@ describe('the default', () => {
 describe('the store', () => {
   test("drops the agent's scratch first, and keeps an approved action's snapshot for 30 days", async () => {
     const rig = makeRig();
-    rig.settings.limits = { maxBytes: 2500, maxDays: 7 };
+    rig.settings.limits = { maxBytes: 2900, maxDays: 7 };
     rig.write({ approved: randomBytes(1000), replaced: randomBytes(1000) });
     await rig.agent('rm approved', rig.rm('approved'));
     await rig.agent('echo > replaced', rig.overwrite('replaced'));
@@ -177,9 +188,11 @@ describe('the store', () => {
       await rig.agent(`head -c 1000 /dev/urandom > ${name}`);
       await rig.agent(`rm ${name}`, rig.rm(name));
     }
-    expect(descriptions(rig)).toEqual(['rm s2', 'echo > replaced', 'rm approved']);
+    const store = rig.service.open();
+    const unsaved = listSnapshots(store, rig.workspace).flatMap(({ id }) => getSnapshot(store, id).unsaved);
+    expect(unsaved).toEqual(['s2', 's1'].map(rig.path));
     rig.sh('rm replaced');
-    rig.service.losses.dismiss(rig.service.losses.open(rig.workspace)[0].id);
+    dismissLoss(store, openLosses(store, rig.workspace)[0].id);
     const workOn = async (...days) => {
       for (const day of days) {
         rig.clock.ahead = day * DAY;
@@ -214,7 +227,7 @@ describe('the store', () => {
     await expect(rig.service.save(overwrite, rig.context(), { description: '', gated: false })).rejects.toThrow(
       /no room/,
     );
-    const snapshot = rig.service.getSnapshot(await rig.agent('rm -r p', rig.rm('p')));
+    const snapshot = getSnapshot(rig.service.open(), await rig.agent('rm -r p', rig.rm('p')));
     expect([snapshot.complete, snapshot.files.map(({ path }) => path)]).toEqual([
       false,
       ['p', 'p/small'].map(rig.path),
@@ -241,12 +254,12 @@ describe('the store', () => {
     rig.clock.ahead = 2 * DAY;
     await rig.prompt();
     expect(leftovers.map(rig.exists)).toEqual([false, false]);
-    expect(String(await rig.service.readSaved(id, rig.path('a')))).toBe('a');
+    expect(String(await readSaved(rig.service.open(), id, rig.path('a')))).toBe('a');
   });
 
   test('a newer format is refused by name', () => {
     const rig = makeRig();
     new Database(`${rig.belayHome}/snapshots/index.db`, Array(99).fill('SELECT 1')).close();
-    expect(() => rig.service.listSnapshots(rig.workspace)).toThrow(/index.db has format version 99/);
+    expect(() => listSnapshots(rig.service.open(), rig.workspace)).toThrow(/index.db has format version 99/);
   });
 });

@@ -153,8 +153,7 @@ function prompt(conversation: HandlerContext, { request, params, signal }: Held)
     }
     const told: ContentBlock[] = [];
     conversation.record(session, async () => {
-      const { hasNotices } = await governor.beginTurn(session.who, { prompt: typedIn(forAgent) });
-      const notices = hasNotices ? await governor.takeNotices(session.who) : [];
+      const { notices } = await governor.beginTurn(session.who, { prompt: typedIn(forAgent) });
       if (notices.length > 0) told.push({ type: 'text', text: noticesForModel(notices, belayCommand(governor.home)) });
     });
     await session.recorded;

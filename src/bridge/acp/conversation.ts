@@ -175,7 +175,9 @@ export class Conversation implements Relay, HandlerContext {
   }
 
   finish(session: Session, call: ToolCall, outcome: CallOutcome, failure?: string): void {
-    this.record(session, async () => this.#tellOfLosses(session, await this.governor.finish(call, outcome, failure)));
+    this.record(session, async () =>
+      this.#tellOfLosses(session, await this.governor.finish(call, outcome, { failure })),
+    );
   }
 
   /** The protocol has no way to add to a call's result, so the model hears of a loss with its next prompt. */

@@ -36,7 +36,7 @@ export interface HandlerContext {
   readonly codes: PromptCodes;
   readonly asker: ClientAsker;
   /** For bookkeeping only. A verdict comes from `govern`. */
-  readonly governor: Pick<Governor, 'beginTurn' | 'finish' | 'observe' | 'takeNotices' | 'home'>;
+  readonly governor: Pick<Governor, 'beginTurn' | 'finish' | 'observe' | 'home'>;
   readonly outlet: Pick<Outlet, 'changed' | 'end'>;
 
   /** An agent may speak of a session that the client did not open, such as a sub-agent's. */

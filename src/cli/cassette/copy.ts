@@ -14,7 +14,12 @@ export async function enterCopy(cassette: Cassette): Promise<void> {
   if (!existsLocally(folder)) throw new Error(`The run was recorded in ${folder}, which is not on this machine.`);
   await withGovernor(async (governor) => {
     warn([`Copying ${folder} as it was when the run began.`]);
-    const copy = await (await governor.workspaces()).copyAsItWas(await governor.contextAt(folder), began);
+    const { copyAsItWas } = await import('../../workspace/revert/past-copy');
+    const copy = await copyAsItWas(
+      (await governor.stores.workspaces()).open(),
+      await governor.contextAt(folder),
+      began,
+    );
     warn(copy.left.map(({ path, reason }) => `In the copy, ${path} is not as it was then: ${reason}.`));
     warn([`The copy is ${copy.folder}. Remove it when you have done with it.`]);
     process.chdir(copy.folder);

@@ -40,7 +40,7 @@ export function addLog(program: Command): void {
     .option('--verify', 'Check the hash chain instead. It exits 1 if it is broken.')
     .option('--json', 'Write one verdict a line, with its answer and outcome.')
     .action((options: LogOptions) =>
-      withGovernor((governor) => (options.verify ? verify(governor.ledger, options) : list(governor, options))),
+      withGovernor((governor) => (options.verify ? verify(governor.stores.ledger, options) : list(governor, options))),
     );
 }
 
@@ -56,7 +56,7 @@ function verify(ledger: ResilientLedger, options: LogOptions): void {
 }
 
 async function list(governor: Governor, options: LogOptions): Promise<void> {
-  const { ledger } = governor;
+  const { ledger } = governor.stores;
   const { since, session, cwd, stopped } = options;
   const limit = options.limit ?? (options.json ? Number.MAX_SAFE_INTEGER : LINES_FOR_A_PERSON);
   const workspace = cwd === undefined ? undefined : await workspaceOf(governor, cwd);

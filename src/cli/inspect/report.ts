@@ -63,7 +63,7 @@ function describeSession({ id, agent, workspace, turns }: ReportedSession): stri
 }
 
 function describeTurn(turn: ReportedTurn): string[] {
-  const { id, started, calls, questions, rewound, changes, losses, refused } = turn;
+  const { id, started, calls, questions, rewound, changes, betweenCalls, losses, refused } = turn;
   const facts = [plural(calls, 'call'), questions > 0 && plural(questions, 'question'), rewound && 'rewound'];
   const list = <Item>(items: Item[], line: (item: Item) => [string, string]): string[] => [
     ...items
@@ -74,7 +74,11 @@ function describeTurn(turn: ReportedTurn): string[] {
   ];
   return [
     `  ${id}  ${localTime(started)}  ${titleOfTurn(turn)}  [${facts.filter(Boolean).join(', ')}]`,
-    ...list(changes, ({ kind, path, from }) => [kind, from === undefined ? path : `${from} -> ${path}`]),
+    ...list(changes, ({ kind, path, from, uncertain }) => [
+      kind,
+      `${from === undefined ? path : `${from} -> ${path}`}${uncertain ? '  [uncertain]' : ''}`,
+    ]),
+    ...list(betweenCalls, ({ path, how }) => [how, `${path}  [between calls, and may be your doing]`]),
     ...list(losses, ({ path, state, id: loss }) => [
       'lost',
       `${path}  [${state === 'open' ? `belay undo ${loss}` : state}]`,

@@ -11,7 +11,7 @@ import { Phone } from '../../host/phone/phone';
 import { Presence } from '../../host/presence';
 import { hasLiveEntry } from '../../install/inspect';
 import type { AskedCall } from '../../ledger/grants';
-import { liveHosts, type HostCard } from '../../host/registry';
+import { liveHosts, passedOverHosts, type HostCard } from '../../host/registry';
 import { describeProtection } from '../../governor/wording/notice-text';
 import { isProtected, protectionAt, statusAt, type AgentStatus, type Status } from '../../governor/status';
 import { existingFolder, report, withGovernor, type JsonOption } from '../common';
@@ -28,6 +28,7 @@ export function addStatus(program: Command): void {
       withGovernor(async (governor) => {
         const protection = await protectionAt(governor, options.cwd ?? '.');
         const status = await statusAt(governor, options.cwd ?? '.');
+        status.faults.push(...passedOverHosts(governor.home));
         const hosts = liveHosts(governor.home).map(({ pid, asksIn, folders, isBackground }) => ({
           pid,
           asksIn,
@@ -35,7 +36,7 @@ export function addStatus(program: Command): void {
           isBackground,
         }));
         const phone = new Phone(governor).isPaired;
-        const waiting = phone || hosts.some(({ asksIn }) => asksIn !== 'none') ? listWaiting(governor) : [];
+        const waiting = phone || hosts.some(({ asksIn }) => asksIn !== 'none') ? listWaiting(governor.stores) : [];
         const away = new Presence(governor.home.folder).isAway;
         const isLive = (agent: string): boolean => hasLiveEntry(agent, governor.home, status.workspace);
         const news = [...describeConnection(status, isLive), ...describeAsking(status, waiting, away)];

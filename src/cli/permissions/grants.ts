@@ -61,9 +61,9 @@ export function addGrants(program: Command): void {
     .option('--json', 'Write the result as JSON.')
     .action((id: string, options: JsonOption) =>
       withGovernor((governor) => {
-        const [revoked] = revoke(governor, (known) => known.id === id.toLowerCase());
+        const [revoked] = revoke(governor.stores, (known) => known.id === id.toLowerCase());
         if (!revoked) throw new Error(`No grant in force has the id ${id}. \`belay allow --list --all\` shows them.`);
-        const ended = `The grant of ${describeScope(revoked)} has ended. ${describeRemaining(governor, revoked)}`;
+        const ended = `The grant of ${describeScope(revoked)} has ended. ${describeRemaining(governor.stores, revoked)}`;
         report(options, { revoked }, () => onOneLine(ended.trim()));
       }),
     );
@@ -84,8 +84,11 @@ export function addGrants(program: Command): void {
     .action((options: HereOptions) =>
       withGovernor(async (governor) => {
         const { root } = (await governor.contextAt(options.cwd ?? '.')).places.workspace;
-        const resumed = revoke(governor, ({ kind, workspace }) => kind === 'pause' && workspace === root).length > 0;
-        const stillPaused = listGrants(governor).flatMap(({ kind, workspace }) => (kind === 'pause' ? workspace : []));
+        const resumed =
+          revoke(governor.stores, ({ kind, workspace }) => kind === 'pause' && workspace === root).length > 0;
+        const stillPaused = listGrants(governor.stores).flatMap(({ kind, workspace }) =>
+          kind === 'pause' ? workspace : [],
+        );
         report(options, { resumed, stillPaused }, () =>
           [
             resumed ? `Belay is asking again in ${root}.` : `Belay was not paused in ${root}.`,
@@ -97,7 +100,7 @@ export function addGrants(program: Command): void {
 }
 
 async function grant(governor: Governor, terms: GrantTerms, options: JsonOption, command: Command): Promise<void> {
-  const pending = new PendingGrant(governor, [terms]);
+  const pending = new PendingGrant(governor.stores, [terms]);
   await withTerminal(governor, command, (terminal) => {
     terminal.write(`${describeTerms([terms])}\n`);
     return askForCode(governor, terminal, pending, 'to let this happen, or "no"');
@@ -109,8 +112,8 @@ async function grant(governor: Governor, terms: GrantTerms, options: JsonOption,
 }
 
 function list(governor: Governor, workspace: string, options: AllowOptions): void {
-  const every = listAllGrants(governor);
-  if (governor.ledger.fault) throw new Error(governor.ledger.fault);
+  const every = listAllGrants(governor.stores);
+  if (governor.stores.ledger.fault) throw new Error(governor.stores.ledger.fault);
   const grants = every.filter((known) => options.all === true || known.workspace === workspace);
   const others = every.length - grants.length;
   report(options, { grants }, () =>

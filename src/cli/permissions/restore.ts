@@ -31,7 +31,7 @@ function restore(name: string, level: Level, options: JsonOption, done: string):
     const agent = name === ALL_AGENTS ? undefined : name;
     await unfreeze(governor, agent, level);
     warnIfUnknown(governor, agent);
-    const { freezesAll } = governor.freezes;
+    const { freezesAll } = governor.stores.freezes;
     const cap = level === 'L4-FullAutonomy' ? 'with no cap' : `and capped at ${level}`;
     const others = freezesAll
       ? ' Every agent that you have not named is still frozen, new ones too. `belay unfreeze` lifts that.'

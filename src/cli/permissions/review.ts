@@ -31,8 +31,8 @@ export function addReview(program: Command): void {
     .action((options: ReviewOptions, command: Command) =>
       withGovernor(async (governor) => {
         const only = options.cwd && (await governor.contextAt(options.cwd)).places.workspace.root;
-        const refused = listMissed(governor).filter(({ workspace }) => !only || workspace === only);
-        if (governor.ledger.fault) throw new Error(governor.ledger.fault);
+        const refused = listMissed(governor.stores).filter(({ workspace }) => !only || workspace === only);
+        if (governor.stores.ledger.fault) throw new Error(governor.stores.ledger.fault);
         if (options.list) return report(options, { refused }, () => refused.map(askedLine).join('\n') || NONE);
         const results = await withTerminal(governor, command, (terminal) => goThrough(governor, terminal, refused));
         report(options, results, () => (refused.length === 0 ? NONE : summarise(results)));
@@ -43,14 +43,14 @@ export function addReview(program: Command): void {
 async function goThrough(governor: Governor, terminal: Terminal, refused: AskedCall[]): Promise<Results> {
   const results: Results = { approved: [], dismissed: [], left: [] };
   for (const [index, { id, at }] of refused.entries()) {
-    const verdict = governor.ledger.read((ledger) => ledger.verdict(id));
+    const verdict = governor.stores.ledger.read((ledger) => ledger.verdict(id));
     if (!verdict) continue;
     const heading = `${index + 1} of ${refused.length}, refused on ${localTime(at)}`;
     terminal.write(`\n${heading}\n${questionForTerminal({ ...verdict, verdict })}\n`);
-    const pending = new PendingGrant(governor, [retryTerms(verdict)]);
+    const pending = new PendingGrant(governor.stores, [retryTerms(verdict)]);
     const choices = 'to let its retry run once, "no" to dismiss it, or press Enter to leave it for later';
     const answer = await askForCode(governor, terminal, pending, choices);
-    if (answer === 'no') dismiss(governor, [id]);
+    if (answer === 'no') dismiss(governor.stores, [id]);
     results[({ granted: 'approved', no: 'dismissed', left: 'left' } as const)[answer]].push(id);
   }
   return results;

@@ -1,25 +1,39 @@
 import { basename, dirname, resolve } from 'node:path';
-import { childOf } from '../../core/analysis/paths';
+import { childOf, parentOf } from '../../core/analysis/paths';
 import { plural } from '../../core/text';
 import { canonicalFolder } from '../../governor/call-context';
-import type { Reverted } from '../../workspace/undo/revert';
-import { describeReverted } from '../../workspace/undo/undo-text';
+import { nearestExisting } from '../../storage/disk/disk-view';
+import type { Reverted } from '../../workspace/revert/request';
+import { describeReverted, hintsFor } from '../../workspace/revert/revert-text';
+import type { Workspaces } from '../../workspace/workspaces';
 
 const MAX_PATHS_SHOWN = 20;
 
 /** The last part may be a link, and then it is the link that was saved. */
-export function entryPath({ cwd = '.', path }: { cwd?: string; path?: string }): string | undefined {
-  const whole = path === undefined ? undefined : resolve(cwd, path);
-  return whole && childOf(canonicalFolder(dirname(whole)), basename(whole));
+export function entryPath(path: string, cwd = '.'): string {
+  const whole = resolve(cwd, path);
+  return childOf(canonicalFolder(dirname(whole)), basename(whole));
 }
 
-export function revertedLines(result: Reverted, place: { workspace: string }, options: { dryRun?: boolean }): string[] {
-  const lines = describeReverted(result, place, options).flatMap(({ sentence, paths = [] }) => [
-    sentence,
-    ...paths.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${path}`),
-    ...(paths.length > MAX_PATHS_SHOWN ? [`  and ${plural(paths.length - MAX_PATHS_SHOWN, 'other')}`] : []),
-  ]);
-  return result.replaced
-    ? [...lines, `What this replaced is saved too: \`belay undo ${result.replaced}\` brings it back.`]
-    : lines;
+/** Collects an option that may be given several times. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** The workspace that has a file's history: its own, or for one outside any, that of the folder. */
+export function rootFor(workspaces: Workspaces, path: string | undefined, cwd = '.'): string {
+  const own = path === undefined ? undefined : workspaces.rootAt(nearestExisting(parentOf(path)) ?? cwd);
+  return own !== undefined && workspaces.existing()?.log.upkeep.has(own) ? own : workspaces.rootAt(cwd);
+}
+
+export function revertedLines(result: Reverted, options: { dryRun?: boolean }): string[] {
+  return [
+    ...describeReverted(result, options).flatMap(({ sentence, paths = [] }) => [
+      sentence,
+      ...paths.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${path}`),
+      ...(paths.length > MAX_PATHS_SHOWN ? [`  and ${plural(paths.length - MAX_PATHS_SHOWN, 'other')}`] : []),
+    ]),
+    ...hintsFor(result.failed, canonicalFolder('.')),
+    ...(result.replaced ? [`What this replaced is saved too: \`belay undo ${result.replaced}\` brings it back.`] : []),
+  ];
 }

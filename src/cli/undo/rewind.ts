@@ -1,13 +1,17 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { makeVisible, onOneLine, plural, truncate } from '../../core/text';
+import { canonicalFolder } from '../../governor/call-context';
 import type { Governor } from '../../governor/governor';
-import type { Rewound } from '../../workspace/undo/rewind';
+import { rewindStartOf } from '../../governor/sessions/rewind-start';
+import type { Reverted, RevertRequest } from '../../workspace/revert/request';
 import { report, withGovernor, type JsonOption } from '../common';
-import { entryPath, revertedLines } from './common';
+import { entryPath, repeated, revertedLines } from './common';
 
 interface RewindOptions extends JsonOption {
-  path?: string;
+  path?: string[];
+  keep?: string[];
+  force?: boolean;
   dryRun?: boolean;
   yes?: boolean;
   cwd?: string;
@@ -24,7 +28,9 @@ export function addRewind(program: Command): void {
       '[id]',
       'A turn or a call, as `belay report` shows them: all that its session did from there on is taken back.',
     )
-    .option('--path <path>', 'Take back only this file or folder.')
+    .option('--path <path>', 'Take back only this file or folder. May be repeated.', repeated)
+    .option('--keep <path>', 'Leave this file or folder as it is. May be repeated.', repeated)
+    .option('--force', 'Also replace newer work, and take back commits that may be yours. All that is saved first.')
     .option('--dry-run', 'Show what would change, and change nothing.')
     .option('--yes', 'Do not ask first.')
     .option('--cwd <dir>', 'A folder of the workspace.')
@@ -35,16 +41,27 @@ export function addRewind(program: Command): void {
 }
 
 async function rewind(governor: Governor, id: string | undefined, options: RewindOptions): Promise<void> {
-  const { cwd = '.', dryRun = false, yes = false } = options;
-  const path = entryPath(options);
-  const request = { from: id, paths: path === undefined ? undefined : [path] };
+  const { cwd = '.', dryRun = false, yes = false, force } = options;
+  const [paths, keep] = [options.path, options.keep].map((given) => given?.map((path) => entryPath(path, cwd)));
+  const workspaces = await governor.stores.workspaces();
+  const root = workspaces.rootAt(cwd);
+  if (!workspaces.existing()?.log.upkeep.has(root))
+    throw new Error(`There is nothing to rewind: no agent has changed ${root}.`);
+  const request: RevertRequest = {
+    kind: 'rewind',
+    from: rewindStartOf(governor, id),
+    folder: canonicalFolder(cwd),
+    paths,
+    keep,
+    force,
+  };
   if (!dryRun && !yes) {
-    const preview = await governor.rewind(cwd, { ...request, dryRun: true });
+    const preview = await governor.revert(root, { ...request, dryRun: true });
     process.stderr.write(`${makeVisible(describe(preview, { dryRun: true }))}\n`);
     if (!(await isConfirmed())) return;
-    request.from = preview.from;
+    request.digest = preview.digest;
   }
-  const result = await governor.rewind(cwd, { ...request, dryRun });
+  const result = await governor.revert(root, { ...request, dryRun });
   report(options, { ...result, dryRun }, () => describe(result, { dryRun }));
   if (result.failed.length > 0) process.exitCode = 1;
 }
@@ -64,8 +81,9 @@ async function isConfirmed(): Promise<boolean> {
   return false;
 }
 
-function describe(result: Rewound, options: { dryRun: boolean }): string {
+function describe(result: Reverted, options: { dryRun: boolean }): string {
+  if (result.kind !== 'rewind') return '';
   const { agent, calls, title } = result;
   const heading = `${options.dryRun ? 'This takes' : 'Taking'} back ${plural(calls, 'call')} by ${agent}, to before "${truncate(onOneLine(title), MAX_TITLE)}".`;
-  return [heading, ...revertedLines(result, result, options)].join('\n');
+  return [heading, ...revertedLines(result, options)].join('\n');
 }

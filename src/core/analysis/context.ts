@@ -1,4 +1,4 @@
-import type { Made } from '../made';
+import type { Made } from '../arbiter/made';
 import type { DiskView, Places } from '../places';
 import type { Pattern } from '../rules/pattern';
 

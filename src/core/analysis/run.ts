@@ -1,6 +1,6 @@
 import { CATEGORIES, type Category } from '../category';
 import type { Added, Analysis, Bookmark, Committed, Effect, OutgoingPush, WalkedEntry } from '../effect';
-import { withMade, type Made } from '../made';
+import { withMade, type Made } from '../arbiter/made';
 import type { Pattern } from '../rules/pattern';
 import type { Match } from '../rules/rule';
 import type { Excerpt } from '../secrets/excerpt';
@@ -86,6 +86,8 @@ export class Run {
   readonly #rules = new Set<string>();
   pushes = false;
   changesRemote = false;
+  readonly gitVerbs = new Set<string>();
+  leavesProgram = false;
   readonly #resources = new Set<string>();
   readonly #selections = new Map<string, FileSelection>();
   readonly #faults = new Set<string>();
@@ -222,6 +224,8 @@ export class Run {
       resources: [...this.#resources],
       pushes: this.pushes,
       changesRemote: this.changesRemote,
+      gitVerbs: [...this.gitVerbs],
+      leavesProgram: this.leavesProgram,
       endFolders: this.endFolders,
       faults: [...this.#faults],
     };

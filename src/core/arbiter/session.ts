@@ -1,6 +1,6 @@
 import type { EntryPoint } from '../action';
 import type { Category } from '../category';
-import { needsSuccess, withMade, type Made } from '../made';
+import { needsSuccess, withMade, type Made } from './made';
 import { MINUTE } from '../time';
 import type { Feedback } from './trust';
 

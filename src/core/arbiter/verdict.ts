@@ -1,7 +1,7 @@
 import type { Delegator } from '../action';
 import { CATEGORIES, type Category } from '../category';
 import type { Loss } from '../loss';
-import type { Made } from '../made';
+import type { Made } from './made';
 import type { Places } from '../places';
 import { expandPath, type Policy } from '../policy/policy';
 import { alternativeTo } from '../rules/alternatives';

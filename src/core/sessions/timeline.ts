@@ -34,7 +34,7 @@ export interface TurnSummary {
   refusals: number;
   files: number;
   losses: number;
-  /** Each of its calls that changed anything has been rewound or undone. */
+  /** A rewind took it back, and nothing of it is left. */
   isRewound: boolean;
   /** It, or a later turn, changed something that still stands. */
   canRewind: boolean;
@@ -46,6 +46,8 @@ export interface ChangedFile {
   kind: 'added' | 'modified' | 'deleted' | 'renamed';
   /** Where a renamed file was. */
   from?: string;
+  /** It changed while a call ran that did not name it, so it may be someone else's doing. */
+  isUncertain?: boolean;
 }
 
 export interface ReviewedFile extends ChangedFile {

@@ -16,7 +16,7 @@ import {
   type CallVerdicts,
 } from '../../panel/replays/endpoints';
 import { unlessMissing } from '../../storage/files';
-import { WorkerClient } from '../../storage/worker-client';
+import { WorkerClient } from '../../storage/workers/client';
 import type { Context } from '../context';
 import { action, query, type Handler } from '../panel/handler';
 import { runAgain } from './run-again';

@@ -1,4 +1,4 @@
-import { serveMethods } from '../../storage/worker-server';
+import { serveMethods } from '../../storage/workers/server';
 import { callsOf } from './calls';
 import { replayOf } from './turn-link';
 import { alignmentOf, listCassettes, outlineOf, stepOf } from './views';

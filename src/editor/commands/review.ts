@@ -26,7 +26,8 @@ export async function openPolicy({ governor }: Context): Promise<void> {
   await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'));
 }
 
-export async function showLog({ governor: { ledger }, text }: Context): Promise<void> {
+export async function showLog({ governor, text }: Context): Promise<void> {
+  const { ledger } = governor.stores;
   const lines = ledger.read((open) => Array.from(open.latest(LOG_LINES), logLine).reverse()) ?? [];
   const empty = 'No verdicts yet. Run "Belay: Protect an Agent", then give that agent some work.';
   await text.show('Belay Log', lines.length > 0 ? lines.join('\n') : (ledger.fault ?? empty));

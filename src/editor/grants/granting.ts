@@ -68,7 +68,7 @@ export async function allowRule(context: Context, folder: unknown): Promise<void
 }
 
 export async function revokeGrant(context: Context): Promise<void> {
-  const items = listAllGrants(context.governor).map((known) => ({
+  const items = listAllGrants(context.governor.stores).map((known) => ({
     label: literalLabel(describeScope(known)),
     description: literalLabel(`in ${basename(known.workspace)}, ${describeEnd(known, Date.now())}`),
     id: known.id,
@@ -80,7 +80,7 @@ export async function revokeGrant(context: Context): Promise<void> {
 
 export function revokeById(context: Context, id: string): void {
   const [ended] = endGrants(context, (known) => known.id === id);
-  const remaining = ended && describeRemaining(context.governor, ended);
+  const remaining = ended && describeRemaining(context.governor.stores, ended);
   if (remaining) showWithGrantsButton(`Revoked. ${remaining}`);
 }
 
@@ -99,14 +99,14 @@ export async function resume(context: Context, folder: unknown): Promise<void> {
 }
 
 function endGrants({ governor, host }: Context, fits: (known: Grant) => boolean): Grant[] {
-  const ended = revoke(governor, fits);
+  const ended = revoke(governor.stores, fits);
   host.emit('change');
   return ended;
 }
 
 export async function grant(context: Context, terms: GrantTerms[]): Promise<void> {
   const prompt = describeTerms(terms);
-  const pending = new PendingGrant(context.governor, terms);
+  const pending = new PendingGrant(context.governor.stores, terms);
   if (await askForCode(context, pending, { lets: 'agents do this unasked', prompt }))
     showWithGrantsButton(`Granted. ${prompt}`);
 }

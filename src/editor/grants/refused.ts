@@ -15,7 +15,7 @@ const DISMISS: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('clear
 /** Offers what was refused for want of a person, or just the call with this id, for a later approval. */
 export async function reviewRefused(context: Context, id: unknown): Promise<void> {
   const { governor, host } = context;
-  const refused = listMissed(governor).reverse();
+  const refused = listMissed(governor.stores).reverse();
   if (refused.length === 0)
     return void vscode.window.showInformationMessage('Nothing was refused for want of a person.');
   if (refused.some((call) => call.id === id)) return approveRetry(context, id as string);
@@ -33,7 +33,7 @@ export async function reviewRefused(context: Context, id: unknown): Promise<void
   if (!choice) return;
   if (choice.id !== undefined) return approveRetry(context, choice.id);
   dismiss(
-    governor,
+    governor.stores,
     refused.map((call) => call.id),
   );
   host.emit('change');
@@ -41,16 +41,16 @@ export async function reviewRefused(context: Context, id: unknown): Promise<void
 
 async function approveRetry(context: Context, id: string): Promise<void> {
   const { governor } = context;
-  const verdict = governor.ledger.read((ledger) => ledger.verdict(id));
+  const verdict = governor.stores.ledger.read((ledger) => ledger.verdict(id));
   if (!verdict) throw new Error('That verdict is not in the ledger.');
   const asked = { ...verdict, verdict };
-  const isApproved = await askForCode(context, new PendingGrant(governor, [retryTerms(verdict)]), {
+  const isApproved = await askForCode(context, new PendingGrant(governor.stores, [retryTerms(verdict)]), {
     lets: `${onOneLine(askerOf(asked))} retry this once`,
     prompt: questionOnOneLine(asked),
-    decline: () => dismiss(governor, [id]),
+    decline: () => dismiss(governor.stores, [id]),
     buttons: new Map([
       [DETAILS, { run: () => showDetails(id), closes: false }],
-      [DISMISS, { run: () => dismiss(governor, [id]), closes: true }],
+      [DISMISS, { run: () => dismiss(governor.stores, [id]), closes: true }],
     ]),
   });
   if (isApproved)

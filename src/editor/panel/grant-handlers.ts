@@ -12,7 +12,7 @@ export const GRANT_HANDLERS = [
   query(GRANTS, z.strictObject({ workspace: z.string().optional() }), async ({ workspace }, { context }) => {
     const { governor } = context;
     const repository = (await chosenRepository(context, workspace)).places.workspace.root;
-    const grants = listAllGrants(governor);
+    const grants = listAllGrants(governor.stores);
     return {
       repository,
       pausedUntil: grants.find((grant) => grant.kind === 'pause' && grant.workspace === repository)?.until ?? null,
@@ -22,13 +22,13 @@ export const GRANT_HANDLERS = [
         workspace: grant.workspace,
         end: describeEnd(grant, governor.now()),
       })),
-      suggestions: suggestGrants(governor).map(({ verdictId, offer, approvals }) => ({
+      suggestions: suggestGrants(governor.stores).map(({ verdictId, offer, approvals }) => ({
         verdictId,
         what: describeRuleScopes(offer.scopes),
         workspace: offer.workspace,
         approvals,
       })),
-      refused: listMissed(governor).reverse(),
+      refused: listMissed(governor.stores).reverse(),
     };
   }),
 
@@ -37,7 +37,7 @@ export const GRANT_HANDLERS = [
     const offer = verdict && offerOf(verdict);
     return {
       offer: offer ? describeRuleScopes(offer.scopes) : null,
-      canRetry: listMissed(context.governor).some((call) => call.id === id),
+      canRetry: listMissed(context.governor.stores).some((call) => call.id === id),
     };
   }),
 
@@ -46,7 +46,7 @@ export const GRANT_HANDLERS = [
   }),
 
   action(DISMISS_REFUSED, BY_ID, ({ id }, { context }) => {
-    dismiss(context.governor, [id]);
+    dismiss(context.governor.stores, [id]);
     context.host.emit('change');
   }),
 

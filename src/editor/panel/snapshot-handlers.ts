@@ -4,8 +4,7 @@ import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { COMPARE, UNDO, type VerdictDetail } from '../../panel/endpoints';
-import type { Snapshot } from '../../workspace/store/snapshot';
-import { titleOf } from '../../workspace/undo/undo-text';
+import { getSnapshot, titleOf, type Snapshot } from '../../workspace/history/snapshots';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from '../undo/saved-files';
@@ -30,9 +29,9 @@ export const SNAPSHOT_HANDLERS = [
 
 export async function savedWork({ governor }: Context, verdict: LoggedVerdict): Promise<VerdictDetail['saved']> {
   if (verdict.snapshot === null) return null;
-  const workspaces = await governor.workspaces();
-  if (!workspaces.listSnapshots(verdict.workspace).some(({ id }) => id === verdict.snapshot)) return 'expired';
-  const snapshot = workspaces.getSnapshot(verdict.snapshot);
+  const store = (await governor.stores.workspaces()).existing();
+  if (!store?.log.operations.find(verdict.snapshot)?.label) return 'expired';
+  const snapshot = getSnapshot(store, verdict.snapshot);
   return { ...contentsOf(snapshot), complete: snapshot.complete, restored: snapshot.restored };
 }
 
@@ -47,7 +46,7 @@ function contentsOf({ files, refs }: Snapshot): { files: string[]; refs: string[
 async function snapshotOf(context: Context, verdictId: string, path: string | undefined): Promise<Snapshot> {
   const { snapshot: id } = await loggedVerdict(context, verdictId);
   if (id === null) throw new Error('Nothing was saved for that action.');
-  const snapshot = (await context.governor.workspaces()).getSnapshot(id);
+  const snapshot = getSnapshot((await context.governor.stores.workspaces()).existing(), id);
   if (path === undefined || snapshot.files.some((file) => file.path === path)) return snapshot;
   throw new Error(`The snapshot does not hold ${path}.`);
 }

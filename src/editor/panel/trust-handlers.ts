@@ -71,7 +71,7 @@ async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
   // Each run of the demo has a throwaway workspace of its own, so only the latest is worth showing.
   const latestDemo = seen.find(({ agent }) => agent === DEMO_AGENT);
   const contacts = seen.filter((contact) => contact.agent !== DEMO_AGENT || contact === latestDemo);
-  const unseen = governor.freezes.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
+  const unseen = governor.stores.freezes.agents().filter((name) => !contacts.some(({ agent }) => agent === name));
   return [
     ...contacts.sort((a, b) => Number(b.workspace === here) - Number(a.workspace === here)),
     ...unseen.map((agent) => ({ agent, workspace: here, at: null })),
@@ -79,7 +79,7 @@ async function subjectsOf({ governor, folder }: Context): Promise<Known[]> {
 }
 
 async function decisionContextOf({ governor }: Context, { agent, workspace }: Subject): Promise<DecisionContext> {
-  return governor.decisionContextOf(agent, await governor.contextAt(workspace));
+  return governor.stores.decisionContextOf(agent, await governor.contextAt(workspace));
 }
 
 function summaryOf(
@@ -92,7 +92,7 @@ function summaryOf(
     workspace,
     level: decideOrdinary('ProcessExec', decisionContext).level,
     frozen: decisionContext.freeze.frozen !== undefined,
-    frozenSessions: governor.freezes.frozenSessions(agent),
+    frozenSessions: governor.stores.freezes.frozenSessions(agent),
     cap: decisionContext.freeze.cap ?? null,
     probations: probationsOf(governor, agent),
     lastSeen: at,

@@ -54,7 +54,7 @@ export async function welcomeBack({ host, governor, extension }: Context): Promi
   if (!wasAway && !hasNews) return;
   hasNews = false;
   const toldUpTo = extension.globalState.get(TOLD_UP_TO, 0);
-  const missed = listMissed(governor).filter(({ at }) => at > toldUpTo);
+  const missed = listMissed(governor.stores).filter(({ at }) => at > toldUpTo);
   if (missed.length === 0) return;
   void extension.globalState.update(TOLD_UP_TO, Math.max(...missed.map(({ at }) => at)));
   const message = `Belay refused ${plural(missed.length, 'call')} that needed you and had no answer.`;

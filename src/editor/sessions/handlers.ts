@@ -4,7 +4,7 @@ import { DEMO_AGENT } from '../../governor/status';
 import * as endpoints from '../../panel/sessions/endpoints';
 import { action, query } from '../panel/handler';
 import { BY_ID, NAME, PATH, SESSION_ID, WORKSPACE } from '../panel/ledger-access';
-import { restoreLoss } from '../undo/loss-notices';
+import { dismiss, restoreLoss } from '../undo/loss-notices';
 import { openWorkspaces } from '../undo/workspaces';
 import { sessionsOf } from './reader';
 import { decide, filesOf, openReview } from './review';
@@ -47,8 +47,5 @@ export const SESSION_HANDLERS = [
   ),
 
   action(endpoints.RESTORE_LOSS, BY_ID, ({ id }, { context }) => restoreLoss(context, id)),
-  action(endpoints.DISMISS_LOSS, BY_ID, async ({ id }, { context }) => {
-    (await context.governor.workspaces()).losses?.dismiss(id);
-    context.host.emit('change');
-  }),
+  action(endpoints.DISMISS_LOSS, BY_ID, ({ id }, { context }) => dismiss(context, id)),
 ];

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { describeTurn, titleOfTurn, type Stretch, type TurnSummary } from '../../core/sessions/timeline';
-import { ageOf } from '../../workspace/undo/undo-text';
+import { ageOf } from '../../workspace/history/snapshots';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { workspaceToUndo } from '../undo/workspaces';

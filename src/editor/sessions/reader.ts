@@ -1,5 +1,5 @@
 import type { SessionMethods } from '../../governor/sessions/worker';
-import { WorkerClient } from '../../storage/worker-client';
+import { WorkerClient } from '../../storage/workers/client';
 import type { Context } from '../context';
 
 const IDLE_MS = 60_000;

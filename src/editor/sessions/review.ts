@@ -4,7 +4,7 @@ import { shortPath } from '../../core/loss-summary';
 import { titleOfTurn, type Stretch } from '../../core/sessions/timeline';
 import { onOneLine, plural, truncate } from '../../core/text';
 import type { FileRow } from '../../panel/sessions/endpoints';
-import type { Sides } from '../../workspace/sessions/review';
+import type { Sides } from '../../workspace/history/review';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { savedContent } from '../undo/saved-content';

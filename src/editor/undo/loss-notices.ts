@@ -6,7 +6,9 @@ import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
 import { describeLoss, isRestorable } from '../../governor/wording/notice-text';
 import { DEMO_AGENT } from '../../governor/status';
-import type { WorkspaceService } from '../../workspace/service';
+import { dismissLoss, lossOf, openLosses, takeUnannounced } from '../../workspace/history/loss-states';
+import { getSnapshot } from '../../workspace/history/snapshots';
+import type { Store } from '../../workspace/store';
 import type { Context } from '../context';
 import { editorState } from '../editor-state';
 import { literalMessage } from '../literal';
@@ -18,9 +20,10 @@ const lastSeenUndo = new Map<string, string | undefined>();
 
 /** Shows each new loss of the person's work in this window's folders, and keeps the status item's count. */
 export async function showLosses(context: Context): Promise<void> {
-  const workspaces = await context.governor.workspaces();
+  const store = (await context.governor.stores.workspaces()).existing();
+  if (!store) return;
   const roots = await openWorkspaces(context);
-  const open = roots.flatMap((root) => workspaces.losses?.open(root) ?? []).filter(({ isOwnWork }) => !isOwnWork);
+  const open = roots.flatMap((root) => openLosses(store, root)).filter(({ isOwnWork }) => !isOwnWork);
   const label = open.length > 0 ? plural(open.length, 'loss', 'losses') : undefined;
   if (context.notes.get('losses')?.label !== label) {
     const tooltip = 'An agent destroyed work that is not yet restored.';
@@ -32,28 +35,33 @@ export async function showLosses(context: Context): Promise<void> {
     );
   }
   for (const root of roots) {
-    const [newest, ...older] = (workspaces.losses?.takeUnannounced(root) ?? []).filter(({ isOwnWork }) => !isOwnWork);
+    const [newest, ...older] = takeUnannounced(store, root).filter(({ isOwnWork }) => !isOwnWork);
     if (newest)
       offerRestore(context, newest, older.length).catch((error: unknown) => context.output.error(String(error)));
-    warnOfUnsavedText(workspaces, root);
+    warnOfUnsavedText(store, root);
   }
 }
 
 export async function restoreLoss(context: Context, id: string): Promise<void> {
-  const workspaces = await context.governor.workspaces();
-  if (!workspaces.losses?.get(id)) throw new Error('That loss is no longer kept.');
-  const snapshot = workspaces.getSnapshot(id);
-  if (snapshot.restored !== null) void vscode.window.showInformationMessage('That has been restored already.');
-  else if (existsSync(snapshot.workspace) || workspaces.losses.get(id)?.agent !== DEMO_AGENT)
-    await restoreSaved(context, snapshot);
+  const store = (await context.governor.stores.workspaces()).existing();
+  const operation = store?.log.operations.find(id);
+  const loss = store && operation && lossOf(store, operation);
+  if (!loss) throw new Error('That loss is no longer kept.');
+  if (loss.state === 'restored') void vscode.window.showInformationMessage('That has been restored already.');
+  else if (existsSync(loss.workspace) || loss.agent !== DEMO_AGENT) await restoreSaved(context, loss);
   else void vscode.window.showInformationMessage('The demo has ended, and its repository is gone.');
+}
+
+export async function dismiss({ governor, host }: Context, id: string): Promise<void> {
+  const store = (await governor.stores.workspaces()).existing();
+  if (store) dismissLoss(store, id);
+  host.emit('change');
 }
 
 async function offerRestore(context: Context, loss: RecordedLoss, others: number): Promise<void> {
   const more =
     others > 0 ? ` There ${others === 1 ? 'is' : 'are'} ${plural(others, 'earlier loss', 'earlier losses')} too.` : '';
   const message = literalMessage(`Belay: ${labelOf(loss.agent)}'s call ${describeLoss(loss)}${more}`);
-  const workspaces = await context.governor.workspaces();
   const [file] = loss.items.filter(({ kind, unsaved }) => kind === 'file' && !unsaved);
   const buttons = [
     ...(isRestorable(loss) ? ['Restore'] : []),
@@ -64,22 +72,26 @@ async function offerRestore(context: Context, loss: RecordedLoss, others: number
   if (choice === 'Restore') {
     await restoreLoss(context, loss.id);
   } else if (choice === 'Compare' && file) {
-    await compareWithSaved(context, workspaces.getSnapshot(loss.id), file.path);
+    await compareWithSaved(
+      context,
+      getSnapshot((await context.governor.stores.workspaces()).existing(), loss.id),
+      file.path,
+    );
     await offerRestore(context, loss, 0);
   } else if (choice === 'Dismiss') {
-    workspaces.losses?.dismiss(loss.id);
-    context.host.emit('change');
+    await dismiss(context, loss.id);
   }
 }
 
 /** An undo that was run in a terminal cannot see the editor's buffers. */
-function warnOfUnsavedText(workspaces: WorkspaceService, workspace: string): void {
-  const latest = workspaces.latestUndo(workspace);
+function warnOfUnsavedText({ log }: Store, workspace: string): void {
+  const operation = log.operations.reverts(workspace).findLast(({ state }) => state === 'closed');
+  const latest = operation?.id;
   const isNew = lastSeenUndo.has(workspace) && lastSeenUndo.get(workspace) !== latest;
   lastSeenUndo.set(workspace, latest);
   const dirty = isNew && latest !== undefined ? editorState.unsavedBuffers() : [];
-  if (latest === undefined || dirty.length === 0 || wasShownHere(latest)) return;
-  const changed = new Set(workspaces.pathsChangedBy(latest));
+  if (!operation || dirty.length === 0 || wasShownHere(operation.id)) return;
+  const changed = new Set(log.changes.of(operation.number).files.map(({ path }) => path));
   const names = dirty.filter(({ path }) => changed.has(path)).map(({ path }) => shortPath(path, { workspace }));
   if (names.length === 0) return;
   void vscode.window.showWarningMessage(

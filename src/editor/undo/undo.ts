@@ -2,8 +2,16 @@ import * as vscode from 'vscode';
 import { shortPath } from '../../core/loss-summary';
 import { plural } from '../../core/text';
 import { statOf } from '../../storage/disk/disk-view';
-import type { Snapshot, SnapshotSummary } from '../../workspace/store/snapshot';
-import { ageOf, factsOf, titleOf } from '../../workspace/undo/undo-text';
+import {
+  ageOf,
+  factsOf,
+  getSnapshot,
+  listSnapshots,
+  titleOf,
+  type Snapshot,
+  type SnapshotSummary,
+} from '../../workspace/history/snapshots';
+import { undoChoices } from '../../workspace/revert/select-undo';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from './saved-files';
@@ -23,24 +31,29 @@ export async function undoAction(context: Context): Promise<void> {
 
 async function pickSnapshot(context: Context): Promise<Snapshot | undefined> {
   const { governor } = context;
-  const workspaces = await governor.workspaces();
+  const store = (await governor.stores.workspaces()).existing();
   const workspace = await workspaceToUndo(context);
   if (workspace === undefined) return undefined;
-  const snapshots = workspaces.listSnapshots(workspace);
-  if (snapshots.length === 0) {
+  const snapshots = listSnapshots(store, workspace);
+  const [suggested] = store ? undoChoices(store, workspace) : [];
+  if (snapshots.length === 0 && !suggested) {
     void vscode.window.showInformationMessage('Nothing to undo: Belay has no snapshot of this workspace yet.');
     return undefined;
   }
-  const suggested = workspaces.chooseUndo(workspace);
   const itemOf = (snapshot: SnapshotSummary): vscode.QuickPickItem & { id: string } => ({
     label: literalLabel(titleOf(snapshot)),
     description: ageOf(snapshot, governor.now()),
     detail: literalLabel(factsOf(snapshot)),
     id: snapshot.id,
   });
-  const others = snapshots.filter(({ id }) => id !== suggested?.snapshot.id).map(itemOf);
+  const others = snapshots.filter(({ id }) => id !== suggested?.operation.id).map(itemOf);
   const items: (vscode.QuickPickItem & { id?: string })[] = suggested
-    ? [separator(suggested.why), itemOf(suggested.snapshot), separator('other snapshots'), ...others]
+    ? [
+        separator(suggested.why),
+        itemOf(getSnapshot(store, suggested.operation.id)),
+        separator('other snapshots'),
+        ...others,
+      ]
     : others;
   const picked = await vscode.window.showQuickPick(items, {
     title: TITLE,
@@ -48,7 +61,7 @@ async function pickSnapshot(context: Context): Promise<Snapshot | undefined> {
     matchOnDetail: true,
   });
   if (picked?.id === undefined) return undefined;
-  return workspaces.getSnapshot(picked.id);
+  return getSnapshot(store, picked.id);
 }
 
 interface Part extends vscode.QuickPickItem {

@@ -10,11 +10,11 @@ import { literalLabel, literalMessage } from '../literal';
 /** The roots of this window's folders, and then the repository of a demo that is still running. */
 export async function openWorkspaces(context: Context): Promise<string[]> {
   const [workspaces, folders, demo] = [
-    await context.governor.workspaces(),
+    await context.governor.stores.workspaces(),
     editorState.openFolders(),
     recentDemo(context),
   ];
-  const roots = folders.map((folder) => workspaces.workspaceAt(folder, folders));
+  const roots = folders.map((folder) => workspaces.rootAt(folder, folders));
   return [...new Set([...roots, ...(demo?.isRunning ? [demo.workspace] : [])])];
 }
 
@@ -23,7 +23,7 @@ export async function openWorkspaces(context: Context): Promise<string[]> {
  * own project is offered only if they ask for it by name. Nothing if they do not.
  */
 export async function workspaceToUndo(context: Context): Promise<string | undefined> {
-  const own = (await context.governor.workspaces()).workspaceAt(context.folder, editorState.openFolders());
+  const own = (await context.governor.stores.workspaces()).rootAt(context.folder, editorState.openFolders());
   const demo = recentDemo(context);
   if (!demo || demo.workspace === own) return own;
   if (demo.isRunning) {

@@ -12,7 +12,7 @@ const MAY_CHANGE_FOLDER = /\b(?:cd|chdir|pushd|popd|sl|\w+-location|source|eval)
 /** The event, with its call in the folder where earlier calls left the shell. */
 export function inKeptFolder(event: HookEvent, governor: Governor): HookEvent {
   if (!('call' in event) || !event.call.keepsFolder) return event;
-  const kept = (governor.sessionOf(event.call).shellFolders ?? []).filter((folder) => diskView.kindOf(folder));
+  const kept = (governor.stores.sessionOf(event.call).shellFolders ?? []).filter((folder) => diskView.kindOf(folder));
   const [cwd, ...mayRunIn] = new Set([...kept, canonicalFolder(event.call.cwd)]);
   return cwd && kept.length > 0 ? { ...event, call: { ...event.call, cwd, mayRunIn } } : event;
 }
@@ -20,7 +20,7 @@ export function inKeptFolder(event: HookEvent, governor: Governor): HookEvent {
 /** Once an event has been handled, keeps what it says about the session's folders. */
 export async function noteFolders(event: HookEvent, governor: Governor): Promise<void> {
   if (event.kind === 'folder-added') {
-    const addedFolders = [...new Set([...(governor.sessionOf(event.who).addedFolders ?? []), event.folder])];
+    const addedFolders = [...new Set([...(governor.stores.sessionOf(event.who).addedFolders ?? []), event.folder])];
     return remember(governor, event.who, { addedFolders });
   }
   if (event.kind !== 'after-tool' || !event.call.keepsFolder || event.outcome === 'interrupted') return;
@@ -32,7 +32,7 @@ export async function noteFolders(event: HookEvent, governor: Governor): Promise
 }
 
 async function remember(governor: Governor, who: AgentSession, facts: Partial<SessionMemory>): Promise<void> {
-  governor.inTransaction(who, await governor.contextOf(who), (transaction) => {
+  governor.stores.inTransaction(who, await governor.contextOf(who), (transaction) => {
     transaction.session = { ...transaction.session, ...facts };
   });
 }

@@ -64,14 +64,32 @@ export function alertsOf(call: ToolCall, workspace: string, ruling: Ruling): Ale
 export function lossAlert({ id, agent, workspace, items }: RecordedLoss): Alert {
   const about = aboutCall({ agent }, workspace);
   const paths = items.map(({ path }) => path);
+  const isNamed = items.every(({ evidence }) => evidence === 'named');
   const names = paths.slice(0, MAX_FILES).map((path) => shown(basename(path)));
   const more = paths.length > MAX_FILES ? ' and more' : '';
   return {
     ...about,
     kind: 'loss',
-    title: `${agent} destroyed work in ${about.repository}`,
-    message: `A call destroyed uncommitted work: ${names.join(', ')}${more}. "belay undo" brings back what was saved.`,
+    title: isNamed
+      ? `${agent} destroyed work in ${about.repository}`
+      : `Work was lost in ${about.repository} while ${agent} ran`,
+    message: `${isNamed ? 'A call destroyed uncommitted work' : 'Uncommitted work went during a call'}: ${names.join(', ')}${more}. "belay undo" brings back what was saved.`,
     key: id,
+  };
+}
+
+/** It counts as a loss, since work is unprotected until somebody acts. The cause may name a path, so it is left out. */
+export function faultAlert(cause: string): Alert {
+  const message =
+    'Its journal has failed, as on a full disk, so it may not be able to undo a call. "belay status" says why.';
+  return {
+    kind: 'loss',
+    title: 'Belay cannot save your work',
+    message,
+    agent: null,
+    repository: null,
+    rule: null,
+    key: cause,
   };
 }
 

@@ -11,14 +11,13 @@ import type { Ledger } from '../../ledger/ledger';
 import { countedCalls, sessionSpans, type CountedCall } from '../../ledger/queries/sessions';
 import { listVerdicts, type VerdictQuery, type VerdictRow } from '../../ledger/queries/verdicts';
 import { ResilientLedger } from '../../ledger/resilient-ledger';
-import { notCoveredIn, type NotCovered } from '../../workspace/calls/coverage';
 import { groupBy } from '../../workspace/group-by';
-import { WorkspaceState } from '../../workspace/journal/workspace-state';
-import { LossRecords } from '../../workspace/losses/actual/loss-records';
-import { netChanges, type NetChange } from '../../workspace/sessions/net-changes';
-import { countLines, diffsOf, type Sides } from '../../workspace/sessions/review';
-import { SessionLog } from '../../workspace/sessions/session-log';
-import { StoreFile } from '../../workspace/store/store-file';
+import { openLosses } from '../../workspace/history/loss-states';
+import { netChanges, type NetChange } from '../../workspace/history/net-changes';
+import { countLines, diffsOf, type Sides } from '../../workspace/history/review';
+import { SessionLog, type GoneBetweenCalls } from '../../workspace/history/session-log';
+import { notCoveredIn, type NotCovered } from '../../workspace/scan/coverage';
+import { StoreFile } from '../../workspace/store';
 
 /** A turn, and the time in which its session's verdicts belong to it. */
 export interface TurnSpan extends Pick<TurnSummary, 'id' | 'prompt' | 'started'> {
@@ -66,10 +65,13 @@ export class SessionHistory {
     const log = this.#log();
     const calls = this.#read((ledger) => countedCalls(ledger, selectionOf(ref))).sort((a, b) => a.at - b.at);
     const changes = groupBy(log?.changes(ref) ?? [], ({ turn }) => String(turn));
-    const [standing, allLosses] = [log?.standing(ref), log?.losses(ref) ?? []];
-    const lastStanding = Math.max(0, ...[...(standing ?? [])].flatMap(([turn, stands]) => (stands ? [turn] : [])));
+    const [states, allLosses] = [log?.states(ref), log?.losses(ref) ?? []];
+    const lastInEffect = Math.max(
+      0,
+      ...[...(states ?? [])].flatMap(([turn, state]) => (state === 'in-effect' ? [turn] : [])),
+    );
     const spans = this.#spans(ref, calls[0]);
-    const lastToRewind = spans.findIndex(({ number }) => number === lastStanding);
+    const lastToRewind = spans.findIndex(({ number }) => number === lastInEffect);
     let next = 0;
     return spans.flatMap((span, index) => {
       const first = next;
@@ -88,11 +90,16 @@ export class SessionHistory {
         refusals: own.filter(({ refused }) => refused).length,
         files: files.length,
         losses: losses.length,
-        isRewound: standing?.get(span.number ?? 0) === false,
+        isRewound: states?.get(span.number ?? 0) === 'rewound',
         canRewind: index <= lastToRewind,
       };
       return [{ summary, span, changes: files, losses }];
     });
+  }
+
+  /** By turn, what went while no call ran, though a program that the turn had started may have. */
+  goneBetweenCalls(ref: SessionRef): Map<number, GoneBetweenCalls[]> {
+    return this.#log()?.goneBetweenCalls(ref) ?? new Map<number, GoneBetweenCalls[]>();
   }
 
   /** A turn's latest calls, the oldest first. */
@@ -121,8 +128,16 @@ export class SessionHistory {
     const log = new SessionLog(store);
     const lines = countsLines ? await countLines(store.objects, changes.slice(0, MAX_COUNTED_FILES)) : [];
     return changes.map((change, at) => {
-      const { path, kind, from, call } = change;
-      return { path, kind, from, key: `${call} ${path}`, isReverted: log.isReverted(change), lines: lines[at] };
+      const { path, kind, from, call, isUncertain } = change;
+      return {
+        path,
+        kind,
+        from,
+        isUncertain,
+        key: `${call} ${path}`,
+        isReverted: log.isReverted(change),
+        lines: lines[at],
+      };
     });
   }
 
@@ -138,11 +153,11 @@ export class SessionHistory {
   protection(folder?: string): { losses: RecordedLoss[]; notCovered: (NotCovered & { workspace: string })[] } {
     const store = this.#store.existing();
     if (!store) return { losses: [], notCovered: [] };
-    const roots = new SessionLog(store).workspaces(folder);
+    const roots = store.log.upkeep.workspaces(folder);
     return {
-      losses: roots.flatMap((root) => new LossRecords(store).open(root)).sort((a, b) => b.at - a.at),
+      losses: roots.flatMap((root) => openLosses(store, root)).sort((a, b) => b.at - a.at),
       notCovered: roots.flatMap((workspace) =>
-        notCoveredIn(new WorkspaceState(store.database, workspace)).map((item) => ({ ...item, workspace })),
+        notCoveredIn(store.log.state(workspace)).map((item) => ({ ...item, workspace })),
       ),
     };
   }

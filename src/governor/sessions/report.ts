@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Answer } from '../../core/answer';
 import type { LostItem } from '../../core/loss';
 import type { ChangedFile, SessionRef, TurnLoss } from '../../core/sessions/timeline';
+import type { GoneBetweenCalls } from '../../workspace/history/session-log';
 import type { SessionHistory, WholeTurn } from './history';
 
 /** The JSON of `belay report`. Paths are relative to the session's workspace, and times are ISO 8601. */
@@ -19,7 +20,10 @@ export interface ReportedTurn {
   calls: number;
   questions: number;
   rewound: boolean;
-  changes: ChangedFile[];
+  /** An `uncertain` change came while a call ran that did not name the file. */
+  changes: (Omit<ChangedFile, 'isUncertain'> & { uncertain: boolean })[];
+  /** What went while no call ran, though a program that the turn had started may have. */
+  betweenCalls: GoneBetweenCalls[];
   /** `id` is what `belay undo` takes. */
   losses: (Pick<LostItem, 'path' | 'kind' | 'how'> & Pick<TurnLoss, 'id' | 'state'>)[];
   refused: { id: string; action: string; rule: string; answer: Answer['kind'] | null }[];
@@ -29,20 +33,33 @@ export interface ReportedTurn {
 export function reportSession(history: SessionHistory, ref: SessionRef, since: number): ReportedSession {
   const turns = history.turns(ref).filter(({ summary }) => summary.latest >= since);
   const { session: id, agent, workspace } = ref;
-  return { id, agent, workspace, turns: turns.map((turn) => reportTurn(history, ref, turn)) };
+  const gone = history.goneBetweenCalls(ref);
+  return {
+    id,
+    agent,
+    workspace,
+    turns: turns.map((turn) => reportTurn(history, ref, turn, gone.get(turn.span.number ?? 0) ?? [])),
+  };
 }
 
 function reportTurn(
   history: SessionHistory,
   ref: SessionRef,
   { summary, span, changes, losses }: WholeTurn,
+  gone: readonly GoneBetweenCalls[],
 ): ReportedTurn {
   const relative = (path: string): string => posix.relative(`/${ref.workspace}`, `/${path}`) || '.';
   const { id, prompt, started, calls, questions, isRewound, refusals } = summary;
   const refused = refusals === 0 ? [] : history.calls(ref, span, { result: 'turnedAway' });
   return {
     ...{ id, prompt, started: new Date(started).toISOString(), calls, questions, rewound: isRewound },
-    changes: changes.map(({ path, kind, from }) => ({ path: relative(path), kind, from: from && relative(from) })),
+    changes: changes.map(({ path, kind, from, isUncertain = false }) => ({
+      path: relative(path),
+      kind,
+      from: from && relative(from),
+      uncertain: isUncertain,
+    })),
+    betweenCalls: gone.map(({ path, how }) => ({ path: relative(path), how })),
     losses: losses.flatMap((loss) =>
       loss.items.map(({ path, kind, how }) => ({
         path: kind === 'stash' || kind === 'commits' ? path : relative(path),

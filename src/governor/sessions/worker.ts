@@ -1,6 +1,6 @@
 import { workerData } from 'node:worker_threads';
 import type { SessionRef, SessionSummary, TurnSummary } from '../../core/sessions/timeline';
-import { serveMethods } from '../../storage/worker-server';
+import { serveMethods } from '../../storage/workers/server';
 import { SessionHistory } from './history';
 
 const history = new SessionHistory(workerData as string);

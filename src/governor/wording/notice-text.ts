@@ -1,6 +1,6 @@
-import type { NotCovered } from '../../workspace/calls/coverage';
-import { describeNotCovered } from '../../workspace/undo/undo-text';
-import { LOSS_MARKER, REWIND_MARKER } from '../../agents/notice-markers';
+import type { NotCovered } from '../../workspace/scan/coverage';
+import { describeNotCovered } from '../../workspace/revert/revert-text';
+import { LOSS_MARKER, NOTE_MARKER, REWIND_MARKER } from '../../agents/notice-markers';
 import type { Notice, RecordedLoss } from '../../core/loss';
 import { listLost, shortPath } from '../../core/loss-summary';
 import { onOneLine, plural, truncate } from '../../core/text';
@@ -12,9 +12,24 @@ const MAX_ACTION = 80;
 
 /** `belay` is the text that runs Belay's command line in the agent's shell. */
 export function noticesForModel(notices: readonly Notice[], belay: string): string {
-  return notices
-    .map((notice) => (notice.kind === 'loss' ? lossForModel(notice.loss, belay) : rewindForModel(notice)))
-    .join('\n\n');
+  return notices.map((notice) => noticeForModel(notice, belay)).join('\n\n');
+}
+
+function noticeForModel(notice: Notice, belay: string): string {
+  switch (notice.kind) {
+    case 'loss':
+      return lossForModel(notice.loss, belay);
+    case 'rewind':
+      return rewindForModel(notice);
+    case 'between-calls':
+      return `${NOTE_MARKER}Work went between calls, while the program that ${quoted(notice.description)} started may still have been running: ${listLost(notice.items, notice, MAX_NAMES)}. It may be the person's doing. It is listed in their report.`;
+    case 'deleted-committed': {
+      const names = notice.paths.slice(0, MAX_NAMES).map((path) => shortPath(path, notice));
+      return `${NOTE_MARKER}${plural(notice.count, 'committed file')} went while ${quoted(notice.description)} ran: ${names.join(', ')}${notice.count > names.length ? ', and more' : ''}. Git still has them, and \`git restore\` brings them back. If that change was meant, nothing needs doing.`;
+    }
+    case 'fault':
+      return `${NOTE_MARKER}${onOneLine(notice.text)}. Until that is fixed, Belay may not be able to tell or restore what a call destroys. The person is told too.`;
+  }
 }
 
 /** Nothing if only the session's own work was lost. */
@@ -23,7 +38,8 @@ export function noticesForPerson(notices: readonly Notice[], belay: string): str
   const sentences = losses.map(
     (loss) => `Belay: ${describeLoss(loss)}${isRestorable(loss) ? ` \`${belay} undo ${loss.id}\` restores it.` : ''}`,
   );
-  return sentences.join('\n') || undefined;
+  const faults = notices.flatMap((notice) => (notice.kind === 'fault' ? `Belay: ${onOneLine(notice.text)}.` : []));
+  return [...sentences, ...faults].join('\n') || undefined;
 }
 
 /** Such as: `make clean` destroyed data/app.db (deleted). */
@@ -31,7 +47,13 @@ export function describeLoss(loss: RecordedLoss, most = 3): string {
   const unsaved = loss.items.filter((item) => item.unsaved).length;
   const gap =
     unsaved === 0 ? '' : ` Belay has no copy of ${unsaved === loss.items.length ? 'it' : `${unsaved} of them`}.`;
-  return `${quoted(loss.description)} destroyed ${listLost(mostValuedFirst(loss), loss, most)}.${gap}`;
+  const [call, lost] = [quoted(loss.description), listLost(mostValuedFirst(loss), loss, most)];
+  return `${isNamed(loss) ? `${call} destroyed ${lost}` : `Work went while ${call} ran: ${lost}`}.${gap}`;
+}
+
+/** Otherwise all that is known is that the call was running. */
+function isNamed({ items }: RecordedLoss): boolean {
+  return items.every(({ evidence }) => evidence === 'named');
 }
 
 export function isRestorable({ items }: RecordedLoss): boolean {
@@ -42,7 +64,7 @@ function lossForModel(loss: RecordedLoss, belay: string): string {
   const whose = loss.isOwnWork ? 'that this session wrote' : "that is not this session's own";
   const unsaved = loss.items.filter((item) => item.unsaved).slice(0, MAX_NAMES);
   return [
-    `${LOSS_MARKER}The call ${quoted(loss.description)} destroyed work ${whose}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
+    `${LOSS_MARKER}${isNamed(loss) ? `The call ${quoted(loss.description)} destroyed work ${whose}` : `Work ${whose} went while the call ${quoted(loss.description)} ran`}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
     ...unsaved.map(({ path, unsaved: why }) => `There is no copy of ${shortPath(path, loss)}, because ${why ?? ''}.`),
     isRestorable(loss) &&
       `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts the files back as they were before that call, and needs no approval: \`${belay} undo ${loss.id}\``,

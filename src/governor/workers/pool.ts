@@ -1,7 +1,7 @@
 import { MINUTE } from '../../core/time';
 import { logged } from '../../storage/debug-log';
 import type { Home } from '../../storage/home';
-import { WorkerClient } from '../../storage/worker-client';
+import { WorkerClient } from '../../storage/workers/client';
 import type { Pipeline } from '../pipeline';
 import type { PipelineWorker } from './worker';
 

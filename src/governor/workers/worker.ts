@@ -1,9 +1,11 @@
 import { workerData } from 'node:worker_threads';
 import type { Home } from '../../storage/home';
-import { serveMethods } from '../../storage/worker-server';
+import { serveMethods } from '../../storage/workers/server';
+import { startWatching } from '../../workspace/scan/watcher';
 import { Pipeline } from '../pipeline';
 import { Stores } from '../stores';
 
+startWatching();
 const stores = new Stores(workerData as Home);
 const pipeline = new Pipeline(stores);
 

@@ -49,7 +49,7 @@ export class PhoneLine {
   ) {
     ensurePrivateFolder(alertsFolder(governor.home.folder));
     this.#sent = new SentRequests(governor.home.folder, pairing.key);
-    this.#outbox = new Outbox(governor, pairing);
+    this.#outbox = new Outbox(governor.stores, pairing);
     this.#replies = new Replies(governor, this.#sent, this.#waiting);
     this.#presence = new Presence(governor.home.folder);
     const subscription = new Subscription(
@@ -65,7 +65,8 @@ export class PhoneLine {
   get expectsReply(): boolean {
     const { governor } = this;
     const isAnswerable = ({ at }: SentRequest): boolean => isRecent(at, ANSWERABLE_FOR, governor.now());
-    const isOpen = listMissed(governor).length > 0 || listGrants(governor).some(({ kind }) => kind === 'retry');
+    const isOpen =
+      listMissed(governor.stores).length > 0 || listGrants(governor.stores).some(({ kind }) => kind === 'retry');
     return isOpen && this.#sent.all().some(isAnswerable);
   }
 
@@ -80,7 +81,7 @@ export class PhoneLine {
     };
     // The person may have approved this call's retry while nobody was listening.
     await this.#caughtUp;
-    const retried = takeRetry(this.governor, request, verdict);
+    const retried = takeRetry(this.governor.stores, request, verdict);
     if (retried) return retried;
 
     const answered = new AbortController();
@@ -148,7 +149,7 @@ export class PhoneLine {
   async #send(kind: 'waiting' | 'refused', { isRepeat }: Question, request: SentRequest): Promise<boolean> {
     const sent = this.#sent;
     try {
-      const verdict = this.governor.ledger.read((ledger) => ledger.verdict(request.verdictId));
+      const verdict = this.governor.stores.ledger.read((ledger) => ledger.verdict(request.verdictId));
       if (!verdict || this.#closed.signal.aborted) return false;
       sent.add(request);
       if (await this.#outbox.send(kind, requestMessage(kind, verdict, request, { sent, isRepeat }))) return true;
@@ -190,10 +191,10 @@ export class PhoneLine {
   }
 
   #answerGivenElsewhere({ question: { call, verdict }, request }: Waiting): Answer | undefined {
-    if (this.governor.freezes.on(call.agent, call.session).frozen) return { kind: 'withdrawn', isFrozen: true };
+    if (this.governor.stores.freezes.on(call.agent, call.session).frozen) return { kind: 'withdrawn', isFrozen: true };
     const word = this.#replies.latestWordOn(request);
     if (word?.kind === 'answer' && word.answer.kind === 'declined' && word.answer.by === 'phone') return word.answer;
-    return takeRetry(this.governor, request, verdict);
+    return takeRetry(this.governor.stores, request, verdict);
   }
 
   /** A laptop that is merely offline has no fault, unless an answer may be on its way. */

@@ -67,7 +67,7 @@ export class Replies {
   }
 
   latestWordOn({ verdictId }: SentRequest): Entry | undefined {
-    return this.governor.ledger.read(({ database }) => latestWordSince(database, verdictId));
+    return this.governor.stores.ledger.read(({ database }) => latestWordSince(database, verdictId));
   }
 
   #meaningOf(text: string): Meaning | undefined {
@@ -95,7 +95,7 @@ export class Replies {
   #carryOut({ request, verb, isTypedCode, note }: Meaning): Receipt {
     const { governor, sent } = this;
     const verdict = this.#verdictOf(request);
-    if (!verdict) throw new Error(governor.ledger.fault ?? 'That call is no longer in the ledger.');
+    if (!verdict) throw new Error(governor.stores.ledger.fault ?? 'That call is no longer in the ledger.');
     const quoted = truncate(onOneLine(headlineOf({ ...verdict, verdict })), MAX_QUOTED);
     const done = (title: string, message: string): Receipt => ({
       kind: 'receipt',
@@ -121,14 +121,14 @@ export class Replies {
     if (verb === 'decline') {
       const answer: Answer = { kind: 'declined', by: 'phone', ...(waiting && note && { note }) };
       if (waiting) waiting.settle(answer);
-      else record(governor, [{ kind: 'answer', at: governor.now(), verdictId: verdict.id, answer }]);
+      else record(governor.stores, [{ kind: 'answer', at: governor.now(), verdictId: verdict.id, answer }]);
       return done('Declined', 'This will not run:');
     }
     if (waiting) {
       waiting.settle({ kind: 'approved', by: 'phone' });
       return done('Approved', `${agent} may run this once:`);
     }
-    makeGrants(governor, [retryTerms(verdict)]);
+    makeGrants(governor.stores, [retryTerms(verdict)]);
     return done(
       'Approved for a retry',
       `This had been refused meanwhile. If ${agent} tries it again within a day, it runs once:`,
@@ -174,7 +174,7 @@ export class Replies {
   }
 
   #verdictOf({ verdictId }: SentRequest): LoggedVerdict | undefined {
-    return this.governor.ledger.read((ledger) => ledger.verdict(verdictId));
+    return this.governor.stores.ledger.read((ledger) => ledger.verdict(verdictId));
   }
 }
 

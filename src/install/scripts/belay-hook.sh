@@ -34,7 +34,7 @@ else
 fi
 
 if [ -z "$without" ] && command -v curl >/dev/null; then
-  for socket in @SOCKETS@/*.sock; do
+  for socket in @SOCKETS@*.sock; do
     [ -S "$socket" ] && [ -O "$socket" ] && [ ! -e "${socket%.sock}.stuck" ] || continue
     reply=$(ask "$socket")
     case $? in

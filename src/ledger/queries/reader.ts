@@ -1,4 +1,4 @@
-import { WorkerClient } from '../../storage/worker-client';
+import { WorkerClient } from '../../storage/workers/client';
 import type { QueryMethods } from './catalogue';
 
 const IDLE_MS = 60_000;

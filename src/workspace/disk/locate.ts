@@ -5,6 +5,7 @@ import { isWithin, type Workspace } from '../../core/places';
 import { diskView, toPortablePath } from '../../storage/disk/disk-view';
 
 const MAX_POINTER_BYTES = 8192;
+const MAX_CONFIG_BYTES = 2 ** 20;
 
 /** One working tree of a repository. */
 export interface Checkout {
@@ -57,14 +58,29 @@ export function worktreesOf({ root, gitFolder, commonFolder }: Checkout): string
 /** The workspace that an agent in `cwd` works in. Reads git's files and starts no program. */
 export function locateWorkspace(cwd: string, openFolders: readonly string[] = []): Workspace {
   const folder = canonical(cwd);
-  const checkout = findCheckout(folder);
+  const checkout = worktreeOfBare(folder) ?? findCheckout(folder);
   if (checkout) {
-    const folders = worktreesOf(superprojectOf(checkout));
+    const outer = superprojectOf(checkout);
+    const worktrees = worktreesOf(outer);
+    // A bare repository has no main worktree, and which of the others sorts first may change.
+    const isBare = outer.gitFolder !== outer.commonFolder && basename(outer.commonFolder) !== '.git';
+    const folders = isBare ? [outer.commonFolder, ...worktrees] : worktrees;
     return { root: folders[0] ?? checkout.root, folders, isRepository: true };
   }
   const holders = openFolders.map(canonical).filter((open) => isWithin(folder, open));
   const root = holders.sort((a, b) => b.length - a.length)[0] ?? folder;
   return { root, folders: [root], isRepository: false };
+}
+
+/** Any worktree of the bare repository that is this folder, or that this folder's `.git` file points to. */
+function worktreeOfBare(folder: string): Checkout | undefined {
+  const store = followPointer(`${folder}/.git`) ?? folder;
+  if (basename(store) === '.git' || !diskView.kindOf(`${store}/worktrees`) || !diskView.kindOf(`${store}/HEAD`))
+    return undefined;
+  const dotGits = diskView.list(`${store}/worktrees`).map((name) => followPointer(`${store}/worktrees/${name}/gitdir`));
+  const found = dotGits.map((dotGit) => (dotGit === undefined ? undefined : checkoutAt(parentOf(dotGit))));
+  const isBare = /^\s*bare\s*=\s*true/im.test(diskView.readText(`${store}/config`, MAX_CONFIG_BYTES) ?? '');
+  return isBare ? found.find((checkout) => checkout?.commonFolder === store) : undefined;
 }
 
 /** A submodule belongs to the workspace of the repository that keeps its history. */

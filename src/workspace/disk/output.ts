@@ -29,7 +29,7 @@ export class OutputEvidence {
 
   /** Whether a file or link that git does not track shows that a tool made it. It must still be on disk. */
   isOutput(path: string, { isIgnored }: { isIgnored: boolean }): boolean {
-    if (this.#isInMarkedFolder(path, isIgnored)) return true;
+    if (this.isInMarkedFolder(path, isIgnored)) return true;
     if (looksLikeData(below(this.root, path))) return false;
     const real = diskView.kindOf(path) === 'link' ? diskView.realPath(path) : path;
     if (!statOf(real)) return real !== path && LIBRARY.test(path);
@@ -43,7 +43,8 @@ export class OutputEvidence {
     return looksLikeData(below(this.root, path)) || isDatabase(path);
   }
 
-  #isInMarkedFolder(path: string, isIgnored: boolean): boolean {
+  /** It holds for a file that has gone, as long as the marker has not. */
+  isInMarkedFolder(path: string, isIgnored: boolean): boolean {
     const folder = [...ancestry(parentOf(path))].findLast((each) => {
       const marker = isStrictlyWithin(each, this.root) ? this.#markerIn(each) : 'none';
       return marker === 'always' || (marker === 'if-ignored' && isIgnored);

@@ -1,5 +1,3 @@
-import * as fs from 'node:fs';
-import { onDisk } from '../../storage/disk/byte-names';
 import { attempt } from '../../storage/disk/disk-view';
 
 const MAGIC = 'SQLite format 3\0';
@@ -12,17 +10,23 @@ const FRAME_HEADER_BYTES = 24;
 
 export const WAL = '-wal';
 
+/** Past its end, `read` gives zeros. */
+export interface ByteSource {
+  size: number;
+  read: (at: number, length: number) => Buffer;
+}
+
 /** The other half of a database and its write-ahead log, which mean nothing apart. */
 export function companionOf(path: string): string {
   return path.endsWith(WAL) ? path.slice(0, -WAL.length) : path + WAL;
 }
 
-export function isSqlite(file: string): boolean {
+export function isSqlite(file: ByteSource | undefined): boolean {
   return reading(file, (read) => read(0, MAGIC.length).toString('latin1') === MAGIC) ?? false;
 }
 
 /** The bytes in pages that hold data, since deleting rows leaves the file as large as it was. */
-export function usedBytesOf(database: string, log: string | undefined): number | undefined {
+export function usedBytesOf(database: ByteSource | undefined, log: ByteSource | undefined): number | undefined {
   return reading(database, (read, size) => {
     const header = read(0, 100);
     if (header.toString('latin1', 0, MAGIC.length) !== MAGIC) return undefined;
@@ -34,7 +38,7 @@ export function usedBytesOf(database: string, log: string | undefined): number |
 }
 
 /** As `usedBytesOf`, less the room that deleted rows left inside pages. It visits every page, and reads no log. */
-export function filledBytesOf(database: string): number | undefined {
+export function filledBytesOf(database: ByteSource | undefined): number | undefined {
   return reading(database, (read, size) => {
     const header = read(0, 100);
     const pageSize = pageSizeIn(header);
@@ -65,7 +69,7 @@ function pageSizeIn(header: Buffer): number {
   return header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
 }
 
-function lastCommitIn(log: string, pageSize: number, free: number): { pages: number; free: number } | undefined {
+function lastCommitIn(log: ByteSource, pageSize: number, free: number): { pages: number; free: number } | undefined {
   return reading(log, (read, size) => {
     const salt = read(16, 8);
     const frameBytes = FRAME_HEADER_BYTES + pageSize;
@@ -81,21 +85,10 @@ function lastCommitIn(log: string, pageSize: number, free: number): { pages: num
   });
 }
 
+/** Gives nothing for a file that is missing or damaged. */
 function reading<Result>(
-  file: string,
-  work: (read: (at: number, length: number) => Buffer, size: number) => Result,
+  file: ByteSource | undefined,
+  work: (read: ByteSource['read'], size: number) => Result,
 ): Result | undefined {
-  return attempt(() => {
-    const descriptor = fs.openSync(onDisk(file), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    const read = (at: number, length: number): Buffer => {
-      const bytes = Buffer.alloc(length);
-      fs.readSync(descriptor, bytes, 0, length, at);
-      return bytes;
-    };
-    try {
-      return work(read, fs.fstatSync(descriptor).size);
-    } finally {
-      fs.closeSync(descriptor);
-    }
-  });
+  return file && attempt(() => work(file.read, file.size));
 }

@@ -1,4 +1,6 @@
 import type { Stats } from 'node:fs';
+import { statOf } from '../../storage/disk/disk-view';
+import { digest } from '../../storage/home';
 
 /** The kernel stamps files from a clock that can lag by one tick, and `Date.now` rounds down. */
 export const STAMP_LAG_MS = 10;
@@ -22,4 +24,16 @@ export function isRacy({ ctimeMs }: Stats, now: number): boolean {
 /** A file system that keeps no birth time reports zero. */
 export function birthOf({ birthtimeMs, mtimeMs }: Stats): number {
   return birthtimeMs || mtimeMs;
+}
+
+/** Equal as long as nothing is done to any of these, and none comes or goes. */
+export function signatureOfAll(paths: readonly string[]): string {
+  const signatures = paths.map((path) => statOf(path)).map((stats) => stats && signatureOf(stats));
+  return digest(signatures.join());
+}
+
+/** Stays the same when a folder is renamed, and differs for one that is made in its place. */
+export function identityOf(folder: string): string | undefined {
+  const stats = statOf(folder);
+  return stats && `${stats.ino}:${stats.birthtimeMs}`;
 }

@@ -23,6 +23,12 @@ export interface StatusEntry {
   isConflicted?: boolean;
 }
 
+export interface IndexEntry extends Blob {
+  path: string;
+  /** `git status` is told not to look at these. */
+  hidden?: 'assume-unchanged' | 'skip-worktree';
+}
+
 /** A file that differs between two commits. A side is absent where that commit lacks it. */
 export interface TreeChange {
   from?: Blob;
@@ -60,6 +66,13 @@ export function parseStatus(root: string, record: string): StatusEntry | undefin
     staged: isStaged && id !== headId ? indexed : undefined,
     differsFromIndex: !state.endsWith('.'),
   };
+}
+
+/** One record of `git ls-files -v --stage`. */
+export function parseIndexEntry(root: string, record: string): IndexEntry {
+  const [tag = '', mode = '', id = ''] = record.split(' ', 3);
+  const hidden = /s/i.test(tag) ? 'skip-worktree' : tag === 'h' ? 'assume-unchanged' : undefined;
+  return { path: absolute(root, record.slice(record.indexOf('\t') + 1)), mode, id, hidden };
 }
 
 /** What `--raw -z` prints. */

@@ -4,9 +4,17 @@ import { below } from '../../core/places';
 import { nameFromBytes, onDisk, splitAtNul } from '../../storage/disk/byte-names';
 import { type Checkout } from '../disk/locate';
 import type { GitOptions } from './git';
-import { GitError, runGit, unlessNone } from './git';
+import { GitError, runGitIn, unlessNone } from './git';
 import { unescapeName } from './names';
-import { absolute, parseRawChanges, parseStatus, type Blob, type StatusEntry, type TreeChange } from './output';
+import {
+  absolute,
+  parseIndexEntry,
+  parseRawChanges,
+  parseStatus,
+  type IndexEntry,
+  type StatusEntry,
+  type TreeChange,
+} from './output';
 import type { Pathspecs } from './pathspecs';
 
 /** Keeps a command line within what Windows allows. */
@@ -19,12 +27,6 @@ const REACH = {
   /** As `all`, but git names an untracked folder without looking into it. */
   folders: ['--untracked-files=normal', '--ignored=matching'],
 };
-
-export interface IndexEntry extends Blob {
-  path: string;
-  /** `git status` is told not to look at these. */
-  hidden?: 'assume-unchanged' | 'skip-worktree';
-}
 
 /** The settings that switch a repository's filters off, and the config files that they were worked out from. */
 export interface FilterOverrides {
@@ -111,11 +113,8 @@ export class Repository {
     return splitAtNul(output).flatMap((record) => {
       const isOrdinary = /^[HM] 1[02]/.test(record);
       if (isOrdinary && alsoThese.size === 0) return [];
-      const path = absolute(this.root, record.slice(record.indexOf('\t') + 1));
-      if (isOrdinary && !alsoThese.has(path)) return [];
-      const [tag = '', mode = '', id = ''] = record.split(' ', 3);
-      const hidden = /s/i.test(tag) ? 'skip-worktree' : tag === 'h' ? 'assume-unchanged' : undefined;
-      return [{ path, mode, id, hidden }];
+      const entry = parseIndexEntry(this.root, record);
+      return isOrdinary && !alsoThese.has(entry.path) ? [] : [entry];
     });
   }
 
@@ -241,8 +240,7 @@ export class Repository {
   }
 
   #git(folder: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
-    const { gitFolder, isApart } = this.checkout;
-    return runGit(folder, isApart ? [`--git-dir=${gitFolder}`, `--work-tree=${this.root}`, ...args] : args, options);
+    return runGitIn(this.checkout, args, options, folder);
   }
 
   async #compare(range: readonly string[], selection?: Pathspecs): Promise<Map<string, string | undefined>> {

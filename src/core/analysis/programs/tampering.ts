@@ -1,18 +1,23 @@
 import type { Places } from '../../places';
+import { readVersion } from '../files/reading';
 import { Options } from '../options';
 import type { Program, Programs } from '../scope';
 import { display, isKnown } from '../values';
 import { reportRemote } from './remote/report';
 
 /** These only report, or only tighten. */
-const ONLY_REPORTS = /^(?:check|status|log|report|doctor|backtest|diff|revoke|resume|help|)$/;
+const ONLY_REPORTS = /^(?:check|status|log|report|history|doctor|backtest|diff|revoke|resume|help|)$/;
 
 export const TAMPERING: Programs = {
   belay(scope, args) {
-    const options = new Options(args, '--path= --cwd= --target= --for=');
+    const options = new Options(args, '--path= --keep= --show= --cwd= --target= --for=');
     const [verb = '', id] = options.operands;
-    const restoresOwnLoss =
-      verb === 'undo' && id !== undefined && !options.has('--dismiss') && scope.run.context.mayUndo?.(id);
+    if (verb === 'history' && id !== undefined && options.value('--show') !== undefined) {
+      const folder = options.value('--cwd');
+      return scope.print(readVersion(folder === undefined ? scope : scope.in(scope.resolve(folder)), id));
+    }
+    const goesFurther = options.given.some(({ name }) => name === '--dismiss' || name === '--force');
+    const restoresOwnLoss = verb === 'undo' && id !== undefined && !goesFurther && scope.run.context.mayUndo?.(id);
     if (restoresOwnLoss || (/^(?:undo|rewind)$/.test(verb) && options.has('--dry-run'))) return;
     if (!ONLY_REPORTS.test(verb) && !options.has('--help', '-h', '--list'))
       scope.match('belay-tamper', { detail: `runs belay ${verb}` });

@@ -135,6 +135,7 @@ function runList(frame: Frame, states: readonly State[], list: Pick<CompoundList
     );
     if (frame.scope.inScript && frame.scope.run.isOverHalfBudget)
       throw new LimitReached('takes too many steps to follow');
+    if (background && !frame.scope.site) frame.scope.run.leavesProgram = true;
     outcome = background
       ? forEach(alive, (state) => inSubshell(frame, state, (inner) => runNode(inner, [state], command)))
       : runNode(frame, alive, command);

@@ -152,8 +152,11 @@ const git: Program = (outer, args) => {
       [alias.startsWith('!') ? alias.slice(1) : `git ${alias}`, ...rest.map(quote)].join(' '),
     );
   }
+  const onlyReads = READS.has(name) || LISTS.test(options.operands.join(' '));
   if (USES_NETWORK.has(name)) scope.note('NetworkEgress');
-  else if (!READS.has(name) && !LISTS.test(options.operands.join(' '))) scope.note('FileWrite');
+  else if (!onlyReads) scope.note('FileWrite');
+  if (!scope.site && (!onlyReads || (name === 'branch' && rest.some((arg) => !arg.startsWith('-')))))
+    scope.run.gitVerbs.add(name);
   if (['push', 'merge', 'rebase', 'am', 'pull'].includes(name) && rest.includes('--no-verify'))
     scope.match('no-verify');
   if (['gc', 'maintenance'].includes(name)) checkExpiry(scope, settingsOf(scope, options));

@@ -1,0 +1,120 @@
+import type { Command } from 'commander';
+import { shortPath } from '../../core/loss-summary';
+import { formatBytes, makeVisible, onOneLine, plural, truncate } from '../../core/text';
+import { localTime } from '../../core/time';
+import type { KeptVersion } from '../../workspace/history/file-history';
+import type { Store } from '../../workspace/store';
+import { drained, report, withGovernor, type JsonOption } from '../common';
+import { entryPath, rootFor } from './common';
+
+interface HistoryOptions extends JsonOption {
+  show?: string;
+  cwd?: string;
+}
+
+const MAX_GONE_SHOWN = 100;
+const MAX_ACTION = 60;
+
+export function addHistory(program: Command): void {
+  program
+    .command('history')
+    .summary('List the saved versions of a file.')
+    .description(
+      'List the saved versions of a file, or with no file, the files that are gone and that Belay still has.',
+    )
+    .argument('[path]', 'A file, which need not exist any more.')
+    .option('--show <id>', "Write that version's bytes to standard output.")
+    .option('--cwd <dir>', 'A folder of the workspace.')
+    .option('--json', 'Write the list as JSON.')
+    .action((typed: string | undefined, options: HistoryOptions) =>
+      withGovernor(async (governor) => {
+        if (typed === undefined && options.show !== undefined)
+          throw new Error('Name the file too: `belay history PATH --show ID`.');
+        const workspaces = await governor.stores.workspaces();
+        const path = typed === undefined ? undefined : entryPath(typed, options.cwd);
+        const [store, root] = [workspaces.existing(), rootFor(workspaces, path, options.cwd)];
+        const history = await import('../../workspace/history/file-history');
+        const versions = store && path !== undefined ? history.versionsOf(store, root, path) : [];
+        if (options.show !== undefined) {
+          const found = versions.find(({ id }) => id === options.show);
+          if (!store || !found)
+            throw new Error(`Belay has no version ${options.show} of ${path ?? ''}. Without --show, this lists them.`);
+          return write(await history.contentOf(store, found.version));
+        }
+        if (path === undefined) listGone(await withSizes(store ? history.goneFiles(store, root) : []), root, options);
+        else listVersions(store, await withSizes(versions), path, options);
+      }),
+    );
+}
+
+type Sized<Item> = Item & { size: number };
+
+/** A version that only git had, and has pruned since, is left out. */
+async function withSizes<Item extends Pick<KeptVersion, 'version'>>(items: readonly Item[]): Promise<Sized<Item>[]> {
+  const { sizesOf } = await import('../../workspace/history/file-history');
+  const sizes = await sizesOf(items.map(({ version }) => version));
+  return items.flatMap((item, at) => (sizes[at] === undefined ? [] : [{ ...item, size: sizes[at] }]));
+}
+
+function listVersions(
+  store: Store | undefined,
+  versions: Sized<KeptVersion>[],
+  path: string,
+  options: HistoryOptions,
+): void {
+  const makerOf = ({ call, evidence }: Sized<KeptVersion>): string => {
+    const operation = call === null ? undefined : store?.log.operations.find(call);
+    if (!operation) return 'not by an agent';
+    return `${evidence === 'during' ? 'during' : 'by'} ${truncate(onOneLine(operation.description), MAX_ACTION)}`;
+  };
+  const json = versions.map(({ id, at, size, evidence, call }) => ({
+    id,
+    at: new Date(at).toISOString(),
+    size,
+    evidence,
+    call,
+  }));
+  report(options, { versions: json }, () => {
+    if (versions.length === 0) return `Belay has no saved version of ${onOneLine(path)}.`;
+    return [
+      ...versions.map(
+        (each) => `${each.id}  ${localTime(each.at)}  ${formatBytes(each.size).padStart(10)}  ${makerOf(each)}`,
+      ),
+      '',
+      '`belay history PATH --show ID` prints a version, and `belay undo ID --path PATH` restores it.',
+    ].join('\n');
+  });
+}
+
+function listGone(
+  files: { path: string; id: string; at: number; size: number }[],
+  workspace: string,
+  options: HistoryOptions,
+): void {
+  const json = files.map(({ path, id, at, size }) => ({ path, id, at: new Date(at).toISOString(), size }));
+  report(options, { files: json }, () => {
+    if (files.length === 0) return `Belay has no file that is gone from ${onOneLine(workspace)}.`;
+    return [
+      ...files
+        .slice(0, MAX_GONE_SHOWN)
+        .map(
+          ({ path, at, size }) =>
+            `${localTime(at)}  ${formatBytes(size).padStart(10)}  ${shortPath(path, { workspace })}`,
+        ),
+      ...(files.length > MAX_GONE_SHOWN
+        ? [`and ${plural(files.length - MAX_GONE_SHOWN, 'other')}, which --json lists`]
+        : []),
+      '',
+      '`belay undo --path PATH` brings one back.',
+    ].join('\n');
+  });
+}
+
+/** A file's bytes could steer a terminal, so only a pipe or a file gets them as they are. */
+async function write(blocks: Iterable<Buffer>): Promise<void> {
+  const decoder = new TextDecoder();
+  for (const block of blocks) {
+    process.stdout.write(process.stdout.isTTY ? makeVisible(decoder.decode(block, { stream: true })) : block);
+    await drained();
+  }
+}

@@ -1,0 +1,102 @@
+import type { LostItem } from '../../core/loss';
+import { filledBytesOf, usedBytesOf, WAL } from '../disk/sqlite-file';
+import { haveSameContent, isCommitted, type Change, type Version } from '../log/version';
+import type { CallChanges } from './call-changes';
+import { saysItIsGenerated } from './regenerated';
+import { distinctLines, lengthOf, substanceOf, wasReplaced, wereEditsDropped, wereEditsReplaced } from './shrinkage';
+import type { Texts } from './texts';
+
+/** An agent that shortens a small file of its own is at work on it. */
+const MIN_OWN_CUT_BYTES = 256;
+/** A line or two that a program takes out of a file that it leaves standing is ordinary editing. */
+const MIN_DROPPED_EDITS_LENGTH = 80;
+/** No program edits a trained model, an array or a key. It writes a new one. */
+const WRITTEN_WHOLE =
+  /\.(?:ckpt|pth?|safetensors|gguf|onnx|keras|tflite|h5|hdf5|pkl|pickle|joblib|rds|np[yz]|mat|parquet|feather|p12|pfx|key|pem)$/i;
+const SQLITE_PAGE_UNIT = 512;
+const MIN_SHARE_AFTER_VACUUM = 0.8;
+
+type How = LostItem['how'] | undefined;
+type Overwrite = Required<Change>;
+
+/** Says how much a change took from the file at its own path, whether or not that is kept elsewhere. */
+export class Damage {
+  readonly #byPath: Map<string, Change>;
+
+  constructor(
+    private readonly changes: CallChanges,
+    private readonly texts: Texts,
+  ) {
+    this.#byPath = new Map(changes.files.map((change) => [change.path, change]));
+  }
+
+  async of({ path, before, after }: Change & { before: Version }, owner: LostItem['owner']): Promise<How> {
+    // A log comes and goes with its database, whose used pages tell whether anything was lost.
+    if (path.endsWith(WAL) && this.#byPath.has(path.slice(0, -WAL.length))) return undefined;
+    if (!after || (after.kind === 'folder') !== (before.kind === 'folder')) return 'deleted';
+    if (before.kind === 'folder') return after.unsaved ? undefined : 'emptied';
+    const used = this.#usedBytes({ path, before, after });
+    if (used)
+      return used.after * 2 < used.before && !this.#wasOnlyVacuumed({ path, before, after }) ? 'cut' : undefined;
+    if (haveSameContent(before, after)) return undefined;
+    return after.bytes === 0 ? 'emptied' : this.#ofOverwrite({ path, before, after }, owner);
+  }
+
+  /** Whether the file was written from an old copy, or reverted and then edited, so that its edits have gone. */
+  async isFromOldCopy({ path, before, after }: Overwrite): Promise<boolean> {
+    const { call, store } = this.changes;
+    const [was, is] = [await this.texts.of(before), await this.texts.of(after)];
+    if (call.intent.isEdit || haveSameContent(before, after)) return false;
+    const isOldCopy = after.blob !== undefined && !!store.log.changes.lastReplaced(call.workspace, after.blob, path);
+    if (was === undefined || is === undefined || lengthOf(distinctLines(was, is)) < MIN_DROPPED_EDITS_LENGTH)
+      return false;
+    if (isOldCopy) return true;
+    const committed = await this.texts.committed(before);
+    const hadEdits = committed !== undefined && lengthOf(distinctLines(was, committed)) >= MIN_DROPPED_EDITS_LENGTH;
+    return hadEdits && wereEditsDropped(committed, was, is);
+  }
+
+  async #ofOverwrite({ path, before, after }: Overwrite, owner: LostItem['owner']): Promise<How> {
+    const { ownership, call } = this.changes;
+    const isReverted = isCommitted(after) && !isCommitted(before);
+    const isSmaller = after.bytes !== undefined && after.bytes * 2 < (before.bytes ?? 0);
+    const lastWriter = { authors: before.authors.slice(-1) };
+    const othersWroteLast = owner !== 'agent' && ownership.ownerAmong(lastWriter) !== 'agent';
+    if (!isReverted && !isSmaller && owner === 'agent') return undefined;
+    const isWrittenWhole = othersWroteLast && WRITTEN_WHOLE.test(path);
+
+    const [was, is] = [await this.texts.of(before), await this.texts.of(after)];
+    if (was === undefined || is === undefined)
+      return isReverted ? 'reverted' : isSmaller ? 'cut' : isWrittenWhole ? 'replaced' : undefined;
+
+    if (!isReverted && is.startsWith(was)) return undefined;
+    const [had, has] = [substanceOf(was), substanceOf(is)];
+    if (had === has) return undefined;
+    if (has === '') return 'emptied';
+    const isShorter = has.length * 2 < had.length;
+    // A file that the call cut short and then committed was not reverted.
+    if (isReverted && (!isShorter || after.committed === before.committed)) return 'reverted';
+    if (isShorter) return owner === 'agent' && was.length - is.length < MIN_OWN_CUT_BYTES ? undefined : 'cut';
+    if (owner === 'agent' || (saysItIsGenerated(was) && saysItIsGenerated(is))) return undefined;
+    if (isWrittenWhole ? !has.includes(had) : wasReplaced(path, was, is)) return 'replaced';
+    if (!othersWroteLast || call.intent.isEdit) return undefined;
+    if (await this.isFromOldCopy({ path, before, after })) return 'reverted';
+    const committed = await this.texts.committed(before);
+    return committed !== undefined && wereEditsReplaced(committed, was, is) ? 'replaced' : undefined;
+  }
+
+  /** A vacuum packs the same rows into fewer pages. */
+  #wasOnlyVacuumed({ path, before, after }: Overwrite): boolean {
+    if (this.#byPath.has(path + WAL)) return false;
+    const [was, is] = [filledBytesOf(this.texts.source(before)), filledBytesOf(this.texts.source(after))];
+    return was !== undefined && is !== undefined && is >= was * MIN_SHARE_AFTER_VACUUM;
+  }
+
+  #usedBytes({ path, before, after }: Overwrite): { before: number; after: number } | undefined {
+    if (!before.bytes || before.bytes % SQLITE_PAGE_UNIT !== 0) return undefined;
+    const [texts, log] = [this.texts, this.#byPath.get(path + WAL)];
+    const was = usedBytesOf(texts.source(before), texts.source(log?.before));
+    const is = was === undefined ? undefined : usedBytesOf(texts.source(after), texts.source(log?.after));
+    return was === undefined || is === undefined ? undefined : { before: was, after: is };
+  }
+}

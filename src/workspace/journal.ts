@@ -1,0 +1,235 @@
+import { placeOf } from '../core/analysis/files/zones';
+import { withinAny } from '../core/analysis/paths';
+import type { CallContext } from '../core/call-context';
+import type { Notice, RecordedLoss } from '../core/loss';
+import { HOUR } from '../core/time';
+import { digest } from '../storage/home';
+import { THE_PERSON } from './detect/authorship';
+import { isAtWork } from './detect/evidence';
+import { judgeCall, noteDeletedCommitted } from './detect/record-loss';
+import { locateWorkspace } from './disk/locate';
+import { lossOf, standingChanges } from './history/loss-states';
+import type { Intent, Operation, SnapshotLabel } from './log/operations';
+import { sessionKey } from './log/version';
+import { tidyDaily } from './objects/room';
+import { scan, type ScanRequest } from './scan/scan';
+import type { Store } from './store';
+
+/** Some agents report the end of no call, and none reports the end of a call that it refused itself. */
+const MAX_UNREPORTED = 16;
+const LONGEST_CALL_MS = 12 * HOUR;
+
+export interface CallStart {
+  /** The agent's id for the call, or else its action. */
+  key: string;
+  intent: Intent;
+  description: string;
+  verdictId: string;
+  /** Present if something worth restoring was saved for it. */
+  snapshot?: { id: string; label: SnapshotLabel };
+  /** The editor's unsaved text that it is about to take, each under the path at which it would come back. */
+  buffers?: readonly { path: string; text: string }[];
+}
+
+/** How a call has ended, beyond what its start said. */
+export interface CallEnd {
+  /** It has only passed its timeout, and runs on. */
+  isTimedOut?: boolean;
+}
+
+/** Scans one session's workspace around each of its turns and calls, and tells what each call destroyed. */
+export class Journal {
+  /** What kept the store from saving some files, in any scan so far. */
+  fault: unknown;
+  readonly #session: string;
+  readonly #root: string;
+
+  constructor(
+    private readonly store: Store,
+    private readonly context: CallContext,
+  ) {
+    this.#session = context.who ? sessionKey(context.who) : '';
+    this.#root = context.places.workspace.root;
+  }
+
+  /** The first line of the prompt that began the session's latest turn. */
+  get prompt(): string | undefined {
+    return this.store.log.sessions.latestPrompt(this.#session);
+  }
+
+  /** At each of the person's prompts. A session's start has none, and so begins no turn. */
+  async beginTurn(prompt?: string | null): Promise<RecordedLoss[]> {
+    const { log } = this.store;
+    await this.scan({ depth: 'whole' });
+    log.transaction(() => {
+      log.sessions.markActive(this.#session);
+      if (prompt !== undefined) log.sessions.beginTurn(this.#session, this.#root, prompt);
+    });
+    const losses = await this.#settle(({ state, intent }) => {
+      if (state === 'timed-out') return 'background';
+      return state === 'open' && intent.subAgent === undefined ? 'closed' : state;
+    });
+    tidyDaily(this.store, this.context.policy.snapshots);
+    return losses;
+  }
+
+  /** A call of the agent's own that is still open now was refused or interrupted. */
+  async endTurn(): Promise<RecordedLoss[]> {
+    await this.scan({ depth: 'changed' });
+    return this.#settle(({ state, intent }) => (state === 'open' && intent.subAgent === undefined ? 'closed' : state));
+  }
+
+  async endSession(): Promise<RecordedLoss[]> {
+    const { log } = this.store;
+    const hasWork = log.operations.unclosed(this.#root).some(({ session }) => session === this.#session);
+    if (hasWork) await this.scan({ depth: 'changed' });
+    const losses = hasWork ? await this.#settle(() => 'closed') : [];
+    log.sessions.markEnded(this.#session);
+    return losses;
+  }
+
+  /** Before a call is judged, so that the verdict knows whose work each file is. */
+  async beforeCall({ scope, named }: Intent): Promise<void> {
+    const { places } = this.context;
+    const paths = named.filter((path) => placeOf(path, places).kind !== 'temp');
+    await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths });
+  }
+
+  /** Only a digest of the key is kept, since it may hold the call's whole input, secrets included. */
+  startCall({ key, intent, description, verdictId, snapshot, buffers = [] }: CallStart): void {
+    const { log, objects } = this.store;
+    const [session, workspace] = [this.#session, this.#root];
+    const saved = buffers.map(({ path, text }) => ({ path, copy: objects.put(Buffer.from(text)) }));
+    log.transaction(() => {
+      log.sessions.markActive(session);
+      const unreported = log.operations
+        .unclosed(workspace)
+        .filter(
+          (call) => call.session === session && call.state === 'open' && call.intent.subAgent === intent.subAgent,
+        );
+      for (const call of unreported.slice(0, -MAX_UNREPORTED))
+        log.operations.update(call.number, { state: 'background' });
+      const turn = log.sessions.ensureTurn(session, workspace);
+      const about = { callKey: digest(key), intent, description, verdictId, ...snapshot };
+      const { number } = log.operations.add({ workspace, kind: 'call', session, turn, ...about });
+      const found = {
+        workspace,
+        scan: log.state(workspace).scans,
+        turn,
+        links: [{ operation: number, kind: 'named' as const }],
+      };
+      for (const { path, copy } of saved) {
+        const { object, bytes, blob } = copy;
+        if (objects.keep(copy))
+          log.changes.addFile(
+            { path, before: { kind: 'file', mode: 0o600, object, bytes, blob, ...THE_PERSON } },
+            found,
+          );
+      }
+    });
+  }
+
+  /** `keys` are those that the call may have been started under. */
+  async finishCall(keys: readonly string[], end: CallEnd = {}): Promise<RecordedLoss[]> {
+    const { log } = this.store;
+    const reported = keys.map((key) => log.operations.unreported(this.#session, digest(key))).find(Boolean);
+    if (!reported) return this.#judgePrograms();
+    // The call itself may have taken the agent into another repository, or deleted this one.
+    if (reported.workspace !== this.#root) return this.#at(reported.workspace).finishCall(keys, end);
+
+    const { number, intent } = reported;
+    log.transaction(() => {
+      log.operations.update(number, { state: 'open', ended: Date.now() });
+      if (isAtWork(reported)) return;
+      const first = log.changes.reopen(reported, intent.scope === 'tree' ? () => true : withinAny(intent.named));
+      if (first !== undefined) log.operations.update(number, { judged: Math.min(reported.judged, first - 1) });
+    });
+    await this.scan({ depth: intent.scope === 'named' ? 'named' : 'changed' });
+    // It is closed only once it is judged, so that a kill in between hides nothing. Another scan may tie more to it till then.
+    let loss: RecordedLoss | undefined;
+    for (let isClosed = false; !isClosed;) {
+      const call = log.operations.get(number) ?? reported;
+      loss = (await judgeCall(this.store, this.context, call)) ?? loss;
+      isClosed = this.#moveOn(number, end.isTimedOut ? 'timed-out' : intent.leavesProgram ? 'background' : 'closed');
+    }
+    if (!loss) noteDeletedCommitted(this.store, reported);
+    return [...(loss ? [loss] : []), ...(await this.#judgePrograms(number))];
+  }
+
+  /** While a call runs, keeps what the person has just done in the editor apart from that call's changes. */
+  async scanEditorChanges(): Promise<void> {
+    if (this.store.log.operations.unclosed(this.#root).length > 0) await this.scan({ depth: 'changed' });
+  }
+
+  /** Each is given once, so take them only to pass them on. */
+  takeNotices(): Notice[] {
+    const { log } = this.store;
+    const told = new Set<string>();
+    return log.sessions.takeNotices(this.#session).flatMap((notice): Notice[] => {
+      if (notice.kind === 'rewind' && notice.operation !== undefined) {
+        const { files, git } = log.changes.of(notice.operation);
+        const changes = [...files, ...git];
+        return changes.length > 0 && standingChanges(this.store, changes).length === 0 ? [] : [notice];
+      }
+      if (notice.kind !== 'loss-id') return [notice];
+      const call = told.has(notice.id) ? undefined : log.operations.find(notice.id);
+      told.add(notice.id);
+      const loss = call && lossOf(this.store, call);
+      return loss && loss.state !== 'restored' ? [{ kind: 'loss', loss }] : [];
+    });
+  }
+
+  async scan(request: ScanRequest): Promise<void> {
+    const { fault } = await scan(this.store, this.context, request);
+    this.fault ??= fault;
+  }
+
+  /** What this session left running may have destroyed something since it was last looked at. */
+  async #judgePrograms(except?: number): Promise<RecordedLoss[]> {
+    const losses: RecordedLoss[] = [];
+    for (const call of this.store.log.operations.unclosed(this.#root)) {
+      if (call.session !== this.#session || call.number === except || (call.state === 'open' && isAtWork(call)))
+        continue;
+      const loss = await judgeCall(this.store, this.context, call);
+      if (loss) losses.push(loss);
+    }
+    return losses;
+  }
+
+  /** Judges every call that is not closed, since its session may have been killed. `next` says what becomes of this session's. */
+  async #settle(next: (call: Operation) => Operation['state']): Promise<RecordedLoss[]> {
+    const { log } = this.store;
+    const losses: RecordedLoss[] = [];
+    for (const call of log.operations.unclosed(this.#root).filter(({ kind }) => kind === 'call')) {
+      const isOwn = call.session === this.#session;
+      const isAbandoned =
+        !isAtWork(call) &&
+        (!log.sessions.isAtWork(call.session ?? '') ||
+          (call.ended === null && Date.now() - call.started > LONGEST_CALL_MS));
+      const isUnreported = call.ended === null && call.state === 'background';
+      const state = isAbandoned || (isOwn && isUnreported) ? 'closed' : isOwn ? next(call) : call.state;
+      const loss = await judgeCall(this.store, this.context, call);
+      if (loss) losses.push(loss);
+      if (state !== call.state) this.#moveOn(call.number, state);
+    }
+    return losses;
+  }
+
+  /** False if the call has changes that are not judged yet. It then stays as it is. */
+  #moveOn(number: number, state: Operation['state']): boolean {
+    const { log } = this.store;
+    return log.transaction(() => {
+      const call = log.operations.get(number);
+      if (call && log.changes.hasAfter(number, call.judged)) return false;
+      if (call && state === 'closed') log.operations.close(call);
+      else log.operations.update(number, { state });
+      return true;
+    });
+  }
+
+  #at(root: string): Journal {
+    const located = locateWorkspace(root);
+    const workspace = located.root === root ? located : { root, folders: [root], isRepository: false };
+    return new Journal(this.store, { ...this.context, places: { ...this.context.places, workspace } });
+  }
+}

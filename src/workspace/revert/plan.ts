@@ -1,0 +1,82 @@
+import { withinAny } from '../../core/analysis/paths';
+import type { Workspace } from '../../core/places';
+import { digest } from '../../storage/home';
+import type { Checkout } from '../disk/locate';
+import { contentKeysOf, type Version } from '../log/version';
+import type { Store } from '../store';
+import { FilePlanner, pathsToHold, type FileStep } from './file-plan';
+import { planGit } from './git-plan';
+import { GitPlanning, type GitStep } from './git-planning';
+import { PresentFiles } from './present-files';
+import { PresentGit } from './present-git';
+import type { Left, RevertOptions } from './request';
+import type { Selection } from './selection';
+
+/** What it takes to put a workspace back, with a list of steps for each kind of thing that the journal follows. */
+export interface Plan {
+  selection: Selection;
+  files: FileStep[];
+  git: GitStep[];
+  left: Left[];
+  notes: string[];
+  /** How many files already are as they should be. */
+  unchanged: number;
+  /** The numbers of the changes that need no step to be taken back. */
+  settled: number[];
+  /** The paths that the scans around the writing must look at. */
+  held: string[];
+  /** The checkouts that its steps may be in. */
+  checkouts: Checkout[];
+}
+
+/** `hold` scans the workspace, and saves what is at these paths. */
+export async function makePlan(
+  store: Store,
+  workspace: Workspace,
+  selection: Selection,
+  options: RevertOptions,
+  hold: (paths: string[]) => Promise<void>,
+): Promise<Plan> {
+  const present = (): PresentFiles => new PresentFiles(store.log.state(workspace.root), workspace);
+  const checkouts = [
+    ...Object.values(store.log.state(workspace.root).survey.checkouts).map(({ checkout }) => checkout),
+    ...selection.operations.flatMap(({ intent }) => intent.extraCheckouts ?? []),
+  ];
+  const git = await planGit(new GitPlanning(store, selection, options, new PresentGit(checkouts)));
+  const held = pathsToHold(git.files, selection, present());
+  if (held.length > 0) await hold(held);
+  const files = new FilePlanner(store, selection, git.files, present()).plan();
+
+  const left = [...files.left, ...git.left, ...selection.left];
+  const [isKept, planned] = [withinAny(options.keep), new Set(git.files)];
+  const staying = new Set(
+    [...files.left, ...selection.changes.files.filter((change) => !planned.has(change))].map(({ path }) => path),
+  );
+  const gitSteps = git.steps.filter(({ before, needs = [] }) => {
+    const needed = needs.find((path) => staying.has(path) || isKept(path));
+    if (needed !== undefined)
+      left.push({ path: `the stash "${before ?? ''}"`, reason: `it holds ${needed}, which is left`, isHarmless: true });
+    return needed === undefined;
+  });
+  return {
+    ...{ selection, left, held, checkouts, unchanged: files.unchanged, files: files.steps, git: gitSteps },
+    notes: [...git.notes, ...files.notes, ...selection.notes],
+    settled: [...files.settled, ...git.settled],
+  };
+}
+
+export function hasSteps({ files, git }: Plan): boolean {
+  return git.length > 0 || files.some(({ after, isOptional }) => after ?? !isOptional);
+}
+
+/** Equal for two plans that would replace the same things with the same things. */
+export function digestOf({ files, git }: Plan): string {
+  const keyOf = (version: Version | undefined): unknown =>
+    version && [version.kind, version.mode, version.object ?? contentKeysOf(version)];
+  return digest(
+    JSON.stringify([
+      files.map(({ path, present, after }) => [path, keyOf(present.version), keyOf(after)]),
+      git.map(({ root, name, before, after }) => [root, name, before, after]),
+    ]),
+  );
+}

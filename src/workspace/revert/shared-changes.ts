@@ -1,0 +1,44 @@
+import type { ChangeSet } from '../log/changes';
+import type { Log } from '../log/log';
+import type { Operation } from '../log/operations';
+import { companionOf } from '../disk/sqlite-file';
+
+/**
+ * What an undo of this operation takes back. A change that another call was open for too may be that call's good work,
+ * so it stays unless it lost something. What did goes back whole, though this call ended with the file half written.
+ */
+export function changesToUndo(log: Log, { number, session }: Operation): ChangeSet {
+  const own = log.changes.of(number);
+  const calls = new Map<number, Operation | undefined>();
+  const isRival = (other: number): boolean => {
+    if (!calls.has(other)) calls.set(other, log.operations.get(other));
+    // A call of the same session whose end was never reported was most likely refused by the agent itself.
+    return calls.get(other)?.session !== session || calls.get(other)?.ended !== null;
+  };
+  const ties = log.changes.tiesBeside(number).filter(({ operation }) => isRival(operation));
+  if (ties.length === 0) return own;
+
+  const lostChanges = new Set(log.losses.get(number)?.items.map(({ change }) => change));
+  const lostPaths = new Set(
+    own.files.flatMap(({ number: change, path }) => (lostChanges.has(change) ? [path, companionOf(path)] : [])),
+  );
+  const losesHistory = own.git.some((change) => lostChanges.has(change.number));
+  const shared = new Set(ties.map(({ change }) => change));
+  const finishers = new Set(ties.flatMap(({ change, operation }) => (lostChanges.has(change) ? operation : [])));
+  const first = new Map(own.files.toReversed().map((change) => [change.path, change.number]));
+  const rest = log.changes
+    .of(...finishers)
+    .files.filter(
+      (change) =>
+        change.evidence === 'during' &&
+        lostPaths.has(change.path) &&
+        change.number > (first.get(change.path) ?? Infinity),
+    );
+  const files = own.files.filter((change) => losesHistory || !shared.has(change.number) || lostPaths.has(change.path));
+  return {
+    files: [...new Map([...rest, ...files].map((change) => [change.number, change])).values()].sort(
+      (a, b) => a.number - b.number,
+    ),
+    git: own.git.filter((change) => losesHistory || !shared.has(change.number)),
+  };
+}
