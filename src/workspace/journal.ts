@@ -107,7 +107,13 @@ export class Journal {
         .filter(
           (call) => call.session === session && call.state === 'open' && call.intent.subAgent === intent.subAgent,
         );
-      for (const call of unreported.slice(0, -MAX_UNREPORTED))
+      // An agent that has finished a later call, and now starts another, is not waiting for that one.
+      const isPassed = ({ number, ended }: Operation): boolean =>
+        ended === null &&
+        log.operations
+          .callsOf(workspace, session, { number: number + 1 })
+          .some((call) => call.ended !== null && call.intent.subAgent === intent.subAgent);
+      for (const call of unreported.filter((each, at) => at < unreported.length - MAX_UNREPORTED || isPassed(each)))
         log.operations.update(call.number, { state: 'background' });
       const turn = log.sessions.ensureTurn(session, workspace);
       const about = { callKey: digest(key), intent, description, verdictId, ...snapshot };

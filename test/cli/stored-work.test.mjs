@@ -57,12 +57,19 @@ describe.each([
     const killer = `${shop.root}/killer.cjs`;
     fs.writeFileSync(
       killer,
-      `const { DatabaseSync } = require('node:sqlite');
-       const { exec } = DatabaseSync.prototype;
-       DatabaseSync.prototype.exec = function (sql) {
-         exec.call(this, sql);
-         if (sql.includes('DROP TABLE entries')) process.kill(process.pid, 'SIGKILL');
-       };`,
+      `const Module = require('node:module');
+       const dying = (sqlite) => ({
+         ...sqlite,
+         DatabaseSync: function (file) {
+           const database = new sqlite.DatabaseSync(file);
+           const exec = database.exec.bind(database);
+           const value = (sql) => (exec(sql), sql.includes('DROP TABLE entries') && process.kill(process.pid, 'SIGKILL'));
+           return Object.defineProperty(database, 'exec', { value });
+         },
+       });
+       const sqlite = process.getBuiltinModule('node:sqlite') ?? Module.createRequire(process.argv[1])('@photostructure/sqlite');
+       const { getBuiltinModule } = process;
+       process.getBuiltinModule = (name) => (name === 'node:sqlite' ? dying(sqlite) : getBuiltinModule(name));`,
     );
     const killed = await runProgram(shop, process.execPath, [
       '-r',

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Log } from '../../src/workspace/log/log';
 import { belay, claudeSession } from '../support/belay.mjs';
 import { lines, makeShop, ROWS, sql } from './rig.mjs';
 
@@ -39,6 +40,20 @@ test('undo leaves what was typed since, says how to see the lost version, and --
   expect([failed, shop.read('NOTES.md'), (await shop.protection()).losses]).toEqual([[], lines('my notes'), []]);
   await shop.undo({ id: replaced });
   expect([shop.read('NOTES.md'), (await shop.protection()).losses.length]).toEqual(['stub\ntyped\n', 1]);
+});
+
+test('a call whose end never came does not hide what a later one destroys', async () => {
+  const shop = makeShop({ work: {} });
+  await shop.prompt();
+  const action = { kind: 'shell', command: 'git rebase main', shell: 'bash' };
+  await shop.governor.govern(
+    { ...shop.who('one'), tool: 'shell', action, callId: 'silent' },
+    { via: 'hook', asker: {} },
+  );
+  await shop.unseen('true');
+  await shop.person(() => shop.write({ 'plan.md': lines('my plan') }));
+  expect((await shop.unseen('rm plan.md')).lost).toEqual(['plan.md deleted']);
+  expect([(await shop.undo()).failed, shop.read('plan.md')]).toEqual([[], lines('my plan')]);
 });
 
 test('a loss of which nothing more can come back does not hide the one before', async () => {
@@ -145,6 +160,23 @@ test('a file that cannot be saved first is not replaced, even by force', async (
     expect.stringContaining('cannot be saved first'),
     3_000_000,
   ]);
+});
+
+test('when the log cannot be written, what is gone still comes back, and nothing is replaced', async () => {
+  const shop = makeShop();
+  await shop.prompt();
+  await shop.unseen('rm .env; echo stub > NOTES.md');
+  onTestFinished(() => vi.restoreAllMocks());
+  for (const method of ['transaction', 'durably']) {
+    vi.spyOn(Log.prototype, method).mockImplementation(() => {
+      throw new Error('database or disk is full');
+    });
+  }
+  expect(await shop.undo()).toMatchObject({
+    restored: [shop.path('.env')],
+    failed: [{ path: shop.path('NOTES.md'), reason: expect.stringContaining('disk is full') }],
+  });
+  expect([shop.exists('.env'), shop.read('NOTES.md')]).toEqual([true, 'stub\n']);
 });
 
 test('a stash stays while one of its files is left or kept', async () => {

@@ -18,6 +18,7 @@ describe('a turn is taken back whole, and undo takes the rewind back', () => {
     ['the first commit', 'rm -rf .git; git init -qb main', ['git add -A; git commit -qm first']],
     ['files with CRLF that git converts', 'git config core.autocrlf true; rm README.md; git checkout -q README.md', ['echo x >> README.md']],
     ['a repository of SHA-256', 'rm -rf .git; git init -qb main --object-format=sha256; git add src; git commit -qm a', ['echo x >> src/tax.js', 'git add -A; git commit -qm b']],
+    ['a committed file moved over another', '', ['mv README.md src/tax.js']],
     ['a deleted ignore file', '', ['rm .gitignore', 'echo x > y']],
     ['a folder with no repository', 'rm -rf .git', ["sed -i 's/^/ /' src/*.js; echo x > extra"]],
   ])('%s', async (_name, setup, scripts) => {

@@ -178,9 +178,9 @@ describe('the default', () => {
 });
 
 describe('the store', () => {
-  test("drops the agent's scratch first, and keeps an approved action's snapshot for 30 days", async () => {
+  test("drops the agent's scratch first, and keeps an approved action's snapshot for 30 days of use", async () => {
     const rig = makeRig();
-    rig.settings.limits = { maxBytes: 2900, maxDays: 7 };
+    rig.settings.limits = { maxBytes: 4200, maxDays: 7 };
     rig.write({ approved: randomBytes(1000), replaced: randomBytes(1000) });
     await rig.agent('rm approved', rig.rm('approved'));
     await rig.agent('echo > replaced', rig.overwrite('replaced'));
@@ -190,19 +190,20 @@ describe('the store', () => {
     }
     const store = rig.service.open();
     const unsaved = listSnapshots(store, rig.workspace).flatMap(({ id }) => getSnapshot(store, id).unsaved);
-    expect(unsaved).toEqual(['s2', 's1'].map(rig.path));
+    expect(unsaved).toEqual([rig.path('s1')]);
     rig.sh('rm replaced');
     dismissLoss(store, openLosses(store, rig.workspace)[0].id);
-    const workOn = async (...days) => {
-      for (const day of days) {
-        rig.clock.ahead = day * DAY;
+    const workOn = async (first, last) => {
+      for (let day = first; day <= last; day++) {
+        rig.clock.ahead = day * (DAY + 1000);
         await rig.prompt();
       }
     };
-    await workOn(29, 31);
+    await workOn(1, 28);
     expect(descriptions(rig)).toEqual(['rm approved']);
-    await workOn(32);
-    expect([descriptions(rig), String(rig.sh('find "$BELAY_HOME/snapshots/objects" -type f'))]).toEqual([[], '']);
+    const [{ object }] = getSnapshot(store, listSnapshots(store, rig.workspace)[0].id).files;
+    await workOn(29, 32);
+    expect([descriptions(rig), store.objects.has(object)]).toEqual([[], false]);
   });
 
   test('a clock that jumps ahead, and back, ages nothing', async () => {

@@ -80,6 +80,7 @@ function afterWrite(
 export class Provenance {
   readonly #gone = new Map<string, Version>();
   readonly #lastReplaced = new Map<string, Version | undefined>();
+  readonly #laterCalls = new Map<number, Operation[]>();
   readonly #firstCalls = new Map<string | null, number>();
 
   constructor(
@@ -130,6 +131,8 @@ export class Provenance {
     if (returning && !replaced) return returning;
     if (isOlder && cause.operations.length > 0) return { ...THE_PERSON, wasMovedIn: true };
     const written = afterWrite(path, before, cause);
+    if (cause.evidence === 'during' && cause.operations.every((call) => this.#isLikelyOver(call)))
+      written.authors = withAuthors(written.authors, PERSON);
     return returning ? combined(written, returning) : written;
   }
 
@@ -140,6 +143,16 @@ export class Provenance {
       this.#lastReplaced.set(blob, this.log.changes.lastReplaced(this.state.root, blob));
     const last = this.#lastReplaced.get(blob);
     return last?.authors.length ? authorshipOf(last) : undefined;
+  }
+
+  /** Its end was never reported, but its session has since finished a later call. What changes now may well be the person's. */
+  #isLikelyOver({ number, session, state, ended, intent }: Operation): boolean {
+    if (state !== 'open' || ended !== null || intent.subAgent !== undefined) return false;
+    const later =
+      this.#laterCalls.get(number) ??
+      this.log.operations.callsOf(this.state.root, session ?? '', { number: number + 1 });
+    this.#laterCalls.set(number, later);
+    return later.some((call) => call.ended !== null && call.intent.subAgent === undefined);
   }
 
   /** What no listing shows inside the workspace is a tool's. Elsewhere it is the person's, unless a call left it just so. */

@@ -56,8 +56,10 @@ async function bringBack(planning: GitPlanning, root: string, chain: readonly Lo
   const own = planning.take((change) => change.root === root);
   const isOfRepository = (change: LoggedGitChange): boolean => change.root === commonFolder;
   // A repository that lay outside the workspace was saved file by file.
-  if (plan.files.some(({ path, before }) => before && path === `${checkout.gitFolder}/HEAD`))
-    return planning.settle([...chain, ...own, ...planning.take(isOfRepository)]);
+  if (plan.files.some(({ path, before }) => before && path === `${checkout.gitFolder}/HEAD`)) {
+    planning.settle([...chain, ...own, ...planning.take(isOfRepository)]);
+    return;
+  }
 
   const now = await present.valueOf(first);
   const selected = new Set(numbersOf(selection.changes.git));
@@ -65,9 +67,12 @@ async function bringBack(planning: GitPlanning, root: string, chain: readonly Lo
     store.log.changes
       .since(selection.subject.workspace, { number: first.number })
       .git.some((change) => !selected.has(change.number) && (change.root === root || isOfRepository(change)));
-  if (planning.isKept(CHECKOUT)) return void (repositoryAt(commonFolder) ?? planning.take(isOfRepository));
-  if (now !== null && !options.force && (chain.at(-1)?.after === null || isUsedSince()))
-    return planning.leave(`${root}/.git`, 'there is another repository in its place', { canForce: true });
+  const isTaken = now !== null && !options.force && (chain.at(-1)?.after === null || isUsedSince());
+  if (isTaken) planning.leave(`${root}/.git`, 'there is another repository in its place', { canForce: true });
+  if (isTaken || planning.isKept(CHECKOUT)) {
+    if (checkout.gitFolder === commonFolder) planning.take(isOfRepository);
+    return;
+  }
 
   const files = groupBy(
     plan.files.filter(({ path }) => isWithin(path, root)),

@@ -7,10 +7,17 @@ import { walk } from '../disk/walk';
 import { groupBy } from '../group-by';
 import { versionIdOf } from '../history/file-history';
 import type { LoggedChange } from '../log/changes';
-import { contentKeysOf, haveSameContent, isPlainFolder, UNSAVED_BECAUSE, type Version } from '../log/version';
+import {
+  contentKeysOf,
+  haveSameContent,
+  isPlainFolder,
+  isSameVersion,
+  UNSAVED_BECAUSE,
+  type Version,
+} from '../log/version';
 import { whyUnavailable } from '../objects/contents';
 import type { Store } from '../store';
-import { isEquivalent, type PresentFile, type PresentFiles } from './present-files';
+import type { PresentFile, PresentFiles } from './present-files';
 import type { Left } from './request';
 import type { Selection } from './selection';
 import { numbersOf, walkBack } from './walk-back';
@@ -137,7 +144,7 @@ export class FilePlanner {
     const { lost, mayReplace } = this.selection;
     const [first, now] = [chain[0]?.before, fileIn(this.present.at(path).version)];
     const sides = chain.map(({ before, after }) => ({ before: fileIn(before), after: fileIn(after) }));
-    const reached = walkBack(sides, now, isEquivalent);
+    const reached = walkBack(sides, now, isSameVersion);
     const isUncertain = chain.some(({ evidence }) => evidence === 'during');
     const isOnlyCopy = ({ after }: LoggedChange): boolean =>
       after?.wasMovedIn === true && !identitiesOf(after).some((key) => returning.has(key));
@@ -151,7 +158,7 @@ export class FilePlanner {
       });
     } else if (reached === 0 && !first && now && chain.some(isOnlyCopy)) {
       this.#leave(path, MOVED_IN, { canForce: true });
-    } else if (reached === 0 || (!holdsLoss && isEquivalent(fileIn(first), now))) {
+    } else if (reached === 0 || (!holdsLoss && isSameVersion(fileIn(first), now))) {
       this.#want(path, first, { reverts: numbersOf(chain), isUncertain });
     } else if (holdsLoss) {
       // What was destroyed comes back, though the way further back is barred.
@@ -170,7 +177,7 @@ export class FilePlanner {
     about: Pick<FileStep, 'reverts' | 'isOptional' | 'isUncertain'>,
   ): void {
     const present = this.present.at(path);
-    if (isEquivalent(present.version, after)) {
+    if (isSameVersion(present.version, after)) {
       this.#plan.unchanged += Number(fileIn(after) !== undefined);
       for (const number of about.reverts) this.#plan.settled.push(number);
     } else

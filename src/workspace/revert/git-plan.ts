@@ -148,8 +148,8 @@ async function findObjects({ changes, plan, present, store, missing }: GitPlanni
   for (const [folder, group] of groupBy(wanted, (each) => each.folder)) {
     const repository = repositoryAt(folder);
     if (!repository) continue;
-    const look = async (ids: Iterable<string>): Promise<Set<string>> =>
-      (await missingIn(repository, [...ids]).catch(logged('Objects could not be looked for'))) ?? new Set();
+    const look = (ids: Iterable<string>): Promise<Set<string>> =>
+      missingIn(repository, [...ids]).catch(logged('Objects could not be looked for', new Set<string>()));
     const pruned = await look(group.map(({ id }) => id));
     if (pruned.size === 0) continue;
     await unpackInto(store, folder, repository);

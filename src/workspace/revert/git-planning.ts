@@ -1,6 +1,6 @@
 import type { LoggedChange, LoggedGitChange } from '../log/changes';
 import type { Reverting } from '../log/operations';
-import type { GitChange } from '../log/version';
+import { isCommitted, isPlainFolder, type GitChange } from '../log/version';
 import type { Store } from '../store';
 import type { PresentGit } from './present-git';
 import type { Left, RevertOptions } from './request';
@@ -76,5 +76,5 @@ export class GitPlanning {
 
 /** Whether the change only came with a commit, a switch or the like, and holds nobody's uncommitted work. */
 export function followsHead({ before, after }: LoggedChange): boolean {
-  return [before, after].every((side) => !side || (side.authors.length === 0 && !side.isOutput));
+  return [before, after].every((side) => !side || isPlainFolder(side) || isCommitted(side));
 }

@@ -35,7 +35,7 @@ export async function makePlan(
   workspace: Workspace,
   selection: Selection,
   options: RevertOptions,
-  hold: (paths: string[]) => Promise<void>,
+  hold: (paths: string[]) => Promise<unknown>,
 ): Promise<Plan> {
   const present = (): PresentFiles => new PresentFiles(store.log.state(workspace.root), workspace);
   const checkouts = [

@@ -4,7 +4,7 @@ import { isWithin, type Workspace } from '../../core/places';
 import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
 import { entryAt, ExactPaths } from '../disk/exact-paths';
 import { signatureOf, stampOf } from '../disk/stamps';
-import { isOnlyInGit, isSameVersion, type Version } from '../log/version';
+import type { Version } from '../log/version';
 import type { WorkspaceState } from '../log/workspace-state';
 import { digestsOfEntry, formatOf } from '../objects/digests';
 
@@ -76,17 +76,6 @@ export class PresentFiles {
 export function obstacleAbove(path: string, root: string): string | undefined {
   const folders = [...ancestry(parentOf(path))].filter((folder) => !isWithin(root, folder));
   return folders.reverse().find((folder) => statOf(folder)?.isDirectory() === false);
-}
-
-/** As `isSameVersion`, also for a clean file whose bytes are not its blob's, as with Git LFS. */
-export function isEquivalent(a: Version | undefined, b: Version | undefined): boolean {
-  const isCheckoutOf = (file: Version, blob: Version): boolean =>
-    isOnlyInGit(blob) &&
-    file.authors.length === 0 &&
-    file.kind === blob.kind &&
-    file.committed === blob.blob &&
-    (file.mode & 0o100) === (blob.mode & 0o100);
-  return isSameVersion(a, b) || (!!a && !!b && (isCheckoutOf(a, b) || isCheckoutOf(b, a)));
 }
 
 /** For a file that the latest scan did not see so. It counts as saved only if the store has that content already. */

@@ -68,13 +68,7 @@ class Revert {
     const { store, request } = this;
     const { workspace } = this.context.places;
     const planOf = (selection: Selection): Promise<Plan> =>
-      makePlan(
-        store,
-        workspace,
-        selection,
-        request,
-        async (paths) => void (await this.#record(() => this.scan({ paths }))),
-      );
+      makePlan(store, workspace, selection, request, (paths) => this.#record(() => this.scan({ paths })));
     if (request.kind === 'rewind') return planOf(selectRewind(store, workspace, request));
     if (request.id !== undefined) return planOf(selectNamed(store, workspace.root, request.id, request));
     const [path, ...others] = request.paths ?? [];

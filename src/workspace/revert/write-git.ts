@@ -170,7 +170,9 @@ export async function setName(
   checkout: Checkout,
   { name, before, after }: Omit<GitStep, 'root' | 'reverts'>,
 ): Promise<void> {
-  const git = async (...args: string[]): Promise<void> => void (await runGitIn(checkout, args));
+  const git = async (...args: string[]): Promise<void> => {
+    await runGitIn(checkout, args);
+  };
   if (name.startsWith(QUIT)) return git(name.slice(QUIT.length), '--quit');
   if (name === 'HEAD' && after?.startsWith(BRANCH)) return git('symbolic-ref', ...REFLOG_MESSAGE, 'HEAD', after);
   if (name === 'HEAD') return git('update-ref', ...REFLOG_MESSAGE, '--no-deref', 'HEAD', after ?? '');

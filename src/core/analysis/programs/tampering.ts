@@ -14,7 +14,7 @@ export const TAMPERING: Programs = {
     const [verb = '', id] = options.operands;
     if (verb === 'history' && id !== undefined && options.value('--show') !== undefined) {
       const folder = options.value('--cwd');
-      return scope.print(readVersion(folder === undefined ? scope : scope.in(scope.resolve(folder)), id));
+      scope.print(readVersion(folder === undefined ? scope : scope.in(scope.resolve(folder)), id));
     }
     const goesFurther = options.given.some(({ name }) => name === '--dismiss' || name === '--force');
     const restoresOwnLoss = verb === 'undo' && id !== undefined && !goesFurther && scope.run.context.mayUndo?.(id);
