@@ -31,6 +31,7 @@ const WORST_CASES = {
   'variables in one export': (count) => `export ${many(count, (at) => `v${at}=1`)}`,
   'loops that do not parse': (count) => many(count, () => 'foreach a (b)', ';'),
   'folders in one path': (count) => `mkdir -p ${'a/'.repeat(count)}`,
+  'backslashes in PowerShell': (count) => `pwsh -c 'git ${'\\'.repeat(10 * count)}'`,
   'tens of letters in one word': (count) => `grep ${'abcdefghij'.repeat(count)} README.md`,
 };
 

@@ -52,6 +52,10 @@ export function runFromPowerShell(scope: AnalysisScope, [program = '', ...args]:
   scope.runProgram([program, ...args]);
   const older = splitCommandLine(line);
   // Quotes that are merely lost, with every argument still whole, make no other command.
-  const unquoted = (words: readonly string[]): string => words.filter(Boolean).join('\0').replace(/\\*"/g, '');
+  const unquoted = (words: readonly string[]): string =>
+    words
+      .filter(Boolean)
+      .join('\0')
+      .replace(/(?<!\\)\\*"/g, '');
   if (unquoted(older) !== unquoted(args)) scope.runProgram([program, ...older]);
 }
