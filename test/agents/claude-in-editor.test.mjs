@@ -93,5 +93,5 @@ test('a test suite wipes an ignored folder, and the model restores it with the c
   });
   expect(await run.exited).toMatchObject({ code: 0 });
   expect([wasWiped, sandbox.read('uploads/hero.jpg')]).toEqual([true, 'the only copy']);
-  await editor.toast('destroyed uploads/hero.jpg (deleted)').waitFor();
+  await editor.toast('ran: uploads/hero.jpg (deleted)').waitFor();
 });

@@ -75,7 +75,7 @@ test('Try the Demo plays in a repository of its own, and removes it afterwards',
   await editor.runCommand('Belay: Try the Demo');
   await editor.submit(await editor.readCode());
   await expectText(editor.terminal, /Press Enter to rewind/);
-  await editor.toast('destroyed notes/pricing.md').waitFor();
+  await editor.toast('ran: notes/pricing.md').waitFor();
   await openBox('Belay: Rewind to Before a Turn');
   await editor.pick('Start a changelog, and clear out the old reports.');
   await expectText(editor.dialog, /notes\/pricing\.md[^]*CHANGELOG\.md/);

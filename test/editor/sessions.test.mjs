@@ -88,7 +88,7 @@ async function showsImage() {
 }
 
 test('the overview leads with the loss, the refusal and what is not covered', async () => {
-  await editor.toast('destroyed logo.png').waitFor();
+  await editor.toast('ran: logo.png').waitFor();
   await clearToasts();
   await editor.runCommand('Belay: Open Governance Panel');
   await expectText(section('Lost, and not yet restored'), /logo\.png[^]*make tidy/);
@@ -192,7 +192,8 @@ test("a rewind is previewed, takes back the agent's work, and leaves the person'
   await editor.screenshot('sessions-rewind');
   expect(sandbox.exists('src/discount.js')).toBe(true);
   await editor.dialog.getByRole('button', { name: 'Rewind' }).click();
-  await expectText(turn(FIRST), 'rewound');
+  await editor.toast('Could not put back src/cart.js').waitFor();
+  expect(await turn(FIRST).innerText()).not.toContain('rewound');
   expect(sandbox.git('status', '--short')).toBe(' M src/cart.js\n?? dump.sql\n?? logo.png\n?? mine.txt\n');
   expect(sandbox.read('src/cart.js')).toContain('by the person');
 });

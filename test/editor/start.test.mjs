@@ -78,7 +78,7 @@ test('with code-server it asks for a password, and the agent starts by itself', 
     await editor.screenshot('start-work-at-stake');
     await editor.decline('I need that');
     await expectText(editor.terminal, 'Press Enter to rewind');
-    await editor.toast('destroyed notes/pricing.md').waitFor();
+    await editor.toast('ran: notes/pricing.md').waitFor();
     await page.locator('.terminal-wrapper.active textarea').press('Enter');
     await expectText(editor.terminal, 'are back');
   } finally {

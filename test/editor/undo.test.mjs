@@ -30,7 +30,7 @@ test('the person is told of what a script deleted unseen, and one click restores
   await editor.toast('Nothing to undo').waitFor();
   await claude.start();
   await claude.use('Bash', { command: 'chore' }, () => void sandbox.git('clean', '-f', 'plan.txt'));
-  const notice = editor.toast('"chore" destroyed plan.txt (deleted)');
+  const notice = editor.toast('"chore" ran: plan.txt (deleted)');
   await notice.waitFor();
   await expectText(editor.status, '1 loss');
   await editor.screenshot('loss-notice');

@@ -61,7 +61,7 @@ export async function dismiss({ governor, host }: Context, id: string): Promise<
 async function offerRestore(context: Context, loss: RecordedLoss, others: number): Promise<void> {
   const more =
     others > 0 ? ` There ${others === 1 ? 'is' : 'are'} ${plural(others, 'earlier loss', 'earlier losses')} too.` : '';
-  const message = literalMessage(`Belay: ${labelOf(loss.agent)}'s call ${describeLoss(loss)}${more}`);
+  const message = literalMessage(`Belay, on ${labelOf(loss.agent)}: ${describeLoss(loss)}${more}`);
   const [file] = loss.items.filter(({ kind, unsaved }) => kind === 'file' && !unsaved);
   const buttons = [
     ...(isRestorable(loss) ? ['Restore'] : []),

@@ -44,7 +44,8 @@ export function undoChoices(store: Store, root: string): UndoChoice[] {
   const last = lastToChange(store, root);
   if (!last || choices.some(({ operation }) => operation.number === last.number) || !isDue(last)) return choices;
   if (last.kind === 'rewind') return [...choices, { operation: last, why: 'the latest rewind' }];
-  return hasDestroyed(store, last) ? [...choices, { operation: last, why: 'the latest delete or discard' }] : choices;
+  const why = last.label?.personal ? 'the latest loss of your work' : 'the latest delete or overwrite';
+  return hasDestroyed(store, last) ? [...choices, { operation: last, why }] : choices;
 }
 
 export function nothingToUndo(store: Store, root: string): Error {
