@@ -21,6 +21,8 @@ const node = {
   plugins: [rawText],
   // jsonc-parser's CommonJS build hides its requires from bundlers.
   mainFields: ['module', 'main'],
+  // Its other half, for browsers, writes to stdout, which is the hook's reply.
+  alias: { debug: 'debug/src/node.js' },
   external: ['vscode', 'bufferutil', 'utf-8-validate'],
 };
 const browser = { ...common, format: 'iife', target: 'es2022', loader: { '.ttf': 'file' }, minify: true };

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { getSnapshot } from '../../src/workspace/history/snapshots';
 import { HOUR } from '../../src/core/time';
 import { refusalText } from '../../src/governor/wording/model-text';
 import { unfreeze } from '../../src/governor/status';
@@ -139,7 +140,7 @@ describe('an approval', () => {
       answer: APPROVE,
       outcome: 'success',
     });
-    expect((await rig.governor.stores.workspaces()).getSnapshot(entry.snapshot).gated).toBe(true);
+    expect(getSnapshot((await rig.governor.stores.workspaces()).existing(), entry.snapshot).gated).toBe(true);
   });
 });
 

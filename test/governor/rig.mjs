@@ -23,7 +23,7 @@ export function dirtySandbox() {
 /** Makes grants as the person would, by typing their code. */
 export function grant(rig, ...terms) {
   const pending = new PendingGrant(
-    rig.governor,
+    rig.governor.stores,
     terms.map((each) => ({ kind: 'rule', target: null, workspace: rig.sandbox.workspace, lasts: null, ...each })),
   );
   pending.typeCode(pending.code);

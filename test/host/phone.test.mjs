@@ -245,7 +245,7 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     expect(await faults()).toEqual([expect.stringMatching(/at most \d+ of the kind/)]);
     const agent = claudeSession(rig.sandbox);
     await agent.use('Bash', { command: 'some-formatter' }, () => rig.sandbox.write({ 'notes.md': '' }));
-    await phone.read(/claude destroyed work[^]*notes\.md/);
+    await phone.read(/Work was lost[^]*notes\.md/);
   });
 
   test('can be answered in the editor too, and the first answer wins', async () => {

@@ -5,7 +5,7 @@ import { Database } from '../../src/storage/database.ts';
 import { dismissLoss, openLosses } from '../../src/workspace/history/loss-states.ts';
 import { getSnapshot, listSnapshots, readSaved } from '../../src/workspace/history/snapshots.ts';
 import { revert } from '../../src/workspace/revert/revert.ts';
-import { undoChoices } from '../../src/workspace/revert/select-undo.ts';
+import { undoChoices } from '../../src/workspace/revert/select/undo.ts';
 import { makeRig, treeOf } from './rig.mjs';
 
 const DAY = 86_400_000;

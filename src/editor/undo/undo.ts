@@ -11,7 +11,7 @@ import {
   type Snapshot,
   type SnapshotSummary,
 } from '../../workspace/history/snapshots';
-import { undoChoices } from '../../workspace/revert/select-undo';
+import { undoChoices } from '../../workspace/revert/select/undo';
 import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { compareWithSaved, restoreSaved } from './saved-files';

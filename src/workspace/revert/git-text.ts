@@ -1,6 +1,6 @@
 import { BRANCH, CHECKOUT, CONFIG, STASH, TAG } from '../git/checkout-state';
 import type { GitChange } from '../log/version';
-import { QUIT } from './present-git';
+import { QUIT } from './plan/present-git';
 
 /** Such as "branch main". All the entries of one index have one name. */
 export function nameOfStep({ root, name }: Pick<GitChange, 'root' | 'name'>): string {

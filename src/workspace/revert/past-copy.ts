@@ -12,11 +12,11 @@ import type { Version } from '../log/version';
 import { whyUnavailable } from '../objects/contents';
 import { withLockedWorkspace } from '../scan/scan';
 import type { Store } from '../store';
-import { fileIn, type FileStep } from './file-plan';
+import { fileIn, type FileStep } from './plan/file-plan';
 import { copyRepository } from './past-repository';
-import { obstacleAbove } from './present-files';
+import { obstacleAbove } from './plan/present-files';
 import type { Left } from './request';
-import { writePlan } from './writer';
+import { writePlan } from './write/writer';
 
 export interface PastCopy {
   /** The copy's counterpart of the context's folder. */

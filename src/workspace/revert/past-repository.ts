@@ -4,7 +4,7 @@ import type { Checkout } from '../disk/locate';
 import { CONFLICT, INDEX } from '../git/checkout-state';
 import { runGit, unlessNone } from '../git/git';
 import type { GitChange } from '../log/version';
-import { writeEntries } from './write-git';
+import { writeEntries } from './write/git';
 
 /** Enough of the repository's own settings to commit, and to see the same files as changed. */
 const SETTINGS = String.raw`^(user\.(name|email)|core\.(autocrlf|eol|filemode))$`;

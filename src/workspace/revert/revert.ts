@@ -7,17 +7,17 @@ import { sessionKey } from '../log/version';
 import type { Digests } from '../objects/digests';
 import { withLockedWorkspace } from '../scan/scan';
 import type { Store } from '../store';
-import { fileIn } from './file-plan';
+import { fileIn } from './plan/file-plan';
 import { nextSteps } from './next-steps';
-import { digestOf, hasSteps, makePlan, type Plan } from './plan';
-import { PresentFiles } from './present-files';
+import { digestOf, hasSteps, makePlan, type Plan } from './plan/plan';
+import { PresentFiles } from './plan/present-files';
 import type { Outcome, Reverted, RevertRequest } from './request';
 import { describeGitStep } from './git-text';
-import { selectRewind } from './select-rewind';
-import { nothingToUndo, selectNamed, selectOperation, selectPath, undoChoices } from './select-undo';
-import { entryPathIn, type Selection } from './selection';
-import { numbersOf } from './walk-back';
-import { writePlan, type Written } from './writer';
+import { selectRewind } from './select/rewind';
+import { nothingToUndo, selectNamed, selectOperation, selectPath, undoChoices } from './select/undo';
+import { entryPathIn, type Selection } from './select/selection';
+import { numbersOf } from './plan/walk-back';
+import { writePlan, type Written } from './write/writer';
 
 export type { Reverted, RevertRequest } from './request';
 

@@ -1,11 +1,11 @@
-import { splitAtNul } from '../../storage/disk/byte-names';
-import { statOf } from '../../storage/disk/disk-view';
-import { checkoutAt, type Checkout } from '../disk/locate';
-import { BRANCH, CHECKOUT, CONFLICT, entryText, FLAG, INDEX, readRepository } from '../git/checkout-state';
-import { runGitIn } from '../git/git';
-import { parseIndexEntry, type IndexEntry } from '../git/output';
-import { Repository } from '../git/repository';
-import type { GitChange } from '../log/version';
+import { splitAtNul } from '../../../storage/disk/byte-names';
+import { statOf } from '../../../storage/disk/disk-view';
+import { checkoutAt, type Checkout } from '../../disk/locate';
+import { BRANCH, CHECKOUT, CONFLICT, entryText, FLAG, INDEX, readRepository } from '../../git/checkout-state';
+import { runGitIn } from '../../git/git';
+import { parseIndexEntry, type IndexEntry } from '../../git/output';
+import { Repository } from '../../git/repository';
+import type { GitChange } from '../../log/version';
 
 /** Followed by a verb, names the step that ends a merge or the like, and leaves the files as they are. */
 export const QUIT = 'quit ';

@@ -1,21 +1,21 @@
 import * as fs from 'node:fs';
-import { isStrictlyWithin } from '../../core/analysis/paths';
-import { isWithin, type Workspace } from '../../core/places';
-import { onDisk } from '../../storage/disk/byte-names';
-import { isSqlite } from '../disk/sqlite-file';
-import { STASH } from '../git/checkout-state';
-import type { Digests } from '../objects/digests';
-import type { Store } from '../store';
+import { isStrictlyWithin } from '../../../core/analysis/paths';
+import { isWithin, type Workspace } from '../../../core/places';
+import { onDisk } from '../../../storage/disk/byte-names';
+import { isSqlite } from '../../disk/sqlite-file';
+import { STASH } from '../../git/checkout-state';
+import type { Digests } from '../../objects/digests';
+import type { Store } from '../../store';
 import { Drafts } from './drafts';
-import type { FileStep } from './file-plan';
-import type { GitStep } from './git-planning';
-import type { Plan } from './plan';
-import { PresentGit } from './present-git';
-import type { Left } from './request';
-import { nameOfStep } from './git-text';
-import { CheckoutWriter } from './write-checkouts';
-import { FileWriter } from './write-files';
-import { GitWriter, refreshIndex } from './write-git';
+import type { FileStep } from '../plan/file-plan';
+import type { GitStep } from '../plan/git-planning';
+import type { Plan } from '../plan/plan';
+import { PresentGit } from '../plan/present-git';
+import type { Left } from '../request';
+import { nameOfStep } from '../git-text';
+import { CheckoutWriter } from './checkouts';
+import { FileWriter } from './files';
+import { GitWriter, refreshIndex } from './git';
 
 /** The steps that were taken and then seen to hold, and those that were not. */
 export interface Written {

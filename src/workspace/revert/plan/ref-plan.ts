@@ -1,11 +1,11 @@
-import type { Checkout } from '../disk/locate';
-import { BRANCH, commitIn, STASH } from '../git/checkout-state';
-import { runGitIn } from '../git/git';
-import { groupBy } from '../group-by';
-import type { LoggedGitChange } from '../log/changes';
+import type { Checkout } from '../../disk/locate';
+import { BRANCH, commitIn, STASH } from '../../git/checkout-state';
+import { runGitIn } from '../../git/git';
+import { groupBy } from '../../group-by';
+import type { LoggedGitChange } from '../../log/changes';
 import { GONE_FROM_GIT, type GitPlanning } from './git-planning';
-import type { Left } from './request';
-import { nameOfStep } from './git-text';
+import type { Left } from '../request';
+import { nameOfStep } from '../git-text';
 import { numbersOf, walkBack } from './walk-back';
 
 /** These say how the repository is stored, which setting them back would not change. */

@@ -1,12 +1,12 @@
-import { ancestry, nameOf, parentOf } from '../../core/analysis/paths';
-import { isTransient } from '../../core/disposable';
-import { plural } from '../../core/text';
-import { statOf } from '../../storage/disk/disk-view';
-import { companionOf, isSqlite, WAL } from '../disk/sqlite-file';
-import { walk } from '../disk/walk';
-import { groupBy } from '../group-by';
-import { versionIdOf } from '../history/file-history';
-import type { LoggedChange } from '../log/changes';
+import { ancestry, nameOf, parentOf } from '../../../core/analysis/paths';
+import { isTransient } from '../../../core/disposable';
+import { plural } from '../../../core/text';
+import { statOf } from '../../../storage/disk/disk-view';
+import { companionOf, isSqlite, WAL } from '../../disk/sqlite-file';
+import { walk } from '../../disk/walk';
+import { groupBy } from '../../group-by';
+import { versionIdOf } from '../../history/file-history';
+import type { LoggedChange } from '../../log/changes';
 import {
   contentKeysOf,
   haveSameContent,
@@ -14,12 +14,12 @@ import {
   isSameVersion,
   UNSAVED_BECAUSE,
   type Version,
-} from '../log/version';
-import { whyUnavailable } from '../objects/contents';
-import type { Store } from '../store';
+} from '../../log/version';
+import { whyUnavailable } from '../../objects/contents';
+import type { Store } from '../../store';
 import type { PresentFile, PresentFiles } from './present-files';
-import type { Left } from './request';
-import type { Selection } from './selection';
+import type { Left } from '../request';
+import type { Selection } from '../select/selection';
 import { numbersOf, walkBack } from './walk-back';
 
 const CHANGED_SINCE = 'someone else has changed it too';

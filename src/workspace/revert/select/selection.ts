@@ -1,11 +1,11 @@
-import { withinAny } from '../../core/analysis/paths';
-import { companionOf } from '../disk/sqlite-file';
-import { FLAG, INDEX } from '../git/checkout-state';
-import type { ChangeSet } from '../log/changes';
-import type { Operation } from '../log/operations';
-import type { Version } from '../log/version';
-import type { Store } from '../store';
-import type { Left, RevertOptions, Subject } from './request';
+import { withinAny } from '../../../core/analysis/paths';
+import { companionOf } from '../../disk/sqlite-file';
+import { FLAG, INDEX } from '../../git/checkout-state';
+import type { ChangeSet } from '../../log/changes';
+import type { Operation } from '../../log/operations';
+import type { Version } from '../../log/version';
+import type { Store } from '../../store';
+import type { Left, RevertOptions, Subject } from '../request';
 
 /** What to take back. Undo, rewind and the restoring of a version differ only in how they make one of these. */
 export interface Selection {

@@ -1,14 +1,14 @@
-import { below, isWithin } from '../../core/places';
-import { logged } from '../../storage/debug-log';
-import type { Checkout } from '../disk/locate';
-import { blobIn, BRANCH, CONFLICT, INDEX } from '../git/checkout-state';
-import { Repository } from '../git/repository';
-import { groupBy } from '../group-by';
-import type { LoggedGitChange } from '../log/changes';
+import { below, isWithin } from '../../../core/places';
+import { logged } from '../../../storage/debug-log';
+import type { Checkout } from '../../disk/locate';
+import { blobIn, BRANCH, CONFLICT, INDEX } from '../../git/checkout-state';
+import { Repository } from '../../git/repository';
+import { groupBy } from '../../group-by';
+import type { LoggedGitChange } from '../../log/changes';
 import { followsHead, GONE_FROM_GIT, type GitPlanning } from './git-planning';
 import { QUIT, underWayIn } from './present-git';
 import { valueAfter, type BranchPlanner, type Retreat } from './ref-plan';
-import { entryPathIn } from './selection';
+import { entryPathIn } from '../select/selection';
 import { walkBack } from './walk-back';
 
 const UNCERTAIN_SWITCH = 'it was switched while a command ran that did not name it, which may have been your doing';

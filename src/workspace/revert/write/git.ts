@@ -1,19 +1,19 @@
-import { below } from '../../core/places';
-import { messageOf } from '../../core/text';
-import { logged } from '../../storage/debug-log';
-import { onDisk } from '../../storage/disk/byte-names';
-import { statOf } from '../../storage/disk/disk-view';
-import type { Checkout } from '../disk/locate';
-import { blobIn, BRANCH, CONFIG, FLAG, INDEX, STASH } from '../git/checkout-state';
-import { runGitIn, unlessNone } from '../git/git';
-import { listStashes } from '../git/history';
-import { Repository } from '../git/repository';
-import { sparsenessOf } from '../git/sparse';
-import { groupBy } from '../group-by';
-import { SLOW } from './git-objects';
-import type { GitStep } from './git-planning';
-import { isShared, PresentGit, QUIT, repositoryAt } from './present-git';
-import { entryPathIn } from './selection';
+import { below } from '../../../core/places';
+import { messageOf } from '../../../core/text';
+import { logged } from '../../../storage/debug-log';
+import { onDisk } from '../../../storage/disk/byte-names';
+import { statOf } from '../../../storage/disk/disk-view';
+import type { Checkout } from '../../disk/locate';
+import { blobIn, BRANCH, CONFIG, FLAG, INDEX, STASH } from '../../git/checkout-state';
+import { runGitIn, unlessNone } from '../../git/git';
+import { listStashes } from '../../git/history';
+import { Repository } from '../../git/repository';
+import { sparsenessOf } from '../../git/sparse';
+import { groupBy } from '../../group-by';
+import { SLOW } from '../plan/git-objects';
+import type { GitStep } from '../plan/git-planning';
+import { isShared, PresentGit, QUIT, repositoryAt } from '../plan/present-git';
+import { entryPathIn } from '../select/selection';
 
 const REFLOG_MESSAGE = ['-m', 'belay: put back'];
 /** In a sparse index, an entry would be added beside the one that stands for its folder. */

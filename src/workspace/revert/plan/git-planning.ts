@@ -1,10 +1,10 @@
-import type { LoggedChange, LoggedGitChange } from '../log/changes';
-import type { Reverting } from '../log/operations';
-import { isCommitted, isPlainFolder, type GitChange } from '../log/version';
-import type { Store } from '../store';
+import type { LoggedChange, LoggedGitChange } from '../../log/changes';
+import type { Reverting } from '../../log/operations';
+import { isCommitted, isPlainFolder, type GitChange } from '../../log/version';
+import type { Store } from '../../store';
 import type { PresentGit } from './present-git';
-import type { Left, RevertOptions } from './request';
-import type { Selection } from './selection';
+import type { Left, RevertOptions } from '../request';
+import type { Selection } from '../select/selection';
 import { numbersOf } from './walk-back';
 
 export const GONE_FROM_GIT = 'git no longer has it, and Belay has no copy';

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
-import { messageOf } from '../../core/text';
-import { onDisk } from '../../storage/disk/byte-names';
-import { attempt, statOf } from '../../storage/disk/disk-view';
-import { errorCode, renameWhenFree } from '../../storage/files';
-import { signatureOf, stampOf } from '../disk/stamps';
-import { isPlainFolder } from '../log/version';
-import { digestsOfEntry } from '../objects/digests';
+import { ancestry, childOf, parentOf } from '../../../core/analysis/paths';
+import { messageOf } from '../../../core/text';
+import { onDisk } from '../../../storage/disk/byte-names';
+import { attempt, statOf } from '../../../storage/disk/disk-view';
+import { errorCode, renameWhenFree } from '../../../storage/files';
+import { signatureOf, stampOf } from '../../disk/stamps';
+import { isPlainFolder } from '../../log/version';
+import { digestsOfEntry } from '../../objects/digests';
 import type { Drafts } from './drafts';
-import { fileIn, type FileStep } from './file-plan';
-import { obstacleAbove } from './present-files';
-import type { Left } from './request';
+import { fileIn, type FileStep } from '../plan/file-plan';
+import { obstacleAbove } from '../plan/present-files';
+import type { Left } from '../request';
 
 const CHANGED_MEANWHILE = 'someone changed it just now';
 

@@ -1,16 +1,16 @@
-import { withinAny } from '../../core/analysis/paths';
-import type { Workspace } from '../../core/places';
-import { digest } from '../../storage/home';
-import type { Checkout } from '../disk/locate';
-import { contentKeysOf, type Version } from '../log/version';
-import type { Store } from '../store';
+import { withinAny } from '../../../core/analysis/paths';
+import type { Workspace } from '../../../core/places';
+import { digest } from '../../../storage/home';
+import type { Checkout } from '../../disk/locate';
+import { contentKeysOf, type Version } from '../../log/version';
+import type { Store } from '../../store';
 import { FilePlanner, pathsToHold, type FileStep } from './file-plan';
 import { planGit } from './git-plan';
 import { GitPlanning, type GitStep } from './git-planning';
 import { PresentFiles } from './present-files';
 import { PresentGit } from './present-git';
-import type { Left, RevertOptions } from './request';
-import type { Selection } from './selection';
+import type { Left, RevertOptions } from '../request';
+import type { Selection } from '../select/selection';
 
 /** What it takes to put a workspace back, with a list of steps for each kind of thing that the journal follows. */
 export interface Plan {

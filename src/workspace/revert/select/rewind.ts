@@ -1,14 +1,14 @@
-import { isWithin, type Workspace } from '../../core/places';
-import { plural } from '../../core/text';
-import { groupBy } from '../group-by';
-import { isInEffect, notTakenBack } from '../history/in-effect';
-import type { ChangeSet } from '../log/changes';
-import type { Operation } from '../log/operations';
-import { sessionFromKey, sessionKey } from '../log/version';
-import type { Store } from '../store';
-import type { RevertRequest, RewindStart } from './request';
+import { isWithin, type Workspace } from '../../../core/places';
+import { plural } from '../../../core/text';
+import { groupBy } from '../../group-by';
+import { isInEffect, notTakenBack } from '../../history/in-effect';
+import type { ChangeSet } from '../../log/changes';
+import type { Operation } from '../../log/operations';
+import { sessionFromKey, sessionKey } from '../../log/version';
+import type { Store } from '../../store';
+import type { RevertRequest, RewindStart } from '../request';
 import { entryPathIn, selectChanges, type Selection } from './selection';
-import { numbersOf } from './walk-back';
+import { numbersOf } from '../plan/walk-back';
 
 /** All that one session did from some point on. */
 export function selectRewind(

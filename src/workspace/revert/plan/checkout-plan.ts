@@ -1,9 +1,9 @@
-import { isWithin } from '../../core/places';
-import { statOf } from '../../storage/disk/disk-view';
-import type { Checkout } from '../disk/locate';
-import { CHECKOUT, CONFLICT } from '../git/checkout-state';
-import { groupBy } from '../group-by';
-import type { LoggedGitChange } from '../log/changes';
+import { isWithin } from '../../../core/places';
+import { statOf } from '../../../storage/disk/disk-view';
+import type { Checkout } from '../../disk/locate';
+import { CHECKOUT, CONFLICT } from '../../git/checkout-state';
+import { groupBy } from '../../group-by';
+import type { LoggedGitChange } from '../../log/changes';
 import { followsHead, type GitPlanning } from './git-planning';
 import { repositoryAt } from './present-git';
 import { numbersOf } from './walk-back';

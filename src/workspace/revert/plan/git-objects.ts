@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
 import { randomUUID } from 'node:crypto';
-import { logged } from '../../storage/debug-log';
-import type { Checkout } from '../disk/locate';
-import { describeObjects } from '../git/blobs';
-import { GitError, runGitIn } from '../git/git';
-import type { Store } from '../store';
+import { logged } from '../../../storage/debug-log';
+import type { Checkout } from '../../disk/locate';
+import { describeObjects } from '../../git/blobs';
+import { GitError, runGitIn } from '../../git/git';
+import type { Store } from '../../store';
 
 /** Unpacking, fetching and checking out a whole repository take far longer than a question to git may. */
 export const SLOW = { timeoutMs: 600_000 };

@@ -1,21 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
-import { below } from '../../core/places';
-import { messageOf } from '../../core/text';
-import { logged } from '../../storage/debug-log';
-import { onDisk } from '../../storage/disk/byte-names';
-import { attempt, statOf, toPortablePath } from '../../storage/disk/disk-view';
-import { checkoutAt, findCheckout, type Checkout } from '../disk/locate';
-import { runGitIn } from '../git/git';
-import { groupBy } from '../group-by';
-import { isOnlyInGit, type Version } from '../log/version';
-import { gitIdOf } from '../objects/contents';
-import { digestsOfEntry, formatOf, type Digests } from '../objects/digests';
-import type { ObjectStore } from '../objects/object-store';
-import type { FileStep } from './file-plan';
-import { SLOW } from './git-objects';
-import { writeEntries } from './write-git';
+import { ancestry, childOf, parentOf } from '../../../core/analysis/paths';
+import { below } from '../../../core/places';
+import { messageOf } from '../../../core/text';
+import { logged } from '../../../storage/debug-log';
+import { onDisk } from '../../../storage/disk/byte-names';
+import { attempt, statOf, toPortablePath } from '../../../storage/disk/disk-view';
+import { checkoutAt, findCheckout, type Checkout } from '../../disk/locate';
+import { runGitIn } from '../../git/git';
+import { groupBy } from '../../group-by';
+import { isOnlyInGit, type Version } from '../../log/version';
+import { gitIdOf } from '../../objects/contents';
+import { digestsOfEntry, formatOf, type Digests } from '../../objects/digests';
+import type { ObjectStore } from '../../objects/object-store';
+import type { FileStep } from '../plan/file-plan';
+import { SLOW } from '../plan/git-objects';
+import { writeEntries } from './git';
 
 const HOLE = Buffer.alloc(4096);
 /** The store's disk is used only while this much would still be free on it. */

@@ -1,7 +1,7 @@
-import type { ChangeSet } from '../log/changes';
-import type { Log } from '../log/log';
-import type { Operation } from '../log/operations';
-import { companionOf } from '../disk/sqlite-file';
+import type { ChangeSet } from '../../log/changes';
+import type { Log } from '../../log/log';
+import type { Operation } from '../../log/operations';
+import { companionOf } from '../../disk/sqlite-file';
 
 /**
  * What an undo of this operation takes back. A change that another call was open for too may be that call's good work,

@@ -1,12 +1,12 @@
 import type { Stats } from 'node:fs';
-import { ancestry, parentOf } from '../../core/analysis/paths';
-import { isWithin, type Workspace } from '../../core/places';
-import { attempt, entryKind, statOf } from '../../storage/disk/disk-view';
-import { entryAt, ExactPaths } from '../disk/exact-paths';
-import { signatureOf, stampOf } from '../disk/stamps';
-import type { Version } from '../log/version';
-import type { WorkspaceState } from '../log/workspace-state';
-import { digestsOfEntry, formatOf } from '../objects/digests';
+import { ancestry, parentOf } from '../../../core/analysis/paths';
+import { isWithin, type Workspace } from '../../../core/places';
+import { attempt, entryKind, statOf } from '../../../storage/disk/disk-view';
+import { entryAt, ExactPaths } from '../../disk/exact-paths';
+import { signatureOf, stampOf } from '../../disk/stamps';
+import type { Version } from '../../log/version';
+import type { WorkspaceState } from '../../log/workspace-state';
+import { digestsOfEntry, formatOf } from '../../objects/digests';
 
 /** A larger file that no scan has read counts as changed. */
 const MAX_HASHED_BYTES = 256 * 2 ** 20;
