@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.mjs'],
-          exclude: ['test/{editor,agents}/**'],
+          exclude: ['test/{editor,agents,projects}/**'],
           // The default leaves a core free, though most of these tests wait on git or a hook.
           maxWorkers: availableParallelism(),
           // The recorder honours a developer's proxy, and these tests' servers are on loopback.
@@ -23,6 +23,7 @@ export default defineConfig({
         },
       },
       { test: { name: 'editor', include: ['test/editor/**/*.test.mjs'], ...slow } },
+      { test: { name: 'projects', include: ['test/projects/*.test.mjs'], ...slow, testTimeout: 900_000 } },
       { test: { name: 'agents', include: ['test/agents/*.test.mjs'], ...slow } },
     ],
   },

@@ -1,5 +1,6 @@
 // Runs real agents against a scripted provider, with no network. Arguments go to Vitest.
 import { offlinePrefix } from './lib/offline.mjs';
+import { installTemplates } from './lib/project-templates.mjs';
 import { build, main, SetupError } from './lib/project.mjs';
 import { TestRun } from './lib/test-run.mjs';
 import { installAgents, installNtfy } from './lib/tool-cache.mjs';
@@ -17,6 +18,7 @@ await main(async () => {
   await packageExtension();
   await installAgents();
   await installNtfy();
+  await installTemplates(['vite']);
   const run = new TestRun();
   await run.vitest('agents', { prefix, args: process.argv.slice(2) });
   return run.finish();

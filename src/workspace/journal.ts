@@ -8,7 +8,8 @@ import { THE_PERSON } from './detect/authorship';
 import { isAtWork } from './detect/evidence';
 import { judgeCall, noteDeletedCommitted } from './detect/record-loss';
 import { locateWorkspace } from './disk/locate';
-import { lossOf, standingChanges } from './history/loss-states';
+import { notTakenBack } from './history/in-effect';
+import { lossOf } from './history/loss-states';
 import type { Intent, Operation, SnapshotLabel } from './log/operations';
 import { sessionKey } from './log/version';
 import { tidyDaily } from './objects/room';
@@ -173,9 +174,9 @@ export class Journal {
     const told = new Set<string>();
     return log.sessions.takeNotices(this.#session).flatMap((notice): Notice[] => {
       if (notice.kind === 'rewind' && notice.operation !== undefined) {
-        const { files, git } = log.changes.of(notice.operation);
-        const changes = [...files, ...git];
-        return changes.length > 0 && standingChanges(this.store, changes).length === 0 ? [] : [notice];
+        const all = log.changes.of(notice.operation);
+        const { files, git } = notTakenBack(this.store, all);
+        return all.files.length + all.git.length > 0 && files.length + git.length === 0 ? [] : [notice];
       }
       if (notice.kind !== 'loss-id') return [notice];
       const call = told.has(notice.id) ? undefined : log.operations.find(notice.id);

@@ -7,7 +7,8 @@ import { plural } from '../../core/text';
 import { logged } from '../../storage/debug-log';
 import { isSqlite } from '../disk/sqlite-file';
 import { INDEX } from '../git/checkout-state';
-import { lossOf, standingChanges, type LossWithState } from '../history/loss-states';
+import { notTakenBack } from '../history/in-effect';
+import { lossOf, type LossWithState } from '../history/loss-states';
 import type { ChangeSet } from '../log/changes';
 import type { StoredLoss } from '../log/losses';
 import type { Operation, SnapshotLabel } from '../log/operations';
@@ -39,11 +40,7 @@ export async function judgeCall(
   if (!log.changes.hasAfter(call.number, call.judged)) return undefined;
   const beside = call.intent.scope === 'tree' ? log.changes.besideProgram(call.number, call.judged) : undefined;
   if (beside) await noteBetweenCalls(changesOf(store, context, call, beside));
-  const own = log.changes.of(call.number);
-  const changes = changesOf(store, context, call, {
-    files: standingChanges(store, own.files),
-    git: standingChanges(store, own.git),
-  });
+  const changes = changesOf(store, context, call, notTakenBack(store, log.changes.of(call.number)));
   const fresh = new Set(
     [...changes.files, ...changes.git].flatMap(({ number, last }) => (last > call.judged ? number : [])),
   );

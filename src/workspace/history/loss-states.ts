@@ -8,6 +8,7 @@ import type { Operation } from '../log/operations';
 import { haveSameContent, sessionFromKey } from '../log/version';
 import { digestsOfEntry } from '../objects/digests';
 import type { Store } from '../store';
+import { notTakenBack } from './in-effect';
 
 /** A larger file that came back by hand counts as back once a scan has read it. */
 const MAX_HASHED_BYTES = 16 * 2 ** 20;
@@ -42,16 +43,6 @@ export function dismissLoss({ log }: Store, id: string): boolean {
   return operation !== undefined && log.losses.dismiss(operation.number);
 }
 
-/** Those that no undo or rewind has taken back. */
-export function standingChanges<Logged extends { number: number }>(
-  { log }: Store,
-  changes: readonly Logged[],
-): Logged[] {
-  if (changes.length === 0) return [];
-  const taken = log.changes.takenBack(changes.reduce((least, { number }) => Math.min(least, number), Infinity));
-  return changes.filter(({ number }) => !taken.has(number));
-}
-
 /** What the action with this digest destroyed before, that somebody cared to restore, and that is still there. */
 export function atRiskAgain(store: Store, root: string, action: string): string[] {
   const items = store.log.losses.ofAction(root, action).flatMap((loss) => loss.items);
@@ -68,10 +59,11 @@ function withState(store: Store, stored: StoredLoss, operation: Operation): Loss
   if (stored.items.length === 0) return undefined;
   const { id, number, workspace, verdictId, description, session } = operation;
   const { files, git } = store.log.changes.numbered(stored.items.map(({ change }) => change));
+  const remaining = notTakenBack(store, { files, git });
   const gone = new Set(
     [
-      ...standingChanges(store, files).filter((change) => !isFileBack(store, workspace, change)),
-      ...standingChanges(store, git).filter((change) => !isHistoryBack(store, change)),
+      ...remaining.files.filter((change) => !isFileBack(store, workspace, change)),
+      ...remaining.git.filter((change) => !isHistoryBack(store, change)),
     ].map((change) => change.number),
   );
   const known = new Set([...files, ...git].map((change) => change.number));
@@ -91,7 +83,7 @@ function isFileBack(store: Store, workspace: string, { path, before, number, sca
     !!change.after &&
     haveSameContent(before, change.after) &&
     !(change.before && haveSameContent(before, change.before));
-  if (standingChanges(store, later).some(isContent)) return true;
+  if (notTakenBack(store, { files: later, git: [] }).files.some(isContent)) return true;
   const stats = statOf(path);
   if (!stats || stats.isDirectory() || stats.size !== before.bytes) return false;
   if (log.state(workspace).file(path)?.signature === signatureOf(stats)) return false;

@@ -1,7 +1,8 @@
-import { childOf, nameOf, parentOf } from '../../core/analysis/paths';
+import { ancestry, childOf, nameOf, parentOf } from '../../core/analysis/paths';
+import { isWithin } from '../../core/places';
 import { statOf } from '../../storage/disk/disk-view';
 
-/** What installs the packages that each lock file names. A manifest goes by the lock file beside it. */
+/** What installs the packages that each lock file names. A manifest goes by the nearest lock file. */
 const INSTALLERS: readonly { lock: string; manifest?: string; command: string }[] = [
   { lock: 'pnpm-lock.yaml', manifest: 'package.json', command: 'pnpm install' },
   { lock: 'yarn.lock', manifest: 'package.json', command: 'yarn install' },
@@ -23,12 +24,14 @@ const INSTALLERS: readonly { lock: string; manifest?: string; command: string }[
 /** What to run once these files have gone back, for what the journal does not follow. */
 export function nextSteps(restored: readonly string[], root: string): string[] {
   const sentences = restored.flatMap((path) => {
-    const [folder, name] = [parentOf(path), nameOf(path)];
-    const installer = INSTALLERS.find(
-      ({ lock, manifest }) => lock === name || (manifest === name && statOf(childOf(folder, lock))),
-    );
+    const name = nameOf(path);
+    // The packages of a monorepo share the lock file above them.
+    const folders = [...ancestry(parentOf(path))].filter((each) => each === parentOf(path) || isWithin(each, root));
+    const installerIn = (each: string): (typeof INSTALLERS)[number] | undefined =>
+      INSTALLERS.find(({ lock, manifest }) => lock === name || (manifest === name && statOf(childOf(each, lock))));
+    const folder = folders.find(installerIn) ?? parentOf(path);
     const isUnlocked = name === 'package.json' && statOf(childOf(folder, 'node_modules'));
-    const command = installer?.command ?? (isUnlocked ? 'npm install' : undefined);
+    const command = installerIn(folder)?.command ?? (isUnlocked ? 'npm install' : undefined);
     return command
       ? [`Run \`${command}\`${folder === root ? '' : ` in ${folder}`}, so that what is installed matches again.`]
       : [];
