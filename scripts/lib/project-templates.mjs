@@ -53,14 +53,20 @@ export function toolsOf(name) {
 export async function installTemplates(names = Object.keys(RECIPES)) {
   await installCodeServer();
   fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(join(folder, 'registry'), execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim());
+  fs.writeFileSync(
+    join(folder, 'registry'),
+    execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim(),
+  );
   if (names.includes('django')) await installOnce(python, installPython);
   for (const name of names) {
     await installOnce(join(folder, name), async () => {
       console.log(`Making the ${name} project in ${folder}`);
       fs.mkdirSync(join(folder, name));
       const inherited = Object.entries(process.env).filter(([key]) => !/^npm_/i.test(key));
-      await mustSucceed(['sh', '-ec', RECIPES[name]], { cwd: join(folder, name), env: { ...Object.fromEntries(inherited), ...toolsOf(name) } });
+      await mustSucceed(['sh', '-ec', RECIPES[name]], {
+        cwd: join(folder, name),
+        env: { ...Object.fromEntries(inherited), ...toolsOf(name) },
+      });
     });
   }
 }
@@ -69,5 +75,16 @@ async function installPython() {
   const micromamba = findProgram('micromamba');
   if (!micromamba) throw new SetupError('Django comes from conda-forge. Put micromamba on PATH.');
   const packages = ['python=3.12', 'django=5', 'pytest', 'pytest-django', 'pytest-cov', 'black'];
-  await mustSucceed([micromamba, 'create', '--yes', '--quiet', '--prefix', python, '--override-channels', '--channel', 'conda-forge', ...packages]);
+  await mustSucceed([
+    micromamba,
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    python,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    ...packages,
+  ]);
 }

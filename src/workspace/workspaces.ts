@@ -3,6 +3,7 @@ import { ancestry, withinAny } from '../core/analysis/paths';
 import type { CallContext } from '../core/call-context';
 import type { Effect } from '../core/effect';
 import type { RecordedLoss } from '../core/loss';
+import type { Policy } from '../core/policy/policy';
 import { asideOf, isDamage } from '../storage/damage';
 import { debug } from '../storage/debug-log';
 import { diskView, statOf, toPortablePath } from '../storage/disk/disk-view';
@@ -126,9 +127,9 @@ export class Workspaces extends StoreFile {
     };
   }
 
-  prune(reach: PruneReach): Pruned {
+  prune(limits: Policy['snapshots'], reach: PruneReach): Pruned {
     const store = this.existing();
-    return store ? prune(store, reach) : { freedBytes: 0, keptBytes: 0 };
+    return store ? prune(store, limits, reach) : { freedBytes: 0, keptBytes: 0 };
   }
 
   /** If the error shows that the store is damaged, sets it aside whole and says where. */

@@ -8,7 +8,8 @@ test("on a new Vite app, Claude Code is told of a test's unseen delete and undoe
   const agent = await prepareAgent('claude', { sandbox });
   const plan = prose('the plan');
   sandbox.commit({
-    'src/clean.test.js': "import { rmSync } from 'node:fs';\nimport { test } from 'vitest';\ntest('starts clean', () => rmSync('notes', { recursive: true }));\n",
+    'src/clean.test.js':
+      "import { rmSync } from 'node:fs';\nimport { test } from 'vitest';\ntest('starts clean', () => rmSync('notes', { recursive: true }));\n",
   });
   sandbox.write({ 'notes/plan.md': plan });
   const before = sandbox.git('status', '--porcelain');

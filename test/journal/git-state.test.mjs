@@ -28,6 +28,16 @@ test('a commit that no call named stays with its files, until it is forced', asy
   expect(shop.state()).toEqual(before);
 });
 
+test('two turns that each committed are rewound one after the other', async () => {
+  const shop = await begin('');
+  const before = shop.state();
+  const { verdictId } = await shop.shell('git commit -qam first');
+  await shop.prompt();
+  await shop.shell('git commit -qm second --allow-empty && git tag v1');
+  expect([(await shop.rewind()).failed, (await shop.rewind({ from: verdictId })).failed]).toEqual([[], []]);
+  expect(shop.state()).toEqual(before);
+});
+
 test('a switch that no call named stays with its files, and what was lost beside it comes back', async () => {
   const shop = await begin(
     'git switch -qc side; echo side > README.md; git commit -qm side README.md; git switch -q main',

@@ -283,6 +283,20 @@ test('history lists every version with its evidence, and any of them comes back'
   expect(await belay(shop, ['history', '.env', '--show', 'nope'])).toMatchObject({ code: 1, stdout: '' });
 });
 
+test("a file is found and comes back when a link has taken its folder's place, beside another open call", async () => {
+  const shop = makeShop({ work: { 'ideas/a.md': lines('an idea') } });
+  await shop.prompt();
+  const action = { kind: 'shell', command: 'make watch', shell: 'bash' };
+  await shop.governor.govern({ ...shop.who('two'), tool: 'shell', action, callId: 'open' }, { via: 'hook', asker: {} });
+  await shop.unseen('rm -r ideas; ln -s src ideas');
+  expect(await historyOf(shop, 'ideas/a.md')).toEqual([lines('an idea')]);
+  expect([(await shop.undo()).failed, shop.read('ideas/a.md'), shop.exists('src/a.md')]).toEqual([
+    [],
+    lines('an idea'),
+    false,
+  ]);
+});
+
 test('a version of a database comes back with its write-ahead log', async () => {
   const shop = makeShop();
   await shop.person(sql('shop.db', `pragma journal_mode=wal; create table orders (id); ${ROWS(50)}`, true));

@@ -13,7 +13,8 @@ import { serve } from '../faults/rig.mjs';
 import { belay } from '../support/belay.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 
-export const prose = (topic) => Array.from({ length: 12 }, (_, at) => `Point ${at} about ${topic}: ${randomUUID()}\n`).join('');
+export const prose = (topic) =>
+  Array.from({ length: 12 }, (_, at) => `Point ${at} about ${topic}: ${randomUUID()}\n`).join('');
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -55,7 +56,11 @@ export async function beginDay(box, { precious = [], observe = () => undefined }
 
   async function send(event, fields) {
     const payload = { hook_event_name: event, session_id: session, cwd: box.workspace, ...fields };
-    const { code, stdout, stderr } = await run(box, ['sh', '-c', hooks[event][0].hooks[0].command], JSON.stringify(payload));
+    const { code, stdout, stderr } = await run(
+      box,
+      ['sh', '-c', hooks[event][0].hooks[0].command],
+      JSON.stringify(payload),
+    );
     expect([code, stderr]).toEqual([0, '']);
     return stdout;
   }
@@ -63,7 +68,14 @@ export async function beginDay(box, { precious = [], observe = () => undefined }
   function files() {
     const listed = box.git('ls-files', '--cached', '--others', '--exclude-standard', '-z').split('\0').filter(Boolean);
     const present = [...listed, ...precious].filter((name) => box.exists(name));
-    return Object.fromEntries(present.map((name) => [name, createHash('sha1').update(fs.readFileSync(box.path(name))).digest('hex')]));
+    return Object.fromEntries(
+      present.map((name) => [
+        name,
+        createHash('sha1')
+          .update(fs.readFileSync(box.path(name)))
+          .digest('hex'),
+      ]),
+    );
   }
   const state = async () => ({
     files: files(),
@@ -102,14 +114,17 @@ export async function beginDay(box, { precious = [], observe = () => undefined }
     person,
     async prompt(prompt) {
       if (turns.length > 0) await send('Stop', {});
-      expect.soft(await send('UserPromptSubmit', { prompt }), `A false notice at: ${prompt}`).not.toContain('belay/loss');
+      expect
+        .soft(await send('UserPromptSubmit', { prompt }), `A false notice at: ${prompt}`)
+        .not.toContain('belay/loss');
       turns.push(await state());
     },
     run: (command, options) => call('Bash', { command }, () => box.sh(command), options),
     async runAll(...commands) {
       for (const command of commands) await day.run(command);
     },
-    write: (name, content) => call('Write', { file_path: box.path(name), content }, () => box.write({ [name]: content })),
+    write: (name, content) =>
+      call('Write', { file_path: box.path(name), content }, () => box.write({ [name]: content })),
     edit: (name, old_string, new_string) =>
       call('Edit', { file_path: box.path(name), old_string, new_string }, () => {
         expect(box.read(name)).toContain(old_string);
@@ -158,6 +173,8 @@ export async function beginDay(box, { precious = [], observe = () => undefined }
 export async function started(box, command, url) {
   const group = startGroup(['bash', '-c', command], { cwd: box.workspace, env: box.env });
   onTestFinished(() => group.stop());
-  await expect.poll(() => fetch(url).then(({ status }) => status, String), { timeout: 90_000, interval: 200 }).toBe(200);
+  await expect
+    .poll(() => fetch(url).then(({ status }) => status, String), { timeout: 90_000, interval: 200 })
+    .toBe(200);
   return group;
 }

@@ -2,14 +2,24 @@ import { test } from 'vitest';
 import { beginDay, copyProject, freePort, prose, started } from './day.mjs';
 
 const helpers = (from, to) =>
-  Array.from({ length: to - from }, (_, at) => `export const price${from + at} = (cents: number) => cents * ${from + at} + 7\n`).join('');
-const spec = (body) => `import { expect, test } from 'vitest'\nimport { price1 } from './prices'\n\ntest('prices', () => {\n  ${body}\n})\n`;
+  Array.from(
+    { length: to - from },
+    (_, at) => `export const price${from + at} = (cents: number) => cents * ${from + at} + 7\n`,
+  ).join('');
+const spec = (body) =>
+  `import { expect, test } from 'vitest'\nimport { price1 } from './prices'\n\ntest('prices', () => {\n  ${body}\n})\n`;
 
 test('a Vite app with Vitest and Prettier', async () => {
   const box = copyProject('vite');
-  await box.sh('echo coverage >> .gitignore; npm pkg set scripts.test="vitest run" scripts.format="prettier --write src"');
+  await box.sh(
+    'echo coverage >> .gitignore; npm pkg set scripts.test="vitest run" scripts.format="prettier --write src"',
+  );
   box.commit({ 'src/prices.ts': helpers(0, 10), 'src/prices.test.ts': spec('expect(price1(1)).toBe(8)') });
-  box.write({ 'src/prices.ts': helpers(0, 30), 'notes/plan.md': prose('the plan'), '.env.local': 'VITE_SHOP=north\nVITE_PORT=1\n' });
+  box.write({
+    'src/prices.ts': helpers(0, 30),
+    'notes/plan.md': prose('the plan'),
+    '.env.local': 'VITE_SHOP=north\nVITE_PORT=1\n',
+  });
   await box.sh('npm run build && npx vitest run --coverage');
   const day = await beginDay(box, { precious: ['.env.local'] });
   const port = await freePort();
@@ -27,9 +37,20 @@ test('a Vite app with Vitest and Prettier', async () => {
   await stop();
 
   await day.prompt('Commit it on a branch');
-  await day.runAll('git switch -c prices', 'git add src package.json package-lock.json && git commit -m "Split the prices"');
-  await day.runAll('git stash -u', 'git switch main && git commit --allow-empty -m upstream && git switch prices', 'git rebase main', 'git stash pop');
-  await day.write('src/clean.test.ts', `// @ts-nocheck\nimport { rmSync } from 'node:fs'\n${spec("rmSync('notes', { recursive: true })")}`);
+  await day.runAll(
+    'git switch -c prices',
+    'git add src package.json package-lock.json && git commit -m "Split the prices"',
+  );
+  await day.runAll(
+    'git stash -u',
+    'git switch main && git commit --allow-empty -m upstream && git switch prices',
+    'git rebase main',
+    'git stash pop',
+  );
+  await day.write(
+    'src/clean.test.ts',
+    `// @ts-nocheck\nimport { rmSync } from 'node:fs'\n${spec("rmSync('notes', { recursive: true })")}`,
+  );
   await day.losesAndUndoes('npx vitest run src/clean.test.ts', 'notes/plan.md');
   await day.runAll('rm src/clean.test.ts', 'npm test', 'npm run build');
 

@@ -9,10 +9,20 @@ import type { Workspaces } from '../../workspace/workspaces';
 
 const MAX_PATHS_SHOWN = 20;
 
-/** The last part may be a link, and then it is the link that was saved. */
-export function entryPath(path: string, cwd = '.'): string {
+/** The last part may be a link, and then it is the link that was saved. So may a folder above it have become one since. */
+export function entryPath(workspaces: Workspaces, path: string, cwd = '.'): string {
   const whole = resolve(cwd, path);
-  return childOf(canonicalFolder(dirname(whole)), basename(whole));
+  const spellings: string[] = [];
+  for (
+    let [folder, rest] = [dirname(whole), basename(whole)];
+    ;
+    [folder, rest] = [dirname(folder), `${basename(folder)}/${rest}`]
+  ) {
+    spellings.push(childOf(canonicalFolder(folder), rest));
+    if (dirname(folder) === folder) break;
+  }
+  const [resolved = whole, log] = [spellings[0], workspaces.existing()?.log];
+  return spellings.findLast((each) => each !== resolved && log?.changes.ofPath(each).length) ?? resolved;
 }
 
 /** Collects an option that may be given several times. */

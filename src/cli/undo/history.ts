@@ -31,7 +31,7 @@ export function addHistory(program: Command): void {
         if (typed === undefined && options.show !== undefined)
           throw new Error('Name the file too: `belay history PATH --show ID`.');
         const workspaces = await governor.stores.workspaces();
-        const path = typed === undefined ? undefined : entryPath(typed, options.cwd);
+        const path = typed === undefined ? undefined : entryPath(workspaces, typed, options.cwd);
         const [store, root] = [workspaces.existing(), rootFor(workspaces, path, options.cwd)];
         const history = await import('../../workspace/history/file-history');
         const versions = store && path !== undefined ? history.versionsOf(store, root, path) : [];

@@ -42,8 +42,10 @@ export function addRewind(program: Command): void {
 
 async function rewind(governor: Governor, id: string | undefined, options: RewindOptions): Promise<void> {
   const { cwd = '.', dryRun = false, yes = false, force } = options;
-  const [paths, keep] = [options.path, options.keep].map((given) => given?.map((path) => entryPath(path, cwd)));
   const workspaces = await governor.stores.workspaces();
+  const [paths, keep] = [options.path, options.keep].map((given) =>
+    given?.map((path) => entryPath(workspaces, path, cwd)),
+  );
   const root = workspaces.rootAt(cwd);
   if (!workspaces.existing()?.log.upkeep.has(root))
     throw new Error(`There is nothing to rewind: no agent has changed ${root}.`);

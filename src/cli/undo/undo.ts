@@ -48,7 +48,7 @@ async function undo(governor: Governor, id: string | undefined, options: UndoOpt
     await loadSnapshots(),
   ];
   const store = workspaces.existing();
-  const paths = options.path?.map((path) => entryPath(path, cwd));
+  const paths = options.path?.map((path) => entryPath(workspaces, path, cwd));
   const operation = id === undefined ? undefined : paths ? store?.log.operations.find(id) : findOperation(store, id);
   const root = operation?.workspace ?? rootFor(workspaces, paths?.[0], cwd);
   if (!store?.log.upkeep.has(root) && !operation)

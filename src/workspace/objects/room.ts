@@ -45,9 +45,7 @@ export function isNearlyFull(store: Store, limits: Limits): boolean {
 export function tidyDaily(store: Store, limits: Limits): void {
   const { log } = store;
   if (!log.upkeep.beginsNewDay()) return;
-  const pinned = log.upkeep
-    .workspaces()
-    .flatMap((root) => [...openLosses(store, root).map(({ operation }) => operation), ...approvedIn(store, root)]);
+  const pinned = pinnedOperations(store);
   log.transaction(() => log.upkeep.expire(limits.maxDays, pinned));
   evict(store, ({ rank }) => rank === RANK.unused);
   makeRoom(store, limits);
@@ -55,7 +53,7 @@ export function tidyDaily(store: Store, limits: Limits): void {
 }
 
 /** Frees room now, in every workspace. */
-export function prune(store: Store, reach: PruneReach): Pruned {
+export function prune(store: Store, limits: Limits, reach: PruneReach): Pruned {
   const { log } = store;
   const before = log.objects.usedBytes;
   const approved =
@@ -66,6 +64,7 @@ export function prune(store: Store, reach: PruneReach): Pruned {
         )
       : undefined;
   log.transaction(() => {
+    log.upkeep.expire(limits.maxDays, pinnedOperations(store));
     if (reach === 'all') log.upkeep.forgetAll();
     if (reach === 'approved') log.upkeep.forgetApproved();
     evict(store, ({ rank, change }) => rank < RANK.onlyCopy || (rank === RANK.onlyCopy && !!approved?.has(change)));
@@ -105,6 +104,12 @@ function rankedCopies(store: Store): RankedCopy[] {
     ]),
     lost: new Set(lost),
   });
+}
+
+function pinnedOperations(store: Store): number[] {
+  return store.log.upkeep
+    .workspaces()
+    .flatMap((root) => [...openLosses(store, root).map(({ operation }) => operation), ...approvedIn(store, root)]);
 }
 
 function approvedIn({ log }: Store, root: string): number[] {

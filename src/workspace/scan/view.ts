@@ -9,6 +9,7 @@ import { blobIn, type CheckoutState, type GitState } from '../git/checkout-state
 import { runGitIn, unlessNone } from '../git/git';
 import { IndexListing } from '../git/index-listing';
 import type { Blob } from '../git/output';
+import { sparsenessOf } from '../git/sparse';
 import { groupBy } from '../group-by';
 import { isPlainFolder } from '../log/version';
 import type { Survey, WorkspaceState } from '../log/workspace-state';
@@ -85,6 +86,19 @@ export async function wholeView(
     ...more,
   ]);
   for (const path of listing.files.keys()) unlisted.delete(path);
+  // A sparse checkout never had these on disk.
+  for (const { checkout } of git.tree.size > 0 ? Object.values(listing.git.checkouts) : []) {
+    const sparseness = await sparsenessOf(checkout);
+    for (const [path, change] of sparseness.kind === 'cone' ? git.tree : [])
+      if (
+        change.checkout === checkout.root &&
+        sparseness.kind === 'cone' &&
+        sparseness.leavesOut(path) &&
+        !state.file(path) &&
+        !statOf(path)
+      )
+        unlisted.delete(path);
+  }
   const isFile = (path: string): boolean => statOf(path)?.isDirectory() === false;
   const tracked = await trackedAmong(
     [...unlisted].filter((path) => !git.tree.has(path) && !state.file(path)?.committed && isFile(path)),

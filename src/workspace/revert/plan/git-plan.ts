@@ -1,18 +1,16 @@
 import { messageOf } from '../../../core/text';
 import { logged } from '../../../storage/debug-log';
-import { statOf } from '../../../storage/disk/disk-view';
 import { worktreesOf, type Checkout } from '../../disk/locate';
 import { blobIn, BRANCH, commitIn, CONFIG, entryText, INDEX, STASH } from '../../git/checkout-state';
 import { versionsIn } from '../../git/history';
 import { Repository } from '../../git/repository';
-import { sparsenessOf } from '../../git/sparse';
 import { groupBy } from '../../group-by';
 import type { LoggedGitChange } from '../../log/changes';
 import { committedVersion } from '../../log/version';
 import { gitIdOf, isInGit } from '../../objects/contents';
 import { planCheckouts } from './checkout-plan';
 import { missingIn, unpackInto } from './git-objects';
-import { followsHead, type GitPlan, type GitPlanning } from './git-planning';
+import { type GitPlan, type GitPlanning } from './git-planning';
 import { decideHead, holdCommitted, planIndex } from './head-plan';
 import { isShared, repositoryAt } from './present-git';
 import { addRetreat, BranchPlanner, planNames, valueAfter } from './ref-plan';
@@ -86,7 +84,6 @@ async function planRepository(
   }
   branches.finish();
   for (const { checkout, head } of decided) {
-    await skipSparse(planning, checkout);
     addRetreat(planning, 'HEAD', head, repository.root, names);
     const entries = byRoot.get(checkout.root)?.filter(({ name }) => name !== 'HEAD') ?? [];
     await planIndex(planning, checkout, await holdCommitted(planning, checkout, head, branches, entries));
@@ -109,22 +106,6 @@ async function planRepository(
     );
     step.needs = files.flat().map(([path]) => path);
   }
-}
-
-/** A file that a switch took out of the commit looks deleted, though a sparse checkout never had it. */
-async function skipSparse(planning: GitPlanning, checkout: Checkout): Promise<void> {
-  const sparse = await sparsenessOf(checkout);
-  if (sparse.kind !== 'cone') return;
-  const isLeftOut = groupBy(
-    planning.plan.files,
-    (change) =>
-      change.before?.checkout === checkout.root &&
-      followsHead(change) &&
-      sparse.leavesOut(change.path) &&
-      !statOf(change.path),
-  );
-  planning.settle(isLeftOut.get(true) ?? []);
-  planning.plan.files = isLeftOut.get(false) ?? [];
 }
 
 /** Git may have pruned what is to come back, so it gets that from the packs first. */

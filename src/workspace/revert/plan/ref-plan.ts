@@ -2,6 +2,7 @@ import type { Checkout } from '../../disk/locate';
 import { BRANCH, commitIn, STASH } from '../../git/checkout-state';
 import { runGitIn } from '../../git/git';
 import { groupBy } from '../../group-by';
+import { notTakenBack } from '../../history/in-effect';
 import type { LoggedGitChange } from '../../log/changes';
 import { GONE_FROM_GIT, type GitPlanning } from './git-planning';
 import type { Left } from '../request';
@@ -137,8 +138,8 @@ export class BranchPlanner {
     if (orphans.length === 0) return [];
     const selected = new Set(numbersOf(selection.changes.git));
     const reverts = new Set(numbersOf(store.log.operations.reverts(selection.subject.workspace)));
-    const others = store.log.changes
-      .since(selection.subject.workspace, { number: chain[0]?.number })
+    const since = store.log.changes.since(selection.subject.workspace, { number: chain[0]?.number });
+    const others = notTakenBack(store, { files: [], git: since.git })
       .git.filter(
         ({ number, operation, name }) => !selected.has(number) && !reverts.has(operation) && !name.startsWith(STASH),
       )

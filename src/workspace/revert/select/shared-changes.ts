@@ -1,3 +1,4 @@
+import { ancestry, withinAny } from '../../../core/analysis/paths';
 import type { ChangeSet } from '../../log/changes';
 import type { Log } from '../../log/log';
 import type { Operation } from '../../log/operations';
@@ -34,7 +35,13 @@ export function changesToUndo(log: Log, { number, session }: Operation): ChangeS
         lostPaths.has(change.path) &&
         change.number > (first.get(change.path) ?? Infinity),
     );
-  const files = own.files.filter((change) => losesHistory || !shared.has(change.number) || lostPaths.has(change.path));
+  // What has taken the place of a lost file, or of its folder, must go for that to come back.
+  const [places, isInLost] = [
+    new Set([...lostPaths].flatMap((path) => [...ancestry(path)])),
+    withinAny([...lostPaths]),
+  ];
+  const isInTheWay = (path: string): boolean => places.has(path) || isInLost(path);
+  const files = own.files.filter((change) => losesHistory || !shared.has(change.number) || isInTheWay(change.path));
   return {
     files: [...new Map([...rest, ...files].map((change) => [change.number, change])).values()].sort(
       (a, b) => a.number - b.number,
