@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { getSnapshot } from '../../src/workspace/history/snapshots';
 import { retryTerms, termsOf } from '../../src/core/grants/grant';
 import { DAY, HOUR } from '../../src/core/time';
 import { listGrants, listMissed, suggestGrants } from '../../src/governor/grants/grant-store';
@@ -168,7 +169,7 @@ describe('a grant', () => {
     const rig = makeRig();
     grant(rig, { rule: 'discard-dirty-tree' });
     await rig.attempt(RESET);
-    expect((await rig.governor.stores.workspaces()).getSnapshot(rig.log()[0].snapshot).gated).toBe(true);
+    expect(getSnapshot((await rig.governor.stores.workspaces()).existing(), rig.log()[0].snapshot).gated).toBe(true);
   });
 });
 
