@@ -4,7 +4,7 @@ import { debug, passOnDebugLine } from '../debug-log';
 import type { FromWorker, ToWorker, WorkerMethods } from './protocol';
 
 /** With its defaults, V8 lets each thread's heap grow to four times what is in use. */
-const HEAP = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
+const HEAP = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 1024 };
 
 export interface WorkerOptions {
   /** Begins the sentence that reports a crash, as in "The ledger's reader". */

@@ -49,7 +49,7 @@ export function isAtWork({ kind, state, started, ended }: Operation, now = Date.
 /** Gives each change that a scan has found its evidence. It goes by what was open since the scan before, never by a file's times. */
 export class Witness {
   readonly #calls: { operation: Operation; names: (path: string) => boolean; folders: Set<string> }[];
-  readonly #background: Operation[];
+  readonly #between: Cause;
   readonly #steps = new Map<string, { operation: Operation; step: NonNullable<Cause['step']> }>();
   readonly #editor: Map<string, EditorChange>;
 
@@ -69,7 +69,8 @@ export class Witness {
     const resting = unclosed.filter(
       (operation) => operation.kind === 'call' && operation.intent.scope === 'tree' && !isAtWork(operation),
     );
-    this.#background = [...new Map(resting.map((operation) => [operation.session, operation])).values()];
+    const background = [...new Map(resting.map((operation) => [operation.session, operation])).values()];
+    this.#between = { evidence: 'person', operations: [], background };
     this.#editor = new Map(editorChanges.map((change) => [change.path, change]));
     for (const operation of unclosed) {
       const { files = [], git = [] } = operation.intent.writes ?? {};
@@ -140,7 +141,7 @@ export class Witness {
   #unnamed(path: string): Cause {
     const open = this.#calls.flatMap(({ operation }) => (operation.intent.scope === 'tree' ? operation : []));
     if (open.length > 0) return { evidence: 'during', operations: this.#nearest(open, path) };
-    return { evidence: 'person', operations: [], background: this.#background };
+    return this.#between;
   }
 
   /** Those at work in the path's own worktree, if any are. */

@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import { Stats } from 'node:fs';
 import { statOf } from '../../storage/disk/disk-view';
 import { digest } from '../../storage/home';
 
@@ -36,4 +36,17 @@ export function signatureOfAll(paths: readonly string[]): string {
 export function identityOf(folder: string): string | undefined {
   const stats = statOf(folder);
   return stats && `${stats.ino}:${stats.birthtimeMs}`;
+}
+
+/** Without the four dates that Node 20 makes for each, which are most of its size. */
+export function slimStats({ mode, ino, size, blocks, mtimeMs, ctimeMs, birthtimeMs }: Stats): Stats {
+  return Object.assign(Object.create(Stats.prototype) as Stats, {
+    mode,
+    ino,
+    size,
+    blocks,
+    mtimeMs,
+    ctimeMs,
+    birthtimeMs,
+  });
 }

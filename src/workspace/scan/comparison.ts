@@ -3,7 +3,7 @@ import { ancestry, parentOf, withinAny } from '../../core/analysis/paths';
 import type { Places } from '../../core/places';
 import { entryKind, statOf } from '../../storage/disk/disk-view';
 import { entryAt, ExactPaths } from '../disk/exact-paths';
-import { birthOf, signatureOf, STAMP_LAG_MS } from '../disk/stamps';
+import { birthOf, signatureOf, slimStats, STAMP_LAG_MS } from '../disk/stamps';
 import { walk } from '../disk/walk';
 import { committedVersion, isPlainFolder, type Version } from '../log/version';
 import type { KnownFile, WorkspaceState } from '../log/workspace-state';
@@ -100,7 +100,19 @@ function differenceAt(
   if (!known && !stats && (listed?.isClean ?? (!before && !isFollowed))) return undefined;
   const isFirstSight = !known && !moved && (!listed || listed.isTrackedFolder === true || !wasInView(path));
   const needsReading = isFile && (isFollowed ? !isUntouched || needsCopy : !isUntouched && !listed?.isClean && !!known);
-  return { path, known, listed, stats, before, isFirstSight, isUntouched, isHeld, isFollowed, needsReading };
+  return {
+    path,
+    known,
+    listed,
+    stats: stats && slimStats(stats),
+    after: undefined,
+    before,
+    isFirstSight,
+    isUntouched,
+    isHeld,
+    isFollowed,
+    needsReading,
+  };
 }
 
 function isPlacedAlike({ version, committed, heldAt, isMovedWork }: KnownFile, listed: Listed | undefined): boolean {

@@ -8,6 +8,7 @@ import type { EditorChange } from '../log/editor-changes';
 import type { Log } from '../log/log';
 import type { Operation } from '../log/operations';
 import {
+  compacted,
   haveSameContent,
   isCommitted,
   isPlainFolder,
@@ -133,7 +134,7 @@ export class Recording {
       after.authors = withAuthors(after.authors, PERSON);
     const isMovedWork =
       !!after?.authors.length && (known?.isMovedWork === true || !!after.isOutput || (isArrival && !listed));
-    if (after && isMovedWork) after = { ...after, isOutput: undefined };
+    after = difference.after = after && compacted(isMovedWork ? { ...after, isOutput: undefined } : after);
 
     const isSame =
       isUntouched && !known?.isRacy

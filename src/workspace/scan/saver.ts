@@ -4,7 +4,7 @@ import { debug } from '../../storage/debug-log';
 import { entryKind, statOf } from '../../storage/disk/disk-view';
 import { errorCode } from '../../storage/files';
 import { isRacy, signatureOf, stampOf } from '../disk/stamps';
-import { committedVersion, type UnsavedReason, type Version } from '../log/version';
+import { committedVersion, compacted, type UnsavedReason, type Version } from '../log/version';
 import type { WorkspaceState } from '../log/workspace-state';
 import { formatOf } from '../objects/digests';
 import type { Copy } from '../objects/object-store';
@@ -67,13 +67,15 @@ export class Saver {
       const { stats } = difference;
       difference.after =
         stats &&
-        this.#versionOf(difference, stats, () => {
-          const moved = difference.known ? undefined : departed.get(stampOf(stats));
-          const { object, blob, lfBlob } = moved ?? {};
-          if (object && blob && this.store.objects.has(object))
-            return { copy: { object, blob, lfBlob, bytes: stats.size } };
-          return this.#read(difference, stats, state, rank === 0);
-        });
+        compacted(
+          this.#versionOf(difference, stats, () => {
+            const moved = difference.known ? undefined : departed.get(stampOf(stats));
+            const { object, blob, lfBlob } = moved ?? {};
+            if (object && blob && this.store.objects.has(object))
+              return { copy: { object, blob, lfBlob, bytes: stats.size } };
+            return this.#read(difference, stats, state, rank === 0);
+          }),
+        );
     }
   }
 

@@ -58,11 +58,11 @@ export async function scan(store: Store, context: CallContext, request: ScanRequ
   const isShareable = request.depth !== 'whole' && !request.paths?.length && !request.checkouts?.length && !added;
   // The next scan may have begun already. The one after it begins later than now, and so serves as well as our own.
   const enough = store.log.state(root).scans + 2;
-  const bulk = await locked(store, root, async () =>
-    isShareable && store.log.state(root).scans >= enough ? undefined : scanner.run({ leavesBulk: true }),
+  const hasBulk = await locked(store, root, async () =>
+    isShareable && store.log.state(root).scans >= enough ? false : scanner.run({ leavesBulk: true }),
   );
-  if (bulk) {
-    scanner.saver.readAll(bulk, store.log.state(root));
+  if (hasBulk) {
+    scanner.saveBulk();
     await locked(store, root, () => scanner.run({ leavesBulk: false }));
   }
   return scanner.finish();
@@ -88,10 +88,11 @@ function locked<Result>(store: Store, root: string, work: () => Promise<Result>)
 }
 
 class Scanner {
-  readonly saver: Saver;
+  private readonly saver: Saver;
   readonly #kinds: PathKinds;
   readonly #root: string;
-  #recorded: View | undefined;
+  #recorded: Pick<View, 'isWhole' | 'survey'> | undefined;
+  #bulk: Difference[] = [];
 
   constructor(
     private readonly store: Store,
@@ -103,8 +104,8 @@ class Scanner {
     this.saver = new Saver(store, context.policy.snapshots, this.#kinds);
   }
 
-  /** Call under the lock. With `leavesBulk`, it records nothing if there is much to save, and gives that instead. */
-  async run({ leavesBulk }: { leavesBulk: boolean }): Promise<Difference[] | undefined> {
+  /** Call under the lock. With `leavesBulk`, it records nothing if there is much to save, and says so. */
+  async run({ leavesBulk }: { leavesBulk: boolean }): Promise<boolean> {
     const { store, context, request } = this;
     const { places } = context;
     followRename(store, places.workspace);
@@ -142,7 +143,10 @@ class Scanner {
         held,
         isDue: (version, isHeld) => this.#isDue(version, few || isHeld),
       });
-      if (leavesBulk && this.saver.isBulk(differences)) return differences;
+      if (leavesBulk && this.saver.isBulk(differences)) {
+        this.#bulk = differences;
+        return true;
+      }
       this.saver.readAll(differences, state);
 
       const earlier = state.survey;
@@ -162,12 +166,17 @@ class Scanner {
             store.log.operations.close(each);
         return made;
       });
-      [isRecorded, this.#recorded] = [true, view];
+      [isRecorded, this.#recorded] = [true, { isWhole: view.isWhole, survey: view.survey }];
       await noteOwnCommits(store.log, recording, earlier, view.survey);
-      return undefined;
+      return false;
     } finally {
       if (!isRecorded) watcher?.giveBack(changed);
     }
+  }
+
+  /** Needs no lock, and makes the next run quick. */
+  saveBulk(): void {
+    this.saver.readAll(this.#bulk.splice(0), this.store.log.state(this.#root));
   }
 
   /** What needs no lock. */
