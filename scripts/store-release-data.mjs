@@ -5,8 +5,7 @@ import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { makeSandbox } from '../test/support/sandbox.mjs';
-import { protect, run, standInAgent } from './lib/installed.mjs';
-import { startGroup } from './lib/process-group.mjs';
+import { confirmed, protect, run, standInAgent } from './lib/installed.mjs';
 import { build, inProject, main, manifest, SetupError } from './lib/project.mjs';
 
 /** The stores hold whole paths, so they are written in a place that says nothing of the machine. */
@@ -36,16 +35,6 @@ async function belay(sandbox, ...args) {
   return stdout;
 }
 
-/** Runs a command that shows a confirmation code on its terminal, and types the code. */
-async function confirmed(sandbox, words) {
-  const command = `${BELAY.map((word) => `'${word}'`).join(' ')} ${words}`;
-  const options = { cwd: sandbox.workspace, env: sandbox.env, stdio: 'pipe' };
-  const terminal = startGroup(['script', '-qec', command, '/dev/null'], options);
-  const [, code] = await terminal.waitForOutput(/Type (\w{6}) /);
-  terminal.child.stdin.write(`${code}\n`);
-  assert.equal((await terminal.exited).code, 0);
-}
-
 async function work(sandbox) {
   sandbox.commit({ 'notes.md': 'committed\n', 'wipe.test.js': "require('fs').rmSync('ideas.txt');\n" });
   sandbox.git('switch', '-c', 'topic');
@@ -53,7 +42,7 @@ async function work(sandbox) {
   sandbox.git('switch', 'main');
   sandbox.write({ 'notes.md': 'mine\n', 'ideas.txt': 'my only copy\n' });
   sandbox.write({ [join(sandbox.belayHome, 'policy.json')]: JSON.stringify(POLICY, null, 2) });
-  await confirmed(sandbox, "allow force-push --target 'me/*'");
+  await confirmed(sandbox, [...BELAY, 'allow', 'force-push', '--target', 'me/*']);
 
   const claude = await protect(sandbox, BELAY, 'claude');
   await claude.prompt('Run the tests.');

@@ -10,8 +10,11 @@ function entriesUnder(heading, help) {
     .filter(Boolean);
 }
 
+/** They are listed under headings of their own. */
 export const commandsIn = (help) =>
-  entriesUnder('Commands', help)
+  Array.from(help.matchAll(/^([A-Z].*):$/gm), ([, heading]) => heading)
+    .filter((heading) => heading !== 'Options')
+    .flatMap((heading) => entriesUnder(heading, help))
     .map((entry) => entry.trim().split(' ')[0])
     .filter((name) => name !== 'help');
 

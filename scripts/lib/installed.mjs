@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { startGroup } from './process-group.mjs';
 import { readJson } from './project.mjs';
 
 /** Gives `{ code, stdout, stderr }`. */
@@ -13,6 +14,15 @@ export function run(sandbox, [program, ...args], input = '') {
     );
     child.stdin.on('error', () => {}).end(input);
   });
+}
+
+/** Runs a command that shows a confirmation code on its terminal, and types the code. */
+export async function confirmed(sandbox, words) {
+  const options = { cwd: sandbox.workspace, env: sandbox.env, stdio: 'pipe' };
+  const terminal = startGroup(['script', '-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'], options);
+  const [, code] = await terminal.waitForOutput(/Type (\w{6}) /);
+  terminal.child.stdin.write(`${code}\n`);
+  assert.equal((await terminal.exited).code, 0);
 }
 
 /** Installs the hook for an agent, and gives a session of that agent. It keeps the entries as they are now. */
