@@ -5,13 +5,15 @@ import { inProject, main, SetupError, succeeds } from './lib/project.mjs';
 
 const SETS = ['losses', 'rewind', 'judging', 'agents', 'questions', 'journal'];
 /** The random nights that have shown a fault. Seeds 1 to 150 all hold, and take too long to play each time. */
-const NIGHTS = [8, 18, 23, 33, 37, 40, 48, 71, 73, 106, 111, 114];
+const NIGHTS = [8, 18, 23, 33, 37, 40, 48, 71, 73, 106, 111, 114, 141];
 const runner = inProject('..', 'shared', 'cases', 'run.mjs');
 
 await main(async () => {
   if (!existsSync(runner)) throw new SetupError(`The cases and their runner are not at ${runner}.`);
   const results = [await succeeds([process.execPath, runner, ...SETS])];
   for (const seed of NIGHTS)
-    results.push(await succeeds([process.execPath, join(dirname(runner), 'nights.mjs'), '--seed', `${seed}`, '--nights', '1']));
+    results.push(
+      await succeeds([process.execPath, join(dirname(runner), 'nights.mjs'), '--seed', `${seed}`, '--nights', '1']),
+    );
   return results.every(Boolean) ? 0 : 1;
 });

@@ -66,7 +66,12 @@ async function readFlags(commands) {
 async function storeWork(claude) {
   const wipe = "require('fs').rmSync(process.env.WIPE);\n";
   sandbox.commit({ 'notes.md': 'committed\n', 'cart.js': 'committed\n', 'wipe.test.js': wipe });
-  sandbox.write({ 'notes.md': 'mine\n', 'cart.js': 'mine too\n', 'ideas.txt': 'my only copy\n', 'plan.txt': 'my plan\n' });
+  sandbox.write({
+    'notes.md': 'mine\n',
+    'cart.js': 'mine too\n',
+    'ideas.txt': 'my only copy\n',
+    'plan.txt': 'my plan\n',
+  });
   await claude.prompt('Run the tests.');
   assert.match(await claude.runs('WIPE=ideas.txt node --test'), /ideas\.txt/);
   await claude.prompt('Tidy up.');
@@ -126,13 +131,13 @@ async function useEverything(snapshot, loss) {
   await use(['diff', good, bad, '--json']);
   await use(['hook', 'claude'], JSON.stringify({ ...payload, tool_input: { command: 'git reset --hard' } }));
   await use(['rewind', '--dry-run', '--path', 'notes.md', ...here]);
+  await use(['rewind', '--yes', '--json']);
   await use(['undo', loss, '--dry-run', '--json']);
   await use(['undo', loss, '--dismiss', '--json']);
   await use(['undo', loss, '--json']);
   assert.equal(sandbox.read('ideas.txt'), 'my only copy\n');
   await use(['undo', snapshot, '--path', 'notes.md', '--json']);
   assert.equal(sandbox.read('notes.md'), 'mine\n');
-  await use(['rewind', '--yes', '--json']);
   const grant = ['allow', 'force-push', '--target', 'me/*', '--for', '8h', ...here];
   const pause = ['pause', '1h', ...here];
   for (const args of [grant, pause]) await confirmed(sandbox, [...BELAY, ...args]);

@@ -6,7 +6,7 @@ export const vsixFile = inProject(`${manifest.name}-${manifest.version}.vsix`);
 
 const EDITOR_README = 'dist/extension.md';
 const PACKAGING = {
-  inputs: ['package.json', '.vscodeignore', 'LICENSE', 'dist', 'media'].map((name) => inProject(name)),
+  inputs: ['package.json', '.vscodeignore', 'LICENSE', 'CHANGELOG.md', 'dist', 'media'].map((name) => inProject(name)),
   output: vsixFile,
   stampFile: inProject('.vscode-test', 'packaged'),
 };

@@ -45,6 +45,14 @@ test('undoing a loss leaves what another open call may have written, and takes b
   expect([shop.read('NOTES.md'), shop.read('theirs.js')]).toEqual([lines('my notes'), 'good\n']);
 });
 
+test("a rewind leaves another session's work that only a refused call was open for", async () => {
+  const shop = makeShop();
+  const { verdictId } = await shop.fileTool('own.js', 'own\n');
+  await begin(shop, 'never runs');
+  await shop.unseen('echo good > theirs.js', 'two');
+  expect((await shop.rewind({ from: verdictId })).removed).toEqual([shop.path('own.js')]);
+});
+
 test("a file that another session's scan caught half written is judged by where the call left it", async () => {
   const shop = makeShop();
   const end = await begin(shop, 'format');

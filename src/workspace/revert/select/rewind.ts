@@ -8,7 +8,7 @@ import { sessionFromKey, sessionKey } from '../../log/version';
 import type { Store } from '../../store';
 import type { RevertRequest, RewindStart } from '../request';
 import { entryPathIn, selectChanges, type Selection } from './selection';
-import { numbersOf } from '../plan/walk-back';
+import { changesToRewind } from './shared-changes';
 
 /** All that one session did from some point on. */
 export function selectRewind(
@@ -39,7 +39,7 @@ export function selectRewind(
   );
   const fresh = calls.filter(({ number }) => !rewound.has(number) || isInEffect(store, log.changes.of(number)));
   const about = { workspace: root, from: first.id, ...sessionFromKey(first.session), title, calls: fresh.length };
-  const changes = notTakenBack(store, log.changes.of(...numbersOf(calls)));
+  const changes = notTakenBack(store, changesToRewind(log, calls));
   const selection = selectChanges(store, { kind: 'rewind', ...about }, calls, changes, request);
   for (const { description } of request.paths ? [] : fresh.filter(({ intent }) => intent.isBeyondUndo))
     selection.left.push({ path: description, reason: 'what it did beyond the files here cannot be taken back' });
@@ -94,9 +94,9 @@ function latestTurn(
       (call) => call.turn,
     );
     const own = byTurn.get(number) ?? [];
-    if (!isInEffect(store, partHere(log.changes.of(...numbersOf(own)), own))) continue;
+    if (!isInEffect(store, partHere(changesToRewind(log, own), own))) continue;
     const others = [...byTurn.values()].filter(
-      (calls) => calls !== own && isInEffect(store, log.changes.of(...numbersOf(calls))),
+      (calls) => calls !== own && isInEffect(store, changesToRewind(log, calls)),
     );
     const calls = [...byTurn.values()].filter((each) => !others.includes(each)).flat();
     return { calls, elsewhere: others.length };

@@ -3,6 +3,25 @@ import type { ChangeSet } from '../../log/changes';
 import type { Log } from '../../log/log';
 import type { Operation } from '../../log/operations';
 import { companionOf } from '../../disk/sqlite-file';
+import { numbersOf } from '../plan/walk-back';
+
+/**
+ * What a rewind of these calls takes back. A call whose end was never reported most likely never ran, so it does not
+ * answer for what changed under another session's call that did.
+ */
+export function changesToRewind(log: Log, calls: readonly Operation[]): ChangeSet {
+  const [all, numbers] = [log.changes.of(...numbersOf(calls)), new Set(numbersOf(calls))];
+  const unreported = calls.filter(({ ended }) => ended === null);
+  const ties = unreported.flatMap(({ number }) => log.changes.tiesBeside(number));
+  const ran = new Set(
+    [...new Set(ties.map(({ operation }) => operation))].filter((number) => log.operations.get(number)?.ended),
+  );
+  const changesUnder = (isOurs: boolean): number[] =>
+    ties.flatMap(({ change, operation }) => (ran.has(operation) && numbers.has(operation) === isOurs ? change : []));
+  const [ours, theirs] = [new Set(changesUnder(true)), new Set(changesUnder(false))];
+  const isOwn = ({ number }: { number: number }): boolean => ours.has(number) || !theirs.has(number);
+  return { ...all, files: all.files.filter(isOwn), git: all.git.filter(isOwn) };
+}
 
 /**
  * What an undo of this operation takes back. A change that another call was open for too may be that call's good work,
