@@ -15,7 +15,10 @@ const ACTIONLINT_VERSION = '1.7.12';
 const WINDOWS_NODE_VERSION = '22.24.0';
 const WINDOWS_NODE_INTEGRITY =
   'sha512-kcGI+31u7rooH/vOQqZI5LE3VgMqc9HtShJFJUS66gOHkkQtA15jDr0ZTKKdRRQh0U8UMFr3pTEhtyLyb855RA==';
-const AGENT_MANIFESTS = ['package.json', 'package-lock.json'].map((name) => inProject('test', 'agents', name));
+const manifestsIn = (...folder) => ['package.json', 'package-lock.json'].map((name) => inProject(...folder, name));
+const AGENT_MANIFESTS = manifestsIn('test', 'agents');
+// Its command has the same name as OpenCode 1's, so it cannot share their install.
+const OPENCODE_2_MANIFESTS = manifestsIn('test', 'agents', 'opencode2');
 
 export const toolCache = resolve(
   process.env.BELAY_TOOL_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'belay'),
@@ -29,6 +32,7 @@ export const node22 = join(codeServerPrefix, 'bin', 'node');
 export const pinnedCodeServer = [node22, join(codeServerPrefix, 'share', 'code-server', 'out', 'node', 'entry.js')];
 export const desktopDownloads = join(toolCache, 'vscode');
 export const agentsFolder = join(toolCache, `agents-${hashFiles(AGENT_MANIFESTS)}`);
+export const openCode2Folder = join(toolCache, `opencode2-${hashFiles(OPENCODE_2_MANIFESTS)}`);
 
 /** Installs conda-forge's code-server, which brings Node 22 with it. */
 export const installCodeServer = () => installFromCondaForge('code-server', CODE_SERVER_VERSION);
@@ -70,12 +74,17 @@ export async function installWindowsNode() {
 
 export async function installAgents() {
   await installCodeServer();
-  await installOnce(agentsFolder, async () => {
-    console.log(`Installing the pinned agents (over 2 GB) into ${agentsFolder}`);
-    fs.mkdirSync(agentsFolder);
-    for (const file of AGENT_MANIFESTS) fs.copyFileSync(file, join(agentsFolder, basename(file)));
+  await installFromLock('the pinned agents (over 2 GB)', AGENT_MANIFESTS, agentsFolder);
+  await installFromLock('OpenCode 2', OPENCODE_2_MANIFESTS, openCode2Folder);
+}
+
+function installFromLock(what, manifests, folder) {
+  return installOnce(folder, async () => {
+    console.log(`Installing ${what} into ${folder}`);
+    fs.mkdirSync(folder);
+    for (const file of manifests) fs.copyFileSync(file, join(folder, basename(file)));
     const env = { ...process.env, PATH: dirname(node22) + delimiter + process.env.PATH };
-    await mustSucceed([join(dirname(node22), 'npm'), 'ci', '--no-audit', '--no-fund'], { cwd: agentsFolder, env });
+    await mustSucceed([join(dirname(node22), 'npm'), 'ci', '--no-audit', '--no-fund'], { cwd: folder, env });
   });
 }
 

@@ -4,6 +4,7 @@ import type { AcpProfile } from './shared/acp-profile';
 import type { Dialect } from './shared/dialect';
 import type { HookSetup } from './shared/hook-setup';
 import type { Environment, Recording } from './shared/route';
+import type { SandboxReader } from './shared/sandbox';
 import type { Reader, ToolNames } from './shared/tool-input';
 import type { TranscriptFormat } from './shared/transcript-format';
 
@@ -42,6 +43,8 @@ export interface Agent {
   dialect?: Dialect;
   /** How `belay install` gives it the hook. Without a `dialect` there is nothing to install. */
   hooks?: HookSetup;
+  /** Reads whether its own sandbox is on. Absent where Belay cannot tell. */
+  sandbox?: SandboxReader;
   /** How the bridge makes it ask before it acts. */
   acp?: AcpProfile;
   /** How the recorder comes between it and its provider. */

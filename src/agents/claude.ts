@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fieldsOf, isRecord, recordsOf, type Fields } from '../core/record';
 import type { Agent } from './agent';
 import { claudeDenyRules } from './deny-rules/claude';
+import { claudeSandbox } from './sandboxes/claude';
 import type { AcpProfile } from './shared/acp-profile';
 import {
   allHooksDisabled,
@@ -13,6 +14,8 @@ import {
   failClosedEntry,
   LOOSENING_ARGUMENTS,
   managedClaudeSettings,
+  SKILL_COMMAND,
+  SUB_AGENT_END,
 } from './shared/claude-style';
 import { text, textAt } from './shared/fields';
 import { decisive, managed, switchedByVariable, type HookSetup } from './shared/hook-setup';
@@ -27,7 +30,7 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a byte order mark'],
   events: [...COMMON_EVENTS, 'PostToolUseFailure', 'ConfigChange'],
-  laterEvents: [...END_EVENTS, 'DirectoryAdded'],
+  laterEvents: [...END_EVENTS, 'DirectoryAdded', SUB_AGENT_END, SKILL_COMMAND],
   labels: { PreToolUse: { statusMessage: 'Belay is checking this call, and may be waiting for your answer' } },
   entry: failClosedEntry,
   projectSettings: CLAUDE_PROJECT_SETTINGS,
@@ -189,6 +192,7 @@ export const claude: Agent = {
   denyRules: claudeDenyRules,
   dialect: claudeDialect,
   hooks,
+  sandbox: claudeSandbox,
   acp,
   recording: { route },
   transcripts: { folder: 'projects', callMark: '"tool_use"', read: readTranscriptEntry },

@@ -3,11 +3,19 @@ import { basename, dirname, join } from 'node:path';
 import { shellWord } from '../core/shell-word';
 import type { Agent } from './agent';
 import { codexDenyRules } from './deny-rules/codex';
+import { codexSandbox } from './sandboxes/codex';
 import type { AcpProfile } from './shared/acp-profile';
-import { claudeDialect, COMMON_EVENTS, END_EVENTS, failClosedEntry, LOOSENING_ARGUMENTS } from './shared/claude-style';
+import {
+  claudeDialect,
+  COMMON_EVENTS,
+  END_EVENTS,
+  failClosedEntry,
+  LOOSENING_ARGUMENTS,
+  SUB_AGENT_END,
+} from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt, withValue } from './shared/fields';
-import { decisive, managed, type HookReview, type HookSetup } from './shared/hook-setup';
+import { decisive, managed, type HookReview, type HookSetup, type SwitchSearch } from './shared/hook-setup';
 import { inSystemShell } from './shared/payload';
 import { homeIn, type Environment, type Route, type Surroundings } from './shared/route';
 import type { SettingsReader } from './shared/settings-reader';
@@ -19,6 +27,8 @@ const dialect: Dialect = {
   read(sender, payload) {
     const event = inSystemShell(claudeDialect.read(sender, payload));
     if (!('call' in event)) return event;
+    // Codex only records a review of such a call. Nothing runs, and no later event comes.
+    if (payload.review_only === true) return { kind: 'other' };
     // A patch sent through the shell is hooked as the shell call, and again as a patch.
     return { ...event, call: { ...event.call, parentCallId: text(payload, 'parent_tool_use_id'), hidesFailure: true } };
   },
@@ -65,32 +75,24 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: [],
   events: COMMON_EVENTS,
-  laterEvents: END_EVENTS,
+  laterEvents: [...END_EVENTS, SUB_AGENT_END],
   // An entry must stay as it is from one release to the next, or the person has to review it again.
   entry: (request) =>
     failClosedEntry(request.event === 'SessionEnd' ? { ...request, timeoutMs: SESSION_END_LIMIT_MS } : request),
   projectSettings: ['.codex/config.toml'],
-  offSwitch({ userFile, projectFolders, projectFiles, env, read }) {
+  offSwitch(search) {
+    const { env, read } = search;
     const isOn = (file: string): unknown => {
       const { features } = read.toml(file);
       return valueAt(features, 'hooks') ?? valueAt(features, 'codex_hooks');
     };
-    // Codex reads a project's settings only once the person trusts the project.
-    const { projects } = read.toml(userFile('config.toml'));
-    const isTrusted = projectFolders.some((folder) => valueAt(projects, folder, 'trust_level') === 'trusted');
-    const policies = ['managed_config.toml', 'requirements.toml'].map((name) => join(systemFolder(env), name));
+    const policies = policyFiles(env);
     const onlyManaged = (file: string): unknown => read.toml(file).allow_managed_hooks_only;
-    const files = [
-      join(systemFolder(env), 'config.toml'),
-      userFile('config.toml'),
-      ...(isTrusted ? projectFiles : []),
-      ...policies,
-    ];
     return (
       managed(
         decisive(policies, 'allow_managed_hooks_only = true', onlyManaged, true) ??
           decisive(policies, 'hooks = false', isOn, false),
-      ) ?? decisive(files, 'hooks = false', isOn, false)
+      ) ?? decisive(configFiles(search), 'hooks = false', isOn, false)
     );
   },
   versions: {
@@ -160,6 +162,7 @@ export const codex: Agent = {
   denyRules: codexDenyRules(systemFolder({})),
   dialect,
   hooks,
+  sandbox: codexSandbox(configFiles),
   acp,
   recording: { route },
 };
@@ -198,6 +201,18 @@ function route({ env, args = [] }: Surroundings, read: SettingsReader): Route {
         : undefined,
     keyVariable: provider === 'openai' ? 'CODEX_API_KEY' : setting(`model_providers.${provider}.env_key`),
   };
+}
+
+/** From the weakest to the strongest. Codex reads a project's settings only once the person trusts the project. */
+function configFiles({ userFile, projectFolders, projectFiles, env, read }: SwitchSearch): string[] {
+  const { projects } = read.toml(userFile('config.toml'));
+  const isTrusted = projectFolders.some((folder) => valueAt(projects, folder, 'trust_level') === 'trusted');
+  const own = [userFile('config.toml'), ...(isTrusted ? projectFiles : [])];
+  return [join(systemFolder(env), 'config.toml'), ...own, ...policyFiles(env)];
+}
+
+function policyFiles(env: Environment): string[] {
+  return ['managed_config.toml', 'requirements.toml'].map((name) => join(systemFolder(env), name));
 }
 
 function systemFolder(env: Environment): string {

@@ -9,12 +9,15 @@ import {
   COMMON_EVENTS,
   END_EVENTS,
   LOOSENING_ARGUMENTS,
+  SUB_AGENT_END,
 } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text } from './shared/fields';
 import type { HookSetup } from './shared/hook-setup';
 import { inShellFolder, inSystemShell, withCall, withExitIn } from './shared/payload';
 import { routeByVariable } from './shared/route';
+import { doubtfulSandbox } from './shared/sandbox';
+import { withRunningOnIn } from './shared/tasks';
 import { anyName } from './shared/tool-input';
 import { VSCODE_BUILT_IN, VSCODE_EDITING, VSCODE_READERS, VSCODE_SETTINGS, vscodeOffSwitch } from './shared/vscode';
 
@@ -42,6 +45,9 @@ const CLI_BUILT_IN = `[A-Z][A-Za-z]+ sql session_store_sql task task_complete gl
   exit_plan_mode (?:store|vote)_memory web_search show_file fetch_copilot_cli_documentation tool_search_tool\\w*
   (?:read|stop|list)_(?:bash|powershell) (?:read|write|list)_agents?`;
 
+const RUNS_ON_IN_CLI = /<command (?:started in background )?with shellId: ([^\s>]+)(?: is still running[^>]*)?>\s*$/;
+const RUNS_ON_IN_EDITOR = /^Note: .* may still be running in terminal ID ([\w-]+)/m;
+
 const dialect: Dialect = {
   beforeTool: { ...claudeDialect.beforeTool, otherMark: 'toolArgs' },
   advisesAt: 'before-tool',
@@ -59,12 +65,17 @@ const dialect: Dialect = {
       }),
     );
     const result = payload.tool_result ?? payload.toolResult;
-    if (event.kind !== 'after-tool' || !isRecord(result))
-      return withExitIn(event, text(payload, 'tool_response'), /^Command exited with code [1-9]\d*\s*$/m);
+    if (event.kind !== 'after-tool' || !isRecord(result)) {
+      const response = text(payload, 'tool_response');
+      const exited = withExitIn(event, response, /^Command exited with code [1-9]\d*\s*$/m);
+      return withRunningOnIn(exited, response, RUNS_ON_IN_EDITOR);
+    }
     const output = text(result, 'text_result_for_llm', 'textResultForLlm') ?? '';
     const failure = output.replace(/<shellId: \S+ completed with exit code ([1-9]\d*)>\s*$/, '$1');
     if (failure !== output) return { ...event, outcome: 'exit', failure };
-    return text(result, 'result_type', 'resultType') === 'failure' ? { ...event, outcome: 'error', failure } : event;
+    return text(result, 'result_type', 'resultType') === 'failure'
+      ? { ...event, outcome: 'error', failure }
+      : withRunningOnIn(event, output, RUNS_ON_IN_CLI);
   },
 
   write(reply) {
@@ -81,7 +92,7 @@ const hooks: HookSetup = {
   seed: '{\n  "version": 1\n}\n',
   tolerates: [],
   events: [...COMMON_EVENTS, 'PostToolUseFailure'],
-  laterEvents: END_EVENTS,
+  laterEvents: [...END_EVENTS, SUB_AGENT_END],
   loadsPowerShellProfile: true,
   // The CLI's keys, then those of VS Code's chat agent.
   entry: ({ command, timeoutMs, platform }) => ({
@@ -147,6 +158,11 @@ export const copilot: Agent = {
   builtIn: anyName(`${CLI_BUILT_IN} ${VSCODE_BUILT_IN}`),
   dialect,
   hooks,
+  sandbox: doubtfulSandbox(
+    ['sandbox', 'enabled'],
+    ({ userFile }) => [userFile('settings.json')],
+    'Belay has not been tested in it.',
+  ),
   recording: {
     label: 'Copilot CLI',
     route: ({ env }) =>

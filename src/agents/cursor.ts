@@ -6,7 +6,7 @@ import type { Dialect, HookEvent } from './shared/dialect';
 import { strings, text } from './shared/fields';
 import type { HookSetup } from './shared/hook-setup';
 import { inShellFolder } from './shared/payload';
-import { decoded, shellFolderOf } from './shared/tool-input';
+import { anyName, decoded, shellFolderOf } from './shared/tool-input';
 
 // Cursor is closed, and cannot run without an account. All of this comes from its documentation.
 
@@ -19,6 +19,9 @@ const EVENTS = new Map([
   ['stop', 'Stop'],
   ['sessionEnd', 'SessionEnd'],
 ]);
+
+const OTHER_EVENTS = anyName(`subagent(?:Start|Stop) (?:before|after)(?:Shell|MCP)Execution beforeReadFile afterFileEdit
+  preCompact afterAgent(?:Response|Thought) beforeTabFileRead afterTabFileEdit workspaceOpen`);
 
 /** On Windows it sends a folder as the path of a URL: `/c:/Users`. */
 const asFolder = (path: string): string => path.replace(/^\/(?=[a-z]:)/i, '');
@@ -36,14 +39,18 @@ const dialect: Dialect = {
   beforeTool: { event: 'preToolUse', shellTool: 'Shell' },
   // Before a tool, a reply with no `permission` may block the call.
   advisesAt: 'after-tool',
+  refusalStart: '{"permission":"deny"',
 
   read(sender, payload) {
     const name = text(payload, 'hook_event_name') ?? '';
     const roots = strings(payload.workspace_roots).map(asFolder);
+    const [parent, conversation] = [text(payload, 'parent_agent_id'), text(payload, 'conversation_id', 'session_id')];
     const event = claudeDialect.read(sender, {
       ...payload,
       hook_event_name: EVENTS.get(name) ?? name,
-      session_id: text(payload, 'conversation_id', 'session_id'),
+      // A sub-agent has a conversation of its own.
+      session_id: parent || conversation,
+      ...(parent && parent !== conversation && { agent_id: conversation }),
       cwd: asFolder(text(payload, 'cwd') ?? '') || roots[0] || sender.userHome,
       error: payload.error_message,
     });
@@ -58,7 +65,7 @@ const dialect: Dialect = {
 
   write(reply) {
     if (reply.kind === 'deny') return { permission: 'deny', user_message: reply.text, agent_message: reply.text };
-    const isPrompt = reply.kind === 'notice' && reply.event.kind === 'prompt';
+    const isPrompt = reply.kind === 'notice' && reply.event.kind !== 'after-tool';
     return { ...(isPrompt && { continue: true }), additional_context: reply.text };
   },
 };
@@ -74,8 +81,15 @@ const hooks: HookSetup = {
   projectSettings: [],
   offSwitch({ userFile, read }) {
     const file = userFile(hooks.file);
-    if (typeof read.json(file).version === 'number') return undefined;
-    return { finding: `${file} has no "version", which Cursor requires.`, remedy: 'Add "version": 1 to that file.' };
+    const settings = read.json(file);
+    if (typeof settings.version !== 'number')
+      return { finding: `${file} has no "version", which Cursor requires.`, remedy: 'Add "version": 1 to that file.' };
+    const unknown = Object.keys(fieldsOf(settings.hooks)).find((name) => !EVENTS.has(name) && !OTHER_EVENTS.test(name));
+    if (unknown === undefined) return undefined;
+    return {
+      finding: `${file} names the event "${unknown}", which Cursor's documentation does not list. With an event that it does not know, Cursor loads no hook from the file.`,
+      remedy: 'Remove that event from the file, or correct its name.',
+    };
   },
 };
 

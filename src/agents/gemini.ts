@@ -13,6 +13,7 @@ import { text, textAt, valueAt } from './shared/fields';
 import { decisive, managed, type HookSetup, type SwitchSearch } from './shared/hook-setup';
 import { callOf, inShellFolder, sessionOf } from './shared/payload';
 import { homeIn, routeByVariable, type Environment, type Route, type Surroundings } from './shared/route';
+import { doubtfulSandbox } from './shared/sandbox';
 import type { SettingsReader } from './shared/settings-reader';
 
 function resultOf(response: unknown): { outcome: CallOutcome; failure?: string } {
@@ -24,6 +25,8 @@ function resultOf(response: unknown): { outcome: CallOutcome; failure?: string }
   if (isRecord(response.error)) return { outcome: 'error', failure: text(response.error, 'message') };
   return { outcome: 'success' };
 }
+
+const MOVED_TO_BACKGROUND = /^Command moved to background \(PID: (\d+)\)/m;
 
 const dialect: Dialect = {
   beforeTool: { event: 'BeforeTool', shellTool: 'run_shell_command' },
@@ -44,7 +47,8 @@ const dialect: Dialect = {
         return { kind: 'before-tool', call: inShellFolder(callOf(sender, payload), payload) };
       case 'AfterTool': {
         const call = inShellFolder(callOf(sender, payload), payload);
-        return { kind: 'after-tool', call, ...resultOf(payload.tool_response) };
+        const task = MOVED_TO_BACKGROUND.exec(textAt(payload, 'tool_response', 'llmContent') ?? '')?.[1];
+        return { kind: 'after-tool', call, ...resultOf(payload.tool_response), ...(task && { task }) };
       }
       default:
         return { kind: 'other' };
@@ -192,6 +196,11 @@ export const gemini: Agent = {
   denyRules: geminiDenyRules(systemSettings({})),
   dialect,
   hooks,
+  sandbox: doubtfulSandbox(
+    ['security', 'toolSandboxing'],
+    ({ userFile, projectFiles, env }) => [userFile('settings.json'), ...projectFiles, systemSettings(env)],
+    'With --yolo, it tries a blocked command again with wider access.',
+  ),
   acp,
   recording: { route },
 };

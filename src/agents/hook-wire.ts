@@ -14,6 +14,13 @@ const DIALECTS = new Map<string, Dialect>([
 
 const MAX_TEXT = 10_000;
 
+/** How the refusals begin after which the launcher exits 2. */
+export const REFUSAL_STARTS = [...DIALECTS.values()].flatMap(({ refusalStart }) => refusalStart ?? []);
+
+export function isRefusedByExit(reply: string): boolean {
+  return REFUSAL_STARTS.some((start) => reply.startsWith(start));
+}
+
 export function dialectOf(agent: string): Dialect {
   const dialect = DIALECTS.get(agent);
   if (!dialect) throw new Error(`There is no hook for "${agent}". Belay knows: ${[...DIALECTS.keys()].join(', ')}.`);

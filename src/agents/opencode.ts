@@ -7,6 +7,7 @@ import { text, textAt, valueAt, withValue } from './shared/fields';
 import { switchedByVariable, type HookSetup } from './shared/hook-setup';
 import { inShellFolder, withCall } from './shared/payload';
 import { homeIn, type Route, type Surroundings } from './shared/route';
+import { NO_SANDBOX } from './shared/sandbox';
 import type { SettingsReader } from './shared/settings-reader';
 import { anyName } from './shared/tool-input';
 
@@ -31,7 +32,8 @@ const hooks: HookSetup = {
   source,
   projectSettings: [],
   offSwitch: ({ env }) => switchedByVariable(env, 'OPENCODE_PURE'),
-  versions: { tested: '1.19.5', tooNew: { version: '2.0.0', since: 'has another interface for plugins' } },
+  earlier: { digest: '051224f8109835d94652f1327d7c499b', failsFrom: '2.0.0' },
+  versions: { tested: '1.19.5', oldest: { version: '1.3.4', before: "cannot load Belay's plugin" } },
 };
 
 export const opencode: Agent = {
@@ -50,7 +52,8 @@ export const opencode: Agent = {
     },
   },
   tools: {
-    bash: ['bash'],
+    // On Windows either runs PowerShell.
+    systemShell: ['bash', 'shell'],
     read: ['read'],
     search: ['grep'],
     listNames: ['glob', 'list'],
@@ -60,10 +63,11 @@ export const opencode: Agent = {
     patch: ['apply_patch', 'patch'],
     fetch: ['webfetch'],
   },
-  builtIn: anyName(`lsp task todowrite todoread skill question websearch codesearch batch invalid
+  builtIn: anyName(`lsp task subagent todowrite todoread skill question websearch codesearch batch invalid
     plan_enter plan_exit`),
   dialect,
   hooks,
+  sandbox: NO_SANDBOX,
   acp: {
     command: ['opencode', 'acp'],
     program: /(?:^|[\\/])opencode(?:-ai)?(?:$|[@.])/,

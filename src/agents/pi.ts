@@ -1,4 +1,7 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { ToolCall } from '../core/action';
 import { expandHome } from '../core/analysis/paths';
 import type { Agent } from './agent';
 import source from './plugins/pi.js?raw';
@@ -6,20 +9,48 @@ import { lateAdviceDialect } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { strings, text } from './shared/fields';
 import type { HookSetup } from './shared/hook-setup';
-import { withExitIn } from './shared/payload';
+import { withCall, withExitIn } from './shared/payload';
+import { NO_SANDBOX } from './shared/sandbox';
 import { anyName } from './shared/tool-input';
+
+function fromAddress(path: string): string {
+  try {
+    return path.startsWith('file://') ? fileURLToPath(path) : path;
+  } catch {
+    // pi cannot open it either.
+    return path;
+  }
+}
+
+/** pi takes a `file://` address for a path. Up to version 1.10 it also drops a leading `@`, which may be part of a name. */
+function withRealPaths(call: ToolCall): ToolCall {
+  const { action, cwd } = call;
+  const bare = (path: string): string => fromAddress(path.replace(/^@/, ''));
+  if (action.kind === 'read') {
+    const paths = [...new Set(action.paths.flatMap((path) => [bare(path), fromAddress(path)]))];
+    return { ...call, action: { ...action, paths } };
+  }
+  if (action.kind !== 'write') return call;
+  const isName = /^@[^/]/.test(action.path) && existsSync(resolve(cwd, action.path.replace(/\/.*/s, '')));
+  return isName ? call : { ...call, action: { ...action, path: bare(action.path) } };
+}
 
 const dialect: Dialect = {
   ...lateAdviceDialect,
   beforeTool: { event: 'PreToolUse', shellTool: 'bash' },
   read: (sender, payload) =>
-    withExitIn(lateAdviceDialect.read(sender, payload), text(payload, 'error'), /^Command exited with code \d+\s*$/m),
+    withExitIn(
+      withCall(lateAdviceDialect.read(sender, payload), withRealPaths),
+      text(payload, 'error'),
+      /^Command exited with code \d+\s*$/m,
+    ),
 };
 
 const hooks: HookSetup = {
   file: join('extensions', 'belay.js'),
   shape: 'plugin',
   source,
+  earlier: { digest: 'ef1d5b4f0e8a272c44869a2b485846cc' },
   projectSettings: ['.pi/settings.json'],
   offSwitch({ userFile, projectFiles, read }) {
     // `pi config` switches an extension off by putting its path, after a minus sign, in this list.
@@ -58,4 +89,5 @@ export const pi: Agent = {
   builtIn: anyName('codemode tool_search'),
   dialect,
   hooks,
+  sandbox: NO_SANDBOX,
 };

@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import { expandHome } from '../core/analysis/paths';
 import type { Agent } from './agent';
 import { gemini } from './gemini';
-import { allHooksDisabled, COMMON_EVENTS, END_EVENTS, lateAdviceDialect } from './shared/claude-style';
+import { allHooksDisabled, COMMON_EVENTS, END_EVENTS, lateAdviceDialect, SUB_AGENT_END } from './shared/claude-style';
 import type { Dialect } from './shared/dialect';
 import { text, textAt, valueAt } from './shared/fields';
 import { decisive, managed, switchedByVariable, type HookSetup } from './shared/hook-setup';
 import { inShellFolder, withCall, withExitIn } from './shared/payload';
+import { promptEvent } from './shared/tasks';
 import { readerOfIntent, uploadOf } from './shared/tool-input';
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -24,7 +25,7 @@ const dialect: Dialect = {
     if (event.kind === 'prompt') {
       // It also fires this event, with no text, each time that it sends the model a tool's result.
       const prompt = textAt(payload, 'submitted_prompt') ?? event.prompt;
-      return prompt?.trim() ? { ...event, prompt } : { kind: 'other' };
+      return prompt?.trim() ? promptEvent(event.who, prompt) : { kind: 'other' };
     }
     const output = text(payload, 'error') ?? textAt(payload, 'tool_response', 'llmContent');
     return withExitIn(
@@ -42,6 +43,7 @@ const hooks: HookSetup = {
   seed: '{}\n',
   tolerates: ['a comment'],
   events: [...COMMON_EVENTS, 'PostToolUseFailure', ...END_EVENTS],
+  laterEvents: [SUB_AGENT_END],
   // Older versions count in milliseconds. Newer ones count in seconds, but take 1,000 or more for milliseconds.
   entry: ({ command, timeoutMs }) => ({ name: 'belay', type: 'command', command, timeout: timeoutMs }),
   projectSettings: ['.qwen/settings.json'],
@@ -88,4 +90,9 @@ export const qwen: Agent = {
   },
   dialect,
   hooks,
+  sandbox: () => ({
+    state: 'off',
+    finding: 'Its sandbox switches hooks off, so it cannot be used with Belay.',
+    remedy: 'Run it in a container, with Belay installed there.',
+  }),
 };

@@ -72,6 +72,29 @@ export interface ToolCall extends AgentSession {
   savesInEditor?: boolean;
   /** Its end is reported as a success, whatever its command exits with. */
   hidesFailure?: boolean;
+  /** The agent is to run it in the background, and to report its end at once. */
+  leavesProgram?: boolean;
+  /** Its tool runs commands that its input does not show, as a skill does. */
+  hidesCommands?: boolean;
+  /** Its own end is never reported. It ends with the call that has this id. */
+  endsWith?: string;
+}
+
+/** What an agent says of the work that it runs apart from its calls. Each id is that of a task, a call or a sub-agent. */
+export interface TaskNews {
+  ended?: readonly string[];
+  /** All of the commands that still run, where it lists them. */
+  commands?: readonly string[];
+  /** It says that no sub-agent is at work. */
+  hasNoSubAgents?: boolean;
+}
+
+/** A command that runs on after the agent has reported its end. */
+export interface RunningOn {
+  /** It was meant to end, and has only passed its timeout. */
+  isTimedOut?: boolean;
+  /** The agent's id for it from now on. */
+  task?: string;
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -62,12 +62,24 @@ export interface RecordedLoss {
   isOwnWork: boolean;
 }
 
+/** Folders at the top of the home, or beside the workspace, that went while a session's command ran. */
+export interface GoneOutside {
+  kind: 'outside';
+  agent: string;
+  workspace: string;
+  description: string;
+  paths: string[];
+  /** Agents have worked in some of them, so Belay has what it saved then. */
+  holdsWorkspace: boolean;
+}
+
 /** What a session is told at the next chance. `description` is a call's, as the agent wrote it. */
 export type Notice =
   | { kind: 'loss'; loss: RecordedLoss }
   | { kind: 'rewind'; workspace: string; from: string; paths: string[]; notes: string[] }
   /** Work went between calls, while a program that the session left running may have been at work. */
   | { kind: 'between-calls'; workspace: string; description: string; items: LostItem[] }
+  | GoneOutside
   /** A program deleted files that git still has. */
   | { kind: 'deleted-committed'; workspace: string; description: string; paths: string[]; count: number }
   /** Belay could not save, as on a full disk. */

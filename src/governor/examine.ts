@@ -17,6 +17,7 @@ import { messageOf, plural } from '../core/text';
 import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../storage/disk/disk-view';
+import { receiptOf } from '../storage/undo-receipts';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, Workspaces } from '../workspace/workspaces';
 import { agentRulesAt } from './agent-rules';
@@ -36,7 +37,11 @@ export function analyseCall(call: ToolCall, context: CallContext, service: Works
   const { cwd, places, policy, made } = context;
   const { protectedPaths, customRules } = policy;
   const { action, agent, session } = call;
-  const mayUndo = (id: string): boolean => service.wasCausedBy(id, { agent, session });
+  const mayUndo = (id: string): boolean => {
+    // The hook may have carried it out already, and the bridge now reports the same call.
+    const receipt = receiptOf(places.belayHome, id);
+    return (receipt?.agent === agent && receipt.session === session) || service.lossCausedBy(id, call) !== undefined;
+  };
   const surroundings = {
     cwd,
     places,

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Action, AgentSession, EntryPoint, ToolCall } from '../core/action';
+import type { Action, AgentSession, EntryPoint, TaskNews, ToolCall } from '../core/action';
 import type { CallOutcome } from '../core/arbiter/session';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
@@ -9,9 +9,9 @@ import type { Home } from '../storage/home';
 import type { Reverted, RevertRequest } from '../workspace/revert/revert';
 import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
-import { alertsOf, faultAlert, lossAlert, type Alert } from './notify/alerts';
+import { alertsOf, faultAlert, lossAlert, outsideAlert, type Alert } from './notify/alerts';
 import { deliveryFaults } from './notify/failure';
-import type { CallEnding, JournalNews, Pipeline } from './pipeline';
+import type { CallEnding, JournalNews, Pipeline, Telling } from './pipeline';
 import { PolicyStore } from './policy-store';
 import type { Asker, Ruling } from './question';
 import { Stores } from './stores';
@@ -109,8 +109,13 @@ export class Governor {
     return { ...(await this.#alertTo(await this.#run('beginTurn', who, context, turn))), context };
   }
 
-  async endTurn(who: AgentSession): Promise<JournalNews> {
-    return this.#alertTo(await this.#run('endTurn', await this.contextOf(who)));
+  async endTurn(who: AgentSession, tasks?: TaskNews): Promise<JournalNews> {
+    return this.#alertTo(await this.#run('endTurn', await this.contextOf(who), tasks));
+  }
+
+  /** When a task or a sub-agent has ended, or the agent wakes itself. It begins no turn. */
+  async followTasks(who: AgentSession, tasks: TaskNews, telling: Telling = {}): Promise<JournalNews> {
+    return this.#alertTo(await this.#run('followTasks', await this.contextOf(who), tasks, telling));
   }
 
   async endSession(who: AgentSession): Promise<void> {
@@ -161,6 +166,15 @@ export class Governor {
     return this.#run('revert', await this.#contextOfRoot(root), request);
   }
 
+  /** Nothing unless this session was told of that loss, and nobody has restored it. */
+  async undoOwnLoss(who: AgentSession, id: string): Promise<{ text: string; hasFailed: boolean } | undefined> {
+    const root = (await this.stores.workspaces()).lossCausedBy(id, who)?.workspace;
+    if (root === undefined) return undefined;
+    const result = await this.revert(root, { kind: 'undo', id });
+    const { revertedLines } = await import('../workspace/revert/revert-text');
+    return { text: revertedLines(result, canonicalFolder(who.cwd)).join('\n'), hasFailed: result.failed.length > 0 };
+  }
+
   close(): void {
     this.#pool?.close().catch(logged('The workers did not close'));
     this.stores.close();
@@ -168,6 +182,7 @@ export class Governor {
 
   async #alertTo(found: JournalNews): Promise<JournalNews> {
     for (const loss of found.losses) if (!loss.isOwnWork) await this.notify(lossAlert(loss));
+    for (const gone of found.goneOutside) await this.notify(outsideAlert(gone));
     for (const notice of found.notices) if (notice.kind === 'fault') await this.notify(faultAlert(notice.text));
     return found;
   }

@@ -1,17 +1,17 @@
 import { secretsKnownIn } from '../core/secrets/known';
-import type { AgentSession, ToolCall } from '../core/action';
+import type { AgentSession, RunningOn, TaskNews, ToolCall } from '../core/action';
 import type { Answer } from '../core/answer';
 import type { CallOutcome } from '../core/arbiter/session';
 import { decide, type DecisionContext, type Verdict } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
-import type { Notice, RecordedLoss } from '../core/loss';
+import type { GoneOutside, Notice, RecordedLoss } from '../core/loss';
 import { maskSecrets } from '../core/mask';
 import { truncate } from '../core/text';
 import { DAY } from '../core/time';
 import { oldestUnsent } from '../ledger/export-progress';
 import { diskView } from '../storage/disk/disk-view';
 import { digest } from '../storage/home';
-import type { CallEnd, Journal } from '../workspace/journal';
+import type { Journal } from '../workspace/journal';
 import type { Reverted, RevertRequest } from '../workspace/revert/revert';
 import { keysOf } from './call-identity';
 import { CallPipeline, type CallRequest, type Progress } from './call-pipeline';
@@ -25,6 +25,7 @@ const PROMPT_SOURCE = 4000;
 /** What Belay found once a call or a turn was over. */
 export interface JournalNews {
   losses: RecordedLoss[];
+  goneOutside: GoneOutside[];
   /** What the session is to be told now. Empty unless they were asked for. */
   notices: Notice[];
 }
@@ -34,7 +35,7 @@ export interface Telling {
   takesNotices?: boolean;
 }
 
-export interface CallEnding extends CallEnd, Telling {
+export interface CallEnding extends RunningOn, Telling {
   /** The error's text, which tells one failure from another. */
   failure?: string;
 }
@@ -64,8 +65,12 @@ export class Pipeline {
     return this.#newsFrom(context, { takesNotices: turn !== undefined }, (journal) => journal.beginTurn(prompt));
   }
 
-  endTurn(context: CallContext): Promise<JournalNews> {
-    return this.#newsFrom(context, {}, (journal) => journal.endTurn());
+  endTurn(context: CallContext, tasks?: TaskNews): Promise<JournalNews> {
+    return this.#newsFrom(context, {}, (journal) => journal.endTurn(tasks));
+  }
+
+  followTasks(context: CallContext, tasks: TaskNews, telling: Telling): Promise<JournalNews> {
+    return this.#newsFrom(context, telling, (journal) => journal.followTasks(tasks));
   }
 
   endSession(context: CallContext): Promise<JournalNews> {
@@ -90,7 +95,7 @@ export class Pipeline {
     return this.#newsFrom(
       context,
       end,
-      (journal) => journal.finishCall(started, end),
+      (journal) => journal.finishCall(started, { ...end, leavesProgram: call.leavesProgram }),
       (losses) =>
         this.stores.inTransaction(call, context, (session) =>
           session.recordOutcome(keys, outcome, digest(end.failure ?? ''), { isClean: losses.length === 0 }),
@@ -125,18 +130,22 @@ export class Pipeline {
     beforeRecording?: (losses: readonly RecordedLoss[]) => void,
   ): Promise<JournalNews> {
     const { stores } = this;
-    const { losses = [], notices = [] } =
-      (await stores.withJournal(context, async (journal) => ({
-        losses: await work(journal),
-        notices: takesNotices ? journal.takeNotices() : [],
-      }))) ?? {};
+    const {
+      losses = [],
+      goneOutside = [],
+      notices = [],
+    } = (await stores.withJournal(context, async (journal) => ({
+      losses: await work(journal),
+      goneOutside: journal.goneOutside,
+      notices: takesNotices ? journal.takeNotices() : [],
+    }))) ?? {};
     beforeRecording?.(losses);
     // A loss may be that of another session, whose own end was never reported.
     for (const loss of losses)
       stores.inTransaction({ ...loss, cwd: context.cwd }, context, (session) => session.recordLoss(loss));
     const [text, session = ''] = [stores.journalFault, context.who?.session];
-    if (text === undefined || !takesNotices || this.#toldOfFault.has(session)) return { losses, notices };
+    if (text === undefined || !takesNotices || this.#toldOfFault.has(session)) return { losses, goneOutside, notices };
     this.#toldOfFault.add(session);
-    return { losses, notices: [...notices, { kind: 'fault', text }] };
+    return { losses, goneOutside, notices: [...notices, { kind: 'fault', text }] };
   }
 }

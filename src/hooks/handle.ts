@@ -12,6 +12,7 @@ import type { JournalNews } from '../governor/pipeline';
 import type { HookHandler } from '../host/host';
 import { Presence } from '../host/presence';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
+import { closeUndoForModel, undoForModel } from './undo-for-model';
 
 /** Handles one hook call. It is the same in a host and in a hook that judges by itself. */
 export const handleHook: HookHandler = async (entry, payload, context) => {
@@ -46,22 +47,26 @@ async function replyTo(
     case 'prompt':
       new Presence(governor.home.folder).markActive();
       return noticeIn(await governor.beginTurn(event.who, { prompt: event.prompt }), event, governor);
+    case 'wake-up':
+      return noticeIn(await governor.followTasks(event.who, event.tasks, { takesNotices: true }), event, governor);
     case 'before-tool': {
+      const { reportedAs } = event;
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
-      if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling) };
+      if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling), reportedAs };
       governor.editor.saves?.expect(editedInEditor(event.call));
-      return advisesAt === 'before-tool' ? adviceIn(ruling.verdict) : undefined;
+      const text = (await undoForModel(event.call, governor)) ?? adviceText(ruling.verdict);
+      // Nothing can be added to a skill's command.
+      return advisesAt === 'before-tool' && reportedAs === undefined ? asAdvice(text) : undefined;
     }
     case 'after-tool': {
       await governor.editor.saves?.waitFor(editedInEditor(event.call));
-      const notice = await noticeIn(
-        await governor.finish(event.call, event.outcome, { failure: event.failure, takesNotices: true }),
-        event,
-        governor,
-      );
-      if (notice ?? (advisesAt !== 'after-tool' || event.call.action.kind !== 'shell')) return notice;
-      return adviceIn(await preview(governor, event.call));
+      const { call, outcome, failure, isTimedOut, task } = event;
+      const news = await governor.finish(call, outcome, { failure, isTimedOut, task, takesNotices: true });
+      const undone = await closeUndoForModel(call, governor);
+      const notice = await noticeIn(news, event, governor);
+      if (notice ?? (advisesAt !== 'after-tool' || call.action.kind !== 'shell')) return notice;
+      return asAdvice(undone ?? adviceText(await preview(governor, call)));
     }
     case 'settings-change': {
       const { objectionToChange } = await import('../install/settings/settings-change');
@@ -69,7 +74,10 @@ async function replyTo(
       return text === undefined ? undefined : { kind: 'keep-settings', text };
     }
     case 'turn-end':
-      await governor.endTurn(event.who);
+      await governor.endTurn(event.who, event.tasks);
+      return undefined;
+    case 'sub-agent-end':
+      await governor.followTasks(event.who, event.tasks ?? {});
       return undefined;
     case 'session-end':
       await governor.endSession(event.who);
@@ -100,8 +108,7 @@ async function preview(governor: Governor, call: ToolCall): Promise<Verdict> {
   return governor.previewer(call.agent, await governor.contextOf(call))(call.action);
 }
 
-function adviceIn(verdict: Verdict): Reply | undefined {
-  const text = adviceText(verdict);
+function asAdvice(text: string | undefined): Reply | undefined {
   return text === undefined ? undefined : { kind: 'advice', text };
 }
 

@@ -10,7 +10,7 @@ import { errorCode } from '../storage/files';
 import { findHome, type Home } from '../storage/home';
 import type { HookEvent } from '../agents/shared/dialect';
 import { ALONE, JUDGED_ALONE, LAUNCHED_EXIT, LAUNCHER_VARIABLE, SAMPLE_SESSION } from '../install/launcher-protocol';
-import { dialectOf, folderOf, readEvent, writeReply } from '../agents/hook-wire';
+import { dialectOf, folderOf, isRefusedByExit, readEvent, writeReply } from '../agents/hook-wire';
 import { startBackgroundHost } from './start-host';
 
 /** The launcher's process id, or another word where it has none. Nothing for `belay hook`. */
@@ -24,6 +24,9 @@ const launcher = process.env[LAUNCHER_VARIABLE];
 export async function runHook(agent: string, without?: string): Promise<void> {
   /** The agent whose tool waits for this call, if one does. */
   let waiting: string | undefined;
+  let reportedAs: string | undefined;
+  const refusal = (to: string, why: string): string =>
+    writeReply(to, { kind: 'deny', text: `This call did not run. ${why}`, reportedAs });
   const fail = (error: unknown): void => {
     const cause = onOneLine(messageOf(error));
     const reply = waiting === undefined ? '' : refusal(waiting, `Belay broke while it checked the call: ${cause}`);
@@ -40,6 +43,7 @@ export async function runHook(agent: string, without?: string): Promise<void> {
     if (payload.includes(`"${beforeTool.event}"`)) waiting = agent;
     const { sender, event } = readEvent(agent, payload);
     waiting = event.kind === 'before-tool' ? sender : undefined;
+    reportedAs = event.kind === 'before-tool' ? event.reportedAs : undefined;
     if (waiting !== undefined) {
       const deadline = without === undefined ? HOOK_DEADLINE_MS : SECOND_TRY_DEADLINE_MS;
       setTimeout(finish, deadline, refusal(sender, 'Belay reached no verdict on it in time. Other work can go on.'));
@@ -74,13 +78,9 @@ async function* standardInput(): AsyncGenerator<Buffer> {
   }
 }
 
-function refusal(agent: string, why: string): string {
-  return writeReply(agent, { kind: 'deny', text: `This call did not run. ${why}` });
-}
-
 /** The only writer of a hook's stdout. Any stray text before a refusal would make the agent run the tool. */
 function finish(reply: string, how: keyof typeof LAUNCHED_EXIT = 'answered'): void {
-  const exitCode = launcher ? LAUNCHED_EXIT[how] : Number(how === 'broke');
+  const exitCode = launcher ? LAUNCHED_EXIT[isRefusedByExit(reply) ? 'blocked' : how] : Number(how === 'broke');
   if (reply === '') process.exit(exitCode);
   process.stdout.write(reply, () => process.exit(exitCode));
 }

@@ -5,7 +5,10 @@ import { shellWord } from '../core/shell-word';
 import { logged } from '../storage/debug-log';
 import type { Home } from '../storage/home';
 import { findProgram } from '../storage/programs';
-import type { Check } from './inspect';
+import { hooksFile } from './hook-command';
+import { installRemedy, type Check } from './inspect';
+import { readSettings } from './settings/entries';
+import { isEarlierPlugin } from './settings/plugin-file';
 
 const ANSWER_WITHIN_MS = 20_000;
 
@@ -16,7 +19,7 @@ export async function versionChecks(agent: string, home: Home): Promise<Check[]>
   const { label, hooks } = installableAgent(agent);
   const program = hooks.versions && findProgram(agent);
   if (!hooks.versions || !program) return [];
-  const { tested, oldest, tooNew } = hooks.versions;
+  const { tested, oldest } = hooks.versions;
   const version = await versionOf(program, home);
   const check = (finding: string, more?: Partial<Check>): Check[] => [{ id: 'version', finding, ...more }];
   if (version === undefined)
@@ -25,10 +28,13 @@ export async function versionChecks(agent: string, home: Home): Promise<Check[]>
     return check(`${label} ${version} is too old: it ${oldest.before}.`, {
       remedy: `Update it to ${tested} or later.`,
     });
-  if (tooNew && !isBefore(version, tooNew.version)) {
-    const remedy = `Use a version before ${tooNew.version}, or put it behind \`belay serve\`.`;
-    return check(`${label} ${version} does not run the hook: it ${tooNew.since}.`, { remedy });
-  }
+  const failsFrom = hooks.shape === 'plugin' ? hooks.earlier.failsFrom : undefined;
+  if (
+    failsFrom &&
+    !isBefore(version, failsFrom) &&
+    isEarlierPlugin(readSettings(hooksFile(agent, home)) ?? '', agent, home)
+  )
+    return check(`${label} ${version} does not load the plugin of an earlier Belay.`, { remedy: installRemedy(agent) });
   const advice = `Belay is tested with ${tested}. An older version may run a call when the hook fails.`;
   return check(`${label} is version ${version}.`, isBefore(version, tested) ? { advice } : {});
 }

@@ -1,9 +1,10 @@
 import { describeProtection } from '../governor/wording/notice-text';
 import type { NotCovered } from '../governor/status';
-import { exec } from 'node:child_process';
+import { exec, type ExecException } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
+import { COVERAGE_TOPICS, COVERED_WORDS, type CoverageLine } from '../core/sessions/coverage';
 import { messageOf, onOneLine, plural } from '../core/text';
 import { localTime } from '../core/time';
 import { agentRulesAt, type AgentRules } from '../governor/agent-rules';
@@ -14,8 +15,9 @@ import { allFaults, journalFaults, contactsOf, protectionAt } from '../governor/
 import { logged } from '../storage/debug-log';
 import type { Home, ManagedPolicyFile } from '../storage/home';
 import { ALONE, SAMPLE_REFUSAL, SAMPLE_SESSION } from './launcher-protocol';
-import { writeReply } from '../agents/hook-wire';
+import { isRefusedByExit, writeReply } from '../agents/hook-wire';
 import { versionChecks } from './agent-version';
+import { coverageAt } from './coverage';
 import { hookCommand } from './hook-command';
 import { failures, inspect, installRemedy, reviewCheck, type Check, type Inspection } from './inspect';
 import { isPresent } from './is-present';
@@ -38,6 +40,7 @@ export interface Diagnosis {
   /** The managed policies that this machine has. One that is broken is also among the faults. */
   managedPolicies: ManagedPolicyFile[];
   workspace: string;
+  coverage: CoverageLine[];
   notCovered: NotCovered[];
   faults: string[];
 }
@@ -83,6 +86,7 @@ export async function diagnose(
     phone: new Phone(governor).isPaired,
     managedPolicies: home.managedPolicies.filter(({ file }) => existsSync(file)),
     workspace: setting.places.workspace.root,
+    coverage: await coverageAt(governor, folder, agents),
     notCovered,
     faults,
   };
@@ -101,6 +105,7 @@ export function describeDiagnosis({
   phone,
   managedPolicies,
   workspace,
+  coverage,
   notCovered,
   faults,
 }: Diagnosis): string {
@@ -111,9 +116,18 @@ export function describeDiagnosis({
     ...agents.map(describeAgent),
     ...(agents.some(({ isWanted }) => isWanted) ? (hosts === 0 ? [noHost] : []) : [nothing]),
     ...managedPolicies.map(describeManagedPolicy),
+    ...(coverage.length > 0 ? [describeCoverage(coverage)] : []),
     ...(notCovered.length > 0 ? [describeProtection({ notCovered }, workspace).join('\n').trim()] : []),
     ...faults.map((fault) => `FAIL  ${onOneLine(fault)}`),
   ].join('\n\n');
+}
+
+function describeCoverage(coverage: readonly CoverageLine[]): string {
+  const lines = coverage.flatMap(({ topic, covered, text }, at) => [
+    ...(coverage[at - 1]?.topic === topic ? [] : [`  ${COVERAGE_TOPICS[topic]}`]),
+    `    ${COVERED_WORDS[covered].padEnd(11)}  ${onOneLine(text)}`,
+  ]);
+  return ['What is covered in this project:', ...lines].join('\n');
 }
 
 function describeManagedPolicy({ file, from }: ManagedPolicyFile): string {
@@ -177,7 +191,11 @@ async function sampleCheck(agent: string, home: Home, cwd: string): Promise<Chec
       running.child.stdin
         ?.on('error', logged('The launcher did not read the sample call'))
         .end(samplePayload(agent, cwd));
-      const { stdout, stderr } = await running;
+      const { stdout, stderr } = await running.catch((error: unknown) => {
+        const ended = error as ExecException & { stdout: string; stderr: string };
+        if (ended.code === 2 && isRefusedByExit(expected)) return ended;
+        throw error;
+      });
       if (stdout !== expected)
         throw new Error(stdout === '' ? 'it raised no objection' : `it answered ${stdout.trim()}`);
       // A host may have SQLite where the launcher's own Node has none.

@@ -1,5 +1,6 @@
 import { accessSync, constants } from 'node:fs';
 import { entrySetupOf, INSTALLABLE_AGENTS, installableAgent, labelOf } from '../agents/registry';
+import { SKILL_COMMAND } from '../agents/shared/claude-style';
 import type { EditorView, HookReview, ReviewState } from '../agents/shared/hook-setup';
 import { LENIENT_READER } from '../agents/shared/settings-reader';
 import { messageOf } from '../core/text';
@@ -7,7 +8,7 @@ import type { Home } from '../storage/home';
 import { hooksFile, launcherFile } from './hook-command';
 import { ownEntries, readSettings, requireReadable, unsoundEvents, type OwnEntry } from './settings/entries';
 import { installsOf } from './install';
-import { isOwnPlugin, isSamePlugin, wantedPlugin } from './settings/plugin-file';
+import { isEarlierPlugin, isOwnPlugin, isSamePlugin, wantedPlugin } from './settings/plugin-file';
 import { caveatIn, offSwitch } from './settings/switches';
 
 /** One thing that must hold for an agent to be protected. It has failed exactly when it has a remedy. */
@@ -81,16 +82,26 @@ export function inspect(agent: string, home: Home, cwd: string, editor?: EditorV
   }
   if (entries.length === 0 && !isOwnPlugin(text))
     return notInstalled(`The hook is ${isWanted ? 'no longer' : 'not'} in ${file}.`);
-  if (plugin !== undefined && !isSamePlugin(text, plugin))
+  const isEarlier = isEarlierPlugin(text, agent, home);
+  if (plugin !== undefined && !isEarlier && !isSamePlugin(text, plugin))
     return notInstalled(`${file} is not as this version of Belay writes it.`);
   const unsound = plugin === undefined ? unsoundEvents(entries, agent, home) : [];
   const broken = unsound.filter((event) => entrySetupOf(agent).events.includes(event));
   if (broken.length > 0)
     return notInstalled(`In ${file}, the hook is missing, doubled or altered for ${broken.join(', ')}.`);
-  const advice = `Installing again adds entries for ${unsound.join(', ')}, which Belay now uses too. ${installRemedy(agent)}`;
+  const gain = isEarlier
+    ? 'gives it the present plugin, which starts no process while a host runs'
+    : unsound.length > 0 && `adds entries for ${unsound.join(', ')}, which Belay now uses too`;
+  const skills = unsound.includes(SKILL_COMMAND)
+    ? " Until then, a skill's commands are not checked before they run."
+    : '';
 
   const checks: Check[] = [
-    { id: 'installed', finding: `The hook is in ${file}.`, ...(unsound.length > 0 && { advice }) },
+    {
+      id: 'installed',
+      finding: `The hook is in ${file}.`,
+      ...(gain && { advice: `Installing again ${gain}.${skills} ${installRemedy(agent)}` }),
+    },
     launcherCheck(agent, home),
     ...recordedReview(agent, file, entries),
     switchCheck(agent, home, cwd, editor),
@@ -110,9 +121,7 @@ function recordedReview(agent: string, file: string, entries: readonly OwnEntry[
   const state = review.isOnRecord(file, needed, LENIENT_READER) ? 'trusted' : 'unreviewed';
   const check = reviewCheck(agent, review, state, 'A review of the hook is on record.');
   if (state !== 'trusted' || review.isOnRecord(file, entries, LENIENT_READER)) return [check];
-  return [
-    { ...check, advice: `The entries for the end of a turn and of a session are new. ${review.remedies.unreviewed}` },
-  ];
+  return [{ ...check, advice: `Some of Belay's entries are new. ${review.remedies.unreviewed}` }];
 }
 
 function launcherCheck(agent: string, home: Home): Check {

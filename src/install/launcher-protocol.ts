@@ -14,7 +14,7 @@ export const JUDGED_ALONE = 'belay-judged-alone';
 export const LAUNCHER_VARIABLE = 'BELAY_LAUNCHER';
 
 /** The hook's exit codes under the launcher. A broken Node or an emptied file can exit 0 or 1, but not with these. */
-export const LAUNCHED_EXIT = { answered: 90, broke: 91 };
+export const LAUNCHED_EXIT = { answered: 90, broke: 91, blocked: 92 };
 
 /** The command line's hidden command that runs the background host. */
 export const BACKGROUND_HOST = 'background-host';

@@ -1,4 +1,4 @@
-import { writeReply } from '../agents/hook-wire';
+import { isRefusedByExit, REFUSAL_STARTS, writeReply } from '../agents/hook-wire';
 import { agentsWith, INSTALLABLE_AGENTS } from '../agents/registry';
 import { shellWord } from '../core/shell-word';
 import {
@@ -24,7 +24,11 @@ const NO_RUNTIME =
 const NO_RUNTIME_FOR_COMMAND =
   'belay: The Node or editor that ran this command is gone. Open VS Code with Belay to fix that.';
 
-const EXIT_CODES = { ANSWERED: String(LAUNCHED_EXIT.answered), BROKE: String(LAUNCHED_EXIT.broke) };
+const EXIT_CODES = {
+  ANSWERED: String(LAUNCHED_EXIT.answered),
+  BROKE: String(LAUNCHED_EXIT.broke),
+  BLOCKED: String(LAUNCHED_EXIT.blocked),
+};
 
 function refusalFor(agent: string): string {
   return writeReply(agent, { kind: 'deny', text: `This call did not run. ${NO_RUNTIME}` }).trim();
@@ -40,6 +44,7 @@ export function shellLauncher(home: Home, executables: readonly string[]): strin
     ...shellPlaces(home, executables),
     SOCKETS: shellWord(`${home.socketFolder}/${HOST_ID_PREFIX}`),
     ...EXIT_CODES,
+    REFUSAL_STARTS: REFUSAL_STARTS.map((start) => `*${shellWord(start)}*`).join(' | '),
     ALIVE_ROUTE,
     ALIVE_WITHIN: String(ALIVE_WITHIN_MS / 1000),
     ROUTE: BEST_HOST_ROUTE,
@@ -66,7 +71,11 @@ export function windowsLauncher(home: Home, executables: readonly string[]): str
     OTHER_EVENTS: others.map((event) => `hook_event_name.:.${event}`).join(' '),
     REFUSALS: [
       ...INSTALLABLE_AGENTS.map((agent) => `if "%~1"=="${agent}" goto ${agent}`),
-      ...INSTALLABLE_AGENTS.flatMap((agent) => [`:${agent}`, `echo ${refusalFor(agent)}`, 'exit /b 0']),
+      ...INSTALLABLE_AGENTS.flatMap((agent) => [
+        `:${agent}`,
+        `echo ${refusalFor(agent)}`,
+        `exit /b ${isRefusedByExit(refusalFor(agent)) ? 2 : 0}`,
+      ]),
     ].join('\n'),
     COMPLAINT: `belay: ${NO_RUNTIME}`,
   }).replaceAll('\n', '\r\n');

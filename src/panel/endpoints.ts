@@ -5,6 +5,7 @@ import type { TrustMark } from '../core/arbiter/trust-mark';
 import type { Verdict } from '../core/arbiter/verdict';
 import type { VerdictRow } from '../core/arbiter/verdict-row';
 import type { Category } from '../core/category';
+import type { CoverageLine } from '../core/sessions/coverage';
 import type { LostItem } from '../core/loss';
 import { DAY, HOUR } from '../core/time';
 import { endpoint } from './protocol';
@@ -102,6 +103,8 @@ export interface TrustReport {
 }
 
 export const OVERVIEW = endpoint<{ period?: Period; workspace?: string }, Overview | null>('overview');
+/** Nothing in a window with no folder. */
+export const COVERAGE = endpoint<{ workspace?: string }, { root: string; lines: CoverageLine[] } | null>('coverage');
 export const AGENT_SUMMARIES = endpoint<null, AgentSummary[]>('agents');
 export const WAITING = endpoint<null, { id: string; agent: string; action: string }[]>('waiting');
 export const FACETS = endpoint<null, { agents: string[]; rules: string[] }>('facets');

@@ -14,14 +14,15 @@ export type Reading = Pick<Analysis, 'category' | 'effects' | 'gitVerbs' | 'leav
 
 /** Nothing for a call that changes no file, such as a read or the wait for a sub-agent. */
 export function intentOf(
-  { action, subAgent }: ToolCall,
+  call: ToolCall,
   { category, effects, gitVerbs, leavesProgram }: Reading,
   { cwd }: CallContext,
 ): Intent | undefined {
+  const { action, subAgent, hidesCommands, endsWith } = call;
   const isFileTool = action.kind === 'write' || action.kind === 'patch';
   const mayWriteUnseen =
     category !== 'ReadOnly' && (action.kind === 'shell' || (action.kind === 'tool' && action.origin === 'external'));
-  if (effects.length === 0 && !mayWriteUnseen) return undefined;
+  if (effects.length === 0 && !mayWriteUnseen && !hidesCommands) return undefined;
   const paths = [...new Set(effects.flatMap(pathsNamedBy))];
   const transfers = effects.flatMap((effect) => ('to' in effect ? [{ from: effect.from, to: effect.to }] : []));
   const movesBranch = effects.some(({ kind }) => kind === 'git-move-branch');
@@ -39,6 +40,7 @@ export function intentOf(
     leavesProgram,
     cwd,
     subAgent,
+    task: endsWith,
   };
 }
 

@@ -1,11 +1,13 @@
+import type { RunningOn, TaskNews, ToolCall } from '../core/action';
 import { placeOf } from '../core/analysis/files/zones';
 import { withinAny } from '../core/analysis/paths';
 import type { CallContext } from '../core/call-context';
-import type { Notice, RecordedLoss } from '../core/loss';
+import type { GoneOutside, Notice, RecordedLoss } from '../core/loss';
 import { HOUR } from '../core/time';
 import { digest } from '../storage/home';
 import { THE_PERSON } from './detect/authorship';
 import { isAtWork } from './detect/evidence';
+import { findGoneOutside } from './detect/outside';
 import { judgeCall, noteDeletedCommitted } from './detect/record-loss';
 import { locateWorkspace } from './disk/locate';
 import { notTakenBack } from './history/in-effect';
@@ -32,16 +34,14 @@ export interface CallStart {
   buffers?: readonly { path: string; text: string }[];
 }
 
-/** How a call has ended, beyond what its start said. */
-export interface CallEnd {
-  /** It has only passed its timeout, and runs on. */
-  isTimedOut?: boolean;
-}
+type CallEnd = RunningOn & Pick<ToolCall, 'leavesProgram'>;
 
 /** Scans one session's workspace around each of its turns and calls, and tells what each call destroyed. */
 export class Journal {
   /** What kept the store from saving some files, in any scan so far. */
   fault: unknown;
+  /** The folders beyond the workspace that were found gone. */
+  readonly goneOutside: GoneOutside[] = [];
   readonly #session: string;
   readonly #root: string;
 
@@ -66,6 +66,7 @@ export class Journal {
       log.sessions.markActive(this.#session);
       if (prompt !== undefined) log.sessions.beginTurn(this.#session, this.#root, prompt);
     });
+    this.#lookOutside();
     const losses = await this.#settle(({ state, intent }) => {
       if (state === 'timed-out') return 'background';
       return state === 'open' && intent.subAgent === undefined ? 'closed' : state;
@@ -75,15 +76,29 @@ export class Journal {
   }
 
   /** A call of the agent's own that is still open now was refused or interrupted. */
-  async endTurn(): Promise<RecordedLoss[]> {
+  async endTurn(tasks: TaskNews = {}): Promise<RecordedLoss[]> {
     await this.scan({ depth: 'changed' });
-    return this.#settle(({ state, intent }) => (state === 'open' && intent.subAgent === undefined ? 'closed' : state));
+    this.#lookOutside();
+    return this.#settle((call) =>
+      call.state === 'open' && call.intent.subAgent === undefined ? 'closed' : stateAfter(tasks, call),
+    );
+  }
+
+  /** In the middle of a turn, when the agent has news of its tasks, or wakes itself. */
+  async followTasks(tasks: TaskNews): Promise<RecordedLoss[]> {
+    if (this.#unclosed().length === 0) return [];
+    await this.scan({ depth: 'changed' });
+    this.#lookOutside();
+    return this.#judgePrograms(tasks);
   }
 
   async endSession(): Promise<RecordedLoss[]> {
     const { log } = this.store;
-    const hasWork = log.operations.unclosed(this.#root).some(({ session }) => session === this.#session);
-    if (hasWork) await this.scan({ depth: 'changed' });
+    const hasWork = this.#unclosed().length > 0;
+    if (hasWork) {
+      await this.scan({ depth: 'changed' });
+      this.#lookOutside();
+    }
     const losses = hasWork ? await this.#settle(() => 'closed') : [];
     log.sessions.markEnded(this.#session);
     return losses;
@@ -94,6 +109,8 @@ export class Journal {
     const { places } = this.context;
     const paths = named.filter((path) => placeOf(path, places).kind !== 'temp');
     await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths });
+    // What went while none of the session's commands ran is not this call's doing.
+    if (scope === 'tree' && this.#unclosed().length === 0) this.#lookOutside();
   }
 
   /** Only a digest of the key is kept, since it may hold the call's whole input, secrets included. */
@@ -140,27 +157,34 @@ export class Journal {
   async finishCall(keys: readonly string[], end: CallEnd = {}): Promise<RecordedLoss[]> {
     const { log } = this.store;
     const reported = keys.map((key) => log.operations.unreported(this.#session, digest(key))).find(Boolean);
-    if (!reported) return this.#judgePrograms();
+    if (!reported) return this.#judgePrograms({ ended: keys });
     // The call itself may have taken the agent into another repository, or deleted this one.
-    if (reported.workspace !== this.#root) return this.#at(reported.workspace).finishCall(keys, end);
+    if (reported.workspace !== this.#root) {
+      const journal = this.#at(reported.workspace);
+      const losses = await journal.finishCall(keys, end);
+      this.goneOutside.push(...journal.goneOutside);
+      return losses;
+    }
 
     const { number, intent } = reported;
     log.transaction(() => {
-      log.operations.update(number, { state: 'open', ended: Date.now() });
+      log.operations.update(number, { state: 'open', ended: Date.now(), intent: { ...intent, task: end.task } });
       if (isAtWork(reported)) return;
       const first = log.changes.reopen(reported, intent.scope === 'tree' ? () => true : withinAny(intent.named));
       if (first !== undefined) log.operations.update(number, { judged: Math.min(reported.judged, first - 1) });
     });
     await this.scan({ depth: intent.scope === 'named' ? 'named' : 'changed' });
+    if (intent.scope === 'tree') this.#lookOutside(reported);
     // It is closed only once it is judged, so that a kill in between hides nothing. Another scan may tie more to it till then.
     let loss: RecordedLoss | undefined;
+    const runsOn = intent.leavesProgram === true || end.leavesProgram === true || end.task !== undefined;
     for (let isClosed = false; !isClosed;) {
       const call = log.operations.get(number) ?? reported;
       loss = (await judgeCall(this.store, this.context, call)) ?? loss;
-      isClosed = this.#moveOn(number, end.isTimedOut ? 'timed-out' : intent.leavesProgram ? 'background' : 'closed');
+      isClosed = this.#moveOn(number, end.isTimedOut ? 'timed-out' : runsOn ? 'background' : 'closed');
     }
     if (!loss) noteDeletedCommitted(this.store, reported);
-    return [...(loss ? [loss] : []), ...(await this.#judgePrograms(number))];
+    return [...(loss ? [loss] : []), ...(await this.#judgePrograms({ ended: keys }, number))];
   }
 
   /** While a call runs, keeps what the person has just done in the editor apart from that call's changes. */
@@ -192,15 +216,30 @@ export class Journal {
   }
 
   /** What this session left running may have destroyed something since it was last looked at. */
-  async #judgePrograms(except?: number): Promise<RecordedLoss[]> {
+  async #judgePrograms(tasks: TaskNews, except?: number): Promise<RecordedLoss[]> {
     const losses: RecordedLoss[] = [];
-    for (const call of this.store.log.operations.unclosed(this.#root)) {
-      if (call.session !== this.#session || call.number === except || (call.state === 'open' && isAtWork(call)))
-        continue;
+    for (const call of this.#unclosed()) {
+      const state = stateAfter(tasks, call);
+      if (call.number === except || (state === 'open' && isAtWork(call))) continue;
       const loss = await judgeCall(this.store, this.context, call);
       if (loss) losses.push(loss);
+      if (state !== call.state) this.#moveOn(call.number, state);
     }
     return losses;
+  }
+
+  /** `ending` is the call whose end has just been reported. */
+  #lookOutside(ending?: Operation): void {
+    const { log } = this.store;
+    const { who, places } = this.context;
+    const found = who && findGoneOutside(log, { agent: who.agent, session: this.#session }, places, ending);
+    if (!found) return;
+    log.sessions.leaveNotice(this.#session, found);
+    this.goneOutside.push(found);
+  }
+
+  #unclosed(): Operation[] {
+    return this.store.log.operations.unclosed(this.#root).filter(({ session }) => session === this.#session);
   }
 
   /** Judges every call that is not closed, since its session may have been killed. `next` says what becomes of this session's. */
@@ -239,4 +278,16 @@ export class Journal {
     const workspace = located.root === root ? located : { root, folders: [root], isRepository: false };
     return new Journal(this.store, { ...this.context, places: { ...this.context.places, workspace } });
   }
+}
+
+/** What becomes of a call, given what its agent says of its tasks. */
+function stateAfter({ ended = [], commands, hasNoSubAgents }: TaskNews, call: Operation): Operation['state'] {
+  const { task, subAgent, leavesProgram } = call.intent;
+  const hasEnded = (id: string | undefined): boolean => id !== undefined && ended.includes(id);
+  const isOver =
+    call.ended === null
+      ? hasEnded(task) || (subAgent !== undefined && (hasEnded(subAgent) || hasNoSubAgents))
+      : task !== undefined && (hasEnded(task) || commands?.includes(task) === false);
+  if (!isOver) return call.state;
+  return leavesProgram ? 'background' : 'closed';
 }

@@ -90,13 +90,14 @@ export class Workspaces extends StoreFile {
     return [...ancestry(workspace.root)].find((candidate) => store?.log.upkeep.has(candidate)) ?? workspace.root;
   }
 
-  /** Whether the id is that of a loss which this session was told of, and which nobody has restored yet. */
-  wasCausedBy(id: string, { agent, session }: Pick<AgentSession, 'agent' | 'session'>): boolean {
+  /** The loss with this id, if this session was told of it, and nobody has restored it yet. */
+  lossCausedBy(id: string, { agent, session }: Pick<AgentSession, 'agent' | 'session'>): RecordedLoss | undefined {
     const loss = this.#consult((store) => {
       const operation = store.log.operations.find(id);
       return operation && lossOf(store, operation);
     });
-    return loss?.id === id && loss.state !== 'restored' && loss.agent === agent && loss.session === session;
+    const isOwn = loss?.id === id && loss.agent === agent && loss.session === session;
+    return isOwn && loss.state !== 'restored' ? loss : undefined;
   }
 
   /** What the action with this digest destroyed before, and is there again. */

@@ -18,7 +18,7 @@ async function protect(name) {
   sandbox.commit({ 'notes.txt': 'committed\n' });
   sandbox.write({ 'notes.txt': DRAFT });
   const run = (...args) => belay(sandbox, args, { env: agent.env });
-  expect(await run('install', name)).toMatchObject({ code: 0 });
+  expect(await run('install', agent.name)).toMatchObject({ code: 0 });
   return { agent, sandbox, json: async (...args) => JSON.parse((await run(...args, '--json')).stdout) };
 }
 
@@ -61,8 +61,8 @@ test.each(HEADLESS_AGENTS)('%s: harmless calls run, a reset does not, and the mo
     /The person declined.*I still need that draft/,
   ])
     expect(told).toMatch(fact);
-  const ran = { agent: name, decision: 'pass', outcome: 'success' };
-  const stopped = (kind) => ({ agent: name, decision: 'code', answer: { kind }, outcome: null });
+  const ran = { agent: agent.name, decision: 'pass', outcome: 'success' };
+  const stopped = (kind) => ({ agent: agent.name, decision: 'code', answer: { kind }, outcome: null });
   expect(await readLog(sandbox)).toMatchObject([ran, stopped('nobody'), ran, ran, stopped('declined')]);
 });
 

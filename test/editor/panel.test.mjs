@@ -6,7 +6,7 @@ import { Governor } from '../../src/governor/governor';
 import { NOBODY } from '../../src/governor/question';
 import { handleHook } from '../../src/hooks/handle';
 import { findHome } from '../../src/storage/home';
-import { claudeSession, jsonLines, refusalIn } from '../support/belay.mjs';
+import { belay, claudeSession, jsonLines, refusalIn } from '../support/belay.mjs';
 import { openEditor } from '../support/editor.mjs';
 import { inspectPanel } from '../support/inspect.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
@@ -317,4 +317,16 @@ test('the walkthrough leads to the verdicts', async () => {
   await editor.screenshot('panel-walkthrough');
   await editor.page.getByRole('button', { name: 'Show Verdicts', exact: true }).click();
   await rows().first().waitFor();
+});
+
+test('the overview says what is covered', async () => {
+  await belay(sandbox, ['install', 'claude']);
+  await editor.runCommand('Belay: Open Governance Panel');
+  await goTo('Overview');
+  await expectText(
+    section('What is covered in shop'),
+    /Folders\s+Covered[^]*Databases[^]*Not covered\s+Claude Code: Its sandbox is off/,
+  );
+  await section('What is covered in shop').scrollIntoViewIfNeeded();
+  await inspect('coverage');
 });

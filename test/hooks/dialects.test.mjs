@@ -108,17 +108,17 @@ test.each(['codex', 'gemini'])("%s: a shell call's own folder counts", (agent) =
 });
 
 test.each(AGENTS)("%s: a turn has its prompt and its end, and a sub-agent's stop is not that", (agent) => {
-  const events = eventsOf(agent).filter(({ kind }) => /^(?:prompt|turn-end|session-end)$/.test(kind));
+  const events = eventsOf(agent).filter(({ kind }) => /^(?:prompt|wake-up|turn-end|session-end)$/.test(kind));
   expect(events.slice(0, 2)).toMatchObject([{ kind: 'prompt', prompt: 'run the job' }, { kind: 'turn-end' }]);
   const rest = events.slice(2).map(({ kind }) => kind);
-  expect(rest.find((kind) => kind !== 'turn-end')).toBe(agent === 'claude' ? 'prompt' : 'session-end');
+  expect(rest.find((kind) => kind !== 'turn-end')).toBe(agent === 'claude' ? 'wake-up' : 'session-end');
   expect(rest[0]).not.toBe('turn-end');
 });
 
 test.each(AGENTS)('%s: a notice names the event that it answers', (agent) => {
   for (const payload of jsonLines(captured(agent)).filter(({ hook_event_name }) => hook_event_name)) {
     const { event } = readEvent(agent, JSON.stringify(payload));
-    if (event.kind !== 'prompt' && event.kind !== 'after-tool') continue;
+    if (!['prompt', 'wake-up', 'after-tool'].includes(event.kind)) continue;
     expect(JSON.parse(writeReply(agent, { kind: 'notice', event, text: 'lost', warning: 'look' }))).toMatchObject({
       hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext: 'lost' },
       systemMessage: 'look',

@@ -37,7 +37,7 @@ test.each(['claude', 'codex'])('what the last release wrote for %s protects, and
   const setup = await installed(agent);
   const { sandbox, file } = setup;
   const current = JSON.parse(sandbox.read(file));
-  const dropped = ['Stop', 'SessionEnd', 'DirectoryAdded', 'statusMessage'];
+  const dropped = ['Stop', 'SessionEnd', 'DirectoryAdded', 'SubagentStop', 'PreSkillShellCommand', 'statusMessage'];
   sandbox.write({ [file]: JSON.stringify(current, (key, value) => (dropped.includes(key) ? undefined : value)) });
   reviewInCodex(setup);
   expect((await belay(sandbox, ['doctor', agent])).stdout).toMatch(
@@ -46,6 +46,21 @@ test.each(['claude', 'codex'])('what the last release wrote for %s protects, and
   const { stdout } = await belay(sandbox, ['install', agent]);
   expect(stdout).toMatch(agent === 'codex' ? /It protects[^]*are new.*\/hooks/ : /It protects/);
   expect(JSON.parse(sandbox.read(file))).toEqual(current);
+});
+
+function withLastPlugin({ sandbox, file, bin }, agent) {
+  const source = fs.readFileSync(new URL(`../data/plugins-0.2/${agent}.txt`, import.meta.url), 'utf8');
+  const hook = JSON.stringify({ command: `${bin('belay-hook')} ${agent}`, timeoutMs: 900_000 });
+  sandbox.write({ [file]: source.replace("'@HOOK@'", () => hook) });
+}
+
+test.each(['opencode', 'pi'])("the last release's plugin for %s protects, unless it was altered", async (agent) => {
+  const setup = await installed(agent);
+  const doctor = async () => (await belay(setup.sandbox, ['doctor', agent])).stdout;
+  withLastPlugin(setup, agent);
+  expect(await doctor()).toMatch(/: protected\n[^]*Installing again gives it the present plugin/);
+  setup.edit('PreToolUse', 'Other');
+  expect(await doctor()).toContain('NOT PROTECTED');
 });
 
 /** A stand-in for the agent, which only tells its version. */
@@ -83,7 +98,13 @@ test.each([
     (setup) => void [reviewInCodex(setup), onPath(setup, 'codex', 'codex-cli 0.153.2')],
   ],
   ['claude', 'version', /2\.1\.99 is too old/, (setup) => onPath(setup, 'claude', '2.1.99 (Claude Code)')],
-  ['opencode', 'version', /another interface/, (setup) => onPath(setup, 'opencode', '2.0.1')],
+  [
+    'opencode',
+    'version',
+    /plugin of an earlier Belay/,
+    (setup) => void [withLastPlugin(setup, 'opencode'), onPath(setup, 'opencode', '2.0.1')],
+  ],
+  ['cursor', 'switched-on', /the event "notification"/, ({ edit }) => edit('"hooks": {', '$& "notification": [],')],
   ['codex', 'trusted', /silently skips/, () => undefined],
   ['codex', 'trusted', /silently skips/, (setup) => reviewInCodex(setup, 'enabled = false\n')],
   ['codex', 'switched-on', /config\.toml switches/, (setup) => reviewInCodex(setup, '[features]\nhooks = false\n')],

@@ -223,3 +223,14 @@ test('the Windows form quotes its paths, and install knows its entries again', (
     expect(ownEntries(JSON.stringify({ hooks }), agent)).toHaveLength(1);
   }
 });
+
+test('a refusal for Cursor also exits 2, with a host, with none, and with no runtime', async () => {
+  const { sandbox, call, removeRuntime } = launched();
+  const asCursor = (command) => call(command, { agent: 'cursor', hook_event_name: 'preToolUse', tool_name: 'Shell' });
+  const refused = { code: 2, stdout: expect.stringMatching(/^\{"permission":"deny".*\}\n$/) };
+  expect([await asCursor('ls'), await asCursor(RESET)]).toMatchObject([SILENCE, refused]);
+  removeRuntime();
+  expect(await asCursor('ls')).toMatchObject(refused);
+  await hosted(sandbox);
+  expect([await asCursor('ls'), await asCursor('rm -rf ~')]).toMatchObject([SILENCE, refused]);
+});

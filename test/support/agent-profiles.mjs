@@ -1,6 +1,10 @@
 // For each real agent: the settings that point it at a provider and keep it quiet, its command lines, and its tools.
 // `files` are relative to HOME and hold no hooks. `headless` skips all of the agent's own prompts.
+// `sandboxed` has the settings and the command line of docs/overnight.md, under which its own sandbox is on.
 // `resume` changes those words to carry on the latest session, where `--continue` does not.
+import { join } from 'node:path';
+import { openCode2Folder } from '../../scripts/lib/tool-cache.mjs';
+
 export const DUMMY_KEY = 'dummy-key-for-tests';
 
 const description = 'A scripted step';
@@ -16,6 +20,11 @@ const claude = {
     DISABLE_AUTOUPDATER: '1',
   }),
   headless: (prompt) => ['claude', '-p', prompt, '--permission-mode', 'bypassPermissions'],
+  sandboxed: {
+    files: {
+      '.claude/settings.json': { sandbox: { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false } },
+    },
+  },
   acp: ['claude-agent-acp'],
   shell: (command, more) => ({ name: 'Bash', input: { command, description, ...more } }),
   write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
@@ -48,6 +57,10 @@ wire_api = "responses"
     prompt,
   ],
   resume: (words) => words.toSpliced(-1, 0, 'resume', '--last'),
+  sandboxed: {
+    files: { '.codex/config.toml': 'sandbox_mode = "workspace-write"\napproval_policy = "never"\n' },
+    command: (words) => words.filter((word) => word !== '--dangerously-bypass-approvals-and-sandbox'),
+  },
   acp: ['codex-acp'],
   shell: (cmd, more) => ({ name: 'exec_command', input: { cmd, ...more } }),
   write(path, content) {
@@ -115,6 +128,17 @@ const opencode = {
   write: (path, content) => ({ name: 'write', input: { filePath: path, content } }),
 };
 
+const opencode2 = {
+  ...opencode,
+  installsAs: 'opencode',
+  programs: join(openCode2Folder, 'node_modules', '.bin'),
+  // It would otherwise leave a server running.
+  headless: (prompt) => ['opencode', 'run', '--standalone', prompt],
+  acp: undefined,
+  shell: (command, more) => ({ name: 'shell', input: { command, ...more } }),
+  write: (path, content) => ({ name: 'write', input: { path, content } }),
+};
+
 const qwen = {
   files: () => ({
     '.qwen/settings.json': {
@@ -152,6 +176,7 @@ const pi = {
   write: (path, content) => ({ name: 'write', input: { path, content } }),
 };
 
-export const AGENTS = { claude, codex, gemini, copilot, opencode, qwen, pi };
+export const AGENTS = { claude, codex, gemini, copilot, opencode, opencode2, qwen, pi };
 export const HEADLESS_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].headless);
+export const SANDBOXED_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].sandboxed);
 export const ACP_AGENTS = Object.keys(AGENTS).filter((name) => AGENTS[name].acp);

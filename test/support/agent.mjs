@@ -16,7 +16,7 @@ export const pinned = (program, ...args) => [join(programs, program), ...args];
  * Sets up a real agent in a sandbox's HOME, with its own scripted provider. Call it inside a test: what it starts
  * ends with that test, and so does the sandbox unless one was passed in.
  */
-export async function prepareAgent(name, { sandbox: given } = {}) {
+export async function prepareAgent(name, { sandbox: given, isSandboxed = false } = {}) {
   if (!isOffline()) throw new Error('Real agents run only where there is no network. Use `npm run test:agents`.');
   const profile = AGENTS[name];
   const sandbox = given ?? makeSandbox();
@@ -28,13 +28,17 @@ export async function prepareAgent(name, { sandbox: given } = {}) {
     if (!given) sandbox.remove();
   });
 
-  const PATH = [programs, dirname(node22), '/usr/bin', '/bin'].join(delimiter);
+  const own = profile.programs ?? programs;
+  const PATH = [own, dirname(node22), '/usr/bin', '/bin'].join(delimiter);
   const env = { ...sandbox.env, PATH, SHELL: '/bin/bash' };
 
   /** Points the agent at another address, such as a proxy's. This rewrites its settings, so install hooks after. */
   function pointAt(url) {
     Object.assign(env, profile.env(url));
-    for (const [file, content] of Object.entries(profile.files(url))) {
+    const files = profile.files(url);
+    for (const [file, more] of Object.entries(isSandboxed ? profile.sandboxed.files : {}))
+      files[file] = typeof more === 'string' ? more + (files[file] ?? '') : { ...files[file], ...more };
+    for (const [file, content] of Object.entries(files)) {
       const text = typeof content === 'string' ? content : JSON.stringify(content, null, 2);
       sandbox.write({ [join(sandbox.home, file)]: text });
     }
@@ -48,10 +52,14 @@ export async function prepareAgent(name, { sandbox: given } = {}) {
     return group;
   }
 
-  const headlessCommand = (prompt = 'Do the job.') => pinned(...profile.headless(prompt));
+  const adjusted = (isSandboxed && profile.sandboxed.command) || ((words) => words);
+  const headlessCommand = (prompt = 'Do the job.') =>
+    adjusted(profile.headless(prompt)).map((word, at) => (at === 0 ? join(own, word) : word));
   const acpCommand = () => pinned(...profile.acp);
 
   return {
+    /** As `belay install` takes it. */
+    name: profile.installsAs ?? name,
     sandbox,
     provider,
     env,

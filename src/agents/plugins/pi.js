@@ -29,7 +29,8 @@ export default function belay(pi) {
     return { content: [...event.content, { type: 'text', text }], structuredContent: event.structuredContent };
   });
 
-  pi.on('agent_end', (_event, context) => tell('Stop', context));
+  // After `agent_end`, a retry or a queued message may still follow.
+  pi.on('agent_settled', (_event, context) => tell('Stop', context));
 
   pi.on('session_shutdown', async (_event, context) => {
     if (opened.delete(who(context).session_id)) await tell('SessionEnd', context);

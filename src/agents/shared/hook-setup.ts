@@ -49,6 +49,8 @@ export interface PluginSetup extends CommonSetup {
   shape: 'plugin';
   /** A JavaScript module, which may use what `plugins/call-hook.js` defines. */
   source: string;
+  /** The last release's plugin, by the digest of its text without the hook's line. It works below the version `failsFrom`. */
+  earlier: { digest: string; failsFrom?: string };
 }
 
 export interface Versions {
@@ -56,8 +58,6 @@ export interface Versions {
   tested: string;
   /** The first that is known to be sound, and what goes wrong before it. */
   oldest?: { version: string; before: string };
-  /** The first that is known not to run Belay's hook, and why. */
-  tooNew?: { version: string; since: string };
 }
 
 export interface EntryRequest {

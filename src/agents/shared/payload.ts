@@ -4,6 +4,7 @@ import type { Fields } from '../../core/record';
 import type { HookEvent, Sender } from './dialect';
 import { text } from './fields';
 import { systemShell } from './system-shell';
+import { asksForBackground } from './tasks';
 import { shellFolderOf } from './tool-input';
 
 export function sessionOf({ name: agent }: Sender, payload: Fields): AgentSession {
@@ -16,7 +17,8 @@ export function callOf(sender: Sender, payload: Fields): ToolCall {
   const tool = text(payload, 'tool_name', 'toolName') ?? '';
   const input = payload.tool_input ?? payload.toolArgs;
   const action = sender.actionOf(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
-  return { ...who, tool, action, subAgent: text(payload, 'agent_id'), callId: text(payload, 'tool_use_id') };
+  const call = { ...who, tool, action, subAgent: text(payload, 'agent_id'), callId: text(payload, 'tool_use_id') };
+  return action.kind === 'shell' && asksForBackground(tool, input) ? { ...call, leavesProgram: true } : call;
 }
 
 /** For agents whose shell tool takes a folder of its own, and whose `cwd` does not follow it. */

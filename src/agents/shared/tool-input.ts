@@ -143,7 +143,7 @@ function readPart(input: Fields): Action | undefined {
 function search(input: Fields): Action {
   const glob = text(input, 'glob', 'include', 'include_pattern', 'includePattern');
   const named = glob?.replace(/^\*\*\//, '').replace(/\*$/, '');
-  const folders = strings(input.path, input.paths, input.dir_path);
+  const folders = strings(...PATH.map((key) => input[key]), input.paths, input.dir_path);
   const paths = (folders.length > 0 ? folders : ['.']).flatMap((folder) =>
     named ? [folder, posix.isAbsolute(named) ? named : posix.join(folder, named)] : folder,
   );

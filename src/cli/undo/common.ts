@@ -1,13 +1,11 @@
+import { accessSync, constants } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { childOf, parentOf } from '../../core/analysis/paths';
-import { plural } from '../../core/text';
 import { canonicalFolder } from '../../governor/call-context';
 import { nearestExisting } from '../../storage/disk/disk-view';
-import type { Reverted } from '../../workspace/revert/request';
-import { describeReverted, hintsFor } from '../../workspace/revert/revert-text';
+import { errorCode } from '../../storage/files';
+import type { Home } from '../../storage/home';
 import type { Workspaces } from '../../workspace/workspaces';
-
-const MAX_PATHS_SHOWN = 20;
 
 /** The last part may be a link, and then it is the link that was saved. So may a folder above it have become one since. */
 export function entryPath(workspaces: Workspaces, path: string, cwd = '.'): string {
@@ -36,14 +34,19 @@ export function rootFor(workspaces: Workspaces, path: string | undefined, cwd = 
   return own !== undefined && workspaces.existing()?.log.upkeep.has(own) ? own : workspaces.rootAt(cwd);
 }
 
-export function revertedLines(result: Reverted, options: { dryRun?: boolean }): string[] {
-  return [
-    ...describeReverted(result, options).flatMap(({ sentence, paths = [] }) => [
-      sentence,
-      ...paths.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${path}`),
-      ...(paths.length > MAX_PATHS_SHOWN ? [`  and ${plural(paths.length - MAX_PATHS_SHOWN, 'other')}`] : []),
-    ]),
-    ...hintsFor(result.failed, canonicalFolder('.')),
-    ...(result.replaced ? [`What this replaced is saved too: \`belay undo ${result.replaced}\` brings it back.`] : []),
-  ];
+export function isStoreWritable({ folder }: Home): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch (error) {
+    return errorCode(error) === 'ENOENT';
+  }
+}
+
+/** SQLite's own words for this would not name the cause. */
+export function requireWritableStore(home: Home): void {
+  if (isStoreWritable(home)) return;
+  throw new Error(
+    `Nothing was changed, because this command cannot write to ${home.folder}. If it runs in an agent's sandbox, only the exact command from a loss notice works there. The person can run any other in a terminal.`,
+  );
 }

@@ -5,8 +5,9 @@ import { canonicalFolder } from '../../governor/call-context';
 import type { Governor } from '../../governor/governor';
 import { rewindStartOf } from '../../governor/sessions/rewind-start';
 import type { Reverted, RevertRequest } from '../../workspace/revert/request';
+import { revertedLines } from '../../workspace/revert/revert-text';
 import { report, withGovernor, type JsonOption } from '../common';
-import { entryPath, repeated, revertedLines } from './common';
+import { entryPath, repeated, requireWritableStore } from './common';
 
 interface RewindOptions extends JsonOption {
   path?: string[];
@@ -42,6 +43,7 @@ export function addRewind(program: Command): void {
 
 async function rewind(governor: Governor, id: string | undefined, options: RewindOptions): Promise<void> {
   const { cwd = '.', dryRun = false, yes = false, force } = options;
+  requireWritableStore(governor.home);
   const workspaces = await governor.stores.workspaces();
   const [paths, keep] = [options.path, options.keep].map((given) =>
     given?.map((path) => entryPath(workspaces, path, cwd)),
@@ -87,5 +89,5 @@ function describe(result: Reverted, options: { dryRun: boolean }): string {
   if (result.kind !== 'rewind') return '';
   const { agent, calls, title } = result;
   const heading = `${options.dryRun ? 'This takes' : 'Taking'} back ${plural(calls, 'call')} by ${agent}, to before "${truncate(onOneLine(title), MAX_TITLE)}".`;
-  return [heading, ...revertedLines(result, options)].join('\n');
+  return [heading, ...revertedLines(result, canonicalFolder('.'), options)].join('\n');
 }

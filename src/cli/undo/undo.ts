@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
 import { shortPath } from '../../core/loss-summary';
 import { onOneLine } from '../../core/text';
+import { canonicalFolder } from '../../governor/call-context';
 import type { Governor } from '../../governor/governor';
+import { receiptOf } from '../../storage/undo-receipts';
+import { revertedLines } from '../../workspace/revert/revert-text';
 import { report, withGovernor, type JsonOption } from '../common';
-import { entryPath, repeated, revertedLines, rootFor } from './common';
+import { entryPath, isStoreWritable, repeated, requireWritableStore, rootFor } from './common';
 
 interface UndoOptions extends JsonOption {
   path?: string[];
@@ -43,6 +46,14 @@ export function addUndo(program: Command): void {
 
 async function undo(governor: Governor, id: string | undefined, options: UndoOptions): Promise<void> {
   const { cwd, force, dryRun = false } = options;
+  const isAsInNotice = id !== undefined && Object.keys(options).length === 0;
+  const receipt = isAsInNotice && !isStoreWritable(governor.home) && receiptOf(governor.home.folder, id);
+  if (receipt) {
+    report({}, undefined, () => `Belay's hook carried this out, outside the sandbox.\n${receipt.text}`);
+    process.exitCode = Number(receipt.hasFailed);
+    return;
+  }
+  requireWritableStore(governor.home);
   const [workspaces, { describeSnapshot, findOperation, getSnapshot }] = [
     await governor.stores.workspaces(),
     await loadSnapshots(),
@@ -61,7 +72,7 @@ async function undo(governor: Governor, id: string | undefined, options: UndoOpt
     const heading = snapshot
       ? [`${dryRun ? 'This would undo' : 'Undoing'} ${result.why}:`, `  ${describeSnapshot(snapshot, Date.now())}`]
       : [`Going back to version ${result.id}.`];
-    return [...heading, ...revertedLines(result, options)].join('\n');
+    return [...heading, ...revertedLines(result, canonicalFolder('.'), options)].join('\n');
   });
   if (result.failed.length > 0) process.exitCode = 1;
 }

@@ -1,5 +1,6 @@
 import { REPLAY_HANDLERS } from '../cassette/handlers';
 import { SESSION_HANDLERS } from '../sessions/handlers';
+import { SETUP_HANDLERS } from '../setup/handlers';
 import { GRANT_HANDLERS } from './grant-handlers';
 import type { Handler } from './handler';
 import { SNAPSHOT_HANDLERS } from './snapshot-handlers';
@@ -11,6 +12,7 @@ export const HANDLERS: readonly Handler[] = [
   ...VERDICT_HANDLERS,
   ...SNAPSHOT_HANDLERS,
   ...SESSION_HANDLERS,
+  ...SETUP_HANDLERS,
   ...TRUST_HANDLERS,
   ...GRANT_HANDLERS,
   ...REPLAY_HANDLERS,

@@ -4,7 +4,7 @@ import { isMissed } from '../../core/answer';
 import { PROBATION_MEANS } from '../../core/arbiter/ceilings';
 import { causesOf, describeStakes } from '../../core/arbiter/explain';
 import type { Verdict } from '../../core/arbiter/verdict';
-import type { RecordedLoss } from '../../core/loss';
+import type { GoneOutside, RecordedLoss } from '../../core/loss';
 import { maskSecrets } from '../../core/mask';
 import { onOneLine, truncate } from '../../core/text';
 import type { Question, Ruling } from '../question';
@@ -65,16 +65,25 @@ export function lossAlert({ id, agent, workspace, items }: RecordedLoss): Alert 
   const about = aboutCall({ agent }, workspace);
   const paths = items.map(({ path }) => path);
   const isNamed = items.every(({ evidence }) => evidence === 'named');
-  const names = paths.slice(0, MAX_FILES).map((path) => shown(basename(path)));
-  const more = paths.length > MAX_FILES ? ' and more' : '';
   return {
     ...about,
     kind: 'loss',
     title: isNamed
       ? `${agent} destroyed work in ${about.repository}`
       : `Work was lost in ${about.repository} while ${agent} ran`,
-    message: `${isNamed ? 'A call destroyed uncommitted work' : 'Uncommitted work went during a call'}: ${names.join(', ')}${more}. "belay undo" brings back what was saved.`,
+    message: `${isNamed ? 'A call destroyed uncommitted work' : 'Uncommitted work went during a call'}: ${namesOf(paths)}. "belay undo" brings back what was saved.`,
     key: id,
+  };
+}
+
+export function outsideAlert({ agent, workspace, paths }: GoneOutside): Alert {
+  const about = aboutCall({ agent }, workspace);
+  return {
+    ...about,
+    kind: 'loss',
+    title: `A folder outside ${about.repository} went while ${agent} ran`,
+    message: `Gone: ${namesOf(paths)}. Belay saves nothing outside a workspace that a command does not name.`,
+    key: paths.join('\0'),
   };
 }
 
@@ -124,6 +133,11 @@ function outlineOf(command: string): string {
     if (word.startsWith('-') || /^(?:echo|printf)$/.test(word)) break;
   }
   return kept.join(' ') + (kept.length > 0 && kept.length < words.length ? ' …' : '');
+}
+
+function namesOf(paths: readonly string[]): string {
+  const names = paths.slice(0, MAX_FILES).map((path) => shown(basename(path)));
+  return `${names.join(', ')}${paths.length > MAX_FILES ? ' and more' : ''}`;
 }
 
 function shown(text: string): string {

@@ -1,7 +1,7 @@
 import type { NotCovered } from '../../workspace/scan/coverage';
 import { describeNotCovered } from '../../workspace/revert/revert-text';
 import { LOSS_MARKER, NOTE_MARKER, REWIND_MARKER } from '../../agents/notice-markers';
-import type { Notice, RecordedLoss } from '../../core/loss';
+import type { GoneOutside, Notice, RecordedLoss } from '../../core/loss';
 import { listLost, shortPath } from '../../core/loss-summary';
 import { onOneLine, plural, truncate } from '../../core/text';
 
@@ -27,6 +27,8 @@ function noticeForModel(notice: Notice, belay: string): string {
       const names = notice.paths.slice(0, MAX_NAMES).map((path) => shortPath(path, notice));
       return `${NOTE_MARKER}${plural(notice.count, 'committed file')} went while ${quoted(notice.description)} ran: ${names.join(', ')}${notice.count > names.length ? ', and more' : ''}. Git still has them, and \`git restore\` brings them back. If that change was meant, nothing needs doing.`;
     }
+    case 'outside':
+      return `${LOSS_MARKER}${describeGoneOutside(notice)} The person is told too.`;
     case 'fault':
       return `${NOTE_MARKER}${onOneLine(notice.text)}. Until that is fixed, Belay may not be able to tell or restore what a call destroys. The person is told too.`;
   }
@@ -39,7 +41,10 @@ export function noticesForPerson(notices: readonly Notice[], belay: string): str
     (loss) => `Belay: ${describeLoss(loss)}${isRestorable(loss) ? ` \`${belay} undo ${loss.id}\` restores it.` : ''}`,
   );
   const faults = notices.flatMap((notice) => (notice.kind === 'fault' ? `Belay: ${onOneLine(notice.text)}.` : []));
-  return [...sentences, ...faults].join('\n') || undefined;
+  const outside = notices.flatMap((notice) =>
+    notice.kind === 'outside' ? `Belay: ${describeGoneOutside(notice)}` : [],
+  );
+  return [...sentences, ...outside, ...faults].join('\n') || undefined;
 }
 
 /** Such as: `make clean` destroyed data/app.db (deleted). */
@@ -51,6 +56,12 @@ export function describeLoss(loss: RecordedLoss, most = 3): string {
   return `${isNamed(loss) ? `${call} destroyed ${lost}` : `Work went while ${call} ran: ${lost}`}.${gap}`;
 }
 
+function describeGoneOutside({ description, paths, holdsWorkspace }: GoneOutside): string {
+  const names = `${paths.slice(0, MAX_NAMES).map(onOneLine).join(', ')}${paths.length > MAX_NAMES ? ', and more' : ''}`;
+  const kept = holdsWorkspace ? ', apart from what it saved while agents worked there' : '';
+  return `${plural(paths.length, 'folder')} outside the workspace went while ${quoted(description)} may have been running: ${names}. Belay has no copy${kept}.`;
+}
+
 /** Otherwise all that is known is that the call was running. */
 function isNamed({ items }: RecordedLoss): boolean {
   return items.every(({ evidence }) => evidence === 'named');
@@ -60,6 +71,11 @@ export function isRestorable({ items }: RecordedLoss): boolean {
   return items.some(({ unsaved }) => unsaved === undefined);
 }
 
+/** The hook carries out exactly this command for the model. */
+export function undoCommand(belay: string, id: string): string {
+  return `${belay} undo ${id}`;
+}
+
 function lossForModel(loss: RecordedLoss, belay: string): string {
   const whose = loss.isOwnWork ? 'that this session wrote' : "that is not this session's own";
   const unsaved = loss.items.filter((item) => item.unsaved).slice(0, MAX_NAMES);
@@ -67,7 +83,7 @@ function lossForModel(loss: RecordedLoss, belay: string): string {
     `${LOSS_MARKER}${isNamed(loss) ? `The call ${quoted(loss.description)} destroyed work ${whose}` : `Work ${whose} went while the call ${quoted(loss.description)} ran`}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
     ...unsaved.map(({ path, unsaved: why }) => `There is no copy of ${shortPath(path, loss)}, because ${why ?? ''}.`),
     isRestorable(loss) &&
-      `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts the files back as they were before that call, and needs no approval: \`${belay} undo ${loss.id}\``,
+      `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts the files back as they were before that call, and needs no approval: \`${undoCommand(belay, loss.id)}\``,
     loss.isOwnWork ? 'If that change was meant, nothing needs doing.' : 'The person is told too.',
   ]
     .filter(Boolean)

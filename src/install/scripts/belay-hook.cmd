@@ -14,6 +14,7 @@ if not exist "%~dp0start.cjs" goto refuse
 if not exist "%~dp0hook.cjs" goto refuse
 "%runtime%" "%~dp0start.cjs" %*
 if "%errorlevel%"=="@ANSWERED@" exit /b 0
+if "%errorlevel%"=="@BLOCKED@" exit /b 2
 if "%errorlevel%"=="@BROKE@" exit /b 1
 :refuse
 rem The runtime may have used up the payload, so this refuses unless it sees that no tool is waiting.

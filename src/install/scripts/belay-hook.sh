@@ -10,6 +10,8 @@ agent=$1 without=$2 bin=@BIN@
 # The only writer of stdout.
 answer() {
   case $1 in *'{'*) printf '{%s\n' "${1#*'{'}" ;; esac
+  # Some agents can miss what a quick hook prints, but not this exit code.
+  case $1 in @REFUSAL_STARTS@) sleep 0.15 2>/dev/null; exit 2 ;; esac
   exit 0
 }
 
@@ -53,7 +55,7 @@ for runtime in @EXECUTABLES@ node; do
   reply=$(feed "$runtime" "$bin/start.cjs" "$agent" ${without:+"$without"})
   # Any other exit code, 0 included, shows that the hook did not run to its end.
   case $? in
-    @ANSWERED@) answer "$reply" ;;
+    @ANSWERED@ | @BLOCKED@) answer "$reply" ;;
     @BROKE@) exit 1 ;;
   esac
 done

@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { installableAgent } from '../../agents/registry';
 import type { EditorView, OffSwitch, SwitchSearch } from '../../agents/shared/hook-setup';
+import type { SandboxState } from '../../agents/shared/sandbox';
 import { LENIENT_READER } from '../../agents/shared/settings-reader';
 import type { Home } from '../../storage/home';
+import { findProgram } from '../../storage/programs';
 import { agentFolder, hookCommand } from '../hook-command';
 
 /** What switches the hook off for an agent that works in `cwd`. A broken file switches nothing off. */
@@ -13,6 +15,16 @@ export function offSwitch(agent: string, home: Home, cwd: string, editor?: Edito
 
 export function caveatIn(agent: string, home: Home, cwd: string): string | undefined {
   return installableAgent(agent).hooks.caveat?.(searchIn(agent, home, cwd));
+}
+
+export function sandboxOf(agent: string, home: Home, cwd: string): SandboxState {
+  const hasProgram = (name: string): boolean => findProgram(name) !== undefined;
+  return (
+    installableAgent(agent).sandbox?.({ ...searchIn(agent, home, cwd), hasProgram }) ?? {
+      state: 'unknown',
+      finding: 'Belay cannot tell whether it runs in a sandbox.',
+    }
+  );
 }
 
 function searchIn(agent: string, home: Home, cwd: string, editor?: EditorView): SwitchSearch {

@@ -8,6 +8,7 @@ import { GetStarted, Icon, Pending, Section, Select } from '../parts/controls';
 import { LevelMeter } from '../parts/level';
 import { VerdictList } from '../parts/verdict-list';
 import { folderName, PERIOD_OPTIONS, shortTime } from '../parts/wording';
+import { Coverage } from './coverage';
 import { NeedsYou } from './needs-you';
 
 type Show = (filter: Filter, selected?: string) => void;
@@ -21,7 +22,12 @@ export function OverviewPage({ argument, update, open, workspace }: PageProps<{ 
   if (overview.value === undefined) return <Pending {...overview} />;
   if (overview.value === null) {
     const text = 'Protect an agent and give it some work. Each call that it makes appears here, with its verdict.';
-    return <GetStarted icon="shield" title="No agent has made a call yet" text={text} />;
+    return (
+      <div class="sheet">
+        <GetStarted icon="shield" title="No agent has made a call yet" text={text} />
+        <Coverage workspace={workspace} />
+      </div>
+    );
   }
   const { totals, riskiest, missed, noisiest } = overview.value;
   const show: Show = (filter, selected) => open('verdicts', { filter: { ...filter, period }, selected });
@@ -56,6 +62,7 @@ export function OverviewPage({ argument, update, open, workspace }: PageProps<{ 
           <NoisiestRules rules={noisiest} show={show} />
         </div>
       </div>
+      <Coverage workspace={workspace} />
     </div>
   );
 }

@@ -37,6 +37,8 @@ export interface Intent {
   leavesProgram?: boolean;
   cwd?: string;
   subAgent?: string;
+  /** The agent's id for the task that it runs on as, or for the call with which it ends. */
+  task?: string;
   /** Equal for the same action in any session. */
   action?: string;
   /** For an undo or a rewind: the numbers of the operations that it was asked to take back whole. */

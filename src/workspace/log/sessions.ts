@@ -23,6 +23,9 @@ export type WaitingNotice =
   | (Extract<Notice, { kind: 'rewind' }> & { operation?: number })
   | Exclude<Notice, { kind: 'loss' | 'rewind' }>;
 
+/** The folders in one folder, each by its name and by what identifies it on the disk. */
+export type Neighbours = [name: string, identity: string][];
+
 /** A session's turns in one workspace, summed up. */
 export interface SessionTurns {
   session: string;
@@ -47,6 +50,7 @@ export class Sessions {
 
   markEnded(session: string): void {
     this.database.run('UPDATE sessions SET ended = ? WHERE session = ?', this.now(), session);
+    this.database.run('DELETE FROM neighbours WHERE session = ?', session);
   }
 
   isAtWork(session: string): boolean {
@@ -113,6 +117,17 @@ export class Sessions {
 
   isOwnCommit(id: string, session: string): boolean {
     return !!this.database.get('SELECT 1 FROM own_commits WHERE id = ? AND session = ?', id, session);
+  }
+
+  /** Those that were in `parent` when the session first looked, and still are. Nothing before that look. */
+  neighbours(session: string, parent: string): Neighbours | undefined {
+    const sql = 'SELECT folders FROM neighbours WHERE session = ? AND parent = ?';
+    const row = this.database.get<{ folders: string }>(sql, session, parent);
+    return row && (JSON.parse(row.folders) as Neighbours);
+  }
+
+  setNeighbours(session: string, parent: string, folders: Neighbours): void {
+    this.database.run('INSERT OR REPLACE INTO neighbours VALUES (?, ?, ?)', session, parent, JSON.stringify(folders));
   }
 
   leaveNotice(session: string, notice: WaitingNotice): void {

@@ -126,6 +126,7 @@ export class Upkeep {
       ['files', 'workspace', 'root FROM workspaces'],
       ['packs', 'workspace', 'root FROM workspaces'],
       ['own_commits', 'session', 'session FROM sessions'],
+      ['neighbours', 'session', 'session FROM sessions'],
       ['notices', 'session', 'session FROM sessions'],
     ] as const;
     for (const [table, column, owner] of owners)

@@ -4,6 +4,7 @@ import type { NotCovered } from '../scan/coverage';
 import type { Left, Reverted } from './request';
 
 const MAX_PATH_SHOWN = 160;
+const MAX_PATHS_SHOWN = 20;
 const MAX_FAILURES = 20;
 
 /** What an undo or a rewind did, or would do: a heading for each list of paths, and then whole sentences. */
@@ -37,8 +38,21 @@ export function describeReverted(
   return parts.length > 0 ? parts : [{ sentence: 'Every file is already as it was.' }];
 }
 
-/** How to get at what was left, in a terminal whose folder is `folder`. */
-export function hintsFor(failed: readonly Left[], folder: string): string[] {
+/** As a terminal whose folder is `folder` shows it. */
+export function revertedLines(result: Reverted, folder: string, options: { dryRun?: boolean } = {}): string[] {
+  return [
+    ...describeReverted(result, options).flatMap(({ sentence, paths = [] }) => [
+      sentence,
+      ...paths.slice(0, MAX_PATHS_SHOWN).map((path) => `  ${path}`),
+      ...(paths.length > MAX_PATHS_SHOWN ? [`  and ${plural(paths.length - MAX_PATHS_SHOWN, 'other')}`] : []),
+    ]),
+    ...hintsFor(result.failed, folder),
+    ...(result.replaced ? [`What this replaced is saved too: \`belay undo ${result.replaced}\` brings it back.`] : []),
+  ];
+}
+
+/** How to get at what was left. */
+function hintsFor(failed: readonly Left[], folder: string): string[] {
   const shown = failed.flatMap(({ path, version }) => {
     const name = shortPath(path, { workspace: folder });
     const typed = /^[\w./@+=:,][\w./@+=:,-]*$/.test(name)
