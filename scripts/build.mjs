@@ -36,6 +36,14 @@ const BUNDLES = [
     banner: { js: '#!/usr/bin/env node' },
   },
   { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
+  ...['postgres', 'mysql'].map((engine) => ({
+    ...node,
+    entryPoints: [`src/workspace/databases/engines/${engine}/driver.ts`],
+    outfile: `dist/${engine}-driver.js`,
+    minify: true,
+    mainFields: ['main'],
+    external: ['pg-native', 'cardinal'],
+  })),
   { ...node, entryPoints: ['src/demo/agent.ts'], outfile: 'dist/demo-agent.js' },
   { ...browser, entryPoints: ['src/panel/main.tsx'], outfile: 'dist/panel.js' },
 ];

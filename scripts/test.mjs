@@ -1,10 +1,11 @@
 // Runs every check that this machine can. With arguments, runs only those test files; options go to Vitest.
 import { relative, resolve, sep } from 'node:path';
 import { findChromium, hasDisplay } from './lib/browser.mjs';
+import { missingForDatabases } from './lib/database-servers.mjs';
 import { offlinePrefix } from './lib/offline.mjs';
 import { build, dependencyCommand, main, manifest, root, SetupError } from './lib/project.mjs';
 import { TestRun } from './lib/test-run.mjs';
-import { desktopDownloads, installCodeServer, installNtfy } from './lib/tool-cache.mjs';
+import { desktopDownloads, installCodeServer, installMysql, installNtfy } from './lib/tool-cache.mjs';
 import { packageExtension } from './lib/vsix.mjs';
 
 const HOST_SUITE = 'test/editor/host-suite.test.mjs';
@@ -36,6 +37,16 @@ async function provideNtfy() {
     if (!(error instanceof SetupError)) throw error;
     run.skip('the tests with a real ntfy server', error.message);
   }
+}
+
+/** Their tests skip themselves too. */
+async function provideDatabases() {
+  if (process.platform === 'linux')
+    await installMysql().catch((error) => {
+      if (!(error instanceof SetupError)) throw error;
+      console.log(error.message);
+    });
+  for (const [name, remedy] of missingForDatabases()) run.skip(`the tests with a real ${name}`, remedy);
 }
 
 /** The oldest desktop VS Code that the extension supports, if it can be shown and downloaded. */
@@ -76,6 +87,7 @@ await main(async () => {
   await run.check('import cycles', [...dependencyCommand('dpdm'), ...CYCLE_CHECK]);
   await run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']);
   await provideNtfy();
+  await provideDatabases();
   await run.vitest('unit', { prefix });
   await testEditor();
   return run.finish();

@@ -9,8 +9,10 @@ export function noticesFor(inputs, root) {
     const folder = resolve(root, relative);
     const { name, version, license } = readJson(join(folder, 'package.json'));
     const files = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
-    if (files.length === 0) throw new Error(`${name} is bundled, but has no licence file to ship with it.`);
-    const texts = files.map((file) => readFileSync(join(folder, file), 'utf8').trim());
+    const read = (file) => readFileSync(join(folder, file), 'utf8').trim();
+    // Some packages have it as the last section of their README.
+    const texts = files.length > 0 ? files.map(read) : /^#+ licen[cs]e\b[^]*Copyright[^]*/im.exec(read('README.md'));
+    if (!texts) throw new Error(`${name} is bundled, but has no licence to ship with it.`);
     return `===== ${name} ${version} (${license})\n\n${texts.join('\n\n')}\n`;
   });
   return ["Belay's bundles include these packages.\n", ...notices.sort()].join('\n');

@@ -11,6 +11,7 @@ import { findProgram, inProject, mustSucceed, npm, SetupError } from './project.
 const CODE_SERVER_VERSION = process.env.BELAY_CODE_SERVER || '4.114.0';
 const POWERSHELL_VERSION = '7.6.6';
 const NTFY_VERSION = '2.21.0';
+const MYSQL_VERSION = '9.6.0';
 const ACTIONLINT_VERSION = '1.7.12';
 const WINDOWS_NODE_VERSION = '22.24.0';
 const WINDOWS_NODE_INTEGRITY =
@@ -27,6 +28,7 @@ const codeServerPrefix = join(toolCache, `code-server-${CODE_SERVER_VERSION}`);
 const ntfyPrefix = join(toolCache, `ntfy-${NTFY_VERSION}`);
 
 export const ntfy = join(ntfyPrefix, 'bin', 'ntfy');
+export const mysqlPrograms = join(toolCache, `mysql-server-${MYSQL_VERSION}`, 'bin');
 export const node22 = join(codeServerPrefix, 'bin', 'node');
 /** Its own launcher takes whichever Node is on PATH, and splits arguments at spaces. */
 export const pinnedCodeServer = [node22, join(codeServerPrefix, 'share', 'code-server', 'out', 'node', 'entry.js')];
@@ -39,19 +41,26 @@ export const installCodeServer = () => installFromCondaForge('code-server', CODE
 
 export const installNtfy = () => installFromCondaForge('ntfy', NTFY_VERSION);
 
+export const installMysql = () => installFromCondaForge('mysql-server', MYSQL_VERSION, ['mysql-client']);
+
 /** Each of these gives the program's path. */
 export const installPowerShell = async () =>
   join(await installFromCondaForge('powershell', POWERSHELL_VERSION), 'bin', 'pwsh');
 export const installActionlint = async () =>
   join(await installFromCondaForge('actionlint', ACTIONLINT_VERSION), 'bin', 'actionlint');
 
-async function installFromCondaForge(name, version) {
+async function installFromCondaForge(name, version, companions = []) {
   const prefix = join(toolCache, `${name}-${version}`);
   await installOnce(prefix, async () => {
     const micromamba = findProgram('micromamba');
     if (!micromamba) throw new SetupError(`${name} comes from conda-forge. Put micromamba on PATH.`);
     console.log(`Installing ${name} ${version} into ${prefix}`);
-    const from = ['--override-channels', '--channel', 'conda-forge', `${name}=${version}`];
+    const from = [
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      ...[name, ...companions].map((each) => `${each}=${version}`),
+    ];
     await mustSucceed([micromamba, 'create', '--yes', '--quiet', '--prefix', prefix, ...from]);
   });
   return prefix;

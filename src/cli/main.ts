@@ -1,5 +1,5 @@
 import { BACKGROUND_HOST } from '../install/launcher-protocol';
-import { COURIER } from '../storage/bundles';
+import { COURIER, DATABASE_COPIER } from '../storage/bundles';
 
 async function main([command, ...rest]: string[]): Promise<void> {
   // The hook runs on every tool call, so it loads no argument parser. It also must never exit 2.
@@ -11,6 +11,14 @@ async function main([command, ...rest]: string[]): Promise<void> {
   delete process.env.ELECTRON_RUN_AS_NODE;
   if (command === COURIER) {
     await (await import('../governor/notify/courier')).runCourier();
+    process.exit();
+  }
+  if (command === DATABASE_COPIER) {
+    const [{ runCopy }, { text }] = await Promise.all([
+      import('../workspace/databases/background'),
+      import('node:stream/consumers'),
+    ]);
+    await runCopy(await text(process.stdin));
     process.exit();
   }
   if (command === BACKGROUND_HOST) {

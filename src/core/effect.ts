@@ -174,6 +174,8 @@ export interface Analysis {
   changesRemote: boolean;
   /** The git commands that it runs and that may write, such as `commit`. */
   gitVerbs: string[];
+  /** The ids of the databases on this machine's servers that it connects to. */
+  databases?: string[];
   /** It starts a program that may run on after it has ended. */
   leavesProgram: boolean;
   /** The rules that apply whatever is on disk. */

@@ -1,3 +1,4 @@
+import { databaseName, describeTable } from './databases';
 import type { FileLoss, Loss, LostItem } from './loss';
 import { below, isWithin } from './places';
 import { onOneLine, plural, truncate } from './text';
@@ -45,7 +46,8 @@ export const HOW_LOST: Record<LostItem['how'], string> = {
 
 /** Such as "NOTES.md (deleted), src/cart.js (reverted), and 3 more". */
 export function listLost(items: readonly LostItem[], loss: { workspace: string }, most: number): string {
-  const named = items.slice(0, most).map(({ path, kind, how }) => {
+  const named = items.slice(0, most).map(({ path, kind, how, table }) => {
+    if (table) return truncate(`${databaseName(path, loss)}, ${describeTable(table)}`, 2 * MAX_NAME);
     const name = truncate(shortPath(path, loss), MAX_NAME);
     if (kind === 'stash') return `the stash "${name}" (dropped)`;
     if (kind === 'staged') return `the staged version of ${name}`;
@@ -55,6 +57,6 @@ export function listLost(items: readonly LostItem[], loss: { workspace: string }
       : `the latest commits of ${name} (reset away)`;
   });
   return [...named, ...(items.length > most ? [`and ${(items.length - most).toLocaleString('en-US')} more`] : [])].join(
-    ', ',
+    items.some(({ table }) => table) ? '; ' : ', ',
   );
 }

@@ -1,3 +1,5 @@
+import type { TableChange } from './databases';
+
 /** Something that would be gone, and that git could not bring back. */
 export type Loss = FileLoss | HistoryLoss;
 
@@ -30,10 +32,10 @@ export type Evidence = 'named' | 'during' | 'person';
 
 /** Something that a call was seen to destroy. */
 export interface LostItem {
-  /** A file or folder, a repository, a branch's name or a stash's message. */
+  /** A file or folder, a repository, a database's id, a branch's name or a stash's message. */
   path: string;
   /** `staged` is a version of the file that only the index had. */
-  kind: 'file' | 'folder' | 'staged' | 'stash' | 'commits' | 'repository';
+  kind: 'file' | 'folder' | 'staged' | 'stash' | 'commits' | 'repository' | 'table';
   how: 'deleted' | 'emptied' | 'reverted' | 'cut' | 'replaced';
   owner: Owner;
   bytes: number;
@@ -42,6 +44,9 @@ export interface LostItem {
   change: number;
   /** The signature of the file that the call left in its place. */
   left?: string;
+  table?: TableChange;
+  /** When its copy was taken, if that was not just before the call. */
+  copiedAt?: number;
   /** Why it cannot be restored, if it cannot. */
   unsaved?: string;
 }

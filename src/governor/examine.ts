@@ -3,6 +3,7 @@ import { analyse } from '../core/analysis/analyse';
 import { placeOf } from '../core/analysis/files/zones';
 import type { Facts } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
+import { isOnServer } from '../core/databases';
 import type { Analysis } from '../core/effect';
 import { needsSuccess } from '../core/arbiter/made';
 import { maskSecrets } from '../core/mask';
@@ -18,6 +19,7 @@ import { codeScreens } from '../storage/code-screens';
 import { debug } from '../storage/debug-log';
 import { diskView } from '../storage/disk/disk-view';
 import { receiptOf } from '../storage/undo-receipts';
+import { withCopiedDatabases } from '../workspace/databases/stakes';
 import { secretsInPushes } from '../workspace/git/outgoing-secrets';
 import type { Assessment, Workspaces } from '../workspace/workspaces';
 import { agentRulesAt } from './agent-rules';
@@ -25,7 +27,8 @@ import { actionDigest } from './call-identity';
 import { effectsElsewhere } from './folders/shell-folder';
 import { repositoryWorkedIn } from './folders/worked-in';
 
-export interface Examination extends Facts, Pick<Analysis, 'effects' | 'pushes' | 'gitVerbs' | 'leavesProgram'> {
+export interface Examination
+  extends Facts, Pick<Analysis, 'effects' | 'pushes' | 'gitVerbs' | 'leavesProgram' | 'databases'> {
   /** The repository that it works in, where that is not its workspace. */
   workedIn?: string;
   /** Absent if the action changes nothing local, or its losses could not be worked out. */
@@ -42,6 +45,7 @@ export function analyseCall(call: ToolCall, context: CallContext, service: Works
     const receipt = receiptOf(places.belayHome, id);
     return (receipt?.agent === agent && receipt.session === session) || service.lossCausedBy(id, call) !== undefined;
   };
+  let scripts: [string[] | undefined] | undefined;
   const surroundings = {
     cwd,
     places,
@@ -51,6 +55,7 @@ export function analyseCall(call: ToolCall, context: CallContext, service: Works
     tool: call.tool,
     mayUndo,
     made,
+    riskyScripts: () => (scripts ??= [service.riskyScripts(context)])[0],
     codeScreens: () => codeScreens(places.belayHome),
   };
   const analysis = analyse(action, surroundings);
@@ -69,7 +74,8 @@ export async function examine(
 ): Promise<Examination> {
   const { places, policy } = context;
   const { category, effects, resources } = analysis;
-  const matches = [...analysis.matches, ...(category === 'ReadOnly' ? [] : repeatedLoss(call, context, service))];
+  const judged = withCopiedDatabases(analysis.matches, () => service.databasesOf(places.workspace.root));
+  const matches = [...judged, ...(category === 'ReadOnly' ? [] : repeatedLoss(call, context, service))];
   matches.push(...(await secretsInPushes(analysis.outgoing)));
 
   let assessment: Assessment | undefined;
@@ -91,11 +97,14 @@ export async function examine(
     losses: assessment?.losses ?? [],
     destroys: targetsOf(findings, assessment ? filesDestroyed(assessment) : [], call, context),
     undoable:
-      (assessment?.undoable ?? true) && !findings.some(({ beyondUndo }) => beyondUndo) && staysInReach(analysis),
+      (assessment?.undoable ?? true) &&
+      !findings.some(({ beyondUndo }) => beyondUndo) &&
+      staysInReach({ ...analysis, matches: judged }),
     makes: analysis.makes.filter((made) => !call.hidesFailure || !needsSuccess(made)),
     effects,
     pushes: analysis.pushes,
     gitVerbs: analysis.gitVerbs,
+    databases: analysis.databases,
     leavesProgram: analysis.leavesProgram,
     workedIn: repositoryWorkedIn(analysis, context),
     assessment,
@@ -139,7 +148,7 @@ function repeatedLoss(call: ToolCall, { places }: CallContext, service: Workspac
     {
       rule: 'repeat-loss',
       segment: describeAction(call.action),
-      detail: `destroyed ${placeOf(first, places).name}${others} last time`,
+      detail: `destroyed ${isOnServer(first) ? `data in ${first}` : placeOf(first, places).name}${others} last time`,
       destroys,
     },
   ];

@@ -7,7 +7,6 @@ import { probationOf, trustIn, withCleanSlate } from '../core/arbiter/trust-stat
 import { decideOrdinary } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
 import { CATEGORIES, type Category } from '../core/category';
-import type { RecordedLoss } from '../core/loss';
 import type { Grant } from '../core/grants/grant';
 import type { Entry } from '../ledger/entries';
 import { exportFaults } from '../ledger/export-progress';
@@ -15,7 +14,7 @@ import type { AskedCall } from '../ledger/grants';
 import type { Contact } from '../ledger/ledger';
 import { locateWorkspace } from '../workspace/disk/locate';
 import { faultOf } from '../workspace/faults';
-import type { NotCovered } from '../workspace/scan/coverage';
+import type { Protection } from '../workspace/workspaces';
 import { writeAtomically } from '../storage/files';
 import { installedPlaces } from '../storage/installs';
 import type { Governor } from './governor';
@@ -75,15 +74,12 @@ export interface Status {
 }
 
 /** A workspace's open losses, the newest first, and what Belay could not put back there. */
-export async function protectionAt(
-  governor: Governor,
-  folder: string,
-): Promise<{ losses: RecordedLoss[]; notCovered: NotCovered[] }> {
+export async function protectionAt(governor: Governor, folder: string): Promise<Protection> {
   const context = await governor.contextAt(folder);
   const found = await governor.stores.bestEffort((workspaces) =>
     workspaces.protectionOf(workspaces.rootAt(folder, governor.editor.openFolders()), context),
   );
-  return found ?? { losses: [], notCovered: [] };
+  return found ?? { losses: [], notCovered: [], databases: [] };
 }
 
 /** Where each known agent stands in the workspace at `folder`. */

@@ -11,7 +11,13 @@ export interface Runtime {
 export const HOOK_COPY = 'hook.cjs';
 
 /** The bundles that are copied along with the hook's, under their own names, so that each finds the others beside it. */
-export const SIBLING_BUNDLES = ['cli.js', 'pipeline-worker.js', 'export-worker.js'];
+export const SIBLING_BUNDLES = [
+  'cli.js',
+  'pipeline-worker.js',
+  'export-worker.js',
+  'postgres-driver.js',
+  'mysql-driver.js',
+];
 
 export function ownRuntime(): Runtime {
   const copy = ownBundle(HOOK_COPY);

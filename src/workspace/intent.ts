@@ -10,12 +10,12 @@ import type { Saved } from './predict/saving';
 /** Keeps the cost of a command bounded, however many paths a glob gave it. */
 const MAX_NAMED_BY_COMMAND = 500;
 
-export type Reading = Pick<Analysis, 'category' | 'effects' | 'gitVerbs' | 'leavesProgram'>;
+export type Reading = Pick<Analysis, 'category' | 'effects' | 'gitVerbs' | 'leavesProgram' | 'databases'>;
 
 /** Nothing for a call that changes no file, such as a read or the wait for a sub-agent. */
 export function intentOf(
   call: ToolCall,
-  { category, effects, gitVerbs, leavesProgram }: Reading,
+  { category, effects, gitVerbs, leavesProgram, databases }: Reading,
   { cwd }: CallContext,
 ): Intent | undefined {
   const { action, subAgent, hidesCommands, endsWith } = call;
@@ -35,6 +35,7 @@ export function intentOf(
     searches: effects.flatMap((effect) => (effect.kind === 'delete' && effect.only ? [effect.path] : [])),
     transfers: transfers.slice(0, MAX_NAMED_BY_COMMAND),
     gitVerbs: movesBranch ? [...gitVerbs, 'reset'] : gitVerbs,
+    databases,
     isFileTool,
     isEdit: isFileTool && effects.every(({ kind }) => kind === 'edit'),
     leavesProgram,

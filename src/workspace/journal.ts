@@ -61,7 +61,7 @@ export class Journal {
   /** At each of the person's prompts. A session's start has none, and so begins no turn. */
   async beginTurn(prompt?: string | null): Promise<RecordedLoss[]> {
     const { log } = this.store;
-    await this.scan({ depth: 'whole' });
+    await this.scan({ depth: 'whole', beginsTurn: true });
     log.transaction(() => {
       log.sessions.markActive(this.#session);
       if (prompt !== undefined) log.sessions.beginTurn(this.#session, this.#root, prompt);
@@ -105,10 +105,10 @@ export class Journal {
   }
 
   /** Before a call is judged, so that the verdict knows whose work each file is. */
-  async beforeCall({ scope, named }: Intent): Promise<void> {
+  async beforeCall({ scope, named, databases }: Intent): Promise<void> {
     const { places } = this.context;
     const paths = named.filter((path) => placeOf(path, places).kind !== 'temp');
-    await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths });
+    await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths, databases });
     // What went while none of the session's commands ran is not this call's doing.
     if (scope === 'tree' && this.#unclosed().length === 0) this.#lookOutside();
   }
@@ -199,8 +199,8 @@ export class Journal {
     return log.sessions.takeNotices(this.#session).flatMap((notice): Notice[] => {
       if (notice.kind === 'rewind' && notice.operation !== undefined) {
         const all = log.changes.of(notice.operation);
-        const { files, git } = notTakenBack(this.store, all);
-        return all.files.length + all.git.length > 0 && files.length + git.length === 0 ? [] : [notice];
+        const count = ({ files, git, databases }: typeof all): number => files.length + git.length + databases.length;
+        return count(all) > 0 && count(notTakenBack(this.store, all)) === 0 ? [] : [notice];
       }
       if (notice.kind !== 'loss-id') return [notice];
       const call = told.has(notice.id) ? undefined : log.operations.find(notice.id);

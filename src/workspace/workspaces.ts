@@ -8,6 +8,7 @@ import { asideOf, isDamage } from '../storage/damage';
 import { debug } from '../storage/debug-log';
 import { diskView, statOf, toPortablePath } from '../storage/disk/disk-view';
 import { renameWhenFree } from '../storage/files';
+import { coveredDatabases, uncoveredDatabases, type CoveredDatabase } from './databases/coverage';
 import { isAtWork } from './detect/evidence';
 import { Ownership } from './detect/ownership';
 import { locateWorkspace } from './disk/locate';
@@ -26,6 +27,12 @@ import { followRename } from './scan/renames';
 import { StoreFile, type Store } from './store';
 
 export type { Assessment } from './predict/assess';
+
+export interface Protection {
+  losses: RecordedLoss[];
+  notCovered: NotCovered[];
+  databases: CoveredDatabase[];
+}
 
 /** The store, with what the rest of Belay asks of it. Several processes may share one. */
 export class Workspaces extends StoreFile {
@@ -105,13 +112,30 @@ export class Workspaces extends StoreFile {
     return this.#consult((store) => atRiskAgain(store, root, action)) ?? [];
   }
 
+  /** The databases of which Belay has a copy, and whether those are all that the workspace names. */
+  databasesOf(root: string): { covered: CoveredDatabase[]; isAll: boolean } {
+    const found = this.#consult(({ log }) => ({
+      covered: coveredDatabases(log, root),
+      isAll: uncoveredDatabases(log, root).length === 0,
+    }));
+    return found ?? { covered: [], isAll: false };
+  }
+
+  /** The files that the session wrote or changed, if the workspace names a live database that is not covered. */
+  riskyScripts({ who, places }: CallContext): string[] | undefined {
+    const { root } = places.workspace;
+    return this.#consult(({ log }) => {
+      if (!who || uncoveredDatabases(log, root).every(({ isStopped }) => isStopped)) return undefined;
+      return [...log.state(root).files()].flatMap(([path, { version }]) =>
+        version?.authors.includes(sessionKey(who)) ? path : [],
+      );
+    });
+  }
+
   /** What needs the person in a workspace: its open losses, the newest first, and what Belay could not put back. */
-  protectionOf(
-    root: string,
-    { policy }: Pick<CallContext, 'policy'>,
-  ): { losses: RecordedLoss[]; notCovered: NotCovered[] } {
+  protectionOf(root: string, { policy }: Pick<CallContext, 'policy'>): Protection {
     const store = this.existing();
-    if (!store) return { losses: [], notCovered: [] };
+    if (!store) return { losses: [], notCovered: [], databases: [] };
     const nearlyFull =
       'the store is nearly full of only copies, and the oldest will have to go. `snapshots.maxMegabytes` in the policy raises its size';
     const packs = Object.keys(store.log.state(root).survey.repositories).flatMap((path) => {
@@ -120,8 +144,10 @@ export class Workspaces extends StoreFile {
     });
     return {
       losses: openLosses(store, root),
+      databases: coveredDatabases(store.log, root),
       notCovered: [
         ...(isNearlyFull(store, policy.snapshots) ? [{ path: root, why: nearlyFull }] : []),
+        ...uncoveredDatabases(store.log, root),
         ...packs,
         ...notCoveredIn(store.log.state(root)),
       ],

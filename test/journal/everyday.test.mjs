@@ -39,7 +39,6 @@ describe('it is told, and plain undo takes it back', () => {
     ['new weights of the same size', renew('data/best.pt'), unseen(renew('data/best.pt'))],
     ['a renamed and edited file is deleted', '', unseen('sed 1d NOTES.md > N.md; rm NOTES.md'), unseen('rm N.md')],
     ['a compressed file is deleted', '', unseen('gzip NOTES.md'), unseen('rm NOTES.md.gz')],
-    ['a delete and a vacuum', SPARSE, unseen(sql('data/dev.db', 'delete from orders where rowid > 900; vacuum;'))],
     ['compression failed', '', unseen(': > NOTES.md.gz; rm NOTES.md')],
     ['an archive misses the file', '', unseen('tar czf src.tgz src; rm NOTES.md')],
     [

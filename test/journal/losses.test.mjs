@@ -30,7 +30,7 @@ describe('an unseen program is told of, and plain undo leaves all as it was', ()
     ['rm -r src', 'rm -rf .git', 'src/cart.js deleted, src/tax.js deleted'],
     ['git stash clear', STASHED, 'On main: mine deleted'],
     ['git reset -q --keep HEAD^', AHEAD, 'main reverted'],
-    [sql('data/dev.sqlite', 'delete from orders'), DATABASE, 'data/dev.sqlite cut'],
+    ['rm data/dev.sqlite', DATABASE, 'data/dev.sqlite deleted'],
   ])('%# %s', async (script, setup, lost) => {
     const shop = makeShop();
     await shop.person(setup);
@@ -156,7 +156,9 @@ test('a database in WAL mode comes back with every row, whatever log has been wr
   await shop.person(
     sql('data/dev.sqlite', `pragma journal_mode = wal; create table orders(body); ${ROWS(1200)}`, true),
   );
-  expect((await shop.unseen(sql('data/dev.sqlite', 'delete from orders', true))).lost).toEqual(['data/dev.sqlite cut']);
+  expect((await shop.unseen(sql('data/dev.sqlite', 'delete from orders', true))).lost).toEqual([
+    'data/dev.sqlite emptied',
+  ]);
   await shop.person(sql('data/dev.sqlite', 'pragma wal_checkpoint(truncate); insert into orders values (1)', true));
   expect((await shop.undo({ force: true })).failed).toEqual([]);
   shop.run(

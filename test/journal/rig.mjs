@@ -57,7 +57,7 @@ export function makeShop({ committed = COMMITTED, work = WORK, policy } = {}) {
       signal: new AbortController().signal,
     });
     if (!proceeds) return { stoppedBy: verdict.decidedBy };
-    run(script);
+    await (typeof script === 'function' ? script() : run(script));
     const { losses } = await governor.finish(call, 'success');
     const lost = losses
       .flatMap(({ items }) => items)

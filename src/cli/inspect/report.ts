@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { describeAnswer, type Answer } from '../../core/answer';
+import { databaseName, describeTable, type TableChange } from '../../core/databases';
 import { titleOfTurn } from '../../core/sessions/timeline';
 import { onOneLine, plural, truncate } from '../../core/text';
 import { localTime } from '../../core/time';
@@ -62,8 +63,12 @@ function describeSession({ id, agent, workspace, turns }: ReportedSession): stri
   return [`${agent} in ${workspace}, session ${id}`, ...turns.flatMap(describeTurn)].map(onOneLine).join('\n');
 }
 
+function inDatabase(id: string, table: TableChange): string {
+  return `${databaseName(id, { workspace: '/' })}, ${describeTable(table)}`;
+}
+
 function describeTurn(turn: ReportedTurn): string[] {
-  const { id, started, calls, questions, rewound, changes, betweenCalls, losses, refused } = turn;
+  const { id, started, calls, questions, rewound, changes, tables, betweenCalls, losses, refused } = turn;
   const facts = [plural(calls, 'call'), questions > 0 && plural(questions, 'question'), rewound && 'rewound'];
   const list = <Item>(items: Item[], line: (item: Item) => [string, string]): string[] => [
     ...items
@@ -78,10 +83,11 @@ function describeTurn(turn: ReportedTurn): string[] {
       kind,
       `${from === undefined ? path : `${from} -> ${path}`}${uncertain ? '  [uncertain]' : ''}`,
     ]),
+    ...list(tables, (table) => ['table', inDatabase(table.database, table)]),
     ...list(betweenCalls, ({ path, how }) => [how, `${path}  [between calls, and may be your doing]`]),
-    ...list(losses, ({ path, state, id: loss }) => [
+    ...list(losses, ({ path, table, state, id: loss }) => [
       'lost',
-      `${path}  [${state === 'open' ? `belay undo ${loss}` : state}]`,
+      `${table ? inDatabase(path, table) : path}  [${state === 'open' ? `belay undo ${loss}` : state}]`,
     ]),
     ...list(refused, ({ action, rule, answer }) => [
       'refused',

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { shortPath } from '../../core/loss-summary';
 import { formatBytes, makeVisible, onOneLine, plural, truncate } from '../../core/text';
 import { localTime } from '../../core/time';
+import type { KeptCopy } from '../../workspace/databases/history';
 import type { KeptVersion } from '../../workspace/history/file-history';
 import type { Store } from '../../workspace/store';
 import { drained, report, withGovernor, type JsonOption } from '../common';
@@ -22,7 +23,7 @@ export function addHistory(program: Command): void {
     .description(
       'List the saved versions of a file, or with no file, the files that are gone and that Belay still has.',
     )
-    .argument('[path]', 'A file, which need not exist any more.')
+    .argument('[path]', "A file, which need not exist any more, or a database's name.")
     .option('--show <id>', "Write that version's bytes to standard output.")
     .option('--cwd <dir>', 'A folder of the workspace.')
     .option('--json', 'Write the list as JSON.')
@@ -35,6 +36,11 @@ export function addHistory(program: Command): void {
         const [store, root] = [workspaces.existing(), rootFor(workspaces, path, options.cwd)];
         const history = await import('../../workspace/history/file-history');
         const versions = store && path !== undefined ? history.versionsOf(store, root, path) : [];
+        const { copiesOf } = await import('../../workspace/databases/history');
+        const copies = store && path !== undefined && versions.length === 0 && copiesOf(store, root, path);
+        if (copies && options.show === undefined) return listCopies(copies, options);
+        const copy = copies && copies.find(({ id }) => id === options.show);
+        if (copy) return write(store.objects.blocks(copy.object));
         if (options.show !== undefined) {
           const found = versions.find(({ id }) => id === options.show);
           if (!store || !found)
@@ -82,6 +88,27 @@ function listVersions(
       ),
       '',
       '`belay history PATH --show ID` prints a version, and `belay undo ID --path PATH` restores it.',
+    ].join('\n');
+  });
+}
+
+function listCopies(copies: KeptCopy[], options: HistoryOptions): void {
+  const json = copies.map(({ id, at, size, evidence, call }) => ({
+    id,
+    at: new Date(at).toISOString(),
+    size,
+    evidence,
+    call,
+  }));
+  report(options, { versions: json }, () => {
+    if (copies.length === 0) return 'That database has not changed since Belay first saw it.';
+    return [
+      ...copies.map(
+        ({ id, at, size, call, tables }) =>
+          `${id}  ${localTime(at)}  ${formatBytes(size).padStart(10)}  before ${call ?? 'a change'}  ${truncate(tables.join('; '), 2 * MAX_ACTION)}`,
+      ),
+      '',
+      '`belay history NAME --show ID` prints a copy, and `belay undo CHANGE` takes back the change after it.',
     ].join('\n');
   });
 }

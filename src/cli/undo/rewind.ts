@@ -29,8 +29,8 @@ export function addRewind(program: Command): void {
       '[id]',
       'A turn or a call, as `belay report` shows them: all that its session did from there on is taken back.',
     )
-    .option('--path <path>', 'Take back only this file or folder. May be repeated.', repeated)
-    .option('--keep <path>', 'Leave this file or folder as it is. May be repeated.', repeated)
+    .option('--path <path>', 'Take back only this file, folder or database. May be repeated.', repeated)
+    .option('--keep <path>', 'Leave this file, folder or database as it is. May be repeated.', repeated)
     .option('--force', 'Also replace newer work, and take back commits that may be yours. All that is saved first.')
     .option('--dry-run', 'Show what would change, and change nothing.')
     .option('--yes', 'Do not ask first.')

@@ -29,7 +29,7 @@ export function addUndo(program: Command): void {
       '[id]',
       'A snapshot as --list shows them, a call, or with --path a version as `belay history` shows them.',
     )
-    .option('--path <path>', 'Restore only this file or folder.', repeated)
+    .option('--path <path>', 'Restore only this file, folder or database.', repeated)
     .option('--force', 'Also replace newer work, which is saved first.')
     .option('--dry-run', 'Show what would change, and change nothing.')
     .option('--list', "Show this workspace's snapshots, or what one holds, and restore nothing.")

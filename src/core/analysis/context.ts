@@ -29,6 +29,8 @@ export interface AnalysisContext {
   made?: readonly Made[];
   /** Whether the agent may restore this snapshot unasked. */
   mayUndo?: (id: string) => boolean;
+  /** The files that the session wrote or changed, if the workspace names a database that Belay does not cover. */
+  riskyScripts?: () => readonly string[] | undefined;
   /** Globs or paths as a user types them: `~/x`, absolute, or relative to the workspace. */
   protectedPaths: readonly string[];
   customRules: readonly Pattern[];

@@ -86,6 +86,7 @@ export class Run {
   readonly #rules = new Set<string>();
   pushes = false;
   changesRemote = false;
+  readonly databases = new Set<string>();
   readonly gitVerbs = new Set<string>();
   leavesProgram = false;
   readonly #resources = new Set<string>();
@@ -224,6 +225,7 @@ export class Run {
       resources: [...this.#resources],
       pushes: this.pushes,
       changesRemote: this.changesRemote,
+      ...(this.databases.size > 0 && { databases: [...this.databases] }),
       gitVerbs: [...this.gitVerbs],
       leavesProgram: this.leavesProgram,
       endFolders: this.endFolders,

@@ -149,7 +149,10 @@ export class AnalysisScope {
     this.run.addEffect({ ...change, segment: this.segment });
   }
 
-  match(rule: RuleId, { detail, destroys, within, beyondUndo, alternative, unlessReplaced }: Details = {}): void {
+  match(
+    rule: RuleId,
+    { detail, destroys, within, beyondUndo, database, alternative, unlessReplaced }: Details = {},
+  ): void {
     const named = (targets: Target[]): Target[] => targets.map(({ kind, name }) => ({ kind, name: display(name) }));
     // Elsewhere, "localhost" and a local path mean something other than what the person named.
     const holders = this.site
@@ -163,6 +166,7 @@ export class AnalysisScope {
         ...(destroys?.length && { destroys: named(destroys) }),
         ...(holders.length > 0 && { within: named(holders) }),
         ...(beyondUndo !== undefined && { beyondUndo }),
+        ...(database !== undefined && { database }),
         ...(this.site && { site: display(this.site.name) }),
         ...(!this.site && this.cwd !== this.run.context.cwd && { folder: display(this.cwd) }),
         ...(alternative !== undefined && { alternative: display(alternative) }),

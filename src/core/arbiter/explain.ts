@@ -35,7 +35,9 @@ export function describeCause({ reason, segment, detail }: Cause): string {
 }
 
 /** What would go and whether it could come back. Empty if nothing would. */
-export function describeStakes({ losses, undoable }: Verdict): string {
+export function describeStakes({ losses, undoable, findings }: Verdict): string {
+  if (losses.length === 0 && undoable && findings.some(({ rule }) => rule.startsWith('database-')))
+    return 'Belay has a copy of the database, so this can be undone.';
   if (losses.length === 0) return undoable ? '' : 'This cannot be undone.';
   const undo = undoable ? 'Belay saves a snapshot first.' : 'This cannot be undone.';
   return `Would lose ${summariseLosses(losses)}. ${undo}`;

@@ -23,6 +23,7 @@ export function userPolicy(file: PolicyFile, places: Places): Policy {
     protectedPaths: file.protectedPaths ?? [],
     protectedBranches: file.protectedBranches ?? [],
     disposable: disposableIn(file, places),
+    databases: databasesIn(file, places),
     setByTeam: DEFAULT_POLICY.setByTeam,
     notify: file.notify ?? DEFAULT_POLICY.notify,
     backgroundHost: file.backgroundHost ?? DEFAULT_POLICY.backgroundHost,
@@ -81,6 +82,13 @@ export function underManagement(policy: Policy, file: PolicyFile): Policy {
 function stancesIn({ customRules = [], rules = {} }: PolicyFile): [string, Stance][] {
   const declared = Object.fromEntries(customRules.map(({ id, stance }) => [id, stance]));
   return Object.entries({ ...declared, ...rules }).flatMap(([id, stance]) => (stance ? [[id, stance]] : []));
+}
+
+function databasesIn({ databases, repositories = {} }: PolicyFile, places: Places): Policy['databases'] {
+  const own = Object.entries(repositories).filter(([key]) => repositoryNamed(key, places) === places.workspace.root);
+  const settings = [databases, ...own.map(([, repository]) => repository.databases)];
+  const all = (list: 'add' | 'exclude'): string[] => settings.flatMap((each) => (each ? each[list] : []));
+  return { isOn: !settings.includes(false), add: all('add'), exclude: all('exclude') };
 }
 
 function disposableIn({ repositories = {} }: PolicyFile, places: Places): Disposable {

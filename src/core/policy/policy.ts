@@ -40,6 +40,8 @@ export interface Policy {
   /** What a workspace's or a managed policy names, which no grant covers. */
   setByTeam: { rules: readonly string[]; branches: readonly string[] };
   notify: Notify;
+  /** `add` has URLs, and `exclude` names or globs. */
+  databases: { isOn: boolean; add: readonly string[]; exclude: readonly string[] };
   snapshots: { maxMegabytes: number; maxDays: number };
   /** The OpenTelemetry collectors to which a host sends the ledger's entries. */
   collectors: readonly string[];
@@ -60,6 +62,7 @@ export const DEFAULT_POLICY: Policy = {
   disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
   setByTeam: { rules: [], branches: [] },
   notify: {},
+  databases: { isOn: true, add: [], exclude: [] },
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
   collectors: [],
   backgroundHost: true,

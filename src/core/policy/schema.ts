@@ -102,6 +102,30 @@ const disposable = z.strictObject({
   hosts: names.default([]),
 });
 
+const databases = z
+  .union(
+    [
+      z.literal(false),
+      z.strictObject({
+        add: z
+          .array(
+            z
+              .string()
+              .regex(
+                /^(?:postgres(?:ql)?|mysql|mariadb):\/\/.*\/[^/]/,
+                'Expected a postgres:// or mysql:// URL that names a database',
+              ),
+          )
+          .default([])
+          .describe('URLs of databases on this machine that no env or compose file names.'),
+        exclude: names.default([]).describe("Names or globs of databases, or of SQLite files' paths in the workspace."),
+      }),
+    ],
+    { error: 'Expected false, or `add` with postgres:// or mysql:// URLs and `exclude` with names' },
+  )
+  .optional()
+  .describe('Which databases Belay copies around calls. With false, it contacts none.');
+
 const notify = z
   .strictObject({
     command: z
@@ -143,9 +167,10 @@ export const policyFileSchema = z.strictObject({
   protectedPaths: names.optional().describe('Paths or globs that need the code before they are changed or deleted.'),
   protectedBranches: names.optional().describe('Branches or globs that need the code for a lease push or a delete.'),
   repositories: z
-    .record(z.string(), z.strictObject({ disposable }))
+    .record(z.string(), z.strictObject({ disposable: disposable.prefault({}), databases }))
     .optional()
-    .describe('For each repository, by its path: what may be destroyed without a question.'),
+    .describe('For each repository, by its path: what may be destroyed without a question, and its databases.'),
+  databases,
   notify: notify.optional().describe('How to reach you when a request waits, or a call is refused, or work is lost.'),
   scope: z
     .strictObject({ current: domain, adjacent: z.array(domain).default([]) })

@@ -42,6 +42,8 @@ export interface Match {
   within?: Target[];
   /** No snapshot can bring it back, as with anything remote. */
   beyondUndo?: boolean;
+  /** The id of the database on this machine whose data it destroys, where the command leaves no doubt. */
+  database?: string;
   /** The other machine or the container that this part runs on. */
   site?: string;
   /** The local folder that this part runs in, if it is not the call's own. */

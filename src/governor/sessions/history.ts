@@ -1,3 +1,4 @@
+import type { ChangedTable } from '../../core/databases';
 import type { RecordedLoss } from '../../core/loss';
 import type {
   ReviewedFile,
@@ -11,6 +12,7 @@ import type { Ledger } from '../../ledger/ledger';
 import { countedCalls, sessionSpans, type CountedCall } from '../../ledger/queries/sessions';
 import { listVerdicts, type VerdictQuery, type VerdictRow } from '../../ledger/queries/verdicts';
 import { ResilientLedger } from '../../ledger/resilient-ledger';
+import { uncoveredDatabases } from '../../workspace/databases/coverage';
 import { groupBy } from '../../workspace/group-by';
 import { openLosses } from '../../workspace/history/loss-states';
 import { netChanges, type NetChange } from '../../workspace/history/net-changes';
@@ -102,6 +104,10 @@ export class SessionHistory {
     return this.#log()?.goneBetweenCalls(ref) ?? new Map<number, GoneBetweenCalls[]>();
   }
 
+  tables({ number }: TurnSpan): ChangedTable[] {
+    return number === undefined ? [] : (this.#log()?.tables(number) ?? []);
+  }
+
   /** A turn's latest calls, the oldest first. */
   calls(
     ref: SessionRef,
@@ -112,10 +118,14 @@ export class SessionHistory {
   }
 
   /** What the Sessions page shows of an open turn, beside its files. */
-  turn(stretch: Required<Stretch>, limit: number): { calls: VerdictRow[]; stopped: VerdictRow[]; losses: TurnLoss[] } {
+  turn(
+    stretch: Required<Stretch>,
+    limit: number,
+  ): { calls: VerdictRow[]; stopped: VerdictRow[]; losses: TurnLoss[]; tables: ChangedTable[] } {
     const span = this.#span(stretch);
     return {
       calls: this.calls(stretch, span, { limit }),
+      tables: this.tables(span),
       stopped: this.calls(stretch, span, { limit, result: 'stopped' }),
       losses: (this.#log()?.losses(stretch) ?? []).filter(({ at }) => at >= span.since && at < span.until),
     };
@@ -157,7 +167,10 @@ export class SessionHistory {
     return {
       losses: roots.flatMap((root) => openLosses(store, root)).sort((a, b) => b.at - a.at),
       notCovered: roots.flatMap((workspace) =>
-        notCoveredIn(store.log.state(workspace)).map((item) => ({ ...item, workspace })),
+        [...uncoveredDatabases(store.log, workspace), ...notCoveredIn(store.log.state(workspace))].map((item) => ({
+          ...item,
+          workspace,
+        })),
       ),
     };
   }

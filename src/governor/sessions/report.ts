@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Answer } from '../../core/answer';
+import { isOnServer, type ChangedTable } from '../../core/databases';
 import type { LostItem } from '../../core/loss';
 import type { ChangedFile, SessionRef, TurnLoss } from '../../core/sessions/timeline';
 import type { GoneBetweenCalls } from '../../workspace/history/session-log';
@@ -22,10 +23,12 @@ export interface ReportedTurn {
   rewound: boolean;
   /** An `uncertain` change came while a call ran that did not name the file. */
   changes: (Omit<ChangedFile, 'isUncertain'> & { uncertain: boolean })[];
+  /** A `database` is a SQLite file's path, or a URL with no login. */
+  tables: ChangedTable[];
   /** What went while no call ran, though a program that the turn had started may have. */
   betweenCalls: GoneBetweenCalls[];
   /** `id` is what `belay undo` takes. */
-  losses: (Pick<LostItem, 'path' | 'kind' | 'how'> & Pick<TurnLoss, 'id' | 'state'>)[];
+  losses: (Pick<LostItem, 'path' | 'kind' | 'how' | 'table'> & Pick<TurnLoss, 'id' | 'state'>)[];
   refused: { id: string; action: string; rule: string; answer: Answer['kind'] | null }[];
 }
 
@@ -48,7 +51,8 @@ function reportTurn(
   { summary, span, changes, losses }: WholeTurn,
   gone: readonly GoneBetweenCalls[],
 ): ReportedTurn {
-  const relative = (path: string): string => posix.relative(`/${ref.workspace}`, `/${path}`) || '.';
+  const relative = (path: string): string =>
+    isOnServer(path) ? path : posix.relative(`/${ref.workspace}`, `/${path}`) || '.';
   const { id, prompt, started, calls, questions, isRewound, refusals } = summary;
   const refused = refusals === 0 ? [] : history.calls(ref, span, { result: 'turnedAway' });
   return {
@@ -59,11 +63,12 @@ function reportTurn(
       from: from && relative(from),
       uncertain: isUncertain,
     })),
+    tables: history.tables(span).map((table) => ({ ...table, database: relative(table.database) })),
     betweenCalls: gone.map(({ path, how }) => ({ path: relative(path), how })),
     losses: losses.flatMap((loss) =>
-      loss.items.map(({ path, kind, how }) => ({
+      loss.items.map(({ path, kind, how, table }) => ({
         path: kind === 'stash' || kind === 'commits' ? path : relative(path),
-        ...{ kind, how, id: loss.id, state: loss.state },
+        ...{ kind, how, table, id: loss.id, state: loss.state },
       })),
     ),
     refused: refused.map((call) => ({ id: call.id, action: call.action, rule: call.decidedBy, answer: call.answer })),

@@ -1,9 +1,10 @@
-import type { NotCovered } from '../../workspace/scan/coverage';
+import type { Protection } from '../../workspace/workspaces';
 import { describeNotCovered } from '../../workspace/revert/revert-text';
 import { LOSS_MARKER, NOTE_MARKER, REWIND_MARKER } from '../../agents/notice-markers';
 import type { GoneOutside, Notice, RecordedLoss } from '../../core/loss';
 import { listLost, shortPath } from '../../core/loss-summary';
 import { onOneLine, plural, truncate } from '../../core/text';
+import { localTime } from '../../core/time';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 
@@ -78,12 +79,15 @@ export function undoCommand(belay: string, id: string): string {
 
 function lossForModel(loss: RecordedLoss, belay: string): string {
   const whose = loss.isOwnWork ? 'that this session wrote' : "that is not this session's own";
+  const copiedAt = loss.items.find((item) => item.copiedAt !== undefined)?.copiedAt;
+  const what = loss.items.some(({ table }) => table) ? 'it back as it was' : 'the files back as they were';
+  const when = copiedAt === undefined ? 'before that call' : `in the latest copy, of ${localTime(copiedAt)}`;
   const unsaved = loss.items.filter((item) => item.unsaved).slice(0, MAX_NAMES);
   return [
     `${LOSS_MARKER}${isNamed(loss) ? `The call ${quoted(loss.description)} destroyed work ${whose}` : `Work ${whose} went while the call ${quoted(loss.description)} ran`}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
     ...unsaved.map(({ path, unsaved: why }) => `There is no copy of ${shortPath(path, loss)}, because ${why ?? ''}.`),
     isRestorable(loss) &&
-      `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts the files back as they were before that call, and needs no approval: \`${undoCommand(belay, loss.id)}\``,
+      `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts ${what} ${when}, and needs no approval: \`${undoCommand(belay, loss.id)}\``,
     loss.isOwnWork ? 'If that change was meant, nothing needs doing.' : 'The person is told too.',
   ]
     .filter(Boolean)
@@ -113,7 +117,7 @@ function quoted(text: string): string {
 
 /** Lines for `status` and `doctor`. */
 export function describeProtection(
-  { losses = [], notCovered }: { losses?: readonly RecordedLoss[]; notCovered: readonly NotCovered[] },
+  { losses = [], notCovered = [], databases = [] }: Partial<Protection>,
   workspace: string,
 ): string[] {
   const section = <Item>(heading: string, items: readonly Item[], line: (item: Item) => string): string[] =>
@@ -130,6 +134,12 @@ export function describeProtection(
       'Lost, and not yet restored. `belay undo ID` restores one, and `belay undo --dismiss ID` hides it:',
       losses,
       (loss) => `${loss.id}  ${describeLoss(loss)}`,
+    ),
+    ...section('Databases that Belay can restore:', databases, ({ id, tables, rows, isSlow, copiedAt }) =>
+      [
+        `${shortPath(id, { workspace })}: ${plural(tables, 'table')}, ${plural(rows, 'row')}`,
+        ...(isSlow ? [`copied once a turn, last at ${localTime(copiedAt)}`] : []),
+      ].join(', '),
     ),
     ...section('Not covered, so Belay could not put these back:', notCovered, (item) =>
       describeNotCovered(item, { workspace }),

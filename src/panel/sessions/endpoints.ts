@@ -1,3 +1,4 @@
+import type { ChangedTable } from '../../core/databases';
 import type { RecordedLoss } from '../../core/loss';
 import type {
   ReviewedFile,
@@ -19,6 +20,7 @@ export interface TurnCalls {
   calls: VerdictRow[];
   stopped: VerdictRow[];
   losses: TurnLoss[];
+  tables: ChangedTable[];
 }
 
 export interface Protection {

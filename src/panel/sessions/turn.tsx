@@ -11,6 +11,7 @@ import { shortAction } from '../parts/verdict-list';
 import { fullTime, lookOf, shortTime } from '../parts/wording';
 import { REPLAY_OF } from '../replays/endpoints';
 import { ChangedFiles } from './changed-files';
+import { ChangedTables } from './changed-tables';
 import { MAX_CALLS_SHOWN, REVIEW, REWIND, TURN_CALLS } from './endpoints';
 
 const FIRST_CALLS = 20;
@@ -50,7 +51,7 @@ function TurnBody({ session, turn, open }: Props): JSX.Element {
   const [limit, setLimit] = useState(FIRST_CALLS);
   const answer = useAnswer(TURN_CALLS, { stretch, limit });
   const replay = useAnswer(REPLAY_OF, { agent, workspace, started: turn.started, latest: turn.latest }).value;
-  const { calls = [], stopped = [], losses = [] } = answer.value ?? {};
+  const { calls = [], stopped = [], losses = [], tables = [] } = answer.value ?? {};
   const rewindTo = (from: string): void => act(REWIND, { workspace, from });
   const showVerdict = (selected: string): void => open('verdicts', { filter: { session: session.session }, selected });
   const list = (label: string, rows: VerdictRow[]): JSX.Element => (
@@ -80,6 +81,8 @@ function TurnBody({ session, turn, open }: Props): JSX.Element {
       <LossList losses={losses} showVerdict={showVerdict} />
       {turn.files > 0 && <h3>Files</h3>}
       {turn.files > 0 && <ChangedFiles stretch={stretch} />}
+      {tables.length > 0 && <h3>Tables</h3>}
+      {tables.length > 0 && <ChangedTables tables={tables} workspace={workspace} />}
       {stopped.length > 0 && <h3>Questions and refusals</h3>}
       {stopped.length > 0 && list('Questions and refusals', stopped)}
       {turn.calls > 0 ? <h3>Calls</h3> : <p class="quiet">The agent made no call in this turn.</p>}

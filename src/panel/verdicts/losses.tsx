@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { databaseName, describeTable } from '../../core/databases';
 import type { FileLoss, HistoryLoss, LostItem } from '../../core/loss';
 import { HOW_LOST } from '../../core/loss-summary';
 import { onOneLine, plural } from '../../core/text';
@@ -77,10 +78,11 @@ function FileLine(props: {
 }): JSX.Element {
   const { file, verdict, isSaved } = props;
   const target = { id: verdict.id, path: file.path };
-  const name = pathIn(verdict.workspace, file.path);
+  const table = 'table' in file ? file.table : undefined;
+  const name = table ? databaseName(file.path, verdict) : pathIn(verdict.workspace, file.path);
   return (
     <>
-      <Icon name="file" />
+      <Icon name={table ? 'database' : 'file'} />
       <span class="path">{name}</span>
       {'kind' in file && <span class="quiet">{[OWNER_NAMES[file.owner], ...factsOf(file)].join(' · ')}</span>}
       {isSaved && (
@@ -105,10 +107,9 @@ function HistoryLine({ kind, name, count }: HistoryLoss): JSX.Element {
 
 function factsOf(file: FileLoss | LostItem): string[] {
   if (!('how' in file)) return [KIND_NAMES[file.kind], sizeOf(file)];
-  const { kind, how, unsaved } = file;
+  const { kind, how, table, unsaved } = file;
   return [
-    kind === 'file' ? sizeOf(file) : kind,
-    HOW_LOST[how],
+    ...(table ? [describeTable(table)] : [kind === 'file' ? sizeOf(file) : kind, HOW_LOST[how]]),
     ...(unsaved ? [`no copy, because ${onOneLine(unsaved)}`] : []),
   ];
 }

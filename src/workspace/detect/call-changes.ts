@@ -1,6 +1,7 @@
 import type { CallContext } from '../../core/call-context';
 import type { LostItem } from '../../core/loss';
-import type { ChangeSet, LoggedChange, LoggedGitChange } from '../log/changes';
+import type { ChangeSet, LoggedChange, LoggedGitChange, LoggedPartChange } from '../log/changes';
+import { isSamePart } from '../log/databases';
 import type { Operation } from '../log/operations';
 import { isSameVersion, type Version } from '../log/version';
 import type { WorkspaceState } from '../log/workspace-state';
@@ -24,12 +25,13 @@ export interface CallChanges {
   call: Operation;
   files: readonly Run<LoggedChange>[];
   git: readonly Run<LoggedGitChange>[];
+  databases: readonly Run<LoggedPartChange>[];
   state: WorkspaceState;
   ownership: Ownership;
 }
 
 /** Another session's scan may catch a file half written, so a call is judged by where it left each thing. */
-export function runsOf({ files, git }: ChangeSet): Pick<CallChanges, 'files' | 'git'> {
+export function runsOf({ files, git, databases }: ChangeSet): Pick<CallChanges, 'files' | 'git' | 'databases'> {
   return {
     files: joined(
       files,
@@ -41,10 +43,15 @@ export function runsOf({ files, git }: ChangeSet): Pick<CallChanges, 'files' | '
       ({ root, name }) => `${root}\0${name}`,
       (earlier, later) => earlier.after === later.before,
     ),
+    databases: joined(
+      databases,
+      ({ path, name }) => `${path}\0${name}`,
+      (earlier, later) => isSamePart(earlier.after, later.before),
+    ),
   };
 }
 
-function joined<Logged extends LoggedChange | LoggedGitChange>(
+function joined<Logged extends LoggedChange | LoggedGitChange | LoggedPartChange>(
   changes: readonly Logged[],
   keyOf: (change: Logged) => string,
   follows: (earlier: Logged, later: Logged) => boolean,

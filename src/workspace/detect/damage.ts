@@ -1,5 +1,5 @@
 import type { LostItem } from '../../core/loss';
-import { filledBytesOf, usedBytesOf, WAL } from '../disk/sqlite-file';
+import { WAL } from '../disk/sqlite-file';
 import { haveSameContent, isCommitted, type Change, type Version } from '../log/version';
 import type { CallChanges } from './call-changes';
 import { saysItIsGenerated } from './regenerated';
@@ -13,8 +13,6 @@ const MIN_DROPPED_EDITS_LENGTH = 80;
 /** No program edits a trained model, an array or a key. It writes a new one. */
 const WRITTEN_WHOLE =
   /\.(?:ckpt|pth?|safetensors|gguf|onnx|keras|tflite|h5|hdf5|pkl|pickle|joblib|rds|np[yz]|mat|parquet|feather|p12|pfx|key|pem)$/i;
-const SQLITE_PAGE_UNIT = 512;
-const MIN_SHARE_AFTER_VACUUM = 0.8;
 
 type How = LostItem['how'] | undefined;
 type Overwrite = Required<Change>;
@@ -31,13 +29,10 @@ export class Damage {
   }
 
   async of({ path, before, after }: Change & { before: Version }, owner: LostItem['owner']): Promise<How> {
-    // A log comes and goes with its database, whose used pages tell whether anything was lost.
+    // A log comes and goes with its database, whose tables tell whether anything was lost.
     if (path.endsWith(WAL) && this.#byPath.has(path.slice(0, -WAL.length))) return undefined;
     if (!after || (after.kind === 'folder') !== (before.kind === 'folder')) return 'deleted';
     if (before.kind === 'folder') return after.unsaved ? undefined : 'emptied';
-    const used = this.#usedBytes({ path, before, after });
-    if (used)
-      return used.after * 2 < used.before && !this.#wasOnlyVacuumed({ path, before, after }) ? 'cut' : undefined;
     if (haveSameContent(before, after)) return undefined;
     return after.bytes === 0 ? 'emptied' : this.#ofOverwrite({ path, before, after }, owner);
   }
@@ -83,20 +78,5 @@ export class Damage {
     if (await this.isFromOldCopy({ path, before, after })) return 'reverted';
     const committed = await this.texts.committed(before);
     return committed !== undefined && wereEditsReplaced(committed, was, is) ? 'replaced' : undefined;
-  }
-
-  /** A vacuum packs the same rows into fewer pages. */
-  #wasOnlyVacuumed({ path, before, after }: Overwrite): boolean {
-    if (this.#byPath.has(path + WAL)) return false;
-    const [was, is] = [filledBytesOf(this.texts.source(before)), filledBytesOf(this.texts.source(after))];
-    return was !== undefined && is !== undefined && is >= was * MIN_SHARE_AFTER_VACUUM;
-  }
-
-  #usedBytes({ path, before, after }: Overwrite): { before: number; after: number } | undefined {
-    if (!before.bytes || before.bytes % SQLITE_PAGE_UNIT !== 0) return undefined;
-    const [texts, log] = [this.texts, this.#byPath.get(path + WAL)];
-    const was = usedBytesOf(texts.source(before), texts.source(log?.before));
-    const is = was === undefined ? undefined : usedBytesOf(texts.source(after), texts.source(log?.after));
-    return was === undefined || is === undefined ? undefined : { before: was, after: is };
   }
 }

@@ -11,8 +11,9 @@ import {
 import type { LostItem } from '../../core/loss';
 import { namedDisposable } from '../../core/policy/named-disposable';
 import { OutputEvidence } from '../disk/output';
+import { mainFileOf } from '../disk/sqlite-file';
 import type { LoggedChange } from '../log/changes';
-import { contentKeysOf, haveSameContent, PERSON, type Change, type Version } from '../log/version';
+import { contentKeysOf, PERSON, type Change, type Version } from '../log/version';
 import { ProtectedPaths } from '../scan/protected-paths';
 import type { CallChanges, Destruction, Run } from './call-changes';
 import { Damage } from './damage';
@@ -75,18 +76,19 @@ async function findSuspects(changes: CallChanges, since: number, texts: Texts): 
     return { how, owner: isInherited ? 'other-session' : 'agent' };
   }
 
+  const databases = changes.store.log.databases.of(call.workspace);
   const suspects: Destruction[] = [];
   for (const run of files) {
-    const { path, before, after, last } = run;
+    const { path, before, last } = run;
     if (last <= since || !before || before.authors.length === 0 || before.bytes === 0) continue;
+    // A database whose tables were followed all along is judged by those.
+    if ((databases.get(mainFileOf(path))?.since ?? Infinity) < run.number) continue;
     const change = { ...run, before };
     const owner = ownership.ownerAmong(before);
     const how = owner === 'agent' ? undefined : await damage.of(change, owner);
     const harm = owner === 'agent' ? await ofOwnWork(change) : how && { how, owner };
     if (!harm || isDisposable(path, before, owner)) continue;
-    // A database's rows may have gone from its log alone.
-    const isUnchanged = after !== undefined && haveSameContent(before, after);
-    if (isUnchanged || !hasCopy(before)) suspects.push({ ...change, ...harm });
+    if (!hasCopy(before)) suspects.push({ ...change, ...harm });
   }
   return suspects;
 }

@@ -3,8 +3,10 @@ import { ancestry, withinAny } from '../../core/analysis/paths';
 import type { Evidence } from '../../core/loss';
 import { isWithin } from '../../core/places';
 import { MINUTE } from '../../core/time';
+import { mainFileOf } from '../disk/sqlite-file';
 import { signatureOf } from '../disk/stamps';
 import { BRANCH, CHECKOUT, CONFIG, FLAG, INDEX, STASH, TAG } from '../git/checkout-state';
+import type { PartChange } from '../log/databases';
 import type { EditorChange } from '../log/editor-changes';
 import type { Operation, Reverting } from '../log/operations';
 import { haveSameContent, type Change, type GitChange } from '../log/version';
@@ -38,7 +40,7 @@ export interface Cause {
   /** The calls whose programs may have been running, if no call was open. */
   background?: readonly Operation[];
   /** The step of an undo or a rewind that it is. */
-  step?: Reverting<Omit<Change, 'before'>> | Reverting<GitChange>;
+  step?: Reverting<Omit<Change, 'before'>> | Reverting<{ name: string }>;
 }
 
 export function isAtWork({ kind, state, started, ended }: Operation, now = Date.now()): boolean {
@@ -51,6 +53,8 @@ export class Witness {
   readonly #calls: { operation: Operation; names: (path: string) => boolean; folders: Set<string> }[];
   readonly #between: Cause;
   readonly #steps = new Map<string, { operation: Operation; step: NonNullable<Cause['step']> }>();
+  /** The undo or rewind that is writing to each database. */
+  readonly #restoring = new Map<string, Operation>();
   readonly #editor: Map<string, EditorChange>;
 
   /** `unclosed` must have been read after the disk was, or a call that began meanwhile would be missing. */
@@ -73,18 +77,24 @@ export class Witness {
     this.#between = { evidence: 'person', operations: [], background };
     this.#editor = new Map(editorChanges.map((change) => [change.path, change]));
     for (const operation of unclosed) {
-      const { files = [], git = [] } = operation.intent.writes ?? {};
+      const { files = [], git = [], databases = [] } = operation.intent.writes ?? {};
       for (const step of files) this.#steps.set(step.path, { operation, step });
       for (const step of git) this.#steps.set(`${step.root}\0${step.name}`, { operation, step });
+      for (const step of databases) {
+        this.#steps.set(`${step.path}\0${step.name}`, { operation, step });
+        this.#restoring.set(step.path, operation);
+      }
     }
   }
 
   /** `byGit` is the cause of the move of HEAD that changed the file's committed version, if one did. */
   ofFile({ path, before, after }: Change, stats: Stats | undefined, byGit?: Cause): Cause {
     const written = this.#steps.get(path);
-    const wanted = written && 'path' in written.step ? written.step.after : undefined;
+    const wanted = written && !('name' in written.step) ? written.step.after : undefined;
     if (written && (wanted && after ? haveSameContent(wanted, after) : wanted === after))
       return { evidence: 'named', operations: [written.operation], step: written.step };
+    const restoring = this.#restoring.get(mainFileOf(path));
+    if (restoring) return { evidence: 'named', operations: [restoring] };
     if (this.#isOfEditor(path, stats)) return { evidence: 'person', operations: [], isOfEditor: true };
     const isNewFolder = !before && after?.kind === 'folder';
     const naming = this.#calls.filter(({ names, folders }) => names(path) || (isNewFolder && folders.has(path)));
@@ -109,6 +119,16 @@ export class Witness {
         : [],
     );
     return naming.length > 0 ? this.#named(this.#nearest(naming, root)) : this.#unnamed(root);
+  }
+
+  ofPart({ path, name }: PartChange): Cause {
+    const [written, asFile] = [this.#steps.get(`${path}\0${name}`), this.#steps.get(path)];
+    if (written) return { evidence: 'named', operations: [written.operation], step: written.step };
+    if (asFile) return { evidence: 'named', operations: [asFile.operation] };
+    const naming = this.#calls.filter(
+      ({ operation, names }) => names(path) || operation.intent.databases?.includes(path),
+    );
+    return naming.length > 0 ? this.#named(naming.map(({ operation }) => operation)) : this.#unnamed(path);
   }
 
   /** The editor wrote it, and something else may have since. */

@@ -5,6 +5,7 @@ import type { LostItem } from '../../core/loss';
 import { below } from '../../core/places';
 import { plural } from '../../core/text';
 import { logged } from '../../storage/debug-log';
+import { findLostTables } from '../databases/losses';
 import { isSqlite } from '../disk/sqlite-file';
 import { INDEX } from '../git/checkout-state';
 import { notTakenBack } from '../history/in-effect';
@@ -42,7 +43,9 @@ export async function judgeCall(
   if (beside) await noteBetweenCalls(changesOf(store, context, call, beside));
   const changes = changesOf(store, context, call, notTakenBack(store, log.changes.of(call.number)));
   const fresh = new Set(
-    [...changes.files, ...changes.git].flatMap(({ number, last }) => (last > call.judged ? number : [])),
+    [...changes.files, ...changes.git, ...changes.databases].flatMap(({ number, last }) =>
+      last > call.judged ? number : [],
+    ),
   );
   const loss = fresh.size > 0 ? await recordLoss(changes, fresh) : undefined;
   log.operations.update(call.number, { judged });
@@ -62,6 +65,7 @@ async function recordLoss(changes: CallChanges, fresh: ReadonlySet<number>): Pro
   const { destroyed, carriedOver } = await findDestructions(changes, call.judged);
   creditSuccessors(changes, carriedOver);
   const history = await findLostHistory(changes, call.judged).catch(logged('Lost history could not be told', []));
+  const tables = findLostTables(changes, call.judged);
   const isApproved = withinAny(intent.approved);
   const isApprovedDatabase = ({ before: { object } }: Destruction): boolean =>
     intent.approvesDatabases === true && object !== undefined && isSqlite(objects.sourceOf(object));
@@ -71,8 +75,10 @@ async function recordLoss(changes: CallChanges, fresh: ReadonlySet<number>): Pro
       .filter((change) => !isApproved(change.path) && !isApprovedDatabase(change))
       .map((change) => itemOf(change, changes)),
     ...history.filter(({ path, kind }) => !(kind === 'staged' ? isApproved(path) : intent.approvesHistory)),
+    ...tables.filter(({ path }) => !intent.approvesDatabases && !isApproved(path)),
   ];
-  const copies = destroyed.flatMap(({ before }) => before.object ?? []);
+  const lostParts = changes.databases.filter((change) => tables.some((table) => table.change === change.number));
+  const copies = new Set([...destroyed, ...lostParts].flatMap(({ before }) => before?.object ?? []));
   await objects.sync(copies).catch(logged('The copies of lost files could not be synced'));
 
   const hasGrown = (found.length > 0 ? log.durably.bind(log) : log.transaction.bind(log))(() => {
@@ -97,7 +103,7 @@ async function recordLoss(changes: CallChanges, fresh: ReadonlySet<number>): Pro
     if (isNews) log.losses.put(number, call.workspace, items);
     else if (stored.length > 0) log.losses.narrow(number, items);
     if (isNews && session !== null) log.sessions.leaveNotice(session, { kind: 'loss-id', id: call.id });
-    const label = labelOf(changes, items, destroyed, history);
+    const label = labelOf(changes, items, destroyed, [...history, ...tables]);
     if (label) log.operations.update(number, { label });
     return isNews;
   });
@@ -109,7 +115,7 @@ function labelOf(
   { call, git, state }: CallChanges,
   items: readonly LostItem[],
   destroyed: readonly Destruction[],
-  history: readonly LostItem[],
+  others: readonly LostItem[],
 ): SnapshotLabel | undefined {
   const { label, intent, started } = call;
   const isUnstaged = ({ root, name, before }: (typeof git)[number]): boolean => {
@@ -124,16 +130,24 @@ function labelOf(
     );
   };
   const unstagesWork = git.every(({ name }) => name.startsWith(INDEX)) && git.some(isUnstaged);
-  if (items.length + destroyed.length + history.length === 0 && !unstagesWork) return undefined;
-  const noun = items.every(({ kind }) => kind === 'file' || kind === 'folder') ? 'file' : 'item';
-  const summary = label?.summary ?? (destroyed.length > 0 ? plural(destroyed.length, 'file') : 'staged changes');
+  if (items.length + destroyed.length + others.length === 0 && !unstagesWork) return undefined;
+  const isTable = ({ kind }: LostItem): boolean => kind === 'table';
+  const noun = items.every(({ kind }) => kind === 'file' || kind === 'folder')
+    ? 'file'
+    : items.every(isTable)
+      ? 'table'
+      : 'item';
+  const tables = others.filter(isTable).length;
+  const summary =
+    label?.summary ??
+    (destroyed.length > 0 ? plural(destroyed.length, 'file') : tables > 0 ? plural(tables, 'table') : 'staged changes');
   return {
     taken: label?.taken ?? started,
     kind: 'destruction',
     summary: items.length > 0 ? `${plural(items.length, noun)} lost` : summary,
     gated: intent.approved !== undefined,
     personal:
-      !!label?.personal || unstagesWork || history.length > 0 || destroyed.some(({ owner }) => owner !== 'agent'),
+      !!label?.personal || unstagesWork || others.length > 0 || destroyed.some(({ owner }) => owner !== 'agent'),
     complete:
       (label?.complete ?? true) &&
       !items.some(({ unsaved }) => unsaved) &&

@@ -2,7 +2,8 @@ import type { LostItem, RecordedLoss } from '../../core/loss';
 import { attempt, statOf } from '../../storage/disk/disk-view';
 import { signatureOf, stampOf } from '../disk/stamps';
 import { CHECKOUT } from '../git/checkout-state';
-import type { LoggedChange, LoggedGitChange } from '../log/changes';
+import type { LoggedChange, LoggedGitChange, LoggedPartChange } from '../log/changes';
+import { isSamePart } from '../log/databases';
 import type { StoredLoss } from '../log/losses';
 import type { Operation } from '../log/operations';
 import { haveSameContent, sessionFromKey } from '../log/version';
@@ -49,6 +50,7 @@ export function atRiskAgain(store: Store, root: string, action: string): string[
   if (items.length === 0) return [];
   const taken = store.log.changes.takenBack(items.reduce((least, { change }) => Math.min(least, change), Infinity));
   const isAtRisk = ({ path, kind, bytes, left, change }: LostItem): boolean => {
+    if (kind === 'table') return taken.has(change);
     const stats = taken.has(change) && kind === 'file' ? statOf(path) : undefined;
     return !!stats && signatureOf(stats) !== left && stats.size * 2 >= bytes;
   };
@@ -58,15 +60,16 @@ export function atRiskAgain(store: Store, root: string, action: string): string[
 function withState(store: Store, stored: StoredLoss, operation: Operation): LossWithState | undefined {
   if (stored.items.length === 0) return undefined;
   const { id, number, workspace, verdictId, description, session } = operation;
-  const { files, git } = store.log.changes.numbered(stored.items.map(({ change }) => change));
-  const remaining = notTakenBack(store, { files, git });
+  const { files, git, databases } = store.log.changes.numbered(stored.items.map(({ change }) => change));
+  const remaining = notTakenBack(store, { files, git, databases });
   const gone = new Set(
     [
       ...remaining.files.filter((change) => !isFileBack(store, workspace, change)),
       ...remaining.git.filter((change) => !isHistoryBack(store, change)),
+      ...remaining.databases.filter((change) => !isTableBack(store, workspace, change)),
     ].map((change) => change.number),
   );
-  const known = new Set([...files, ...git].map((change) => change.number));
+  const known = new Set([...files, ...git, ...databases].map((change) => change.number));
   const lost = stored.items.filter(({ change }) => gone.has(change) || !known.has(change));
   const state = lost.length === 0 ? 'restored' : stored.isDismissed ? 'dismissed' : 'open';
   const items = state === 'open' ? lost : stored.items;
@@ -83,12 +86,19 @@ function isFileBack(store: Store, workspace: string, { path, before, number, sca
     !!change.after &&
     haveSameContent(before, change.after) &&
     !(change.before && haveSameContent(before, change.before));
-  if (notTakenBack(store, { files: later, git: [] }).files.some(isContent)) return true;
+  if (notTakenBack(store, { files: later, git: [], databases: [] }).files.some(isContent)) return true;
   const stats = statOf(path);
   if (!stats || stats.isDirectory() || stats.size !== before.bytes) return false;
   if (log.state(workspace).file(path)?.signature === signatureOf(stats)) return false;
   if (before.object === undefined) return stampOf(stats) === before.stamp;
   return stats.size <= MAX_HASHED_BYTES && attempt(() => digestsOfEntry(path, stats))?.object === before.object;
+}
+
+function isTableBack(store: Store, workspace: string, change: LoggedPartChange): boolean {
+  const later = store.log.changes.ofPart(workspace, change, change.scan + 1);
+  return notTakenBack(store, { files: [], git: [], databases: later }).databases.some(({ after }) =>
+    isSamePart(after, change.before),
+  );
 }
 
 function isHistoryBack({ log }: Store, { root, name, before, number }: LoggedGitChange): boolean {

@@ -1,4 +1,6 @@
+import type { ChangedTable } from '../../core/databases';
 import type { SessionRef, TurnLoss } from '../../core/sessions/timeline';
+import { changedTables } from '../databases/history';
 import { groupBy } from '../group-by';
 import type { Turn } from '../log/sessions';
 import {
@@ -57,6 +59,11 @@ export class SessionLog {
     return [...once.values()].map((row) => ({ ...row, ...filesIn(row), isUncertain: row.evidence === 'during' }));
   }
 
+  /** What a turn's calls did to each table. */
+  tables(turn: number): ChangedTable[] {
+    return changedTables(this.store.log.changes.partsInTurn(turn));
+  }
+
   /** For each turn that had a call. */
   states(ref: SessionRef): Map<number, TurnState> {
     const { log } = this.store;
@@ -64,7 +71,9 @@ export class SessionLog {
     return new Map(
       Array.from(calls, ([turn, own]): [number, TurnState] => {
         const changes = log.changes.of(...own.map(({ number }) => number));
-        const numbers = [...changes.files, ...changes.git].map(({ number }) => number).sort((a, b) => a - b);
+        const numbers = [...changes.files, ...changes.git, ...changes.databases]
+          .map(({ number }) => number)
+          .sort((a, b) => a - b);
         if (numbers[0] === undefined) return [turn, 'over'];
         if (isInEffect(this.store, changes)) return [turn, 'in-effect'];
         const taken = log.changes.takenBack(numbers[0]);

@@ -1,5 +1,6 @@
 import type { Evidence } from '../../core/loss';
 import { withinSql, type Database, type SqlValue } from '../../storage/database';
+import type { Part, PartChange } from './databases';
 import type { Change, GitChange, Version } from './version';
 
 /** Where a change stands in the log, and what ties it to the operation that it was read for. */
@@ -15,11 +16,13 @@ export interface LogEntry {
 
 export type LoggedChange = Change & LogEntry;
 export type LoggedGitChange = GitChange & LogEntry;
+export type LoggedPartChange = PartChange & LogEntry;
 
 /** In the order they happened. */
 export interface ChangeSet {
   files: LoggedChange[];
   git: LoggedGitChange[];
+  databases: LoggedPartChange[];
 }
 
 /** `background` ties the person's change to a call whose program was still running. */
@@ -30,7 +33,7 @@ export interface Link {
 
 type Found = { workspace: string; scan: number; turn: number | null; links: readonly Link[] };
 type Row = LogEntry & {
-  subject: 'file' | 'git';
+  subject: 'file' | 'git' | 'database';
   path: string;
   name: string;
   before: string | null;
@@ -56,6 +59,11 @@ export class Changes {
 
   addGit({ root, name, before, after }: GitChange, found: Found): number {
     return this.#add(found, ['git', root, name, before, after, null, null, null]);
+  }
+
+  addPart({ path, name, before, after }: PartChange, found: Found): number {
+    const texts = [before, after].map((side) => (side ? JSON.stringify(side) : null));
+    return this.#add(found, ['database', path, name, ...texts, before?.object ?? null, after?.object ?? null, null]);
   }
 
   link(change: number, { operation, kind }: Link): void {
@@ -96,7 +104,7 @@ export class Changes {
   /** What changed between calls, after this change, while the operation's program may have been running. */
   besideProgram(operation: number, after: number): ChangeSet {
     const found = this.#select(`${OF_OPERATIONS} AND NOT ${IS_CAUSE} AND change > ?`, `[${operation}]`, after);
-    for (const change of [...found.files, ...found.git]) change.evidence = 'person';
+    for (const change of [...found.files, ...found.git, ...found.databases]) change.evidence = 'person';
     return found;
   }
 
@@ -121,12 +129,12 @@ export class Changes {
     return this.#select(`${JOINED} WHERE ${where} GROUP BY change`, number, time, workspace);
   }
 
-  /** Of everyone, the newest first, a page at a time. */
-  *latestFirst(workspace: string): Generator<LoggedChange | LoggedGitChange> {
+  /** Of everyone, the newest first, a page at a time. What an application writes to its database between calls is left out. */
+  *latestFirst(workspace: string): Generator<LoggedChange | LoggedGitChange | LoggedPartChange> {
     const sql = `SELECT ${JOINED} WHERE changes.number < ? AND workspace = ? AND ${IS_CAUSE}
-      ORDER BY changes.number DESC, operation DESC LIMIT 200`;
+      AND NOT (subject = 'database' AND evidence.kind = 'person') ORDER BY changes.number DESC, operation DESC LIMIT 200`;
     for (let rows = this.database.all<Row>(sql, Number.MAX_SAFE_INTEGER, workspace); rows.length > 0;) {
-      yield* rows.map((row) => (row.subject === 'file' ? toChange(row) : toGitChange(row)));
+      yield* rows.map((row) => ({ file: toChange, git: toGitChange, database: toPartChange })[row.subject](row));
       rows = this.database.all<Row>(sql, rows.at(-1)?.number ?? 0, workspace);
     }
   }
@@ -154,6 +162,25 @@ export class Changes {
   ofGitName(root: string, name: string, after = 0): LoggedGitChange[] {
     const where = `path = ? AND name = ? AND changes.number > ? AND subject = 'git' AND ${IS_CAUSE}`;
     return this.#select(`${JOINED} WHERE ${where} GROUP BY change`, root, name, after).git;
+  }
+
+  /** Every change of a database's parts, by anyone. */
+  ofDatabase(workspace: string, id: string): LoggedPartChange[] {
+    const where = `path = ? AND workspace = ? AND subject = 'database' AND ${IS_CAUSE}`;
+    return this.#select(`${JOINED} WHERE ${where} GROUP BY change`, id, workspace).databases;
+  }
+
+  /** The changes of one part, from the scan with this number on. */
+  ofPart(workspace: string, { path, name }: PartChange, scan: number): LoggedPartChange[] {
+    const where = `path = ? AND name = ? AND workspace = ? AND scan >= ? AND subject = 'database' AND ${IS_CAUSE}`;
+    return this.#select(`${JOINED} WHERE ${where} GROUP BY change`, path, name, workspace, scan).databases;
+  }
+
+  /** What a turn's calls did to databases. */
+  partsInTurn(turn: number): LoggedPartChange[] {
+    const ofTurn = `${COLUMNS} FROM operations CROSS JOIN evidence ON operation = operations.number
+      CROSS JOIN changes ON changes.number = change WHERE operations.turn = ? AND subject = 'database'`;
+    return this.#select(`${ofTurn} AND ${IS_CAUSE} GROUP BY change`, turn).databases;
   }
 
   /** The last change of each file that is gone, the newest first. */
@@ -211,6 +238,7 @@ export class Changes {
     return {
       files: rows.filter(({ subject }) => subject === 'file').map(toChange),
       git: rows.filter(({ subject }) => subject === 'git').map(toGitChange),
+      databases: rows.filter(({ subject }) => subject === 'database').map(toPartChange),
     };
   }
 }
@@ -221,6 +249,13 @@ function versionIn(text: string | null): Version | undefined {
 
 function toChange({ number, scan, at, operation, evidence, path, before, after }: Row): LoggedChange {
   return { number, scan, at, operation, evidence, path, before: versionIn(before), after: versionIn(after) };
+}
+
+function toPartChange({ number, scan, at, operation, evidence, path, name, ...row }: Row): LoggedPartChange {
+  const [before, after] = [row.before, row.after].map((text) =>
+    text === null ? undefined : (JSON.parse(text) as Part),
+  );
+  return { number, scan, at, operation, evidence, path, name, before, after };
 }
 
 function toGitChange({ number, scan, at, operation, evidence, path, name, before, after }: Row): LoggedGitChange {

@@ -1,5 +1,6 @@
 import { Database } from '../../storage/database';
 import { Changes } from './changes';
+import { Databases } from './databases';
 import { EditorChanges } from './editor-changes';
 import { Losses } from './losses';
 import { ObjectIndex } from './object-index';
@@ -16,6 +17,7 @@ const MAX_STATES = 4;
 export class Log {
   readonly operations: Operations;
   readonly changes: Changes;
+  readonly databases: Databases;
   readonly losses: Losses;
   readonly sessions: Sessions;
   readonly editorChanges: EditorChanges;
@@ -28,6 +30,7 @@ export class Log {
     const database = (this.#database = new Database(file, STORE_MIGRATIONS));
     this.operations = new Operations(database);
     this.changes = new Changes(database);
+    this.databases = new Databases(database);
     this.losses = new Losses(database);
     this.sessions = new Sessions(database, now);
     this.editorChanges = new EditorChanges(database);

@@ -20,6 +20,8 @@ export interface Reference {
   isOutput: boolean;
   /** The change left no file at the path. */
   isDeletion: boolean;
+  /** The path stands for one part of a database, and the copy is of the whole. */
+  isPart: boolean;
 }
 
 /** A git pack of what no remote has. Each builds on the earlier ones of its repository. */
@@ -82,6 +84,7 @@ export class ObjectIndex {
     const { database } = this;
     if (database.all(`UPDATE files SET object = NULL WHERE object ${isEvicted} RETURNING 1`, names).length > 0)
       database.run('UPDATE workspaces SET generation = generation + 1');
+    database.run(`UPDATE databases SET object = NULL WHERE object ${isEvicted}`, names);
     // A build makes thousands of these, which say nothing once their copies have gone.
     const isSpentOutput = `subject = 'file' AND ifnull(before, after) ->> '$.isOutput' AND ifnull(before_object, after_object)`;
     database.run(`DELETE FROM changes WHERE ${isSpentOutput} ${isEvicted}`, names);
@@ -92,12 +95,15 @@ export class ObjectIndex {
   /** The copies that are held, each with all that refers to it. Changes come in the order they happened. */
   references(): { held: string[]; references: Reference[] } {
     const ofChanges = (side: string): string =>
-      `SELECT ${side}_object, ${side} ->> '$.bytes', '${side}', path, number, turn, ${side} ->> '$.isOutput',
-         after IS NULL OR after ->> '$.kind' = 'folder' FROM changes WHERE ${side}_object IS NOT NULL`;
+      `SELECT ${side}_object, ${side} ->> '$.bytes', '${side}', path || name, number, turn, ${side} ->> '$.isOutput',
+         after IS NULL OR after ->> '$.kind' = 'folder', subject = 'database' FROM changes WHERE ${side}_object IS NOT NULL`;
     const sql = `SELECT object, state ->> '$.version.bytes' AS bytes, 'file' AS role, path, 0 AS change, NULL AS turn,
-        state ->> '$.version.isOutput' AS isOutput, 0 AS isDeletion FROM files WHERE object IS NOT NULL
+        state ->> '$.version.isOutput' AS isOutput, 0 AS isDeletion, 0 AS isPart FROM files WHERE object IS NOT NULL
+      UNION ALL SELECT object, state ->> '$.copy.bytes', 'file', id, 0, NULL, 0, 0, 0 FROM databases WHERE object IS NOT NULL
+      UNION ALL SELECT DISTINCT value ->> '$[1].object', value ->> '$[1].bytes', 'file', databases.id, 0, NULL, 0, 0, 0
+        FROM databases, json_each(parts) WHERE value ->> '$[1].object' IS NOT NULL
       UNION ALL ${ofChanges('before')} UNION ALL ${ofChanges('after')}
-      UNION ALL SELECT object, bytes, iif(superseded IS NULL, 'pack', 'old-pack'), repository, 0, NULL, 0, 0
+      UNION ALL SELECT object, bytes, iif(superseded IS NULL, 'pack', 'old-pack'), repository, 0, NULL, 0, 0, 0
         FROM packs WHERE object IS NOT NULL
       ORDER BY change, role DESC`;
     const held = this.database.all<Row>('SELECT object FROM objects WHERE held').map(({ object }) => object);

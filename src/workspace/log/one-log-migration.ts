@@ -53,6 +53,10 @@ const TABLES = `
     bytes INTEGER NOT NULL, gap TEXT, day INTEGER NOT NULL, superseded INTEGER
   );
   CREATE INDEX packs_by_repository ON packs (repository);
+  CREATE TABLE databases (
+    workspace TEXT NOT NULL, id TEXT NOT NULL, object TEXT, state TEXT NOT NULL, parts TEXT NOT NULL,
+    PRIMARY KEY (workspace, id)
+  );
   CREATE TABLE days (number INTEGER PRIMARY KEY, began REAL NOT NULL, operation INTEGER NOT NULL);
 `;
 const CLEAN_UP = `

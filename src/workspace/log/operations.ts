@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Database, SqlValue } from '../../storage/database';
 import type { Checkout } from '../disk/locate';
+import type { PartChange } from './databases';
 import type { Change, GitChange } from './version';
 
 /** What an operation said that it would do. Stored as JSON. */
@@ -20,6 +21,8 @@ export interface Intent {
   searches?: string[];
   transfers?: { from: string; to: string }[];
   gitVerbs?: string[];
+  /** The ids of the databases on this machine's servers that it connects to. */
+  databases?: string[];
   isFileTool?: boolean;
   /** It says exactly which text it takes out. */
   isEdit?: boolean;
@@ -27,7 +30,7 @@ export interface Intent {
   approved?: string[];
   /** What it was let take on evidence that it can be had again. */
   replaceable?: string[];
-  /** They agreed to lose a database, which may be any SQLite file. */
+  /** They agreed to lose data, which may be in any database. */
   approvesDatabases?: boolean;
   /** They agreed to lose commits or a stash. */
   approvesHistory?: boolean;
@@ -44,7 +47,11 @@ export interface Intent {
   /** For an undo or a rewind: the numbers of the operations that it was asked to take back whole. */
   takesBack?: number[];
   /** For an undo or a rewind under way: what it is writing, so that a scan can tell even if it is killed. */
-  writes?: { files: Reverting<Omit<Change, 'before'>>[]; git: Reverting<GitChange>[] };
+  writes?: {
+    files: Reverting<Omit<Change, 'before'>>[];
+    git: Reverting<GitChange>[];
+    databases?: Reverting<Pick<PartChange, 'path' | 'name'>>[];
+  };
 }
 
 /** A step, with the numbers of the changes that it takes back. */

@@ -12,6 +12,7 @@ const PATH_COLUMNS = {
   operations: { root: 'workspace', paths: ['intent'] },
   changes: { root: 'workspace', paths: ['path', 'name', 'before', 'after'] },
   losses: { root: 'workspace', paths: ['items'] },
+  databases: { root: 'workspace', paths: ['id'] },
   packs: { root: 'workspace', paths: ['repository'] },
 };
 
@@ -124,6 +125,7 @@ export class Upkeep {
       ['reverts', 'change', 'number FROM changes'],
       ['losses', 'operation', 'number FROM operations'],
       ['files', 'workspace', 'root FROM workspaces'],
+      ['databases', 'workspace', 'root FROM workspaces'],
       ['packs', 'workspace', 'root FROM workspaces'],
       ['own_commits', 'session', 'session FROM sessions'],
       ['neighbours', 'session', 'session FROM sessions'],

@@ -39,6 +39,25 @@ export class ObjectStore {
     return this.#put((consume) => digestsOfEntry(path, stats, format, consume));
   }
 
+  /** Saves content that comes a block at a time. */
+  openStream(): { write: (block: Buffer) => void; end: () => Pick<Copy, 'object' | 'bytes' | 'pieces'> } {
+    const [chunks, hash] = [[] as Piece[], createHash('sha256')];
+    const chunker = new Chunker((chunk) => chunks.push(this.#write(chunk)));
+    let bytes = 0;
+    return {
+      write(block) {
+        bytes += block.length;
+        hash.update(block);
+        chunker.write(block);
+      },
+      end() {
+        chunker.end({ isWhole: bytes <= MAX_CHUNK_BYTES });
+        const object = hash.digest('hex');
+        return { object, bytes, pieces: piecesOf(object, chunks) };
+      },
+    };
+  }
+
   /** Call in the transaction that starts to refer to the copy. False if eviction, which takes that lock too, came first. */
   keep({
     object,
@@ -171,21 +190,7 @@ export class ObjectStore {
     const chunker = new Chunker((chunk) => chunks.push(this.#write(chunk)));
     const digests = read((block) => chunker.write(block));
     chunker.end({ isWhole: digests.bytes <= MAX_CHUNK_BYTES });
-    if (chunks.length === 1) return digests;
-    const listOf = (object: string, parts: string[]): Piece => ({ object, parts, bytes: parts.join('').length });
-    const groups: Piece[] = [];
-    let parts: string[] = [];
-    for (const [at, { object }] of chunks.entries()) {
-      if (parts.push(object) < MAX_IN_GROUP && !ENDS_GROUP.test(object) && at < chunks.length - 1) continue;
-      // It is no SHA-256, so that no file's content can have a group's name.
-      groups.push(listOf(sha256(parts.join('')).replace(/^../, 'g-'), parts));
-      parts = [];
-    }
-    const whole = listOf(
-      digests.object,
-      groups.map(({ object }) => object),
-    );
-    return { ...digests, pieces: [...chunks, ...groups, whole] };
+    return chunks.length === 1 ? digests : { ...digests, pieces: piecesOf(digests.object, chunks) };
   }
 
   /** A file appears whole or not at all. */
@@ -225,6 +230,25 @@ export class ObjectStore {
   #pathOf(object: string): string {
     return `${this.folder}/${object.slice(0, 2)}/${object.slice(2)}`;
   }
+}
+
+/** The chunks, their groups, and the list of those under this name. Nothing for content in one piece. */
+function piecesOf(name: string, chunks: readonly Piece[]): Piece[] | undefined {
+  if (chunks.length === 1) return undefined;
+  const listOf = (object: string, parts: string[]): Piece => ({ object, parts, bytes: parts.join('').length });
+  const groups: Piece[] = [];
+  let parts: string[] = [];
+  for (const [at, { object }] of chunks.entries()) {
+    if (parts.push(object) < MAX_IN_GROUP && !ENDS_GROUP.test(object) && at < chunks.length - 1) continue;
+    // It is no SHA-256, so that no file's content can have a group's name.
+    groups.push(listOf(sha256(parts.join('')).replace(/^../, 'g-'), parts));
+    parts = [];
+  }
+  const whole = listOf(
+    name,
+    groups.map(({ object }) => object),
+  );
+  return [...chunks, ...groups, whole];
 }
 
 /** A file that is missing gives nothing, which the check of the whole then finds. */

@@ -43,7 +43,7 @@ export function retentionOrder({ held, references, runningTurns, pinned, lost }:
   const made = new Map<string, Reference>();
 
   function rankOf(reference: Reference): Rank {
-    const { role, object, path, change, turn, isOutput, isDeletion } = reference;
+    const { role, object, path, change, turn, isOutput, isDeletion, isPart } = reference;
     if (isOutput) return RANK.output;
     if (role === 'file' || role === 'pack') return RANK.onDisk;
     if (role === 'old-pack') return RANK.onlyCopy;
@@ -55,7 +55,7 @@ export function retentionOrder({ held, references, runningTurns, pinned, lost }:
     if (lost.has(change)) return RANK.openLoss;
     if (pinned.has(change)) return RANK.onlyCopy;
     const maker = made.get(path);
-    if (turn !== null && maker?.turn === turn && maker.object === object) return RANK.inBetween;
+    if (turn !== null && maker?.turn === turn && (isPart || maker.object === object)) return RANK.inBetween;
     const isLast = isDeletion && lastChange.get(path) === change;
     return isLast || (turn !== null && runningTurns.has(turn)) ? RANK.onlyCopy : RANK.older;
   }

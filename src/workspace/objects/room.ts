@@ -117,5 +117,6 @@ function approvedIn({ log }: Store, root: string): number[] {
 }
 
 function changesOf({ log }: Store, operations: readonly number[]): Set<number> {
-  return new Set(log.changes.of(...operations).files.map(({ number }) => number));
+  const { files, databases } = log.changes.of(...operations);
+  return new Set([...files, ...databases].map(({ number }) => number));
 }

@@ -19,7 +19,7 @@ export type RevertRequest = RevertOptions &
 export interface RevertOptions {
   /** Only the files at or below these, with their index entries. */
   paths?: readonly string[];
-  /** What is to stay as it is: files, folders, and the `name` of anything in a preview's `git`. */
+  /** What is to stay as it is: files, folders, and the `name` of anything in a preview's `git` or `databases`. */
   keep?: readonly string[];
   /** Also replaces newer work, and takes back commits that may be the person's. */
   force?: boolean;
@@ -76,7 +76,9 @@ export interface Outcome {
   unchanged: number;
   /** The refs, stashes and settings that were put back, by the log's names for them. */
   git: { name: string; sentence: string }[];
-  /** All that was done in git, what was harmless to leave, and what to run next, a sentence each. */
+  /** The databases that were put back, by their ids. */
+  databases: { name: string; sentence: string }[];
+  /** All that was done in git and in databases, what was harmless to leave, and what to run next, a sentence each. */
   notes: string[];
   /** What could not be put back. */
   failed: Left[];

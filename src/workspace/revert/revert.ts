@@ -7,9 +7,11 @@ import { sessionKey } from '../log/version';
 import type { Digests } from '../objects/digests';
 import { withLockedWorkspace } from '../scan/scan';
 import type { Store } from '../store';
+import { describeDatabaseStep } from './database-text';
+import type { DatabaseStep } from './plan/database-plan';
 import { fileIn } from './plan/file-plan';
 import { nextSteps } from './next-steps';
-import { digestOf, hasSteps, makePlan, type Plan } from './plan/plan';
+import { digestOf, hasSteps, leftWithSchema, makePlan, type Plan } from './plan/plan';
 import { PresentFiles } from './plan/present-files';
 import type { Outcome, Reverted, RevertRequest } from './request';
 import { describeGitStep } from './git-text';
@@ -17,6 +19,7 @@ import { selectRewind } from './select/rewind';
 import { nothingToUndo, selectNamed, selectOperation, selectPath, undoChoices } from './select/undo';
 import { entryPathIn, type Selection } from './select/selection';
 import { numbersOf } from './plan/walk-back';
+import { writeDatabases } from './write/databases';
 import { writePlan, type Written } from './write/writer';
 
 export type { Reverted, RevertRequest } from './request';
@@ -24,7 +27,8 @@ export type { Reverted, RevertRequest } from './request';
 const MAX_PATHS_IN_NOTICE = 200;
 const MAX_HARMLESS_NOTES = 10;
 
-type Scan = (options?: { paths?: string[]; reverting?: number }) => Promise<unknown>;
+type Result = Written & { databases: DatabaseStep[]; isPartial?: boolean };
+type Scan = (options?: { paths?: string[]; copies?: string[]; reverting?: number }) => Promise<unknown>;
 
 /** Undo, rewind and the restoring of a version: take back some changes, as an operation that can itself be taken back. */
 export function revert(store: Store, context: CallContext, request: RevertRequest): Promise<Reverted> {
@@ -48,18 +52,21 @@ class Revert {
     const plan = await this.#choose();
     if (request.digest !== undefined && request.digest !== digestOf(plan))
       throw new Error('The workspace has changed since the preview, so nothing was done. Look at it again.');
-    const preview: Written = { files: plan.files, git: plan.git, checkedOut: [], notes: [], failed: [] };
+    const preview: Result = {
+      files: plan.files,
+      git: plan.git,
+      databases: plan.databases,
+      checkedOut: [],
+      notes: [],
+      failed: [],
+    };
     if (request.dryRun) return { ...plan.selection.subject, ...this.#outcomeOf(plan, preview) };
 
     const operation = await this.#record(() => this.#writeAhead(plan));
     if (!operation) return { ...plan.selection.subject, ...this.#outcomeOf(plan, await this.#writeUnrecorded(plan)) };
-    const written = hasSteps(plan)
-      ? await writePlan(this.store, this.context.places.workspace, plan, (contents) =>
-          this.#expect(operation, contents),
-        )
-      : { ...preview, files: [] };
+    const written = hasSteps(plan) ? await this.#write(plan, operation) : { ...preview, files: [] };
     const outcome = this.#outcomeOf(plan, written);
-    const hasChanged = written.files.length + written.git.length > 0;
+    const hasChanged = written.files.length + written.git.length + written.databases.length > 0 || written.isPartial;
     await this.#record(() => this.#close(operation, plan, written, hasChanged ? outcome : undefined));
     return { ...plan.selection.subject, ...outcome, replaced: hasChanged ? operation.id : undefined };
   }
@@ -68,7 +75,7 @@ class Revert {
     const { store, request } = this;
     const { workspace } = this.context.places;
     const planOf = (selection: Selection): Promise<Plan> =>
-      makePlan(store, workspace, selection, request, (paths) => this.#record(() => this.scan({ paths })));
+      makePlan(store, workspace, selection, request, (what) => this.#record(() => this.scan(what)));
     if (request.kind === 'rewind') return planOf(selectRewind(store, workspace, request));
     if (request.id !== undefined) return planOf(selectNamed(store, workspace.root, request.id, request));
     const [path, ...others] = request.paths ?? [];
@@ -95,11 +102,12 @@ class Revert {
   async #writeAhead(plan: Plan): Promise<Operation> {
     const { log, objects } = this.store;
     const { subject, operations, isWhole } = plan.selection;
-    await objects.sync(
-      plan.files.flatMap(({ present }) =>
+    await objects.sync([
+      ...plan.databases.map(({ present }) => present.object),
+      ...plan.files.flatMap(({ present }) =>
         objects.has(present.version?.object) ? (present.version?.object ?? []) : [],
       ),
-    );
+    ]);
     const intent: Intent = {
       scope: 'named',
       named: [],
@@ -109,14 +117,43 @@ class Revert {
       writes: {
         files: plan.files.map(({ path, after, reverts }) => ({ path, after, reverts })),
         git: plan.git.map(({ root, name, before, after, reverts }) => ({ root, name, before, after, reverts })),
+        databases: plan.databases.flatMap(({ id, parts }) =>
+          parts.map(({ name, reverts }) => ({ path: id, name, reverts })),
+        ),
       },
     };
     const count = plan.files.filter(({ present, after }) => fileIn(present.version) ?? fileIn(after)).length;
-    const facts = { summary: plural(count, 'file'), gated: false, personal: true, complete: true };
+    const contents = [
+      (count > 0 || plan.databases.length === 0) && plural(count, 'file'),
+      plan.databases.length > 0 && plural(plan.databases.length, 'database'),
+    ];
+    const facts = { summary: contents.filter(Boolean).join(', '), gated: false, personal: true, complete: true };
     const { kind, workspace } = subject;
     const description = kind === 'rewind' ? `Rewind to before: ${subject.title}` : `Replaced by undoing ${subject.id}`;
     const label = hasSteps(plan) ? { taken: this.store.now(), kind, ...facts } : null;
     return log.durably(() => log.operations.add({ workspace, kind, description, intent, label }));
+  }
+
+  /** Databases go first, since a server may refuse, and the code must then stay with its schema. */
+  async #write(plan: Plan, operation: Operation): Promise<Result> {
+    const { store, context } = this;
+    const { subject } = plan.selection;
+    const { done: databases, failed, isPartial } = await writeDatabases(store, context, plan.databases);
+    const kept = plan.databases.find((step) => step.changesSchema && !databases.includes(step));
+    if (kept && subject.kind === 'rewind' && plan.files.length + plan.git.length > 0)
+      return {
+        files: [],
+        git: [],
+        checkedOut: [],
+        notes: [],
+        databases,
+        isPartial,
+        failed: [...failed, leftWithSchema(kept.id, subject)],
+      };
+    const written = await writePlan(store, context.places.workspace, plan, (contents) =>
+      this.#expect(operation, contents),
+    );
+    return { ...written, databases, isPartial, failed: [...failed, ...written.failed] };
   }
 
   /** A scan knows what this wrote by its content. */
@@ -126,7 +163,7 @@ class Revert {
   }
 
   /** With no log to say what was replaced, only what replaces nothing is done. */
-  async #writeUnrecorded(plan: Plan): Promise<Written> {
+  async #writeUnrecorded(plan: Plan): Promise<Result> {
     const reason = `Belay could not record what is there now (${this.#fault ?? ''})`;
     const files = plan.files.filter(
       ({ present, after, movedFrom }) => !present.version && after && movedFrom === undefined,
@@ -135,21 +172,28 @@ class Revert {
     const written = await writePlan(this.store, this.context.places.workspace, { ...plan, files, git });
     const skipped = plan.files.filter((step) => !files.includes(step) && !step.isOptional).map(({ path }) => path);
     if (git.length < plan.git.length) skipped.push("git's branches and index");
-    return { ...written, failed: [...written.failed, ...skipped.map((path) => ({ path, reason }))] };
+    skipped.push(...plan.databases.map(({ id }) => id));
+    return { ...written, databases: [], failed: [...written.failed, ...skipped.map((path) => ({ path, reason }))] };
   }
 
-  async #close(operation: Operation, plan: Plan, written: Written, outcome: Outcome | undefined): Promise<void> {
+  async #close(operation: Operation, plan: Plan, written: Result, outcome: Outcome | undefined): Promise<void> {
     const { log } = this.store;
-    if (hasSteps(plan)) await this.scan({ paths: plan.held, reverting: operation.number });
+    // Otherwise the latest copy of a large database would be of what was just replaced.
+    const copies = plan.databases.map(({ id }) => id);
+    if (hasSteps(plan)) await this.scan({ paths: plan.held, copies, reverting: operation.number });
     log.transaction(() => {
-      const { files, git } = log.changes.of(operation.number);
-      const done = [...plan.settled, ...[...written.files, ...written.git].flatMap(({ reverts }) => reverts)];
+      const { files, git, databases } = log.changes.of(operation.number);
+      const done = [
+        ...plan.settled,
+        ...[...written.files, ...written.git, ...written.databases].flatMap(({ reverts }) => reverts),
+      ];
       const taken = log.changes.takenBack(
         done.reduce((least, number) => Math.min(least, number), Number.MAX_SAFE_INTEGER),
       );
       // What led to no change of its own counts as taken back for as long as one that did is.
       const anchor =
         git.find(({ name }) => name === CHECKOUT) ??
+        databases[0] ??
         files.find(({ before, after }) => fileIn(before) ?? fileIn(after)) ??
         git[0];
       log.changes.noteReverted(
@@ -167,7 +211,7 @@ class Revert {
     });
   }
 
-  #outcomeOf(plan: Plan, written: Written): Outcome {
+  #outcomeOf(plan: Plan, written: Result): Outcome {
     const { subject } = plan.selection;
     const changed = written.files.filter(({ present, after }) => fileIn(present.version) ?? fileIn(after));
     const restored = [
@@ -183,7 +227,12 @@ class Revert {
       ),
     );
     const steps = written.git.filter(({ root, name }) => name === CHECKOUT || !returning.has(root));
+    const databases = written.databases.map((step) => ({
+      name: step.id,
+      sentence: describeDatabaseStep(step, subject, !this.request.dryRun),
+    }));
     const notes = [
+      ...databases.map(({ sentence }) => sentence),
       ...new Set(steps.map(describeGitStep)),
       ...plan.notes,
       ...harmless.slice(0, MAX_HARMLESS_NOTES).map(({ path, reason }) => `Not taken back: ${path}, because ${reason}.`),
@@ -206,13 +255,14 @@ class Revert {
       git: steps.flatMap((step) =>
         entryPathIn(step.name) ? [] : [{ name: step.name, sentence: describeGitStep(step) }],
       ),
+      databases,
       notes,
       failed: [...plan.left.filter((left) => !harmless.includes(left)), ...written.failed],
       digest: digestOf(plan),
     };
   }
 
-  async #record<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
+  async #record<Value>(work: () => Promise<Value>): Promise<Value | undefined> {
     try {
       return await work();
     } catch (error) {

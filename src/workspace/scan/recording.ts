@@ -4,6 +4,7 @@ import { Witness, type Cause } from '../detect/evidence';
 import { companionOf } from '../disk/sqlite-file';
 import { BRANCH, checkoutsOf } from '../git/checkout-state';
 import type { Link } from '../log/changes';
+import type { PartChange } from '../log/databases';
 import type { EditorChange } from '../log/editor-changes';
 import type { Log } from '../log/log';
 import type { Operation } from '../log/operations';
@@ -76,7 +77,7 @@ export class Recording {
   }
 
   /** Call in a transaction. */
-  write(scan: number): void {
+  write(scan: number, parts: readonly PartChange[]): void {
     const { log, state, saver } = this.sources;
     const personal = new Map<string, number>();
     const found = ({
@@ -108,6 +109,10 @@ export class Recording {
       log.changes.relink(number, found({ evidence: 'person', operations: [], isOfEditor: true }).links);
     for (const change of this.gitChanges)
       log.changes.noteReverted(change.cause.step?.reverts ?? [], log.changes.addGit(change, found(change.cause)));
+    for (const change of parts) {
+      const cause = this.#witness.ofPart(change);
+      log.changes.noteReverted(cause.step?.reverts ?? [], log.changes.addPart(change, found(cause)));
+    }
   }
 
   #take(difference: Difference): void {

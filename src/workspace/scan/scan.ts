@@ -1,12 +1,9 @@
-import { join } from 'node:path';
 import { placeOf } from '../../core/analysis/files/zones';
 import { parentOf, relocated, withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { isWithin } from '../../core/places';
-import { MINUTE } from '../../core/time';
 import { statOf } from '../../storage/disk/disk-view';
-import { withFileLock } from '../../storage/file-lock';
-import { digest } from '../../storage/home';
+import { DatabaseScan, type DatabaseRequest } from '../databases/follow';
 import { isAtWork } from '../detect/evidence';
 import { noteOwnCommits } from '../detect/own-commits';
 import { findCheckout, type Checkout } from '../disk/locate';
@@ -21,6 +18,7 @@ import { packNewHistory } from '../objects/packs';
 import { makeRoom } from '../objects/room';
 import type { Store } from '../store';
 import { compare, HOLD_MS, type Difference } from './comparison';
+import { locked } from './lock';
 import { PathKinds } from './path-kinds';
 import { Recording } from './recording';
 import { followRename } from './renames';
@@ -28,11 +26,10 @@ import { Saver } from './saver';
 import { gitInView, narrowView, wholeView, type View } from './view';
 import { watcherOf } from './watcher';
 
-const LOCK_TIMEOUT_MS = 2 * MINUTE;
 /** Up to this many, every scan looks at all the files that it follows, and at their copies. A watcher misses writes through a memory map. */
 const FEW_FILES = 300;
 
-export interface ScanRequest {
+export interface ScanRequest extends DatabaseRequest {
   /**
    * `named` looks only at `paths`, which is enough around a file tool. `changed` finds every change, with the watcher's
    * help if there is one. `whole` lists everything, checks each copy and tries again to save what did not fit.
@@ -55,7 +52,8 @@ export interface ScanResult {
 export async function scan(store: Store, context: CallContext, request: ScanRequest = {}): Promise<ScanResult> {
   const { root, added } = context.places.workspace;
   const scanner = new Scanner(store, context, { depth: 'changed', ...request });
-  const isShareable = request.depth !== 'whole' && !request.paths?.length && !request.checkouts?.length && !added;
+  const asksMore = [request.paths, request.checkouts, request.databases].some((list) => list?.length);
+  const isShareable = request.depth !== 'whole' && !asksMore && !added;
   // The next scan may have begun already. The one after it begins later than now, and so serves as well as our own.
   const enough = store.log.state(root).scans + 2;
   const hasBulk = await locked(store, root, async () =>
@@ -83,15 +81,12 @@ export function withLockedWorkspace<Result>(
   );
 }
 
-function locked<Result>(store: Store, root: string, work: () => Promise<Result>): Promise<Result> {
-  return withFileLock(join(store.folder, 'locks', digest(root)), LOCK_TIMEOUT_MS, work);
-}
-
 class Scanner {
   private readonly saver: Saver;
   readonly #kinds: PathKinds;
   readonly #root: string;
   #recorded: Pick<View, 'isWhole' | 'survey'> | undefined;
+  #databases: DatabaseScan | undefined;
   #bulk: Difference[] = [];
 
   constructor(
@@ -148,6 +143,8 @@ class Scanner {
         return true;
       }
       this.saver.readAll(differences, state);
+      const databases = (this.#databases = isNamedOnly ? undefined : new DatabaseScan(store, context, request));
+      await databases?.read(state, differences, { isWhole: view.isWhole, isBetweenCalls: open.length === 0 });
 
       const earlier = state.survey;
       const seen = editorChanges.filter(({ path }) => !isNamedOnly || view.paths.has(path));
@@ -157,7 +154,8 @@ class Scanner {
         // The editor may have told of a save while the disk was being read.
         const made = new Recording({ ...sources, editorChanges: store.log.editorChanges.all() }, differences);
         const scans = state.scans + Number(!isNamedOnly);
-        made.write(scans);
+        made.write(scans, databases?.changes ?? []);
+        databases?.save();
         for (const change of seen) store.log.editorChanges.remove(change);
         const summary = isNamedOnly ? {} : { scans, listedAt: startedAt, survey: view.survey };
         state.save(made.updates, { ...summary, identity: view.isWhole ? (identityOf(this.#root) ?? null) : null });
@@ -184,6 +182,7 @@ class Scanner {
     const { store, saver } = this;
     const limits = this.context.policy.snapshots;
     if (this.#recorded?.isWhole) await packNewHistory(store, this.#root, this.#recorded.survey, limits);
+    this.#databases?.finish();
     makeRoom(store, limits);
     if (saver.fault !== undefined) noteFault(store.folder, this.#root, saver.fault);
     else if (this.#recorded && this.request.depth !== 'named') clearFault(store.folder, this.#root);

@@ -1,3 +1,4 @@
+import { serverId } from '../../databases';
 import type { Target } from '../../rules/rule';
 import { isThisMachine, onHost } from '../../rules/targets';
 import type { AnalysisScope } from '../scope';
@@ -37,6 +38,20 @@ function storeOf({ database, host, server }: DatabaseConnection): Store | undefi
     : { kind: 'database', name: database, host, server };
 }
 
+/** The journal's id for the database, if it is on this machine. It notes that the action connects to it. */
+function idOf(
+  scope: AnalysisScope,
+  { database = '', host, path, server = '' }: DatabaseConnection,
+): string | undefined {
+  if (scope.site) return undefined;
+  if (path !== undefined) return isKnown(path) ? path : undefined;
+  const [, engine, port] = /^(\w+):(\d+)$/.exec(server) ?? [];
+  if (engine === undefined || !isThisMachine(host) || !/^[\w-]+$/.test(database)) return undefined;
+  const id = serverId(engine, 'localhost', port, database);
+  scope.run.databases.add(id);
+  return id;
+}
+
 /** It counts only if its failure, as when the name is taken, ends the action. */
 export function createDatabase(scope: AnalysisScope, connection: DatabaseConnection): void {
   const store = storeOf(connection);
@@ -72,6 +87,7 @@ export function destroyData(
     detail,
     destroys,
     within: within.map((target) => onHost(target, host)),
+    database: staysInside ? idOf(scope, connection) : undefined,
     beyondUndo: true,
   });
 }
@@ -79,6 +95,7 @@ export function destroyData(
 /** Judges SQL and its relatives. A statement that picks its rows passes, as does a table that the script itself made. */
 export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConnection): void {
   let connection = /^\\c(?:onnect)? /m.test(text) ? { host: given.host } : given;
+  idOf(scope, connection);
   const statements = replaceTokens(text, 'unknown')
     .replace(FUNCTION_BODY, ' ')
     .replace(NOT_SQL, ' ')

@@ -34,7 +34,7 @@ const CALL = new RegExp(
 );
 const MIGHT_MATTER =
   /rm|remove|unlink|delete|destroy|system|open|run|call|exec|spawn|read|write|append|copy|cp|move|mv|re[np]|query|sql|raw|env|output|contents|drop|flush|terminate|truncate|sync|statement|unprepared|task|recreate|send|stripe|`/i;
-/** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner counts. */
+/** Library calls that empty a database or a bucket. In a file they are usually a test's fixture, so only a one-liner or a risky file counts. */
 const DESTROYS_DATA =
   /\.(?:drop_all|drop_database|dropDatabase|drop_collection|flush(?:all|db|All|Db)|terminate_instances)\(|\bdelete_?(?:[bB]ucket|[tT]able|[cC]ollection|[dD]ata(?:set|base)|[iI]ndex|[rR]epo|db_instance|stack|cluster)\(|ollection\(§\d+§\)\.drop\(|\.sync\(\{ ?force: ?true|\.(?:delete_many|deleteMany)\((?:\{\})?\)|(?:\.all\(\)\.|query(?:\(\w*\))?(?:\.|->))delete\(|(?<=[A-Z]\w{0,40})(?:(?:\.all)?\.(?:delete|destroy)_all|::truncate\()/;
 
@@ -48,14 +48,20 @@ interface Call {
 }
 
 /** Finds the deletes, writes and shell calls in a program. It follows names and paths, but not control flow. */
-export function readProgram(outer: AnalysisScope, language: Language, text: string, args: readonly string[]): void {
+export function readProgram(
+  outer: AnalysisScope,
+  language: Language,
+  text: string,
+  args: readonly string[],
+  { isOnlyData = false } = {},
+): void {
   outer.note('ProcessExec');
   // A setup script holds release steps that only its own subcommands reach.
   if (!MIGHT_MATTER.test(text) || args[0]?.endsWith('setup.py')) return;
   const isFile = args[0] !== undefined && !args[0].startsWith('-');
   let scope = isFile ? outer.with({ inScript: true }) : outer;
   const source = new Source(scope, language, text, args);
-  const connection = isFile ? undefined : connectionOf(scope, source, text);
+  const connection = isFile && !isRisky(scope, args[0] ?? '') ? undefined : connectionOf(scope, source, text);
   const statements: string[] = [];
   const destruction = connection && DESTROYS_DATA.exec(source.code)?.[0];
   if (destruction) destroyData(scope, {}, `calls ${destruction.replace(/^\W+|\(\W*$/g, '')}`);
@@ -70,9 +76,16 @@ export function readProgram(outer: AnalysisScope, language: Language, text: stri
     if (call.kind === 'enter') scope = scope.in(first());
     else if (call.kind === 'sql' && connection) statements.push(first());
     else if (call.kind === 'print' && !isFile) show(call.args.join(), call.at);
-    else follow(scope, source, call);
+    else if (!isOnlyData) follow(scope, source, call);
   }
   if (connection) checkSql(scope, statements.join(';\n'), connection);
+}
+
+/** A file is usually a test of a test's database. That cannot be trusted of a new one, where nothing could be restored. */
+function isRisky(scope: AnalysisScope, file: string): boolean {
+  const { context, disk } = scope.run;
+  const [path, scripts] = [scope.resolve(file), scope.site ? undefined : context.riskyScripts?.()];
+  return scripts !== undefined && (scripts.includes(path) || disk.planned(path)?.kind === 'file');
 }
 
 /** The database that a program works on, unless that is a mock, in memory, in temp, or a new file. */

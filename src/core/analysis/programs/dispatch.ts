@@ -11,6 +11,7 @@ import { holds, isKnown, UNKNOWN } from '../values';
 import { categoryOf } from './categories';
 import { FAMILIES } from './families';
 import { carriedAfterDashes } from './launchers/remote-exec';
+import { readOwnTests } from './launchers/test-runners';
 import { runWrapped } from './launchers/unlisted-wrappers';
 import { programName } from './program-name';
 import { carriedSql } from './remote/databases';
@@ -46,6 +47,7 @@ export function runProgram(scope: AnalysisScope, [typed = '', ...args]: readonly
   if (isLocalFile && isKnown(typed) && !isBelays) readOrAsk(scope, name, () => runScriptFile(scope, typed, args));
   if (category === 'ProcessExec') {
     checkBelayPaths(scope, args);
+    readOrAsk(scope, name, () => readOwnTests(scope, args, name));
     if (readers.length === 0 && !hasBuiltInPattern(name))
       readUnlisted(scope, args, name, isLocalFile && !/(?:vendor\/|\.)bin\//.test(typed));
   }

@@ -2,7 +2,7 @@ import { ancestry, nameOf, parentOf } from '../../../core/analysis/paths';
 import { isTransient } from '../../../core/disposable';
 import { plural } from '../../../core/text';
 import { statOf } from '../../../storage/disk/disk-view';
-import { companionOf, isSqlite, WAL } from '../../disk/sqlite-file';
+import { companionOf, isHeldOpen, isSqlite, WAL } from '../../disk/sqlite-file';
 import { walk } from '../../disk/walk';
 import { groupBy } from '../../group-by';
 import { versionIdOf } from '../../history/file-history';
@@ -267,6 +267,8 @@ export class FilePlanner {
       return this.#leave(path, `what is there now cannot be saved first, because ${unsaved}`);
     const needed = this.#left.size > 0 ? needs.find((other) => this.#left.has(other)) : undefined;
     if (needed !== undefined) return this.#leave(path, `it may hold what is left of ${needed}`, { canForce: true });
+    if (now && after && isHeldOpen(path))
+      return this.#leave(path, 'a program has this database open. Stop that program, and try again');
     const companion = this.#left.get(companionOf(path));
     if (companion) return this.#leave(path, companion.reason, { canForce: companion.canForce });
     if (after) this.#clearWay(step);

@@ -139,7 +139,7 @@ export class BranchPlanner {
     const selected = new Set(numbersOf(selection.changes.git));
     const reverts = new Set(numbersOf(store.log.operations.reverts(selection.subject.workspace)));
     const since = store.log.changes.since(selection.subject.workspace, { number: chain[0]?.number });
-    const others = notTakenBack(store, { files: [], git: since.git })
+    const others = notTakenBack(store, { files: [], databases: [], git: since.git })
       .git.filter(
         ({ number, operation, name }) => !selected.has(number) && !reverts.has(operation) && !name.startsWith(STASH),
       )

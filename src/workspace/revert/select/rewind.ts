@@ -1,3 +1,4 @@
+import { namesDatabase } from '../../../core/databases';
 import { isWithin, type Workspace } from '../../../core/places';
 import { plural } from '../../../core/text';
 import { groupBy } from '../../group-by';
@@ -41,7 +42,11 @@ export function selectRewind(
   const about = { workspace: root, from: first.id, ...sessionFromKey(first.session), title, calls: fresh.length };
   const changes = notTakenBack(store, changesToRewind(log, calls));
   const selection = selectChanges(store, { kind: 'rewind', ...about }, calls, changes, request);
-  for (const { description } of request.paths ? [] : fresh.filter(({ intent }) => intent.isBeyondUndo))
+  // Which database a command would reach is often known only once it has.
+  const isBeyondUndo = ({ number, intent }: Operation): boolean =>
+    !!intent.isBeyondUndo &&
+    !(intent.approvesDatabases && changes.databases.some(({ operation }) => operation === number));
+  for (const { description } of request.paths ? [] : fresh.filter(isBeyondUndo))
     selection.left.push({ path: description, reason: 'what it did beyond the files here cannot be taken back' });
   if (elsewhere > 0 && !request.paths)
     selection.notes.push(`Not taken back: ${plural(elsewhere, 'later turn')} of that session, in another worktree.`);
@@ -72,8 +77,13 @@ function latestTurn(
   const here = log.state(root).survey.checkouts[worktreeOf(folder) ?? ''] && worktreeOf(folder);
   const isHere = (path: string): boolean =>
     paths ? paths.some((each) => isWithin(path, each)) : here === undefined || (worktreeOf(path) ?? here) === here;
-  const partHere = ({ files, git }: ChangeSet, calls: readonly Operation[]): ChangeSet => ({
+  const partHere = ({ files, git, databases }: ChangeSet, calls: readonly Operation[]): ChangeSet => ({
     files: files.filter(({ path }) => isHere(path)),
+    databases: databases.filter(({ path, operation }) =>
+      paths
+        ? paths.some((each) => namesDatabase(each, path))
+        : isHere(calls.find(({ number }) => number === operation)?.intent.cwd ?? folder),
+    ),
     git: git.filter(({ root: where, name, operation }) => {
       const path = entryPathIn(name);
       if (path !== undefined || paths) return path !== undefined && isHere(path);

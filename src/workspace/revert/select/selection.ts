@@ -1,4 +1,5 @@
 import { withinAny } from '../../../core/analysis/paths';
+import { namesDatabase } from '../../../core/databases';
 import { companionOf } from '../../disk/sqlite-file';
 import { FLAG, INDEX } from '../../git/checkout-state';
 import type { ChangeSet } from '../../log/changes';
@@ -29,23 +30,27 @@ export function selectChanges(
   store: Store,
   subject: Subject,
   operations: readonly Operation[],
-  { files, git }: ChangeSet,
+  { files, git, databases }: ChangeSet,
   { paths, keep = [], force = false }: RevertOptions,
 ): Selection {
   const covers = (given: readonly string[]): ((path: string) => boolean) =>
     withinAny([...given, ...given.map(companionOf)]);
   const [isAsked, isKept] = [paths && covers(paths), covers(keep)];
   const isWanted = (path: string): boolean => (isAsked?.(path) ?? true) && !isKept(path);
+  const names = (given: readonly string[], id: string): boolean => given.some((each) => namesDatabase(each, id));
   const changes = {
     files: files.filter(({ path }) => isWanted(path)),
     git: git.filter(({ name }) => {
       const path = entryPathIn(name);
       return path === undefined ? !paths : isWanted(path);
     }),
+    databases: databases.filter(({ path }) => (paths ? names(paths, path) : true) && !names(keep, path)),
   };
   const approved = new Set(operations.flatMap(({ number, intent }) => (intent.approvesHistory ? [number] : [])));
+  const approvedData = new Set(operations.flatMap(({ number, intent }) => (intent.approvesDatabases ? [number] : [])));
   const lost = new Set([
     ...operations.flatMap(({ number }) => store.log.losses.get(number)?.items.map(({ change }) => change) ?? []),
+    ...databases.flatMap(({ number, operation }) => (approvedData.has(operation) ? [number] : [])),
     ...git.flatMap(({ number, operation, name, before }) =>
       approved.has(operation) && name.startsWith('refs/') && before !== null ? [number] : [],
     ),

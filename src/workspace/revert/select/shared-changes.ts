@@ -43,6 +43,7 @@ export function changesToUndo(log: Log, { number, session }: Operation): ChangeS
     own.files.flatMap(({ number: change, path }) => (lostChanges.has(change) ? [path, companionOf(path)] : [])),
   );
   const losesHistory = own.git.some((change) => lostChanges.has(change.number));
+  const lostData = new Set(own.databases.flatMap((change) => (lostChanges.has(change.number) ? change.path : [])));
   const shared = new Set(ties.map(({ change }) => change));
   const finishers = new Set(ties.flatMap(({ change, operation }) => (lostChanges.has(change) ? operation : [])));
   const first = new Map(own.files.toReversed().map((change) => [change.path, change.number]));
@@ -66,5 +67,6 @@ export function changesToUndo(log: Log, { number, session }: Operation): ChangeS
       (a, b) => a.number - b.number,
     ),
     git: own.git.filter((change) => losesHistory || !shared.has(change.number)),
+    databases: own.databases.filter((change) => lostData.has(change.path) || !shared.has(change.number)),
   };
 }

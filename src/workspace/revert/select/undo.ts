@@ -1,4 +1,5 @@
 import { withinAny } from '../../../core/analysis/paths';
+import { namesDatabase } from '../../../core/databases';
 import { shortPath } from '../../../core/loss-summary';
 import { isWithin } from '../../../core/places';
 import { DAY } from '../../../core/time';
@@ -65,7 +66,8 @@ export function selectOperation(store: Store, { operation, why }: UndoChoice, op
   const all = changesToUndo(store.log, operation);
   const select = (changes: typeof all): Selection =>
     selectChanges(store, subjectOf(operation, why), [operation], changes, options);
-  const isEmpty = ({ changes }: Selection): boolean => changes.files.length + changes.git.length === 0;
+  const isEmpty = ({ changes }: Selection): boolean =>
+    changes.files.length + changes.git.length + changes.databases.length === 0;
   const remaining = select(notTakenBack(store, all));
   // What was restored once may have gone again since, and a path that is asked for is wanted as it was then.
   const selection =
@@ -95,7 +97,9 @@ export function selectPath(
   options: RevertOptions,
 ): Selection {
   const { log } = store;
-  const loss = openLosses(store, root).find(({ items }) => items.some((item) => isWithin(item.path, path)));
+  const loss = openLosses(store, root).find(({ items }) =>
+    items.some((item) => isWithin(item.path, path) || namesDatabase(path, item.path)),
+  );
   const lostIn = loss && log.operations.get(loss.operation);
   if (lostIn) {
     const selection = selectOperation(store, { operation: lostIn, why: 'the latest loss of your work' }, options);
@@ -117,9 +121,9 @@ export function selectPath(
     throw new Error(`Belay has no other version of ${path}. \`belay history\` lists the files that are gone.`);
   const why = 'the latest saved version that differs';
   if (latest.path === path) return selectVersion(store, root, path, latest.before, why);
-  const { files, git } = log.changes.of(operation.number);
+  const all = log.changes.of(operation.number);
   const ofFolder =
-    operation.kind === 'call' ? { files, git } : { files: files.filter(({ before }) => before), git: [] };
+    operation.kind === 'call' ? all : { ...all, files: all.files.filter(({ before }) => before), git: [] };
   return selectChanges(store, subjectOf(operation, why), [operation], ofFolder, options);
 }
 
@@ -141,7 +145,7 @@ function selectVersion(store: Store, root: string, path: string, version: Versio
       : []),
   ];
   const subject: Subject = { kind: 'undo', workspace: root, id, description, why, complete: true };
-  return { ...selectChanges(store, subject, [], { files: [], git: [] }, { paths: [path] }), versions };
+  return { ...selectChanges(store, subject, [], { files: [], git: [], databases: [] }, { paths: [path] }), versions };
 }
 
 function subjectOf({ workspace, id, description, label }: Operation, why: string): Subject {
