@@ -2,10 +2,12 @@ import { INSTALLABLE_AGENTS, labelOf } from '../agents/registry';
 import type { SandboxState } from '../agents/shared/sandbox';
 import type { CallContext } from '../core/call-context';
 import type { CoverageLine } from '../core/sessions/coverage';
+import { isOnServer } from '../core/databases';
 import { isWithin } from '../core/places';
 import { plural } from '../core/text';
 import type { Governor } from '../governor/governor';
 import { journalFaults, protectionAt } from '../governor/status';
+import { describeDatabase, describeNotCovered } from '../governor/wording/notice-text';
 import { failures, inspect, type Inspection } from './inspect';
 import { sandboxOf } from './settings/switches';
 
@@ -44,6 +46,9 @@ export async function coverageAt(
       .slice(0, 1)
       .map(({ finding }): Line => ({ covered: 'no', text: `${labelOf(agent)} is not protected. ${finding}` })),
   );
+  const { root } = context.places.workspace;
+  const hasLooked =
+    (await governor.stores.bestEffort((workspaces) => workspaces.existing()?.log.upkeep.has(root))) ?? false;
   const isProtected = failing.length < wanted.length;
   const machine = wanted.map(({ agent }): Line => {
     const { state, finding, remedy } = sandboxOf(agent, home, context.cwd);
@@ -52,17 +57,18 @@ export async function coverageAt(
   if (isProtected && machine.some(({ covered }) => covered !== 'yes'))
     machine.push({ covered: 'partly', text: WITHOUT_SANDBOX });
   return [
-    ...about('folders', [...failing, ...(isProtected ? await folderLines(governor, context, protection) : [])]),
-    ...about('databases', isProtected ? databaseLines() : []),
+    ...about('folders', [...failing, ...(isProtected ? folderLines(governor, context, protection, hasLooked) : [])]),
+    ...about('databases', isProtected ? databaseLines(context, protection, hasLooked) : []),
     ...about('machine', machine),
   ];
 }
 
-async function folderLines(
+function folderLines(
   governor: Governor,
   { cwd, places }: CallContext,
   { notCovered }: Protection,
-): Promise<Line[]> {
+  hasLooked: boolean,
+): Line[] {
   const [fault] = journalFaults(governor, cwd);
   if (fault !== undefined) return [{ covered: 'no', text: fault }];
   const { root, folders } = places.workspace;
@@ -70,7 +76,6 @@ async function folderLines(
     return [
       { covered: 'no', text: `${root} is, or holds, your home, so Belay saves only what a command names there.` },
     ];
-  const hasLooked = await governor.stores.bestEffort((workspaces) => workspaces.existing()?.log.upkeep.has(root));
   const skipped = 'Installed packages, virtual environments and caches are left out.';
   const lines: Line[] = [{ covered: 'yes', text: `Belay can put back the files in ${folders.join(', ')}. ${skipped}` }];
   if (!hasLooked)
@@ -78,20 +83,37 @@ async function folderLines(
       covered: 'partly',
       text: 'No agent has worked here yet, so Belay does not know whether anything is too large to save.',
     });
-  if (notCovered.length > 0)
+  const unsaved = notCovered.filter(({ path }) => !isOnServer(path));
+  if (unsaved.length > 0)
     lines.push({
       covered: 'no',
-      text: `Belay could not put back ${plural(notCovered.length, 'item')}, listed under "Not covered".`,
+      text: `Belay could not put back ${plural(unsaved.length, 'item')}, listed under "Not covered".`,
     });
   return lines;
 }
 
-function databaseLines(): Line[] {
-  return [
-    { covered: 'yes', text: 'A SQLite file in the project is saved like any other file.' },
-    {
-      covered: 'no',
-      text: 'Belay has no copy of a database on a server. It only asks before a command that it can read destroys one.',
-    },
+function databaseLines(
+  { policy, places }: CallContext,
+  { databases, notCovered }: Protection,
+  hasLooked: boolean,
+): Line[] {
+  if (!policy.databases.isOn)
+    return [
+      { covered: 'no', text: 'The policy switches copies of databases off. A SQLite file is still saved as a file.' },
+    ];
+  if (!hasLooked)
+    return [{ covered: 'partly', text: "Belay looks for this project's databases when an agent first works here." }];
+  const place = { workspace: places.workspace.root };
+  const lines = [
+    ...databases.map((database): Line => ({
+      covered: database.isSlow ? 'partly' : 'yes',
+      text: `${describeDatabase(database, place)}.`,
+    })),
+    ...notCovered.flatMap((item): Line[] =>
+      isOnServer(item.path) ? [{ covered: 'no', text: `${describeNotCovered(item, place)}.` }] : [],
+    ),
   ];
+  return lines.length > 0
+    ? lines
+    : [{ covered: 'partly', text: 'Belay has found no database here. `databases` in the policy adds one.' }];
 }

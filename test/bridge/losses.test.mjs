@@ -33,6 +33,16 @@ test.each([
   expect(sandbox.read('plan.md')).toBe('my plan\n');
 });
 
+test('what goes while a command runs in the background is mentioned to the model', async () => {
+  const { sandbox, talk, end } = await inTurn();
+  const rawInput = { command: 'chore', run_in_background: true };
+  talk.report('a', { ...execute('chore'), rawInput, status: 'completed' });
+  await end();
+  await talk.prompt('next');
+  rmSync(sandbox.path('plan.md'));
+  expect(JSON.stringify(await talk.prompt('and next'))).toMatch(/belay\/note.*plan\.md/);
+});
+
 test('a committed file that an observed edit replaced is rewound, and not taken for a new one', async () => {
   const { sandbox, governor, talk, end } = await inTurn();
   const path = sandbox.path('kept.txt');

@@ -1,10 +1,12 @@
+import { execSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { sandboxOf } from '../../src/install/settings/switches';
 import { findHome } from '../../src/storage/home';
 import { dirtySandbox } from '../governor/rig.mjs';
-import { belay } from '../support/belay.mjs';
+import { ROWS, sql } from '../journal/rig.mjs';
+import { belay, claudeSession } from '../support/belay.mjs';
 import { makeSandbox } from '../support/sandbox.mjs';
 import { pathWith } from './rig.mjs';
 
@@ -43,10 +45,15 @@ test('doctor says what is covered, and claims nothing for a hook that is switche
   const sandbox = dirtySandbox();
   sandbox.env.PATH = pathWith(sandbox, 'cat', 'curl', 'git');
   await belay(sandbox, ['install', 'claude']);
+  expect((await belay(sandbox, ['doctor'])).stdout).toMatch(/Databases\n +In part +Belay looks for/);
+  execSync(sql('dev.sqlite', `create table orders (id); ${ROWS(12)}`), { cwd: sandbox.workspace });
+  sandbox.write({ '.env': 'DATABASE_URL=postgres://app@db.example.com/shop\n' });
+  await claudeSession(sandbox).prompt();
   const { code, stdout } = await belay(sandbox, ['doctor']);
   expect(stdout).toMatch(
     /Folders\n +Covered +Belay can put back the files in \S+workspace\.[^]*Databases\n[^]*The rest of the machine\n +Not covered +Claude Code: Its sandbox is off/,
   );
+  expect(stdout).toMatch(/Covered +dev\.sqlite: 1 table, 12 rows\.\n +Not covered +\S*db\.example\.com\S*shop: /);
   expect(code).toBe(0);
 
   sandbox.write({ '.claude/settings.json': JSON.stringify({ disableAllHooks: true, sandbox: CLOSED }) });

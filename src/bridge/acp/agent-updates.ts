@@ -1,3 +1,4 @@
+import { asksForBackground } from '../../agents/shared/tasks';
 import type { ToolCall } from '../../core/action';
 import { fieldsOf, type Fields } from '../../core/record';
 import { frameText } from '../transport/wire';
@@ -62,7 +63,16 @@ function observe(conversation: HandlerContext, session: Session, { reported }: O
     (subjects.length > 0 && subjects.every((subject) => session.judgedAtClient.has(subject)));
   if (!hasRun || wasJudgedAtClient) return;
 
-  const call: ToolCall = { ...session.who, cwd, tool, action, callId: reported.id, subAgent: reported.parentId };
+  const leavesProgram = action.kind === 'shell' && asksForBackground(tool, reported.input);
+  const call: ToolCall = {
+    ...session.who,
+    cwd,
+    tool,
+    action,
+    callId: reported.id,
+    subAgent: reported.parentId,
+    leavesProgram,
+  };
   conversation.record(session, async () => {
     const verdict = await conversation.governor.observe(call);
     if (!verdict) return;

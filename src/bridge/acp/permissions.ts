@@ -1,4 +1,5 @@
 import type { PermissionOptionKind } from '@agentclientprotocol/sdk';
+import { asksForBackground } from '../../agents/shared/tasks';
 import { identityOf, type ToolCall } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import { makeVisible } from '../../core/text';
@@ -82,9 +83,18 @@ function isForClient(
 
 /** A second request under one id is a call of its own, which the first one's verdict must not cover. */
 function callOf(session: Session, open: OpenCall, { tool, action, cwd }: Reading): ToolCall {
-  const { id, parentId } = open.reported;
+  const { id, parentId, input } = open.reported;
+  const leavesProgram = action.kind === 'shell' && asksForBackground(tool, input);
   const callId = ++open.timesAsked === 1 ? id : `${id}#${open.timesAsked}`;
-  return { ...session.who, cwd, tool, action, callId: id === '' ? undefined : callId, subAgent: parentId };
+  return {
+    ...session.who,
+    cwd,
+    tool,
+    action,
+    callId: id === '' ? undefined : callId,
+    subAgent: parentId,
+    leavesProgram,
+  };
 }
 
 function nextUpdate(open: OpenCall): Promise<void> {

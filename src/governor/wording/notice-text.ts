@@ -8,6 +8,8 @@ import { localTime } from '../../core/time';
 
 // Text for a model states facts and remedies. It gives no orders, which a model may take for an injection.
 
+export { describeNotCovered };
+
 const MAX_NAMES = 15;
 const MAX_ACTION = 80;
 
@@ -135,14 +137,17 @@ export function describeProtection(
       losses,
       (loss) => `${loss.id}  ${describeLoss(loss)}`,
     ),
-    ...section('Databases that Belay can restore:', databases, ({ id, tables, rows, isSlow, copiedAt }) =>
-      [
-        `${shortPath(id, { workspace })}: ${plural(tables, 'table')}, ${plural(rows, 'row')}`,
-        ...(isSlow ? [`copied once a turn, last at ${localTime(copiedAt)}`] : []),
-      ].join(', '),
-    ),
+    ...section('Databases that Belay can restore:', databases, (database) => describeDatabase(database, { workspace })),
     ...section('Not covered, so Belay could not put these back:', notCovered, (item) =>
       describeNotCovered(item, { workspace }),
     ),
   ];
+}
+
+export function describeDatabase(
+  { id, tables, rows, isSlow, copiedAt }: Protection['databases'][number],
+  place: { workspace: string },
+): string {
+  const age = isSlow ? `, copied once a turn, last at ${localTime(copiedAt)}` : '';
+  return `${shortPath(id, place)}: ${plural(tables, 'table')}, ${plural(rows, 'row')}${age}`;
 }
