@@ -157,6 +157,23 @@ describe('faults', () => {
     ]);
   });
 
+  test('on a disk that is still full, a loss and the fault are told, and the loss is undone', async () => {
+    const shop = makeShop();
+    const hook = (event, id) =>
+      `echo '${JSON.stringify({ hook_event_name: event, session_id: 'one', cwd: shop.workspace, tool_name: 'Bash', tool_input: { command: `chore ${id}` }, tool_use_id: id })}' | "$@" hook claude`;
+    const script = `mount -t tmpfs -o size=20m,mode=700 state "$BELAY_HOME"
+      ${hook('PreToolUse', 'a')}; ${hook('PostToolUse', 'a')}
+      cat /dev/zero >"$BELAY_HOME/filler" 2>/dev/null || true
+      ${hook('PreToolUse', 'b')}; git checkout -q src/cart.js; head -c 3000000 /dev/urandom > data/new.bin; ${hook('PostToolUse', 'b')}
+      "$@" status; "$@" undo || true`;
+    const args = ['--map-root-user', '--mount', 'sh', '-ec', script, 'sh', process.execPath, CLI];
+    const { stdout } = await runProgram(shop, 'unshare', args);
+    expect(stdout).toMatch(
+      /belay\/loss: .*src\/cart\.js.*The journal is incomplete[^]*Fault: Belay cannot save your work/,
+    );
+    expect(shop.read('src/cart.js')).toContain('an afternoon of mine');
+  });
+
   test('a disk that fills up stops no harmless call, is shown, and keeps what was saved', async () => {
     const shop = makeShop();
     const hook = (event, id) =>
