@@ -67,10 +67,13 @@ export class Journal {
       if (prompt !== undefined) log.sessions.beginTurn(this.#session, this.#root, prompt);
     });
     this.#lookOutside();
-    const losses = await this.#settle(({ state, intent }) => {
-      if (state === 'timed-out') return 'background';
-      return state === 'open' && intent.subAgent === undefined ? 'closed' : state;
-    });
+    const losses = await this.#settle(
+      ({ state, intent }) => {
+        if (state === 'timed-out') return 'background';
+        return state === 'open' && intent.subAgent === undefined ? 'closed' : state;
+      },
+      { isNewcomer: log.sessions.turnsOf(this.#session).length <= 1 },
+    );
     tidyDaily(this.store, this.context.policy.snapshots);
     return losses;
   }
@@ -242,12 +245,16 @@ export class Journal {
     return this.store.log.operations.unclosed(this.#root).filter(({ session }) => session === this.#session);
   }
 
-  /** Judges every call that is not closed, since its session may have been killed. `next` says what becomes of this session's. */
-  async #settle(next: (call: Operation) => Operation['state']): Promise<RecordedLoss[]> {
+  /**
+   * Judges the calls that are not closed, and `next` says what becomes of this session's. Another's running call may be
+   * half way through, so it is judged only for a new session, which may have come because that one was killed.
+   */
+  async #settle(next: (call: Operation) => Operation['state'], { isNewcomer = false } = {}): Promise<RecordedLoss[]> {
     const { log } = this.store;
     const losses: RecordedLoss[] = [];
     for (const call of log.operations.unclosed(this.#root).filter(({ kind }) => kind === 'call')) {
       const isOwn = call.session === this.#session;
+      if (!isOwn && !isNewcomer && isAtWork(call)) continue;
       const isAbandoned =
         !isAtWork(call) &&
         (!log.sessions.isAtWork(call.session ?? '') ||

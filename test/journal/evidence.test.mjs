@@ -98,6 +98,16 @@ test("the call of a session that was killed is judged at the next session's prom
   expect((await shop.prompt('two')).losses).toMatchObject([{ session: 'one', items: [{ how: 'deleted' }] }]);
 });
 
+test("a session's later prompts raise no alarm over another's call that is half way through", async () => {
+  const shop = makeShop();
+  await shop.prompt('two');
+  const end = await begin(shop, 'rebase');
+  shop.run('mv NOTES.md ../aside');
+  expect((await shop.prompt('two')).losses).toEqual([]);
+  shop.run('mv ../aside NOTES.md');
+  expect(told(await end())).toBe('');
+});
+
 test("a sub-agent's call outlives the turn", async () => {
   const shop = makeShop();
   const end = await begin(shop, 'chore', 'one', { subAgent: 'helper' });

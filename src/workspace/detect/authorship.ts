@@ -25,14 +25,7 @@ export const THE_PERSON: Authorship = { authors: [PERSON] };
 /** A server that an agent left running goes on writing these between calls. */
 const LOG = /\.(?:log|out|err|pid)$/;
 
-export function authorshipOf({
-  authors,
-  byFileTool,
-  isUncertain,
-  sureAuthors,
-  turn,
-  wasMovedIn,
-}: Authorship): Authorship {
+function authorshipOf({ authors, byFileTool, isUncertain, sureAuthors, turn, wasMovedIn }: Authorship): Authorship {
   return { authors, byFileTool, isUncertain, sureAuthors, turn, wasMovedIn };
 }
 

@@ -2,7 +2,7 @@ import { DAY } from '../../core/time';
 import { withinSql, type Database } from '../../storage/database';
 
 /** Open losses and approved actions are kept for this many days of use. */
-export const PINNED_DAYS = 30;
+const PINNED_DAYS = 30;
 
 /** The columns that hold a workspace's root, and those that hold paths below it, some of them in JSON. */
 const PATH_COLUMNS = {
