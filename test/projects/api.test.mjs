@@ -18,7 +18,7 @@ require('node:test')('starts with one order', async () => {
 `;
 
 test('a Node API with migrations on PostgreSQL', async () => {
-  const postgres = await startServer('');
+  const postgres = await startServer('PostgreSQL');
   onTestFinished(() => postgres.stop());
   const { url, sql } = postgres.add('shop_dev');
   const port = await freePort();
