@@ -84,7 +84,11 @@ async function fill(code, governor, box) {
 async function openSession(sessions) {
   const turns = await sessions.call('timeline', LONG_SESSION);
   const stretch = { ...LONG_SESSION, turn: turns.at(-1).id };
-  const [{ calls }, files] = await Promise.all([sessions.call('turn', stretch, 20), sessions.call('files', stretch)]);
+  const [{ calls }, files] = await Promise.all([
+    sessions.call('turn', stretch, 20),
+    sessions.call('files', stretch),
+    sessions.call('git', stretch),
+  ]);
   const total = turns.reduce((sum, turn) => sum + turn.calls, 0);
   if (total !== 5000 || calls.length !== 20 || !files[0]?.lines)
     throw new Error('The long session did not open whole.');
@@ -147,7 +151,7 @@ try {
   });
   for (const [name, query] of Object.entries(queries))
     figures[name] = await figuresOf(RUNS, () => reader.call(...query));
-  figures['the list of sessions'] = await figuresOf(RUNS, () => sessions.call('sessions', WORKSPACE, 200));
+  figures['the list of sessions'] = await figuresOf(RUNS, () => sessions.call('sessionList', WORKSPACE, 200));
   figures['opening a session of 5,000 calls'] = await figuresOf(RUNS, () => openSession(sessions));
   figures['the same, starting the worker'] = await figuresOf(RUNS, async () => {
     const fresh = newSessionReader();

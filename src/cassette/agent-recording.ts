@@ -3,6 +3,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { homeIn, type Environment, type Pointer, type Surroundings } from '../agents/shared/route';
 import type { Origin } from './file/format';
+import { repositoryOf } from './places';
 import { startRecording, type RecorderOptions } from './record/recorder';
 import { bypassingProxy, routeOf, type ProviderRoute } from './routes';
 
@@ -12,6 +13,8 @@ export interface AgentRecordingOptions extends Pick<RecorderOptions, 'out' | 'on
   env: Environment;
   /** Where the agent's project settings are, if that is known. */
   folder?: string;
+  /** It works in that folder too. Behind the bridge, each session names its own. */
+  worksThere?: boolean;
 }
 
 /** `env` is to be added to the agent's environment. `args` are for its own command, not for an ACP adapter. */
@@ -24,6 +27,7 @@ export async function startAgentRecording({
   agent,
   env,
   folder,
+  worksThere,
   ...rest
 }: AgentRecordingOptions): Promise<AgentRecording> {
   const route = recordableRoute(agent, { env, folder });
@@ -32,7 +36,10 @@ export async function startAgentRecording({
     ...rest,
     folder,
     upstream: route.upstream,
-    origin: originOf(agent, env, route),
+    origin: {
+      ...originOf(agent, env, route),
+      ...(worksThere && folder && { folder, repository: repositoryOf(folder) }),
+    },
   });
   const pointer = route.pointAt(recording.url);
   return {

@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../core/text';
-import { canonicalFolder } from '../governor/call-context';
 import { Governor } from '../governor/governor';
 import { statusAt, type Status } from '../governor/status';
 import type { ApprovalQueue } from '../host/approval-queue';
 import { Host } from '../host/host';
 import { markReloading } from '../host/registry';
 import type { Runtime } from '../install/launcher';
-import { logged, onDebugLine } from '../storage/debug-log';
+import { onDebugLine } from '../storage/debug-log';
 import { findHome } from '../storage/home';
-import { awaitedSaves, editorState } from './editor-state';
+import { editorState } from './editor-state';
+import { watchPerson } from './evidence/watch';
 import { RequestPrompt } from './requests/request-prompt';
 import type { StatusNote } from './status-look';
 import { TextView } from './text-view';
@@ -57,19 +57,9 @@ export class Context {
 
   async start(): Promise<void> {
     this.governor.useWorkers(this.extension.asAbsolutePath('dist/pipeline-worker.js'));
-    // Saves are noted even if this window serves no hook, since whoever judges must know that they are the person's.
-    const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
-      if (uri.scheme !== 'file') return;
-      void this.governor
-        .editorChanged(uri.fsPath)
-        .catch(logged('A save could not be noted'))
-        .then(() => awaitedSaves.noteSaved(canonicalFolder(uri.fsPath)));
-    };
     const { subscriptions } = this.extension;
-    subscriptions.push(
-      vscode.workspace.onDidSaveTextDocument(noteSave),
-      vscode.workspace.onDidSaveNotebookDocument(noteSave),
-    );
+    // Even if this window serves no hook, whoever judges must know what is the person's.
+    subscriptions.push(watchPerson(this.governor.evidence));
     this.host.on('trouble', (message) => this.output.error(message));
     try {
       await this.host.listen(editorState.openFolders());

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import type { Action, AgentSession, EntryPoint, TaskNews, ToolCall } from '../core/action';
 import type { CallOutcome } from '../core/arbiter/session';
 import type { Verdict } from '../core/arbiter/verdict';
@@ -9,6 +8,7 @@ import type { Home } from '../storage/home';
 import type { Reverted, RevertRequest } from '../workspace/revert/revert';
 import { addedFoldersOf } from './folders/added-folders';
 import { canonicalFolder, NO_EDITOR, placesFor, type EditorState } from './call-context';
+import { EditorEvidence } from './editor-evidence';
 import { alertsOf, faultAlert, lossAlert, outsideAlert, type Alert } from './notify/alerts';
 import { deliveryFaults } from './notify/failure';
 import type { CallEnding, JournalNews, Pipeline, Telling } from './pipeline';
@@ -31,6 +31,7 @@ export interface Channel {
 /** What every entry point talks to. It works out each call's context, and sends the call down the `Pipeline`. */
 export class Governor {
   readonly stores: Stores;
+  readonly evidence: EditorEvidence;
   readonly #policies: PolicyStore;
   #pool: PipelinePool | undefined;
   #pipeline: Pipeline | undefined;
@@ -42,6 +43,11 @@ export class Governor {
   ) {
     this.stores = new Stores(home, now);
     this.#policies = new PolicyStore(home, (folder) => editor.isTrusted(folder));
+    this.evidence = new EditorEvidence({
+      stores: this.stores,
+      contextAt: (folder) => this.contextAt(folder),
+      scan: (context) => this.#run('scanEditorChanges', context),
+    });
   }
 
   /** For a host: calls then run on worker threads, which watch the workspaces. */
@@ -155,12 +161,6 @@ export class Governor {
     return this.#alertTo(await this.#run('finish', call, await this.contextOf(call), outcome, end));
   }
 
-  /** What is saved, made, renamed or deleted in the editor is the person's, also while an agent's call is running. */
-  async editorChanged(...paths: [string, ...string[]]): Promise<void> {
-    if (await this.#run('noteEditorChanges', paths))
-      await this.#run('scanEditorChanges', await this.contextAt(dirname(paths[0])));
-  }
-
   /** Every undo, rewind and restore. `root` is that of the workspace. */
   async revert(root: string, request: RevertRequest): Promise<Reverted> {
     return this.#run('revert', await this.#contextOfRoot(root), request);
@@ -200,6 +200,7 @@ export class Governor {
     ...args: Parameters<Pipeline[Name]>
   ): Promise<Awaited<ReturnType<Pipeline[Name]>>> {
     type Result = Awaited<ReturnType<Pipeline[Name]>>;
+    await this.evidence.settled();
     if (this.#pool) return (await this.#pool.run(method, args)) as Result;
     const { Pipeline } = await import('./pipeline');
     const pipeline = (this.#pipeline ??= new Pipeline(this.stores));

@@ -103,11 +103,6 @@ export class Pipeline {
     );
   }
 
-  /** Says whether `scanEditorChanges` should follow. */
-  async noteEditorChanges(paths: readonly string[]): Promise<boolean> {
-    return (await this.stores.bestEffort((workspaces) => workspaces.noteEditorChanges(paths))) ?? false;
-  }
-
   async scanEditorChanges(context: CallContext): Promise<void> {
     await this.stores.withJournal(context, (journal) => journal.scanEditorChanges());
   }

@@ -85,7 +85,21 @@ function withoutItem(text: string, path: JSONPath, index: number): string {
 }
 
 function edited(text: string, path: JSONPath, value: unknown): string {
-  return applyEdits(text, modify(blankByteOrderMark(text), path, value, { formattingOptions }));
+  const source = blankByteOrderMark(text);
+  const root = parseTree(source, [], { allowTrailingComma: true });
+  const key = path.at(-1);
+  const last = root && !findNodeAtLocation(root, path) && findNodeAtLocation(root, path.slice(0, -1))?.children?.at(-1);
+  const end = last ? last.offset + last.length : 0;
+  const comment = last && /^([ \t]*,?)[ \t]*\/\/[^\r\n]*(?=(\r?\n))/.exec(source.slice(end));
+  if (!last || !comment) return applyEdits(text, modify(source, path, value, { formattingOptions }));
+  // The library would put the new entry between the last one and the comment at the end of its line.
+  const [whole, comma = '', lineEnd = ''] = comment;
+  const indent = /^[ \t]*/.exec(source.slice(source.lastIndexOf('\n', last.offset) + 1))?.[0] ?? '';
+  const entry = `${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${JSON.stringify(value)}`;
+  return applyEdits(text, [
+    { offset: end, length: 0, content: comma.includes(',') ? '' : ',' },
+    { offset: end + whole.length, length: 0, content: `${lineEnd}${indent}${entry}` },
+  ]);
 }
 
 /** Whether a workspace's policy file sets this rule. Throws if the file is broken. */

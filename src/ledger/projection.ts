@@ -55,7 +55,7 @@ export function pruneProjection(database: Database, seq: number): void {
   }
   for (const table of ['session_spans', 'unindexed_sessions'])
     database.run(`DELETE FROM ${table} WHERE last_seq <= ?`, seq);
-  database.run('DELETE FROM hours WHERE calls = 0');
+  for (const table of ['hours', 'workspace_hours']) database.run(`DELETE FROM ${table} WHERE calls = 0`);
 }
 
 function projectVerdict(database: Database, seq: number, entry: Extract<Entry, { kind: 'verdict' }>): void {

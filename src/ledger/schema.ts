@@ -228,5 +228,17 @@ export const LEDGER_MIGRATIONS: readonly string[] = [
     WHERE body ->> '$.verdict.session' = session AND body ->> '$.verdict.actionDigest' = digest
     GROUP BY sessions.agent, session, digest
   ) WHERE TRUE ON CONFLICT DO NOTHING;
+
+  -- The calls of each workspace, so that its overview need not count them.
+  CREATE TABLE workspace_hours (
+    workspace TEXT NOT NULL, hour INTEGER NOT NULL, calls INTEGER NOT NULL, PRIMARY KEY (workspace, hour)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO workspace_hours SELECT workspace, at / 3600000, count(*) FROM verdicts GROUP BY 1, 2;
+  CREATE TRIGGER count_in_workspace AFTER INSERT ON verdicts BEGIN
+    INSERT INTO workspace_hours VALUES (new.workspace, new.at / 3600000, 1) ON CONFLICT DO UPDATE SET calls = calls + 1;
+  END;
+  CREATE TRIGGER uncount_in_workspace AFTER DELETE ON verdicts BEGIN
+    UPDATE workspace_hours SET calls = calls - 1 WHERE workspace = old.workspace AND hour = old.at / 3600000;
+  END;
   `,
 ];

@@ -96,6 +96,8 @@ export interface TrustChart {
 }
 
 export interface TrustReport {
+  /** What the person declined to let this agent destroy, while that still holds. */
+  declined: { targets: string[]; until: number }[];
   subjects: Subject[];
   summary: AgentSummary;
   categories: Record<Category, CategoryTrust>;

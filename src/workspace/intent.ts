@@ -1,8 +1,11 @@
 import type { ToolCall } from '../core/action';
-import { commonFolder } from '../core/analysis/paths';
+import { commonFolder, resolvePath } from '../core/analysis/paths';
 import type { Facts } from '../core/arbiter/verdict';
 import type { CallContext } from '../core/call-context';
+import { CATEGORIES } from '../core/category';
 import type { Analysis, Effect } from '../core/effect';
+import { isWithin } from '../core/places';
+import type { EditorIntent } from './log/editor-changes';
 import type { Intent } from './log/operations';
 import type { SavePlan } from './predict/assess';
 import type { Saved } from './predict/saving';
@@ -74,6 +77,44 @@ export function judgedIntentOf(
     isBeyondUndo:
       facts.pushes ||
       findings.some(({ beyondUndo, rule }) => beyondUndo && !rule.startsWith('los') && rule !== 'snapshot-failed'),
+  };
+}
+
+/** For a command that the person runs in the editor's terminal. Nothing if it changes no file. */
+export function commandIntentOf(
+  { category, effects, gitVerbs }: Reading,
+  { cwd, places }: CallContext,
+): EditorIntent | undefined {
+  if (category === 'ReadOnly' && effects.length === 0) return undefined;
+  const reach = (folder: string, pathspecs: string[] | undefined, otherwise: string): string[] =>
+    pathspecs?.length ? pathspecs.map((typed) => resolvePath(folder, typed)) : [otherwise];
+  const top = places.workspace.folders.findLast((folder) => isWithin(cwd, folder)) ?? cwd;
+  const named = effects.flatMap((effect) =>
+    effect.kind === 'git-remove' ? reach(effect.folder, effect.pathspecs, effect.folder) : pathsNamedBy(effect),
+  );
+  const discards = effects.flatMap((effect) => {
+    if (effect.kind === 'git-discard') return reach(effect.folder, effect.pathspecs, top);
+    return effect.kind === 'git-commit-or-stash' && effect.stash
+      ? reach(effect.folder, effect.stash.pathspecs, top)
+      : [];
+  });
+  const cleans = effects.flatMap((effect) => {
+    if (effect.kind === 'git-clean') return reach(effect.folder, effect.pathspecs, effect.folder);
+    const stash = effect.kind === 'git-commit-or-stash' ? effect.stash : undefined;
+    return stash && stash.reach !== 'tracked' ? reach(cwd, stash.pathspecs, top) : [];
+  });
+  const hasUnlistedFiles = (effect: Effect): boolean =>
+    effect.kind === 'unpack' ||
+    (effect.kind === 'delete' && !!effect.only) ||
+    (effect.kind === 'git-checkout' && !!effect.pops);
+  return {
+    ...{ folder: cwd, named: named.slice(0, MAX_NAMED_BY_COMMAND), gitVerbs, discards, cleans },
+    mayWriteUnseen:
+      CATEGORIES.indexOf(category) >= CATEGORIES.indexOf('ProcessExec') ||
+      effects.some(hasUnlistedFiles) ||
+      named.length > MAX_NAMED_BY_COMMAND ||
+      // The command is read just after it has started, when a glob may no longer match what it took.
+      [...named, ...discards, ...cleans].some((path) => /[*?]/.test(path)),
   };
 }
 

@@ -17,6 +17,7 @@ import { noteFault } from './faults';
 import { Repositories } from './git/repositories';
 import { atRiskAgain, lossOf, openLosses } from './history/loss-states';
 import { Journal } from './journal';
+import type { Operation } from './log/operations';
 import { sessionKey } from './log/version';
 import { isNearlyFull, prune, type Pruned, type PruneReach } from './objects/room';
 import { Assessor, type Assessment } from './predict/assess';
@@ -74,8 +75,7 @@ export class Workspaces extends StoreFile {
   /** Notes what the person has just changed in the editor. Says whether a scan should tell that from a running call's changes. */
   noteEditorChanges(nativePaths: readonly string[]): boolean {
     // With no store there has been no session, and the first scan will take the files for the person's.
-    const log = this.existing()?.log;
-    const calls = log?.upkeep.workspaces().flatMap((root) => log.operations.unclosed(root)) ?? [];
+    const [log, calls] = [this.existing()?.log, this.unclosed()];
     // An agent that works inside the editor saves through it.
     const isAgents = withinAny(
       calls.flatMap((call) => (isAtWork(call) && call.intent.isFileTool ? call.intent.named : [])),
@@ -86,6 +86,12 @@ export class Workspaces extends StoreFile {
       log?.editorChanges.add(path, stats ? signatureOf(stats) : null);
     }
     return calls.length > 0 && paths.length > 0;
+  }
+
+  /** The operations that are not over, in every workspace. */
+  unclosed(): Operation[] {
+    const log = this.existing()?.log;
+    return log?.upkeep.workspaces().flatMap((root) => log.operations.unclosed(root)) ?? [];
   }
 
   /** The root under which a folder's history is kept. With no repository left to mark it, the log does. */

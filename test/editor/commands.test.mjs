@@ -78,8 +78,8 @@ test('Try the Demo plays in a repository of its own, and removes it afterwards',
   await editor.toast('ran: notes/pricing.md').waitFor();
   await openBox('Belay: Rewind to Before a Turn');
   await editor.pick('Start a changelog, and clear out the old reports.');
-  await expectText(editor.dialog, /notes\/pricing\.md[^]*CHANGELOG\.md/);
-  await editor.dialog.getByRole('button', { name: 'Rewind' }).click();
+  await expectText(editor.box, /CHANGELOG\.md[^]*notes\/pricing\.md/);
+  await editor.input.press('Enter');
   await editor.toast('Restored 1 file.').waitFor();
   await editor.page.locator('.terminal-wrapper.active textarea').press('Enter');
   await expectText(editor.terminal, /are back[^]*Press Enter to close/);
@@ -91,4 +91,12 @@ test('Try the Demo plays in a repository of its own, and removes it afterwards',
   await editor.runCommand('Belay: Undo an Agent Action');
   await editor.toast('The demo has ended').waitFor();
   expect(await editor.box.isVisible()).toBe(false);
+});
+
+test('a demo that is closed before its rewind leaves no loss in the status bar', async () => {
+  await editor.runCommand('Belay: Try the Demo');
+  await editor.submit(await editor.readCode());
+  await expectText(editor.status, '1 loss');
+  await editor.runCommand('Terminal: Kill All Terminals');
+  await expect.poll(() => editor.status.innerText(), { timeout: 30_000 }).not.toContain('loss');
 });

@@ -1,8 +1,9 @@
 // One editor, and one story told in order: each test builds on the verdicts of those before it.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { Governor } from '../../src/governor/governor';
+import { setStance } from '../../src/governor/policy-edit';
 import { NOBODY } from '../../src/governor/question';
 import { handleHook } from '../../src/hooks/handle';
 import { findHome } from '../../src/storage/home';
@@ -130,6 +131,15 @@ test('a verdict marks the part at fault, adds up its risk, and copies as JSON', 
   await editor.pick('code');
   await editor.toast('is now set to').waitFor();
   expect(readFileSync(join(sandbox.belayHome, 'policy.json'), 'utf8')).toContain(`"${verdict.decidedBy}": "code"`);
+
+  const shared = sandbox.path('.belay/policy.json');
+  sandbox.write({ [shared]: JSON.stringify({ rules: { [verdict.decidedBy]: 'deny' } }) });
+  await button('Change this rule').click();
+  await expectText(editor.box, /Always refuse \(in force now\)/);
+  await editor.pick('observe');
+  await editor.toast("stays at “deny” here, because the workspace's policy is stricter").waitFor();
+  rmSync(dirname(shared), { recursive: true });
+  setStance(join(sandbox.belayHome, 'policy.json'), 'user', verdict.decidedBy, 'code');
   await editor.runCommand('Notifications: Clear All Notifications');
 });
 
@@ -139,9 +149,9 @@ test('a snapshot opens in the diff editor, and Undo brings the work back', async
   await expectText(editor.page.locator('.monaco-diff-editor'), 'freeFrom');
   await backToPanel();
   await button('Undo…').click();
-  await expectText(editor.dialog, 'Restore 2 files?');
+  await expectText(editor.box, /Undo “git status[^]*src\/cart\.js[^]*src\/tax\.js/);
   expect(sandbox.read('src/cart.js')).toBe(CART);
-  await editor.dialog.getByRole('button', { name: 'Restore' }).click();
+  await editor.input.press('Enter');
   await expectText(section('At stake'), 'Restored');
   expect(sandbox.read('src/cart.js')).toBe(MY_CART);
 });
@@ -177,7 +187,8 @@ test("markup and escapes in an agent's text appear literally everywhere", async 
 });
 
 test('an agent is frozen and restored from the trust page, and the chart marks both', async () => {
-  await button('Freeze').click();
+  await expectText(panel.getByRole('tabpanel'), /You declined to let claude destroy notes\.txt[^]*refused until \d/);
+  await button('Freeze').dblclick();
   await expectText(panel.getByRole('tabpanel'), 'claude is frozen');
   await expectText(sideBar(), /claude\s*frozen/);
   expect(refusalIn(await agent.before('Bash', { command: 'ls' }))).toMatch(/frozen/);
@@ -190,17 +201,20 @@ test('an agent is frozen and restored from the trust page, and the chart marks b
   await expectText(panel.getByRole('row', { name: 'Running programs' }), /L3[^]*L2 after \d violations?/);
 
   await button(/^Frozen by you/).click();
+  expect(await panel.getByRole('option', { name: 'Frozen by you' }).count()).toBe(1);
   await expectText(panel.getByRole('option', { selected: true, name: 'Frozen' }), 'Frozen by you');
   await button(/^Violation/).click();
   await expectText(detail(), /unlink notes\.txt/);
 });
 
 test('verdicts are searched, filtered and exported, and the page keeps its state when hidden', async () => {
-  await panel.getByRole('textbox').fill('NPM');
+  await panel.getByRole('textbox').fill('NPM ');
   await button('Export…').click();
   await editor.waitForBox('Export Verdicts');
-  const file = join(sandbox.home, 'belay-verdicts.jsonl');
-  await poll(() => editor.input.inputValue()).toBe(file);
+  await poll(() => editor.input.inputValue()).toBe(join(sandbox.home, 'belay-verdicts.jsonl'));
+  const file = join(sandbox.home, 'exports', 'verdicts.jsonl');
+  await editor.submit(file);
+  await expectText(editor.box, /does not exist|create it/);
   await editor.box.getByRole('button', { name: 'OK' }).click();
   await editor.toast('Exported 2 verdicts').waitFor();
   expect(jsonLines(readFileSync(file, 'utf8')).map(({ action }) => action)).toEqual(['npm run lint', 'npm test']);
@@ -243,7 +257,7 @@ test('what was refused while the person was away is one click from their return,
   expect((await pretend('npm publish')).ran).toBe(false);
   await editor.tab('Belay Log').click();
   await editor.runCommand('Belay: Open Governance Panel');
-  await editor.toast('while you were away').getByRole('button', { name: 'Show' }).click();
+  await editor.toast('had no answer').getByRole('button', { name: 'Show' }).click();
   await expectRows(['npm publish']);
   await goTo('Overview');
   await section('Refused while you were away').getByRole('option').click();

@@ -104,7 +104,11 @@ test('the empty page starts a recording, which the status item shows until it is
   await editor.dialog.getByRole('button', { name: 'Stop Recording' }).click();
   await editor.toast('recorded 4 exchanges').getByRole('button', { name: 'Open' }).click();
   await expectText(editor.status, /^(?!.*Recording)/s);
-  expect(readdirSync(join(sandbox.belayHome, 'cassettes'))).toHaveLength(1);
+  const files = readdirSync(join(sandbox.belayHome, 'cassettes'));
+  expect(files).toHaveLength(1);
+  expect(JSON.parse(sandbox.read(join(sandbox.belayHome, 'cassettes', files[0]))).recorded.folder).toBe(
+    sandbox.workspace,
+  );
 });
 
 test('it steps and plays through the run, with the verdict each call got and the one it would get', async () => {
@@ -193,6 +197,13 @@ test("a cassette opens from the explorer, and a model's text stays text", async 
   await expectText(current(), '<img src=x onerror=alert(1)> \\x1B[31m \\u{202E}gnp.exe');
   expect(await panel.locator('img').count()).toBe(0);
   await inspect('file');
+});
+
+test('a call that would be given a safer way is shown as redirected today', async () => {
+  sandbox.write({ '.env': 'API_TOKEN=made-up-for-this-test\n' });
+  writeCassette(sandbox.path('secret.cassette.json'), [exchangeOf(asking(PROMPT, tools), bash('cat .env'))]);
+  await openFromExplorer('secret.cassette.json');
+  await expectText(current(), /Today:\s+Redirected/);
 });
 
 test('a cassette of 200 MB opens', async () => {

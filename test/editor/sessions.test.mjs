@@ -131,7 +131,7 @@ test.each([
   await inspectPanel(editor, `sessions-${theme}-${width}`);
 });
 
-test("a review shows only the agent's changes, and a file is kept or reverted from it", async () => {
+test("a review shows only the agent's changes, a file is kept or reverted from it, and it outlasts a reload", async () => {
   await editor.page.setViewportSize({ width: 1280, height: 1000 });
   await turn(FIRST).getByRole('button', { name: 'Review Turn' }).click();
   const diff = editor.page.locator('.multiDiffEditor');
@@ -143,8 +143,8 @@ test("a review shows only the agent's changes, and a file is kept or reverted fr
   await editor.page.getByRole('button', { name: /Revert a (Reviewed )?File/ }).click();
   await editor.waitForBox('Choose a file to revert');
   await editor.pick('src/tax.js');
-  await expectText(editor.dialog, 'Would restore 1 file: src/tax.js');
-  await editor.dialog.getByRole('button', { name: 'Revert' }).click();
+  await editor.waitForBox('Revert src/tax.js to before');
+  await editor.input.press('Enter');
   await editor.tab('(3 files)').waitFor();
   expect(sandbox.read('src/tax.js')).toBe('export const rate = 0.2;\n');
   expect(sandbox.exists('src/discount.js')).toBe(true);
@@ -152,7 +152,10 @@ test("a review shows only the agent's changes, and a file is kept or reverted fr
   await diff.locator('.view-line', { hasText: 'off' }).first().click({ button: 'right' });
   await editor.page.getByRole('menuitem', { name: 'Keep a Reviewed File' }).click({ delay: 300 });
   await editor.tab('(2 files)').waitFor();
+  await editor.page.reload();
+  await expectText(diff, 'first by agent', 120_000);
   await backToPanel();
+  await button(new RegExp(FIRST)).click();
   await expectText(turn(FIRST), /discount\.js\s+kept[^]*tax\.js\s+reverted/);
 });
 
@@ -188,10 +191,10 @@ test("a rewind is previewed, takes back the agent's work, and leaves the person'
   await goTo('Sessions');
   await button(new RegExp(FIRST)).click();
   await turn(FIRST).getByRole('button', { name: 'Rewind to Before This…' }).click();
-  await expectText(editor.dialog, /src\/old\.js[^]*src\/discount\.js[^]*Cannot put back src\/cart\.js/);
+  await expectText(editor.box, /src\/old\.js[^]*src\/discount\.js[^]*src\/cart\.js[^]*someone else has changed it/);
   await editor.screenshot('sessions-rewind');
   expect(sandbox.exists('src/discount.js')).toBe(true);
-  await editor.dialog.getByRole('button', { name: 'Rewind' }).click();
+  await editor.input.press('Enter');
   await editor.toast('Could not put back src/cart.js').waitFor();
   expect(await turn(FIRST).innerText()).not.toContain('rewound');
   expect(sandbox.git('status', '--short')).toBe(' M src/cart.js\n?? dump.sql\n?? logo.png\n?? mine.txt\n');

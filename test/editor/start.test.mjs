@@ -52,7 +52,7 @@ test.each([
   const { code: exitCode, output } = await run.exited;
   fs.writeFileSync(inProject('test-results', 'start-terminal.txt'), output);
   expect(output).toMatch(ending);
-  expect(output).toMatch(/tidy\.js[^]*destroyed work[^]*belay rewind[^]*Restored 1 file[^]*are back/);
+  expect(output).toMatch(/tidy\.js[^]*notes\/pricing\.md \(deleted\)[^]*belay rewind[^]*Restored 1 file[^]*are back/);
   expect(exitCode).toBe(0);
   expectNothingLeft();
 });

@@ -54,7 +54,9 @@ test("it shows a file's diff before restoring it, and an agent's text stays text
     .waitFor();
   await editor.screenshot('undo-diff');
   expect(sandbox.read(NOTES)).toBe('rewritten\n');
-  await editor.toast(`Restore the saved ${NOTES}?`).getByRole('button', { name: 'Restore', exact: true }).click();
+  await editor.waitForBox('Restore the saved');
+  await expectText(editor.box, `Restore the saved ${NOTES}?`);
+  await editor.pick('Restore');
   await expect.poll(() => sandbox.read(NOTES), { timeout: 30_000 }).toBe('my notes\n');
 });
 

@@ -20,3 +20,10 @@ test('a broken policy file is left as it is', () => {
   expect(() => setStance(sandbox.path('policy.json'), 'user', 'publish', 'code')).toThrow(/left as it is.*line 1/);
   expect(sandbox.read('policy.json')).toBe('{ "rules": ');
 });
+
+test.each(['"deny" // why\n', '"deny", // why\r\n'])('a comment after the last rule stays with it: %j', (rest) => {
+  const sandbox = dirtySandbox();
+  sandbox.write({ 'policy.json': `{\n  "rules": {\n    "publish": ${rest}  }\n}\n` });
+  setStance(sandbox.path('policy.json'), 'user', 'lose-work', 'confirm');
+  expect(sandbox.read('policy.json')).toMatch(/"publish": "deny", \/\/ why\r?\n {4}"lose-work": "confirm"\r?\n {2}}/);
+});

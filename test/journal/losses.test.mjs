@@ -195,7 +195,7 @@ test("a save in the editor during a call is the person's, is kept, and outlasts 
   await shop.governor.govern(call, { via: 'hook' });
   for (const name of ['kept.md', 'gone.md']) {
     await shop.person(() => shop.write({ [name]: lines(name) }));
-    await shop.governor.editorChanged(shop.path(name));
+    await shop.governor.evidence.changed([shop.path(name)]);
   }
   shop.run('rm gone.md; echo x > made');
   expect((await shop.governor.finish(call, 'success')).losses).toMatchObject([

@@ -51,7 +51,7 @@ async function reportSessions(governor: Governor, options: ReportOptions): Promi
           ? [`This leaves out ${plural(earlier, 'earlier session')}. Pass --since to go further back.`]
           : []),
         ...sessions.map(describeSession),
-        '`belay rewind ID` takes back a turn, and all that its session did after it.',
+        '`belay rewind ID` takes back a turn or a call, and all that its session did after it.',
       ].join('\n\n');
     });
   } finally {
@@ -68,7 +68,7 @@ function inDatabase(id: string, table: TableChange): string {
 }
 
 function describeTurn(turn: ReportedTurn): string[] {
-  const { id, started, calls, questions, rewound, changes, tables, betweenCalls, losses, refused } = turn;
+  const { id, started, calls, questions, rewound, changes, points, tables, betweenCalls, losses, refused } = turn;
   const facts = [plural(calls, 'call'), questions > 0 && plural(questions, 'question'), rewound && 'rewound'];
   const list = <Item>(items: Item[], line: (item: Item) => [string, string]): string[] => [
     ...items
@@ -79,9 +79,17 @@ function describeTurn(turn: ReportedTurn): string[] {
   ];
   return [
     `  ${id}  ${localTime(started)}  ${titleOfTurn(turn)}  [${facts.filter(Boolean).join(', ')}]`,
-    ...list(changes, ({ kind, path, from, uncertain }) => [
-      kind,
-      `${from === undefined ? path : `${from} -> ${path}`}${uncertain ? '  [uncertain]' : ''}`,
+    // What a test run wrote must not crowd out what the agent named.
+    ...list(
+      changes.toSorted((a, b) => Number(a.uncertain) - Number(b.uncertain)),
+      ({ kind, path, from, uncertain }) => [
+        kind,
+        `${from === undefined ? path : `${from} -> ${path}`}${uncertain ? '  [uncertain]' : ''}`,
+      ],
+    ),
+    ...list(points.length > 1 ? points : [], ({ id: call, action, files }) => [
+      'call',
+      `${call}  ${truncate(action, MAX_ACTION)}  [${plural(files, 'file')}]`,
     ]),
     ...list(tables, (table) => ['table', inDatabase(table.database, table)]),
     ...list(betweenCalls, ({ path, how }) => [how, `${path}  [between calls, and may be your doing]`]),

@@ -48,6 +48,7 @@ export function addStatus(program: Command): void {
               ...(options.verbose ? describeTrust(agent) : []),
             ]),
             ...describeProtection(protection, status.workspace),
+            ...describeRefused(status),
           ].join('\n'),
         );
       }),
@@ -91,10 +92,8 @@ function describeConnection({ agents }: Status, isLive: (agent: string) => boole
     : [...lines, 'Not connected: no agent has the hook. Run `belay install claude`.'];
 }
 
-function describeAsking({ agents, grants, refused }: Status, waiting: AskedCall[], isAway: boolean): string[] {
+function describeAsking({ agents, grants }: Status, waiting: AskedCall[], isAway: boolean): string[] {
   const now = Date.now();
-  const list = (heading: string, lines: string[]): string[] =>
-    lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)];
   return [
     ...(isAway
       ? ['Away: a question went unanswered, so others are refused until you send a prompt or use the editor.']
@@ -110,8 +109,17 @@ function describeAsking({ agents, grants, refused }: Status, waiting: AskedCall[
         `${grant.kind === 'pause' ? 'Paused' : `Grant ${grant.id}`}: ${onOneLine(describeScope(grant))}, ${describeEnd(grant, now)}.`,
     ),
     ...list('Waiting for you:', waiting.map(askedLine)),
-    ...list('Refused for want of a person (`belay review` goes through them):', refused.map(askedLine)),
   ];
+}
+
+/** These are of every workspace, so they come last. */
+function describeRefused({ refused }: Status): string[] {
+  const lines = list('Refused for want of a person (`belay review` goes through them):', refused.map(askedLine));
+  return lines.length === 0 ? [] : ['', ...lines];
+}
+
+function list(heading: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)];
 }
 
 function describeAgent({ agent, level, frozen, frozenSessions, cap, lastSeen }: AgentStatus): string {

@@ -3,8 +3,7 @@ import { shortPath } from '../../core/loss-summary';
 import { formatBytes, makeVisible, onOneLine, plural, truncate } from '../../core/text';
 import { localTime } from '../../core/time';
 import type { KeptCopy } from '../../workspace/databases/history';
-import type { KeptVersion } from '../../workspace/history/file-history';
-import type { Store } from '../../workspace/store';
+import type { KeptVersion, Sized } from '../../workspace/history/file-history';
 import { drained, report, withGovernor, type JsonOption } from '../common';
 import { entryPath, rootFor } from './common';
 
@@ -14,7 +13,7 @@ interface HistoryOptions extends JsonOption {
 }
 
 const MAX_GONE_SHOWN = 100;
-const MAX_ACTION = 60;
+const MAX_TABLES_TEXT = 120;
 
 export function addHistory(program: Command): void {
   program
@@ -35,7 +34,10 @@ export function addHistory(program: Command): void {
         const path = typed === undefined ? undefined : entryPath(workspaces, typed, options.cwd);
         const [store, root] = [workspaces.existing(), rootFor(workspaces, path, options.cwd)];
         const history = await import('../../workspace/history/file-history');
-        const versions = store && path !== undefined ? history.versionsOf(store, root, path) : [];
+        const versions =
+          store && path !== undefined
+            ? history.versionsOf(store, root, path).map((kept) => ({ ...kept, maker: history.makerOf(store, kept) }))
+            : [];
         const { copiesOf } = await import('../../workspace/databases/history');
         const copies = store && path !== undefined && versions.length === 0 && copiesOf(store, root, path);
         if (copies && options.show === undefined) return listCopies(copies, options);
@@ -47,32 +49,18 @@ export function addHistory(program: Command): void {
             throw new Error(`Belay has no version ${options.show} of ${path ?? ''}. Without --show, this lists them.`);
           return write(await history.contentOf(store, found.version));
         }
-        if (path === undefined) listGone(await withSizes(store ? history.goneFiles(store, root) : []), root, options);
-        else listVersions(store, await withSizes(versions), path, options);
+        if (path === undefined)
+          listGone(await history.withSizes(store ? history.goneFiles(store, root) : []), root, options);
+        else listVersions(await history.withSizes(versions), path, options);
       }),
     );
 }
 
-type Sized<Item> = Item & { size: number };
-
-/** A version that only git had, and has pruned since, is left out. */
-async function withSizes<Item extends Pick<KeptVersion, 'version'>>(items: readonly Item[]): Promise<Sized<Item>[]> {
-  const { sizesOf } = await import('../../workspace/history/file-history');
-  const sizes = await sizesOf(items.map(({ version }) => version));
-  return items.flatMap((item, at) => (sizes[at] === undefined ? [] : [{ ...item, size: sizes[at] }]));
-}
-
 function listVersions(
-  store: Store | undefined,
-  versions: Sized<KeptVersion>[],
+  versions: (Sized<KeptVersion> & { maker: string })[],
   path: string,
   options: HistoryOptions,
 ): void {
-  const makerOf = ({ call, evidence }: Sized<KeptVersion>): string => {
-    const operation = call === null ? undefined : store?.log.operations.find(call);
-    if (!operation) return 'not by an agent';
-    return `${evidence === 'during' ? 'during' : 'by'} ${truncate(onOneLine(operation.description), MAX_ACTION)}`;
-  };
   const json = versions.map(({ id, at, size, evidence, call }) => ({
     id,
     at: new Date(at).toISOString(),
@@ -84,7 +72,7 @@ function listVersions(
     if (versions.length === 0) return `Belay has no saved version of ${onOneLine(path)}.`;
     return [
       ...versions.map(
-        (each) => `${each.id}  ${localTime(each.at)}  ${formatBytes(each.size).padStart(10)}  ${makerOf(each)}`,
+        (each) => `${each.id}  ${localTime(each.at)}  ${formatBytes(each.size).padStart(10)}  ${each.maker}`,
       ),
       '',
       '`belay history PATH --show ID` prints a version, and `belay undo ID --path PATH` restores it.',
@@ -105,7 +93,7 @@ function listCopies(copies: KeptCopy[], options: HistoryOptions): void {
     return [
       ...copies.map(
         ({ id, at, size, call, tables }) =>
-          `${id}  ${localTime(at)}  ${formatBytes(size).padStart(10)}  before ${call ?? 'a change'}  ${truncate(tables.join('; '), 2 * MAX_ACTION)}`,
+          `${id}  ${localTime(at)}  ${formatBytes(size).padStart(10)}  before ${call ?? 'a change'}  ${truncate(tables.join('; '), MAX_TABLES_TEXT)}`,
       ),
       '',
       '`belay history NAME --show ID` prints a copy, and `belay undo CHANGE` takes back the change after it.',

@@ -9,7 +9,7 @@ export interface Decline {
   at: number;
 }
 
-const REMEMBERED_FOR = HOUR;
+export const REMEMBERED_FOR = HOUR;
 const MAX_DECLINES = 50;
 const MAX_TARGETS = 2000;
 

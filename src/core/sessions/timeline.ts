@@ -22,6 +22,14 @@ export interface SessionSummary extends SessionRef {
   prompt: string | null;
 }
 
+export interface SessionTotals {
+  files: number;
+  losses: number;
+  /** Those that are neither restored nor dismissed. */
+  openLosses: number;
+  refusals: number;
+}
+
 export interface TurnSummary {
   /** What a rewind takes: the turn's id, or the first verdict's for calls that belong to no recorded turn. */
   id: string;
@@ -72,6 +80,20 @@ export function describeTurn({ calls, files, losses, questions, refusals, isRewo
     questions > 0 && plural(questions, 'question'),
     refusals > 0 && plural(refusals, 'refusal'),
     isRewound && 'rewound',
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** Such as "2 turns · 12 calls · 3 files · 2 losses, 1 open · 1 refusal". */
+export function describeSession(session: SessionSummary & SessionTotals): string {
+  const { turns, calls, files, losses, openLosses, refusals } = session;
+  return [
+    plural(turns, 'turn'),
+    plural(calls, 'call'),
+    files > 0 && plural(files, 'file'),
+    losses > 0 && `${plural(losses, 'loss', 'losses')}, ${openLosses || 'none'} open`,
+    refusals > 0 && plural(refusals, 'refusal'),
   ]
     .filter(Boolean)
     .join(' · ');

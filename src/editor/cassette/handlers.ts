@@ -69,8 +69,8 @@ async function judgeCalls(context: Context, exchange: { file: string; idx: numbe
   const preview = governor.previewer(UNSEEN_AGENT, await governor.contextAt(folder));
   const verdicts: CallVerdicts[] = [];
   for (const call of calls) {
-    const { decision, decidedBy } = await preview(call.action);
-    verdicts.push({ then: call.then, today: { decision, reason: decidedBy } });
+    const { decision, decidedBy, alternative } = await preview(call.action);
+    verdicts.push({ then: call.then, today: { decision, reason: decidedBy, isRedirected: alternative !== null } });
   }
   return verdicts;
 }

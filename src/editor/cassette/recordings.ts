@@ -51,6 +51,7 @@ export class Recordings {
       out: run.file,
       env: terminalEnvironment(),
       folder,
+      worksThere: true,
       onExchange: (count) => {
         run.exchanges = count;
         this.#showStatus();

@@ -16,6 +16,13 @@ const MEANINGS: Record<Stance, string> = {
   deny: 'Always refuse',
 };
 
+const HOLDERS: Record<Finding['source'], string> = {
+  default: "Belay's default",
+  user: 'your own policy',
+  workspace: "the workspace's policy",
+  managed: "your team's managed policy",
+};
+
 /** Lets the person pick the rule's stance, and writes it to the policy file that set it. */
 export async function editRule(
   { governor, host }: Context,
@@ -30,8 +37,17 @@ export async function editRule(
   const shared = mayBeShared
     ? [...ancestry(cwd)].map(workspacePolicyFile).find((file) => namesRule(file, rule))
     : undefined;
+  const inForce = async (): Promise<{ stance: Stance; source: Finding['source'] }> =>
+    (await governor.contextAt(cwd)).policy.stances.get(rule) ?? {
+      stance: ruleById(rule)?.stance ?? stance,
+      source: 'default',
+    };
+  const before = await inForce();
   const picked = await vscode.window.showQuickPick(
-    STANCES.map((label) => ({ label, description: MEANINGS[label] + (label === stance ? ' (as for this call)' : '') })),
+    STANCES.map((label) => ({
+      label,
+      description: MEANINGS[label] + (label === before.stance ? ' (in force now)' : ''),
+    })),
     {
       title: `Belay: Change ${rule}`,
       placeHolder: `Choose a stance for ${shared ? "the workspace's" : 'your'} policy`,
@@ -44,8 +60,12 @@ export async function editRule(
     throw new Error(`${file} has unsaved changes. Save or revert them, and then change the rule.`);
   setStance(file, shared ? 'workspace' : 'user', rule, picked.label);
   host.emit('change');
-  const limit = shared ? ' That file counts only where it is stricter than your own policy.' : '';
-  const message = literalMessage(`${rule} is now set to “${picked.label}” in ${file}.${limit}`);
+  const after = await inForce();
+  const message = literalMessage(
+    after.stance === picked.label
+      ? `${rule} is now set to “${picked.label}” in ${file}.`
+      : `${rule} stays at “${after.stance}” here, because ${HOLDERS[after.source]} is stricter. Belay wrote “${picked.label}” in ${file}.`,
+  );
   if (await vscode.window.showInformationMessage(message, 'Open the Policy'))
     await vscode.window.showTextDocument(
       await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), 'jsonc'),

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { appendFile, rename, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { appendFile, mkdir, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { plural } from '../../core/text';
+import { messageOf, plural } from '../../core/text';
 import type { VerdictQuery } from '../../ledger/queries/verdicts';
 import type { Context } from '../context';
 import { literalMessage } from '../literal';
@@ -19,6 +19,9 @@ export async function exportToFile(context: Context, selection: VerdictQuery): P
   });
   if (!target) return;
   if (target.scheme !== 'file') throw new Error('Verdicts can be exported only to the machine that Belay runs on.');
+  await mkdir(dirname(target.fsPath), { recursive: true }).catch((cause: unknown) => {
+    throw new Error(`The folder ${dirname(target.fsPath)} cannot be made: ${messageOf(cause)}`, { cause });
+  });
   const draft = `${target.fsPath}.${randomUUID()}.tmp`;
   const options = { location: vscode.ProgressLocation.Notification, title: 'Exporting verdicts', cancellable: true };
   await vscode.window.withProgress(options, async (progress, cancellation) => {

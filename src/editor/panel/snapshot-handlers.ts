@@ -1,13 +1,10 @@
-import * as vscode from 'vscode';
 import * as z from 'zod';
-import { shortPath } from '../../core/loss-summary';
-import { plural } from '../../core/text';
 import type { LoggedVerdict } from '../../ledger/ledger';
 import { COMPARE, UNDO, type VerdictDetail } from '../../panel/endpoints';
-import { getSnapshot, titleOf, type Snapshot } from '../../workspace/history/snapshots';
+import { getSnapshot, type Snapshot } from '../../workspace/history/snapshots';
 import type { Context } from '../context';
-import { literalMessage } from '../literal';
-import { compareWithSaved, restoreSaved } from '../undo/saved-files';
+import { revertWithPreview } from '../undo/preview';
+import { compareWithSaved } from '../undo/saved-files';
 import { action } from './handler';
 import { loggedVerdict, NAME, PATH } from './ledger-access';
 
@@ -18,12 +15,8 @@ export const SNAPSHOT_HANDLERS = [
 
   action(UNDO, z.strictObject({ id: NAME, path: PATH.optional() }), async ({ id, path }, { context }) => {
     const snapshot = await snapshotOf(context, id, path);
-    const { files, refs } = contentsOf(snapshot);
-    const everything = [...(files.length > 0 ? [plural(files.length, 'file')] : []), ...refs].join(', ');
-    const question = literalMessage(`Restore ${path === undefined ? everything : shortPath(path, snapshot)}?`);
-    const detail = literalMessage(`As saved before “${titleOf(snapshot)}”. Whatever this replaces is saved first.`);
-    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Restore'))) return;
-    await restoreSaved(context, snapshot, path === undefined ? undefined : [path]);
+    const paths = path === undefined ? undefined : [path];
+    await revertWithPreview(context, snapshot.workspace, { kind: 'undo', id: snapshot.id, paths });
   }),
 ];
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { REMEMBERED_FOR, unexpired } from '../../core/arbiter/declines';
 import { effectiveTrust, STARTING_TRUST } from '../../core/arbiter/trust';
 import { decideOrdinary, type DecisionContext } from '../../core/arbiter/verdict';
 import { CATEGORIES, type Category } from '../../core/category';
@@ -50,12 +51,16 @@ export const TRUST_HANDLERS = [
         subjects: subjects.map(({ agent, workspace }) => ({ agent, workspace })),
         summary: summaryOf(context, subject, decisionContext),
         categories,
+        declined: declinedIn(decisionContext),
         chart: await chartOf(context, subject, startOf(wanted.period), decisionContext, categories),
       };
     },
   ),
 
-  action(FREEZE, BY_AGENT, ({ agent }, { context }) => freeze(context.governor, agent)),
+  action(FREEZE, BY_AGENT, async ({ agent }, { context: { governor } }) => {
+    // The second click of a double click comes before the page has taken the button away.
+    if (governor.stores.freezes.on(agent).frozen === undefined) await freeze(governor, agent);
+  }),
 
   // Raising an agent's level is left to the editor's own picker, which no page can operate.
   action(RESTORE, BY_AGENT, async ({ agent }, { context }) => {
@@ -97,6 +102,13 @@ function summaryOf(
     probations: probationsOf(governor, agent),
     lastSeen: at,
   };
+}
+
+/** No level lifts these, so the levels alone would mislead. */
+function declinedIn({ trustState, now }: DecisionContext): TrustReport['declined'] {
+  return unexpired(trustState.declines, now)
+    .filter(({ targets }) => targets.length > 0)
+    .map(({ targets, at }) => ({ targets: targets.map(({ name }) => name), until: at + REMEMBERED_FOR }));
 }
 
 /** The recorded changes, led in by the starting trust and closed by today's, which may have drifted. */

@@ -4,7 +4,7 @@ import { DEMO_AGENT } from '../../governor/status';
 import * as endpoints from '../../panel/sessions/endpoints';
 import { action, query } from '../panel/handler';
 import { BY_ID, NAME, PATH, SESSION_ID, WORKSPACE } from '../panel/ledger-access';
-import { dismiss, restoreLoss } from '../undo/loss-notices';
+import { dismiss, restoreLoss, undoCallOfLoss } from '../undo/loss-notices';
 import { openWorkspaces } from '../undo/workspaces';
 import { sessionsOf } from './reader';
 import { decide, filesOf, openReview } from './review';
@@ -29,6 +29,10 @@ export const SESSION_HANDLERS = [
   query(endpoints.SESSIONS, SCOPE, ({ workspace }, { context }) =>
     sessionsOf(context).call('sessions', workspace, MAX_SESSIONS),
   ),
+  query(endpoints.SESSION_LIST, SCOPE, ({ workspace }, { context }) =>
+    sessionsOf(context).call('sessionList', workspace, MAX_SESSIONS),
+  ),
+  query(endpoints.TURN_GIT, STRETCH.required(), (stretch, { context }) => sessionsOf(context).call('git', stretch)),
   query(endpoints.TIMELINE, SESSION, (session, { context }) => sessionsOf(context).call('timeline', session)),
   query(endpoints.FILES, STRETCH, (stretch, { context }) => filesOf(context, stretch)),
   query(
@@ -47,5 +51,6 @@ export const SESSION_HANDLERS = [
   ),
 
   action(endpoints.RESTORE_LOSS, BY_ID, ({ id }, { context }) => restoreLoss(context, id)),
+  action(endpoints.UNDO_CALL, BY_ID, ({ id }, { context }) => undoCallOfLoss(context, id)),
   action(endpoints.DISMISS_LOSS, BY_ID, ({ id }, { context }) => dismiss(context, id)),
 ];

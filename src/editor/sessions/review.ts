@@ -9,18 +9,24 @@ import type { Context } from '../context';
 import { literalLabel, literalMessage } from '../literal';
 import { savedContent } from '../undo/saved-content';
 import { sessionsOf } from './reader';
+import { REVIEW_TITLE } from './review-title';
 import { rewindWithPreview } from './rewind';
 
-const TITLE = 'Review: ';
 const KEPT = 'keptChanges';
+const OPEN = 'openReview';
 const MAX_KEPT = 5000;
 const MAX_FILES = 300;
 const MAX_TITLE = 40;
 const MAX_NAMED = 5;
 
+interface Opened {
+  stretch: Stretch;
+  only?: string;
+  title: string;
+}
+
 /** The one review that is open, and the file that each of its diffs' sides belongs to. */
-let current:
-  { stretch: Stretch; only?: string; title: string; paths: Map<string, string>; release(): void } | undefined;
+let current: (Opened & { paths: Map<string, string>; release(): void }) | undefined;
 let watcher: vscode.Disposable | undefined;
 
 export async function filesOf(
@@ -45,7 +51,7 @@ export async function openReview(context: Context, stretch: Stretch, only?: stri
     files.map(({ path }) => path),
   );
   const turn = (await reader.call('timeline', stretch)).find(({ id }) => id === stretch.turn);
-  const title = TITLE + truncate(onOneLine(turn ? titleOfTurn(turn) : `${stretch.agent}'s session`), MAX_TITLE);
+  const title = REVIEW_TITLE + truncate(onOneLine(turn ? titleOfTurn(turn) : `${stretch.agent}'s session`), MAX_TITLE);
   await closeReview();
 
   const paths = new Map<string, string>();
@@ -77,6 +83,7 @@ export async function openReview(context: Context, stretch: Stretch, only?: stri
   if (notes.length > 0) void vscode.window.showInformationMessage(literalMessage(notes.join(' ')));
   if (resources.length === 0) return;
   current = { stretch, only, title, paths, release: () => void vscode.Disposable.from(...held).dispose() };
+  await context.extension.workspaceState.update(OPEN, { stretch, only, title } satisfies Opened);
   watchTabs(context);
   const [before, after] = resources.at(-1) ?? [];
   const run = vscode.commands.executeCommand;
@@ -90,6 +97,18 @@ export async function openReview(context: Context, stretch: Stretch, only?: stri
   else await run('vscode.open', after ?? before, {}, title);
 }
 
+/** The editor brings a review's tab back after a reload, but not what it showed. */
+export async function reviveReview(context: Context): Promise<void> {
+  const opened = context.extension.workspaceState.get<Opened>(OPEN);
+  const { tabGroups } = vscode.window;
+  const stale = tabGroups.all.flatMap(({ tabs }) =>
+    tabs.filter(({ label }) => opened && label.startsWith(opened.title)),
+  );
+  if (!opened || current || stale.length === 0) return;
+  await tabGroups.close(stale);
+  await openReview(context, opened.stretch, opened.only);
+}
+
 /** Keeping changes no file. It only takes this one off the list of what is still to be reviewed. */
 export async function decide(
   context: Context,
@@ -101,7 +120,9 @@ export async function decide(
   if (!file) throw new Error(`The agent did not change ${path} there.`);
   if (choice === 'keep') {
     const { workspaceState } = context.extension;
-    await workspaceState.update(KEPT, [...workspaceState.get<string[]>(KEPT, []), file.key].slice(-MAX_KEPT));
+    const ofTurns = stretch.turn === undefined ? await sessionsOf(context).call('keysInTurns', stretch, path) : [];
+    const kept = new Set([...workspaceState.get<string[]>(KEPT, []), ...ofTurns, file.key]);
+    await workspaceState.update(KEPT, [...kept].slice(-MAX_KEPT));
     context.host.emit('change');
     return;
   }

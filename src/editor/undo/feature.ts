@@ -6,6 +6,8 @@ import type { Feature } from '../feature';
 export const undoFeature: Feature = {
   commands: {
     'belay.undo': async (context) => (await import('./undo')).undoAction(context),
+    'belay.showFileHistory': async (context, uri) => (await import('./file-history')).showFileHistory(context, uri),
+    'belay.findDeletedFile': async (context) => (await import('./file-history')).findDeletedFile(context),
   },
 
   start(context) {

@@ -13,8 +13,9 @@ import {
 } from '../../workspace/history/snapshots';
 import { undoChoices } from '../../workspace/revert/select/undo';
 import type { Context } from '../context';
-import { literalLabel, literalMessage } from '../literal';
-import { compareWithSaved, restoreSaved } from './saved-files';
+import { literalLabel } from '../literal';
+import { revertWithPreview } from './preview';
+import { compareAndOffer } from './restore';
 import { workspaceToUndo } from './workspaces';
 
 const TITLE = 'Belay: Undo an Agent Action';
@@ -25,8 +26,8 @@ export async function undoAction(context: Context): Promise<void> {
   if (!snapshot) return;
   const part = await pickPart(snapshot);
   if (!part) return;
-  if (part.compare !== undefined && !(await compareAndAsk(context, snapshot, part.compare))) return;
-  await restoreSaved(context, snapshot, part.paths);
+  if (part.path === undefined) await revertWithPreview(context, snapshot.workspace, { kind: 'undo', id: snapshot.id });
+  else await compareAndOffer(context, snapshot, part.path);
 }
 
 async function pickSnapshot(context: Context): Promise<Snapshot | undefined> {
@@ -66,9 +67,7 @@ async function pickSnapshot(context: Context): Promise<Snapshot | undefined> {
 
 interface Part extends vscode.QuickPickItem {
   /** Absent for the whole snapshot. */
-  paths?: string[];
-  /** A file to show before it is restored. */
-  compare?: string;
+  path?: string;
 }
 
 function pickPart(snapshot: Snapshot): Thenable<Part | undefined> {
@@ -83,20 +82,13 @@ function pickPart(snapshot: Snapshot): Thenable<Part | undefined> {
     ...files.map(({ path }) => ({
       label: literalLabel(shortPath(path, snapshot)),
       description: statOf(path) ? undefined : 'missing',
-      paths: [path],
-      compare: path,
+      path,
     })),
   ];
   return vscode.window.showQuickPick(items, {
     title: TITLE,
-    placeHolder: 'Choose what to restore. Whatever it replaces is saved first.',
+    placeHolder: 'Choose what to restore. You see it before anything changes.',
   });
-}
-
-async function compareAndAsk(context: Context, snapshot: Snapshot, path: string): Promise<boolean> {
-  await compareWithSaved(context, snapshot, path);
-  const question = literalMessage(`Restore the saved ${shortPath(path, snapshot)}?`);
-  return (await vscode.window.showInformationMessage(question, 'Restore')) !== undefined;
 }
 
 function separator(label: string): vscode.QuickPickItem {

@@ -4,20 +4,22 @@ import type {
   ReviewedFile,
   SessionRef,
   SessionSummary,
+  SessionTotals,
   Stretch,
   TurnLoss,
   TurnSummary,
 } from '../../core/sessions/timeline';
 import type { Ledger } from '../../ledger/ledger';
-import { countedCalls, sessionSpans, type CountedCall } from '../../ledger/queries/sessions';
+import { countedCalls, refusalCounts, sessionSpans, type CountedCall } from '../../ledger/queries/sessions';
 import { listVerdicts, type VerdictQuery, type VerdictRow } from '../../ledger/queries/verdicts';
 import { ResilientLedger } from '../../ledger/resilient-ledger';
 import { uncoveredDatabases } from '../../workspace/databases/coverage';
 import { groupBy } from '../../workspace/group-by';
 import { openLosses } from '../../workspace/history/loss-states';
 import { netChanges, type NetChange } from '../../workspace/history/net-changes';
+import { describeRefChanges } from '../../workspace/history/ref-changes';
 import { countLines, diffsOf, type Sides } from '../../workspace/history/review';
-import { SessionLog, type GoneBetweenCalls } from '../../workspace/history/session-log';
+import { SessionLog, type GoneBetweenCalls, type RewindPoint } from '../../workspace/history/session-log';
 import { notCoveredIn, type NotCovered } from '../../workspace/scan/coverage';
 import { StoreFile } from '../../workspace/store';
 
@@ -50,7 +52,6 @@ export class SessionHistory {
 
   /** Those at or below `folder`, or else all. The latest first. */
   sessions(folder?: string): SessionSummary[] {
-    const keyOf = ({ agent, session, workspace }: SessionRef): string => JSON.stringify([agent, session, workspace]);
     const found = new Map<string, SessionSummary>();
     for (const span of this.#read((ledger) => sessionSpans(ledger, folder)))
       found.set(keyOf(span), { ...span, turns: 1, prompt: null });
@@ -62,18 +63,35 @@ export class SessionHistory {
     return [...found.values()].sort((a, b) => b.latest - a.latest);
   }
 
+  withTotals(sessions: readonly SessionSummary[]): (SessionSummary & SessionTotals)[] {
+    const log = this.#log();
+    const counts = this.#read((ledger) =>
+      refusalCounts(
+        ledger,
+        sessions.map(({ session }) => session),
+      ),
+    );
+    const refusals = new Map(counts.map((row) => [keyOf(row), row.refusals]));
+    return sessions.map((session) => {
+      const losses = log?.losses(session) ?? [];
+      return {
+        ...session,
+        files: netChanges(log?.changes(session) ?? []).length,
+        losses: losses.length,
+        openLosses: losses.filter(({ state }) => state === 'open').length,
+        refusals: refusals.get(keyOf(session)) ?? 0,
+      };
+    });
+  }
+
   /** The oldest first. */
   turns(ref: SessionRef): WholeTurn[] {
     const log = this.#log();
     const calls = this.#read((ledger) => countedCalls(ledger, selectionOf(ref))).sort((a, b) => a.at - b.at);
     const changes = groupBy(log?.changes(ref) ?? [], ({ turn }) => String(turn));
     const [states, allLosses] = [log?.states(ref), log?.losses(ref) ?? []];
-    const lastInEffect = Math.max(
-      0,
-      ...[...(states ?? [])].flatMap(([turn, state]) => (state === 'in-effect' ? [turn] : [])),
-    );
     const spans = this.#spans(ref, calls[0]);
-    const lastToRewind = spans.findIndex(({ number }) => number === lastInEffect);
+    const lastToRewind = spans.findIndex(({ number }) => number !== undefined && number === states?.lastInEffect);
     let next = 0;
     return spans.flatMap((span, index) => {
       const first = next;
@@ -92,11 +110,16 @@ export class SessionHistory {
         refusals: own.filter(({ refused }) => refused).length,
         files: files.length,
         losses: losses.length,
-        isRewound: states?.get(span.number ?? 0) === 'rewound',
+        isRewound: states?.rewound.has(span.number ?? 0) ?? false,
         canRewind: index <= lastToRewind,
       };
       return [{ summary, span, changes: files, losses }];
     });
+  }
+
+  /** By turn, the calls that changed a file, the oldest first. Each id is a point to rewind to. */
+  points(ref: SessionRef): Map<number, RewindPoint[]> {
+    return this.#log()?.points(ref) ?? new Map<number, RewindPoint[]>();
   }
 
   /** By turn, what went while no call ran, though a program that the turn had started may have. */
@@ -138,17 +161,28 @@ export class SessionHistory {
     const log = new SessionLog(store);
     const lines = countsLines ? await countLines(store.objects, changes.slice(0, MAX_COUNTED_FILES)) : [];
     return changes.map((change, at) => {
-      const { path, kind, from, call, isUncertain } = change;
+      const { path, kind, from, isUncertain } = change;
       return {
         path,
         kind,
         from,
         isUncertain,
-        key: `${call} ${path}`,
+        key: keyOfChange(change),
         isReverted: log.isReverted(change),
         lines: lines[at],
       };
     });
+  }
+
+  /** The `key` that the file has in each turn that changed it. */
+  keysInTurns(ref: SessionRef, path: string): string[] {
+    return this.turns(ref).flatMap(({ changes }) => changes.filter((change) => change.path === path).map(keyOfChange));
+  }
+
+  /** What a turn did to branches, tags and stashes, a sentence each. */
+  async git(stretch: Required<Stretch>): Promise<string[]> {
+    const [store, { number }] = [this.#store.existing(), this.#span(stretch)];
+    return store && number !== undefined ? describeRefChanges(store, number) : [];
   }
 
   /** For each of these files that the stretch changed, its diffs or why it has none. */
@@ -222,6 +256,14 @@ export class SessionHistory {
   #read<Row>(query: (ledger: Ledger) => Row[]): Row[] {
     return this.#ledger.readOrThrow(query) ?? [];
   }
+}
+
+function keyOf({ agent, session, workspace }: SessionRef): string {
+  return JSON.stringify([agent, session, workspace]);
+}
+
+function keyOfChange({ call, path }: NetChange): string {
+  return `${call} ${path}`;
 }
 
 function selectionOf({ agent, session, workspace }: SessionRef): VerdictQuery {

@@ -3,7 +3,7 @@ import type { Answer } from '../../core/answer';
 import { isOnServer, type ChangedTable } from '../../core/databases';
 import type { LostItem } from '../../core/loss';
 import type { ChangedFile, SessionRef, TurnLoss } from '../../core/sessions/timeline';
-import type { GoneBetweenCalls } from '../../workspace/history/session-log';
+import type { GoneBetweenCalls, RewindPoint } from '../../workspace/history/session-log';
 import type { SessionHistory, WholeTurn } from './history';
 
 /** The JSON of `belay report`. Paths are relative to the session's workspace, and times are ISO 8601. */
@@ -25,6 +25,8 @@ export interface ReportedTurn {
   changes: (Omit<ChangedFile, 'isUncertain'> & { uncertain: boolean })[];
   /** A `database` is a SQLite file's path, or a URL with no login. */
   tables: ChangedTable[];
+  /** The calls that changed files. `belay rewind` takes each `id`. */
+  points: RewindPoint[];
   /** What went while no call ran, though a program that the turn had started may have. */
   betweenCalls: GoneBetweenCalls[];
   /** `id` is what `belay undo` takes. */
@@ -36,12 +38,15 @@ export interface ReportedTurn {
 export function reportSession(history: SessionHistory, ref: SessionRef, since: number): ReportedSession {
   const turns = history.turns(ref).filter(({ summary }) => summary.latest >= since);
   const { session: id, agent, workspace } = ref;
-  const gone = history.goneBetweenCalls(ref);
+  const [gone, points] = [history.goneBetweenCalls(ref), history.points(ref)];
   return {
     id,
     agent,
     workspace,
-    turns: turns.map((turn) => reportTurn(history, ref, turn, gone.get(turn.span.number ?? 0) ?? [])),
+    turns: turns.map((turn) => ({
+      ...reportTurn(history, ref, turn, gone.get(turn.span.number ?? 0) ?? []),
+      points: points.get(turn.span.number ?? 0) ?? [],
+    })),
   };
 }
 
@@ -50,7 +55,7 @@ function reportTurn(
   ref: SessionRef,
   { summary, span, changes, losses }: WholeTurn,
   gone: readonly GoneBetweenCalls[],
-): ReportedTurn {
+): Omit<ReportedTurn, 'points'> {
   const relative = (path: string): string =>
     isOnServer(path) ? path : posix.relative(`/${ref.workspace}`, `/${path}`) || '.';
   const { id, prompt, started, calls, questions, isRewound, refusals } = summary;

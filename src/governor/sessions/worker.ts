@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import type { SessionRef, SessionSummary, TurnSummary } from '../../core/sessions/timeline';
+import type { SessionRef, SessionSummary, SessionTotals, TurnSummary } from '../../core/sessions/timeline';
 import { serveMethods } from '../../storage/workers/server';
 import { SessionHistory } from './history';
 
@@ -10,6 +10,12 @@ const METHODS = {
     const all = history.sessions(folder);
     return { shown: all.slice(0, limit), total: all.length };
   },
+  sessionList(folder: string | undefined, limit: number): { shown: (SessionSummary & SessionTotals)[]; total: number } {
+    const all = history.sessions(folder);
+    return { shown: history.withTotals(all.slice(0, limit)), total: all.length };
+  },
+  git: history.git.bind(history),
+  keysInTurns: history.keysInTurns.bind(history),
   timeline: (ref: SessionRef): TurnSummary[] => history.turns(ref).map(({ summary }) => summary),
   turn: history.turn.bind(history),
   files: history.files.bind(history),

@@ -1,4 +1,5 @@
 import { HOUR } from '../../core/time';
+import { withinSql } from '../../storage/database';
 import type { Ledger } from '../ledger';
 import { firstSeqSince, inWorkspace, listVerdicts, RESULTS, ROW, type VerdictRow } from './verdicts';
 
@@ -43,20 +44,34 @@ export function summarise(ledger: Ledger, { since = 0, workspace }: { since?: nu
   };
 }
 
-/** Only the calls are counted row by row. The rest are few, and have indexes of their own. */
+/** All but the calls are few, and have indexes of their own. */
 function totalsIn(ledger: Ledger, since: number, workspace: string): Totals {
   const [here, folder] = inWorkspace(workspace);
-  const count = (condition: string): number =>
-    ledger.database.get<{ count: number }>(
-      `SELECT count(*) AS count FROM verdicts WHERE seq >= ? AND at >= ? AND ${condition} AND ${here}`,
+  const sum = (columns: string, condition: string): Partial<Totals> | undefined =>
+    ledger.database.get(
+      `SELECT ${columns} FROM verdicts WHERE seq >= ? AND at >= ? AND ${condition} AND ${here}`,
       ...[firstSeqSince(ledger, since), since, ...folder],
-    )?.count ?? 0;
+    );
   return {
-    calls: count('TRUE'),
-    prompts: count(RESULTS.prompted),
-    refusals: count(RESULTS.refused),
-    snapshots: count(RESULTS.saved),
+    ...{ calls: callsIn(ledger, since, workspace), prompts: 0, refusals: 0, snapshots: 0 },
+    ...sum('total(prompted) AS prompts, total(refused) AS refusals', RESULTS.stopped),
+    ...sum('count(*) AS snapshots', RESULTS.saved),
   };
+}
+
+/** The whole hours' totals, the hour that `since` cuts, and the calls that came from another workspace to work here. */
+function callsIn({ database }: Ledger, since: number, workspace: string): number {
+  const hour = Math.floor(since / HOUR);
+  const [[here, folder], [workedHere]] = [withinSql('workspace', workspace), withinSql('worked_in', workspace)];
+  const sql = `SELECT (SELECT total(calls) FROM workspace_hours WHERE ${here} AND hour > ?) + (
+      SELECT count(*) FROM (SELECT min(first_seq) AS low, max(last_seq) AS high FROM hours WHERE hour = ?)
+      CROSS JOIN verdicts ON seq BETWEEN low AND high WHERE at >= ? AND at < ? AND ${here}
+    ) + (
+      SELECT count(*) FROM verdict_sessions INDEXED BY verdicts_elsewhere CROSS JOIN verdicts USING (seq)
+      WHERE worked_in IS NOT NULL AND ${workedHere} AND at >= ? AND NOT (${here})
+    ) AS calls`;
+  const values = [...folder, hour, hour, since, (hour + 1) * HOUR, ...folder, ...folder, since, ...folder];
+  return database.get<{ calls: number }>(sql, ...values)?.calls ?? 0;
 }
 
 /** Whole hours come from their totals. Only the hour that `since` cuts is counted row by row. */

@@ -31,3 +31,15 @@ export function countedCalls(ledger: Ledger, selection: VerdictQuery): CountedCa
   const columns = `id, verdicts.at, prompted, ${WAS_REFUSED} AS refused`;
   return selectVerdicts<CountedCall>(ledger, columns, selection).reverse();
 }
+
+/** For each of the sessions with these ids that had a call refused. */
+export function refusalCounts(
+  { database }: Ledger,
+  sessions: readonly string[],
+): (SessionRef & { refusals: number })[] {
+  return database.all(
+    `SELECT agent, session, workspace, count(*) AS refusals FROM verdict_sessions CROSS JOIN verdicts USING (seq)
+     WHERE session IN (SELECT value FROM json_each(?)) AND ${WAS_REFUSED} GROUP BY agent, session, workspace`,
+    JSON.stringify(sessions),
+  );
+}

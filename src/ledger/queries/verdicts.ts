@@ -78,7 +78,8 @@ export function selectVerdicts<Row>(
   columns: string,
   selection: VerdictQuery & { limit?: number },
 ): Row[] {
-  const { text, agent, session, workspace, result, category, rule, since, until, before, limit = -1 } = selection;
+  const { agent, session, workspace, result, category, rule, since, until, before, limit = -1 } = selection;
+  const text = selection.text?.trim();
   const conditions: string[] = [];
   const values: SqlValue[] = [];
   const where = (condition: string, ...given: SqlValue[]): void => {
@@ -144,7 +145,7 @@ function rulesNamedBy(ledger: Ledger, text: string): string[] {
       .toLowerCase()
       .replace(/(?<=\w)-/g, ' ')
       .trim()}`;
-  return text.trim() === '' ? [] : rulesIn(ledger).filter((rule) => asWords(rule).includes(asWords(text)));
+  return rulesIn(ledger).filter((rule) => asWords(rule).includes(asWords(text)));
 }
 
 function rulesIn({ database }: Ledger): string[] {

@@ -4,7 +4,7 @@ import { listLost } from '../../core/loss-summary';
 import type { TurnLoss } from '../../core/sessions/timeline';
 import { onOneLine, plural, truncate } from '../../core/text';
 import { act } from '../host';
-import { DISMISS_LOSS, RESTORE_LOSS } from '../sessions/endpoints';
+import { DISMISS_LOSS, RESTORE_LOSS, UNDO_CALL } from '../sessions/endpoints';
 import { Button, Icon, Link } from './controls';
 import { LongList } from './long-list';
 import { folderName, shortTime } from './wording';
@@ -43,6 +43,7 @@ function LossLine({ loss, showVerdict }: { loss: Shown; showVerdict: (id: string
         {state !== 'restored' && unsaved < items.length && (
           <Button onClick={() => act(RESTORE_LOSS, { id })}>Restore</Button>
         )}
+        {state === 'open' && <Button onClick={() => act(UNDO_CALL, { id })}>Undo the Call…</Button>}
         {state === 'open' && <Button onClick={() => act(DISMISS_LOSS, { id })}>Dismiss</Button>}
       </span>
     </div>

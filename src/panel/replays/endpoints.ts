@@ -48,7 +48,8 @@ export interface ReplayStep {
 export interface CallVerdicts {
   /** Absent if the ledger has no verdict for the call. */
   then?: { id: string; decision: Decision; answer: Answer['kind'] | null };
-  today: { decision: Decision; reason: string };
+  /** `isRedirected` says that the model would first be given a safer way. */
+  today: { decision: Decision; reason: string; isRedirected: boolean };
 }
 
 export interface Alignment {

@@ -59,7 +59,7 @@ export function StepView({ file, idx, isCurrent }: { file: string; idx: number; 
 
 function Verdicts({ then, today }: CallVerdicts): JSX.Element {
   const before = then && lookOf(then.decision, then.answer);
-  const now = lookOf(today.decision, null);
+  const now = lookOf(today.decision, today.isRedirected ? 'redirected' : null);
   return (
     <span class="call-verdicts">
       <span>

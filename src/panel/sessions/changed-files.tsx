@@ -20,12 +20,13 @@ export function ChangedFiles({ stretch }: { stretch: Stretch }): JSX.Element {
 }
 
 function FileLine({ file, stretch }: { file: FileRow; stretch: Stretch }): JSX.Element {
-  const { path, kind, from, lines, isKept, isReverted } = file;
+  const { path, kind, from, lines, isKept, isReverted, isUncertain } = file;
   const name = pathIn(stretch.workspace, path);
   const facts = [
     isReverted ? 'reverted' : isKept && 'kept',
     from === undefined ? kind : `renamed from ${pathIn(stretch.workspace, from)}`,
     lines && lines.added + lines.removed > 0 && `+${lines.added}\u00a0−${lines.removed}`,
+    isUncertain && "may be someone else's",
   ];
   return (
     <>

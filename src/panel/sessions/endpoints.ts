@@ -4,6 +4,7 @@ import type {
   ReviewedFile,
   SessionRef,
   SessionSummary,
+  SessionTotals,
   Stretch,
   TurnLoss,
   TurnSummary,
@@ -32,6 +33,12 @@ export interface Protection {
 export const WORKSPACES = endpoint<null, string[]>('workspaces');
 export const PROTECTION = endpoint<{ workspace?: string }, Protection>('protection');
 export const SESSIONS = endpoint<{ workspace?: string }, { shown: SessionSummary[]; total: number }>('sessions');
+export const SESSION_LIST = endpoint<
+  { workspace?: string },
+  { shown: (SessionSummary & SessionTotals)[]; total: number }
+>('sessionList');
+/** What a turn did to branches, tags and stashes, a sentence each. */
+export const TURN_GIT = endpoint<Required<Stretch>, string[]>('turnGit');
 export const TIMELINE = endpoint<SessionRef, TurnSummary[]>('timeline');
 export const TURN_CALLS = endpoint<{ stretch: Required<Stretch>; limit: number }, TurnCalls>('turnCalls');
 export const FILES = endpoint<Stretch, FileRow[]>('changedFiles');
@@ -43,4 +50,6 @@ export const REVERT_FILE = endpoint<{ stretch: Stretch; path: string }>('revertF
 /** `from` is a turn's id or a verdict's. */
 export const REWIND = endpoint<{ workspace: string; from: string }>('rewind');
 export const RESTORE_LOSS = endpoint<{ id: string }>('restoreLoss');
+/** Takes a loss's id, and previews taking back all that its call did. */
+export const UNDO_CALL = endpoint<{ id: string }>('undoCall');
 export const DISMISS_LOSS = endpoint<{ id: string }>('dismissLoss');

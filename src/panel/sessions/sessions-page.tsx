@@ -1,13 +1,19 @@
 import './sessions.css';
 import type { JSX } from 'preact';
-import { titleOfTurn, type SessionRef, type SessionSummary } from '../../core/sessions/timeline';
-import { onOneLine, plural } from '../../core/text';
+import {
+  describeSession,
+  titleOfTurn,
+  type SessionRef,
+  type SessionSummary,
+  type SessionTotals,
+} from '../../core/sessions/timeline';
+import { onOneLine } from '../../core/text';
 import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Empty, GetStarted, Icon, IconButton, Link, Pending, Section } from '../parts/controls';
 import { moveWithKeys } from '../parts/keys';
 import { folderName, fullTime, shortTime } from '../parts/wording';
-import { REVIEW, SESSIONS, TIMELINE } from './endpoints';
+import { REVIEW, SESSION_LIST, TIMELINE } from './endpoints';
 import { Turn } from './turn';
 
 interface View {
@@ -27,7 +33,7 @@ function SessionList(
   props: Pick<PageProps<never>, 'workspace' | 'widen'> & { onPick: (session: SessionRef) => void },
 ): JSX.Element {
   const { workspace, widen, onPick } = props;
-  const list = useAnswer(SESSIONS, { workspace });
+  const list = useAnswer(SESSION_LIST, { workspace });
   if (!list.value) return <Pending {...list} />;
   const { shown, total } = list.value;
   if (total === 0) {
@@ -72,17 +78,17 @@ function SessionList(
   );
 }
 
-function SessionRow(session: SessionSummary): JSX.Element {
-  const { agent, workspace, latest, turns, calls } = session;
+function SessionRow(session: SessionSummary & SessionTotals): JSX.Element {
+  const { agent, workspace, latest, openLosses } = session;
   return (
     <>
-      <Icon name="comment-discussion" tone="quiet" />
+      {openLosses > 0 ? <Icon name="warning" tone="warning" /> : <Icon name="comment-discussion" tone="quiet" />}
       <span class="clipped">{onOneLine(titleOfTurn(session))}</span>
       <time class="quiet" title={fullTime(latest)}>
         {shortTime(latest)}
       </time>
-      <span class="facts quiet clipped">
-        {onOneLine(agent)} in {folderName(workspace)} · {plural(turns, 'turn')} · {plural(calls, 'call')}
+      <span class="facts quiet">
+        {onOneLine(agent)} in {folderName(workspace)} · {describeSession(session)}
       </span>
     </>
   );
@@ -103,8 +109,11 @@ function Timeline(props: {
       <div class="session-head">
         <IconButton icon="arrow-left" label="All sessions" onClick={onBack} />
         <h2 class="clipped" title={onOneLine(session.session)}>
-          {onOneLine(session.agent)} in {folderName(session.workspace)}
+          {onOneLine(turns.find(({ prompt }) => prompt !== null)?.prompt ?? 'Session')}
         </h2>
+        <span class="quiet">
+          {onOneLine(session.agent)} in {folderName(session.workspace)}
+        </span>
         <Link onClick={() => open('verdicts', { filter: { session: session.session } })}>Show its verdicts</Link>
         {turns.some(({ files }) => files > 0) && (
           <Button icon="diff-multiple" onClick={() => act(REVIEW, { stretch: session })}>

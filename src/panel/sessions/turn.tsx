@@ -6,13 +6,14 @@ import type { VerdictRow } from '../endpoints';
 import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, Icon, IconButton, Link, Pending } from '../parts/controls';
+import { LongList } from '../parts/long-list';
 import { LossList } from '../parts/loss-list';
 import { shortAction } from '../parts/verdict-list';
 import { fullTime, lookOf, shortTime } from '../parts/wording';
 import { REPLAY_OF } from '../replays/endpoints';
 import { ChangedFiles } from './changed-files';
 import { ChangedTables } from './changed-tables';
-import { MAX_CALLS_SHOWN, REVIEW, REWIND, TURN_CALLS } from './endpoints';
+import { MAX_CALLS_SHOWN, REVIEW, REWIND, TURN_CALLS, TURN_GIT } from './endpoints';
 
 const FIRST_CALLS = 20;
 const MORE_CALLS = 200;
@@ -52,6 +53,7 @@ function TurnBody({ session, turn, open }: Props): JSX.Element {
   const answer = useAnswer(TURN_CALLS, { stretch, limit });
   const replay = useAnswer(REPLAY_OF, { agent, workspace, started: turn.started, latest: turn.latest }).value;
   const { calls = [], stopped = [], losses = [], tables = [] } = answer.value ?? {};
+  const git = useAnswer(TURN_GIT, stretch).value ?? [];
   const rewindTo = (from: string): void => act(REWIND, { workspace, from });
   const showVerdict = (selected: string): void => open('verdicts', { filter: { session: session.session }, selected });
   const list = (label: string, rows: VerdictRow[]): JSX.Element => (
@@ -83,6 +85,17 @@ function TurnBody({ session, turn, open }: Props): JSX.Element {
       {turn.files > 0 && <ChangedFiles stretch={stretch} />}
       {tables.length > 0 && <h3>Tables</h3>}
       {tables.length > 0 && <ChangedTables tables={tables} workspace={workspace} />}
+      {git.length > 0 && <h3>Git</h3>}
+      <LongList
+        label="Git"
+        items={git}
+        draw={(sentence) => (
+          <>
+            <Icon name="git-commit" />
+            <span class="path">{onOneLine(sentence)}</span>
+          </>
+        )}
+      />
       {stopped.length > 0 && <h3>Questions and refusals</h3>}
       {stopped.length > 0 && list('Questions and refusals', stopped)}
       {turn.calls > 0 ? <h3>Calls</h3> : <p class="quiet">The agent made no call in this turn.</p>}

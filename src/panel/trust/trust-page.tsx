@@ -10,9 +10,11 @@ import { act, useAnswer } from '../host';
 import type { PageProps } from '../page';
 import { Button, GetStarted, Pending, Section, Select } from '../parts/controls';
 import { LevelMeter } from '../parts/level';
-import { CATEGORY_NAMES, folderName, PERIOD_OPTIONS, shortTime } from '../parts/wording';
+import { CATEGORY_NAMES, folderName, pathIn, PERIOD_OPTIONS, shortTime } from '../parts/wording';
 import { Chart } from './chart';
 import { MarkList } from './marks';
+
+const MAX_NAMED = 3;
 
 interface View extends Partial<Subject> {
   category?: Category;
@@ -29,7 +31,7 @@ export function TrustPage({ argument: view = {}, update, open }: PageProps<View>
     const text = 'An agent earns trust with each success and loses it with each violation. Its history is drawn here.';
     return <GetStarted icon="graph-line" title="No agent has called in yet" text={text} />;
   }
-  const { subjects, summary, categories, chart } = report.value;
+  const { subjects, summary, categories, declined, chart } = report.value;
   // Naming the agent keeps the page on it when another one calls in.
   const change = (changes: View): void =>
     update({ ...view, agent: summary.agent, workspace: summary.workspace, ...changes });
@@ -51,7 +53,7 @@ export function TrustPage({ argument: view = {}, update, open }: PageProps<View>
           </Button>
         </span>
       </div>
-      <Restrictions {...summary} />
+      <Restrictions {...summary} declined={declined} />
       <Section
         title={`Trust over time: ${CATEGORY_NAMES[category].toLowerCase()}`}
         aside={
@@ -97,7 +99,10 @@ function SubjectSelect(props: {
   );
 }
 
-function Restrictions({ agent, workspace, frozen, frozenSessions, cap, probations }: AgentSummary): JSX.Element {
+function Restrictions(props: AgentSummary & Pick<TrustReport, 'declined'>): JSX.Element {
+  const { agent, workspace, frozen, frozenSessions, cap, probations, declined } = props;
+  const kept = [...new Set(declined.flatMap(({ targets }) => targets).map((target) => pathIn(workspace, target)))];
+  const others = kept.length > MAX_NAMED ? ` and ${plural(kept.length - MAX_NAMED, 'other')}` : '';
   const name = onOneLine(agent);
   const sentences = [
     frozen && `${name} is frozen: every call is refused, in every workspace, until you unfreeze it.`,
@@ -108,6 +113,8 @@ function Restrictions({ agent, workspace, frozen, frozenSessions, cap, probation
       return `${name} is on probation ${where} until ${shortTime(probation.until)}, which holds wherever a session that began ${probation.workspace === workspace ? 'here' : 'there'} is working.`;
     }),
     probations.length > 0 && PROBATION_MEANS,
+    kept.length > 0 &&
+      `You declined to let ${name} destroy ${kept.slice(0, MAX_NAMED).join(', ')}${others}. At any level, another route to that is refused until ${shortTime(Math.max(...declined.map(({ until }) => until)))}, or until you unfreeze it.`,
   ].filter(Boolean);
   return <div role="status">{sentences.length > 0 && <p class="notice">{sentences.join(' ')}</p>}</div>;
 }

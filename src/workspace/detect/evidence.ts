@@ -9,7 +9,8 @@ import { BRANCH, CHECKOUT, CONFIG, FLAG, INDEX, STASH, TAG } from '../git/checko
 import type { PartChange } from '../log/databases';
 import type { EditorChange } from '../log/editor-changes';
 import type { Operation, Reverting } from '../log/operations';
-import { haveSameContent, type Change, type GitChange } from '../log/version';
+import { haveSameContent, isCommitted, type Change, type GitChange } from '../log/version';
+import type { EditorWork } from './editor-work';
 
 /** A call of which nothing has been heard for this long is taken for a background program. */
 const SILENCE_MS = 10 * MINUTE;
@@ -37,11 +38,15 @@ export interface Cause {
   /** None if it is the person's. */
   operations: readonly Operation[];
   isOfEditor?: boolean;
+  /** A command in the editor's terminal ran beside the calls, and did not name it either. */
+  isBesideTerminal?: boolean;
   /** The calls whose programs may have been running, if no call was open. */
   background?: readonly Operation[];
   /** The step of an undo or a rewind that it is. */
   step?: Reverting<Omit<Change, 'before'>> | Reverting<{ name: string }>;
 }
+
+export const BY_EDITOR: Cause = { evidence: 'person', operations: [], isOfEditor: true };
 
 export function isAtWork({ kind, state, started, ended }: Operation, now = Date.now()): boolean {
   if (kind !== 'call' || state === 'background' || state === 'closed') return false;
@@ -61,6 +66,7 @@ export class Witness {
   constructor(
     unclosed: readonly Operation[],
     editorChanges: readonly EditorChange[],
+    private readonly editorWork: EditorWork,
     private readonly worktrees: readonly string[],
   ) {
     this.#calls = unclosed
@@ -95,13 +101,17 @@ export class Witness {
       return { evidence: 'named', operations: [written.operation], step: written.step };
     const restoring = this.#restoring.get(mainFileOf(path));
     if (restoring) return { evidence: 'named', operations: [restoring] };
-    if (this.#isOfEditor(path, stats)) return { evidence: 'person', operations: [], isOfEditor: true };
+    if (this.#isOfEditor(path, stats)) return BY_EDITOR;
     const isNewFolder = !before && after?.kind === 'folder';
     const naming = this.#calls.filter(({ names, folders }) => names(path) || (isNewFolder && folders.has(path)));
     if (naming.length > 0) return this.#named(naming.map(({ operation }) => operation));
     const reverting = isNewFolder || before?.kind === 'folder' ? this.#revertingBelow(path) : undefined;
     if (reverting) return { evidence: 'named', operations: [reverting] };
-    return byGit?.evidence === 'named' ? { evidence: 'named', operations: byGit.operations } : this.#unnamed(path);
+    if (byGit?.evidence === 'named') return { evidence: 'named', operations: byGit.operations };
+    const followsEditor = byGit?.isOfEditor && (after ? isCommitted(after) : before && isCommitted(before));
+    if (followsEditor || this.editorWork.explains({ path, before, after })) return BY_EDITOR;
+    const cause = this.#unnamed(path);
+    return { ...cause, isBesideTerminal: cause.evidence === 'during' && this.editorWork.ranProgramIn(this.worktrees) };
   }
 
   /** `checkouts` are the top folders of the checkouts that it concerns. */
@@ -118,7 +128,8 @@ export class Witness {
         ? operation
         : [],
     );
-    return naming.length > 0 ? this.#named(this.#nearest(naming, root)) : this.#unnamed(root);
+    if (naming.length > 0) return this.#named(this.#nearest(naming, root));
+    return namesGitChange(this.editorWork.gitVerbsIn(checkouts), change) ? BY_EDITOR : this.#unnamed(root);
   }
 
   ofPart({ path, name }: PartChange): Cause {

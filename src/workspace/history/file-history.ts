@@ -1,4 +1,5 @@
 import type { Evidence } from '../../core/loss';
+import { onOneLine, truncate } from '../../core/text';
 import { logged } from '../../storage/debug-log';
 import { statOf } from '../../storage/disk/disk-view';
 import { describeObjects } from '../git/blobs';
@@ -8,6 +9,7 @@ import { gitIdOf, isInGit, readVersions, whyUnavailable, whyUnread } from '../ob
 import type { Store } from '../store';
 
 const ID_LENGTH = 12;
+const MAX_ACTION = 60;
 const MAX_READ_BYTES = 512 * 2 ** 20;
 
 /** One content that a file has had, and that can still be got back. */
@@ -51,8 +53,23 @@ export function versionsOf(store: Store, root: string, path: string): KeptVersio
   return [...found.values()].reverse();
 }
 
+/** Such as "during make clean". */
+export function makerOf({ log }: Store, { call, evidence }: KeptVersion): string {
+  const operation = call === null ? undefined : log.operations.find(call);
+  if (!operation) return 'not by an agent';
+  return `${evidence === 'during' ? 'during' : 'by'} ${truncate(onOneLine(operation.description), MAX_ACTION)}`;
+}
+
+export type Sized<Item> = Item & { size: number };
+
+/** A version that only git had, and has pruned since, is left out. */
+export async function withSizes<Item extends { version: Version }>(items: readonly Item[]): Promise<Sized<Item>[]> {
+  const sizes = await sizesOf(items.map(({ version }) => version));
+  return items.flatMap((item, at) => (sizes[at] === undefined ? [] : [{ ...item, size: sizes[at] }]));
+}
+
 /** Git is asked about the versions that only it has. There is no size for one that it has pruned. */
-export async function sizesOf(versions: readonly Version[]): Promise<(number | undefined)[]> {
+async function sizesOf(versions: readonly Version[]): Promise<(number | undefined)[]> {
   const sizes = new Map<string, number>();
   const unknown = versions.filter((version) => version.bytes === undefined && isInGit(version));
   for (const [checkout, group] of groupBy(unknown, (version) => version.checkout ?? '')) {

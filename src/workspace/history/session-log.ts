@@ -26,8 +26,12 @@ export interface GoneBetweenCalls {
   how: 'deleted' | 'emptied' | 'replaced';
 }
 
-/** `in-effect` has changes that are still there. `rewound` has none, and a rewind took some back. */
-export type TurnState = 'in-effect' | 'rewound' | 'over';
+/** A call that changed files. A rewind to its id takes back that call and all after it. */
+export interface RewindPoint {
+  id: string;
+  action: string;
+  files: number;
+}
 
 /** Reads what the journal holds of agents' sessions. None of it writes. */
 export class SessionLog {
@@ -64,22 +68,45 @@ export class SessionLog {
     return changedTables(this.store.log.changes.partsInTurn(turn));
   }
 
-  /** For each turn that had a call. */
-  states(ref: SessionRef): Map<number, TurnState> {
-    const { log } = this.store;
-    const calls = groupBy(log.operations.callsOf(ref.workspace, sessionKey(ref)), ({ turn }) => turn ?? 0);
+  /** By turn, the oldest first. */
+  points(ref: SessionRef): Map<number, RewindPoint[]> {
+    const changes = groupBy(this.changes(ref), ({ call }) => call);
+    const calls = this.store.log.operations.callsOf(ref.workspace, sessionKey(ref)).filter(({ id }) => changes.has(id));
     return new Map(
-      Array.from(calls, ([turn, own]): [number, TurnState] => {
-        const changes = log.changes.of(...own.map(({ number }) => number));
-        const numbers = [...changes.files, ...changes.git, ...changes.databases]
-          .map(({ number }) => number)
-          .sort((a, b) => a - b);
-        if (numbers[0] === undefined) return [turn, 'over'];
-        if (isInEffect(this.store, changes)) return [turn, 'in-effect'];
-        const taken = log.changes.takenBack(numbers[0]);
-        return [turn, numbers.some((number) => taken.get(number) === 'rewind') ? 'rewound' : 'over'];
-      }),
+      Array.from(
+        groupBy(calls, ({ turn }) => turn ?? 0),
+        ([turn, own]) => [
+          turn,
+          own.map(({ id, description }) => ({
+            id,
+            action: description,
+            files: new Set(changes.get(id)?.map(({ path }) => path)).size,
+          })),
+        ],
+      ),
     );
+  }
+
+  /** The latest turn whose changes are still there, and the turns of which a rewind has left nothing. */
+  states(ref: SessionRef): { lastInEffect?: number; rewound: Set<number> } {
+    const { log } = this.store;
+    const lastRewind = log.operations.reverts(ref.workspace).findLast(({ kind }) => kind === 'rewind');
+    const states: { lastInEffect?: number; rewound: Set<number> } = { rewound: new Set() };
+    for (const { number: turn, workspace } of this.turns(ref).toReversed()) {
+      if (states.lastInEffect !== undefined && !lastRewind) break;
+      if (workspace !== ref.workspace) continue;
+      const changes = log.changes.of(...log.operations.ofTurn(turn));
+      const numbers = [...changes.files, ...changes.git, ...changes.databases]
+        .map(({ number }) => number)
+        .sort((a, b) => a - b);
+      if (numbers[0] === undefined) continue;
+      const taken = log.changes.takenBack(numbers[0]);
+      const wasRewound = numbers.some((number) => taken.get(number) === 'rewind');
+      if (states.lastInEffect !== undefined && !wasRewound) continue;
+      if (isInEffect(this.store, changes)) states.lastInEffect ??= turn;
+      else if (wasRewound) states.rewound.add(turn);
+    }
+    return states;
   }
 
   /** Each at the time when its call began, since a loss may come to light only in the next turn. */

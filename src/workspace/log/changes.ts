@@ -25,7 +25,7 @@ export interface ChangeSet {
   databases: LoggedPartChange[];
 }
 
-/** `background` ties the person's change to a call whose program was still running. */
+/** `background` ties the person's change to a call whose program was still running, or a call's to the editor's terminal. */
 export interface Link {
   operation: number;
   kind: Evidence | 'background';
@@ -106,6 +106,13 @@ export class Changes {
     const found = this.#select(`${OF_OPERATIONS} AND NOT ${IS_CAUSE} AND change > ?`, `[${operation}]`, after);
     for (const change of [...found.files, ...found.git, ...found.databases]) change.evidence = 'person';
     return found;
+  }
+
+  /** Those of these changes that came while a command ran in the editor's terminal too. */
+  besideTerminal(changes: readonly number[]): Set<number> {
+    const sql = `SELECT change FROM evidence CROSS JOIN operations ON number = operation
+      WHERE change IN (SELECT value FROM json_each(?)) AND NOT ${IS_CAUSE} AND operations.kind = 'editor'`;
+    return new Set(this.database.all<{ change: number }>(sql, JSON.stringify(changes)).map(({ change }) => change));
   }
 
   /** With a row for each operation that a change is tied to. */

@@ -19,6 +19,7 @@ const TABLES = `
   UPDATE files SET state = json_set(state, '$.isMovedWork', json('true'), '$.isUnwatched', json('true')) WHERE state ->> '$.isStray';
   CREATE INDEX files_moved ON files (workspace) WHERE state ->> '$.isMovedWork';
   CREATE TABLE editor_changes (path TEXT PRIMARY KEY, signature TEXT, at REAL NOT NULL) WITHOUT ROWID;
+  CREATE TABLE editor_work (id TEXT PRIMARY KEY, intent TEXT NOT NULL, started REAL NOT NULL, ended REAL) WITHOUT ROWID;
   CREATE TABLE neighbours (session TEXT NOT NULL, parent TEXT NOT NULL, folders TEXT NOT NULL, PRIMARY KEY (session, parent));
 
   ALTER TABLE operations ADD label TEXT;

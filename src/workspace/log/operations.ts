@@ -184,6 +184,11 @@ export class Operations {
     return this.#where(`turn IN (${turns}) AND number >= ? AND started >= ?`, session, workspace, turn, number, time);
   }
 
+  /** The numbers of a turn's calls. */
+  ofTurn(turn: number): number[] {
+    return this.database.all<Row>('SELECT number FROM operations WHERE turn = ?', turn).map(({ number }) => number);
+  }
+
   /** The calls that began in this time, and whose end was reported. */
   endedCalls(workspace: string, from: number, to: number): Operation[] {
     const where = "workspace = ? AND started BETWEEN ? AND ? AND kind = 'call' AND ended IS NOT NULL";

@@ -52,6 +52,7 @@ export class Upkeep {
     database.run(`DELETE FROM workspaces WHERE listed < ? AND root NOT IN (${inUse})`, longer.began);
     database.run('DELETE FROM sessions WHERE active < ?', longer.began);
     database.run('DELETE FROM editor_changes WHERE at < ?', usual.began);
+    database.run('DELETE FROM editor_work WHERE started < ?', usual.began);
     const oldPacks = 'SELECT repository FROM packs WHERE superseded IS NULL AND day <= ?';
     const supersede = `UPDATE packs SET superseded = (SELECT ifnull(max(number), 0) FROM operations)
       WHERE superseded IS NULL AND repository IN (${oldPacks})`;

@@ -7,6 +7,8 @@ export type RevertRequest = RevertOptions &
         kind: 'undo';
         /** A snapshot or a call, or with one path a version of that file. Absent for the latest loss. */
         id?: string;
+        /** Writes each of `paths` under a free name next to it, and replaces nothing. */
+        beside?: boolean;
       }
     | {
         kind: 'rewind';
@@ -23,10 +25,14 @@ export interface RevertOptions {
   keep?: readonly string[];
   /** Also replaces newer work, and takes back commits that may be the person's. */
   force?: boolean;
+  /** As `force`, for these files alone. */
+  replace?: readonly string[];
   dryRun?: boolean;
   /** That of a preview. Nothing is written unless the plan is still the same. */
   digest?: string;
 }
+
+export const PLAN_IS_STALE = 'The workspace has changed since the preview, so nothing was done. Look at it again.';
 
 /** Something that is not put back, and why. */
 export interface Left {

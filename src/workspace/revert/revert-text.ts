@@ -1,7 +1,7 @@
 import { shortPath } from '../../core/loss-summary';
 import { formatBytes, onOneLine, plural, truncate } from '../../core/text';
 import type { NotCovered } from '../scan/coverage';
-import type { Left, Reverted } from './request';
+import type { Left, Reverted, Subject } from './request';
 
 const MAX_PATH_SHOWN = 160;
 const MAX_PATHS_SHOWN = 20;
@@ -36,6 +36,17 @@ export function describeReverted(
     ...[...notes.map(plain), ...failures].map((sentence) => ({ sentence })),
   ];
   return parts.length > 0 ? parts : [{ sentence: 'Every file is already as it was.' }];
+}
+
+/** What an undo or a rewind is called in the log, where it must not look like the others. */
+export function describeRevert(subject: Subject, paths: readonly string[] = []): string {
+  const [first] = paths;
+  const others = paths.length > 1 ? ` and ${plural(paths.length - 1, 'other')}` : '';
+  const files = first === undefined ? undefined : shortPath(first, subject) + others;
+  if (subject.kind === 'rewind') return `${files ? `Revert ${files}` : 'Rewind'} to before: ${subject.title}`;
+  // The restoring of a version names its file already.
+  if (subject.description === `Restore ${files ?? ''}`) return `${subject.description} to version ${subject.id}`;
+  return files ? `Restore ${files} from before: ${subject.description}` : `Undo: ${subject.description}`;
 }
 
 /** As a terminal whose folder is `folder` shows it. */

@@ -13,8 +13,10 @@ import { fileIn } from './plan/file-plan';
 import { nextSteps } from './next-steps';
 import { digestOf, hasSteps, leftWithSchema, makePlan, type Plan } from './plan/plan';
 import { PresentFiles } from './plan/present-files';
-import type { Outcome, Reverted, RevertRequest } from './request';
+import { PLAN_IS_STALE, type Outcome, type Reverted, type RevertRequest } from './request';
+import { describeRevert } from './revert-text';
 import { describeGitStep } from './git-text';
+import { selectBeside } from './select/beside';
 import { selectRewind } from './select/rewind';
 import { nothingToUndo, selectNamed, selectOperation, selectPath, undoChoices } from './select/undo';
 import { entryPathIn, type Selection } from './select/selection';
@@ -50,8 +52,7 @@ class Revert {
     const { request } = this;
     await this.#record(() => this.scan());
     const plan = await this.#choose();
-    if (request.digest !== undefined && request.digest !== digestOf(plan))
-      throw new Error('The workspace has changed since the preview, so nothing was done. Look at it again.');
+    if (request.digest !== undefined && request.digest !== digestOf(plan)) throw new Error(PLAN_IS_STALE);
     const preview: Result = {
       files: plan.files,
       git: plan.git,
@@ -77,7 +78,10 @@ class Revert {
     const planOf = (selection: Selection): Promise<Plan> =>
       makePlan(store, workspace, selection, request, (what) => this.#record(() => this.scan(what)));
     if (request.kind === 'rewind') return planOf(selectRewind(store, workspace, request));
-    if (request.id !== undefined) return planOf(selectNamed(store, workspace.root, request.id, request));
+    if (request.id !== undefined) {
+      const selection = selectNamed(store, workspace.root, request.id, request);
+      return planOf(request.beside ? selectBeside(selection) : selection);
+    }
     const [path, ...others] = request.paths ?? [];
     if (others.length > 0) throw new Error('Name one path, or else the snapshot to take them from.');
     if (path !== undefined)
@@ -129,7 +133,7 @@ class Revert {
     ];
     const facts = { summary: contents.filter(Boolean).join(', '), gated: false, personal: true, complete: true };
     const { kind, workspace } = subject;
-    const description = kind === 'rewind' ? `Rewind to before: ${subject.title}` : `Replaced by undoing ${subject.id}`;
+    const description = describeRevert(subject, this.request.paths);
     const label = hasSteps(plan) ? { taken: this.store.now(), kind, ...facts } : null;
     return log.durably(() => log.operations.add({ workspace, kind, description, intent, label }));
   }

@@ -1,6 +1,7 @@
 import type { Places } from '../../core/places';
 import { combined, Provenance, THE_PERSON, withAuthorship } from '../detect/authorship';
-import { Witness, type Cause } from '../detect/evidence';
+import { EditorWork } from '../detect/editor-work';
+import { BY_EDITOR, Witness, type Cause } from '../detect/evidence';
 import { companionOf } from '../disk/sqlite-file';
 import { BRANCH, checkoutsOf } from '../git/checkout-state';
 import type { Link } from '../log/changes';
@@ -55,7 +56,12 @@ export class Recording {
     differences: readonly Difference[],
   ) {
     const { log, state, places, view, unclosed, editorChanges } = sources;
-    this.#witness = new Witness(unclosed, editorChanges, places.workspace.folders);
+    this.#witness = new Witness(
+      unclosed,
+      editorChanges,
+      new EditorWork(log, unclosed, state.listedAt),
+      places.workspace.folders,
+    );
     this.#provenance = new Provenance(log, state, unclosed, places);
     this.gitChanges = view.git.changes.map((change) => {
       const inRepository = [view.survey, state.survey].flatMap((git) => checkoutsOf(git, change.root));
@@ -80,24 +86,27 @@ export class Recording {
   write(scan: number, parts: readonly PartChange[]): void {
     const { log, state, saver } = this.sources;
     const personal = new Map<string, number>();
+    const personalOperation = (kind: 'editor' | 'between'): number => {
+      const number =
+        personal.get(kind) ??
+        log.operations.add({ workspace: state.root, kind, state: 'closed', ended: Date.now() }).number;
+      personal.set(kind, number);
+      return number;
+    };
     const found = ({
       evidence,
       operations,
       isOfEditor,
+      isBesideTerminal,
       background = [],
     }: Cause): Parameters<Log['changes']['addFile']>[1] => {
       const links: Link[] = operations.map(({ number }) => ({ operation: number, kind: evidence }));
-      if (links.length === 0) {
-        const kind = isOfEditor ? 'editor' : 'between';
-        const number =
-          personal.get(kind) ??
-          log.operations.add({ workspace: state.root, kind, state: 'closed', ended: Date.now() }).number;
-        personal.set(kind, number);
+      if (links.length === 0)
         links.push(
-          { operation: number, kind: 'person' },
+          { operation: personalOperation(isOfEditor ? 'editor' : 'between'), kind: 'person' },
           ...background.map((call) => ({ operation: call.number, kind: 'background' as const })),
         );
-      }
+      if (isBesideTerminal) links.push({ operation: personalOperation('editor'), kind: 'background' });
       return { workspace: state.root, scan, turn: operations.at(-1)?.turn ?? null, links };
     };
     for (const file of this.updates.values()) if (file?.version) saver.keep(file.version);
@@ -105,8 +114,7 @@ export class Recording {
       if (change.after) saver.keep(change.after);
       log.changes.noteReverted(change.cause.step?.reverts ?? [], log.changes.addFile(change, found(change.cause)));
     }
-    for (const number of this.#ofEditor)
-      log.changes.relink(number, found({ evidence: 'person', operations: [], isOfEditor: true }).links);
+    for (const number of this.#ofEditor) log.changes.relink(number, found(BY_EDITOR).links);
     for (const change of this.gitChanges)
       log.changes.noteReverted(change.cause.step?.reverts ?? [], log.changes.addGit(change, found(change.cause)));
     for (const change of parts) {

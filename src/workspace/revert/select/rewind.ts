@@ -1,3 +1,4 @@
+import { withinAny } from '../../../core/analysis/paths';
 import { namesDatabase } from '../../../core/databases';
 import { isWithin, type Workspace } from '../../../core/places';
 import { plural } from '../../../core/text';
@@ -5,11 +6,14 @@ import { groupBy } from '../../group-by';
 import { isInEffect, notTakenBack } from '../../history/in-effect';
 import type { ChangeSet } from '../../log/changes';
 import type { Operation } from '../../log/operations';
-import { sessionFromKey, sessionKey } from '../../log/version';
+import { isOfWork, sessionFromKey, sessionKey } from '../../log/version';
 import type { Store } from '../../store';
-import type { RevertRequest, RewindStart } from '../request';
+import type { RevertOptions, RevertRequest, RewindStart } from '../request';
 import { entryPathIn, selectChanges, type Selection } from './selection';
+import { numbersOf } from '../plan/walk-back';
 import { changesToRewind } from './shared-changes';
+
+const BESIDE_TERMINAL = 'it changed while a command of yours ran in the terminal too';
 
 /** All that one session did from some point on. */
 export function selectRewind(
@@ -41,7 +45,10 @@ export function selectRewind(
   const fresh = calls.filter(({ number }) => !rewound.has(number) || isInEffect(store, log.changes.of(number)));
   const about = { workspace: root, from: first.id, ...sessionFromKey(first.session), title, calls: fresh.length };
   const changes = notTakenBack(store, changesToRewind(log, calls));
-  const selection = selectChanges(store, { kind: 'rewind', ...about }, calls, changes, request);
+  const doubtful = request.force ? [] : besideTerminal(store, changes, request);
+  const keep = [...(request.keep ?? []), ...doubtful];
+  const selection = selectChanges(store, { kind: 'rewind', ...about }, calls, changes, { ...request, keep });
+  selection.left.push(...doubtful.map((path) => ({ path, reason: BESIDE_TERMINAL, canForce: true })));
   // Which database a command would reach is often known only once it has.
   const isBeyondUndo = ({ number, intent }: Operation): boolean =>
     !!intent.isBeyondUndo &&
@@ -51,6 +58,20 @@ export function selectRewind(
   if (elsewhere > 0 && !request.paths)
     selection.notes.push(`Not taken back: ${plural(elsewhere, 'later turn')} of that session, in another worktree.`);
   return selection;
+}
+
+/** The files that the person's own command may have changed, unless they have said what is to become of them. */
+function besideTerminal(
+  store: Store,
+  { files }: ChangeSet,
+  { paths, keep = [], replace = [] }: RevertOptions,
+): string[] {
+  const marked = store.log.changes.besideTerminal(numbersOf(files.filter(isOfWork)));
+  const [isAsked, isDecided] = [paths && withinAny(paths), withinAny([...keep, ...replace])];
+  return [...groupBy(files, ({ path }) => path)].flatMap(([path, chain]) => {
+    const isInDoubt = chain.some(({ number }) => marked.has(number)) && (isAsked?.(path) ?? true) && !isDecided(path);
+    return isInDoubt && isInEffect(store, { files: chain, git: [], databases: [] }) ? [path] : [];
+  });
 }
 
 function callsFrom({ log }: Store, root: string, from: RewindStart): Operation[] {

@@ -31,11 +31,12 @@ export function selectChanges(
   subject: Subject,
   operations: readonly Operation[],
   { files, git, databases }: ChangeSet,
-  { paths, keep = [], force = false }: RevertOptions,
+  { paths, keep = [], replace = [], force = false }: RevertOptions,
 ): Selection {
   const covers = (given: readonly string[]): ((path: string) => boolean) =>
     withinAny([...given, ...given.map(companionOf)]);
   const [isAsked, isKept] = [paths && covers(paths), covers(keep)];
+  const replaced = new Set([...replace, ...replace.map(companionOf)]);
   const isWanted = (path: string): boolean => (isAsked?.(path) ?? true) && !isKept(path);
   const names = (given: readonly string[], id: string): boolean => given.some((each) => namesDatabase(each, id));
   const changes = {
@@ -61,7 +62,7 @@ export function selectChanges(
     changes,
     lost,
     versions: [],
-    mayReplace: () => force,
+    mayReplace: (path) => force || replaced.has(path),
     isWhole: !paths,
     left: [],
     notes: [],

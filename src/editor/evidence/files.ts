@@ -1,0 +1,64 @@
+import { basename, dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { childOf } from '../../core/analysis/paths';
+import { canonicalFolder } from '../../governor/call-context';
+import type { EditorEvidence } from '../../governor/editor-evidence';
+import { logged } from '../../storage/debug-log';
+import { awaitedSaves } from '../editor-state';
+
+/** An operation that fails or is cancelled reports no end. */
+const LONGEST_OPERATION_MS = 30_000;
+
+type Files = readonly (vscode.Uri | { oldUri: vscode.Uri; newUri: vscode.Uri })[];
+
+/** Saves, and the files that are made, renamed and deleted in the Explorer. */
+export function watchFiles(evidence: EditorEvidence): vscode.Disposable[] {
+  const { workspace } = vscode;
+  const underWay = new Map<string, () => void>();
+  const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
+    if (uri.scheme !== 'file') return;
+    evidence.changed([uri.fsPath]).catch(logged('A save could not be noted'));
+    void evidence.written.then(() => awaitedSaves.noteSaved(canonicalFolder(uri.fsPath)));
+  };
+  // The editor waits for this, so no scan can see the change before the journal knows whose it is.
+  const noteStart = (event: { files: Files; waitUntil(until: Thenable<unknown>): void }): void => {
+    const named = pathsOf(event.files);
+    const [first, key] = [named[0], JSON.stringify(named)];
+    if (first === undefined) return;
+    underWay.get(key)?.();
+    const end = evidence.begin({ folder: dirname(first), named });
+    const finish = (): void => {
+      clearTimeout(timer);
+      underWay.delete(key);
+      end().catch(logged('A change in the Explorer could not be noted'));
+    };
+    const timer = setTimeout(finish, LONGEST_OPERATION_MS);
+    underWay.set(key, finish);
+    event.waitUntil(evidence.written.then(() => undefined));
+  };
+  const noteEnd = ({ files }: { files: Files }): void => {
+    const paths = pathsOf(files);
+    const finish = underWay.get(JSON.stringify(paths));
+    if (finish) finish();
+    else evidence.changed(paths).catch(logged('A change in the Explorer could not be noted'));
+  };
+  return [
+    workspace.onDidSaveTextDocument(noteSave),
+    workspace.onDidSaveNotebookDocument(noteSave),
+    workspace.onWillCreateFiles(noteStart),
+    workspace.onWillRenameFiles(noteStart),
+    workspace.onWillDeleteFiles(noteStart),
+    workspace.onDidCreateFiles(noteEnd),
+    workspace.onDidRenameFiles(noteEnd),
+    workspace.onDidDeleteFiles(noteEnd),
+    new vscode.Disposable(() => underWay.forEach((finish) => finish())),
+  ];
+}
+
+/** A link stands for itself, and not for its target. */
+function pathsOf(files: Files): string[] {
+  return files
+    .flatMap((file) => ('oldUri' in file ? [file.oldUri, file.newUri] : [file]))
+    .filter(({ scheme }) => scheme === 'file')
+    .map(({ fsPath }) => childOf(canonicalFolder(dirname(fsPath)), basename(fsPath)));
+}
