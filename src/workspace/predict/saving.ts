@@ -59,7 +59,8 @@ export async function saveBeforehand(
   const { fault } = wantsScan ? await scan(store, context, { paths: extraPaths, checkouts: extraCheckouts }) : {};
   state = store.log.state(root);
 
-  const unsaved = onDisk.find(({ path }) => whyUnsaved(path));
+  // What is only spare may go unsaved for want of room, but not because the store has failed.
+  const unsaved = [...onDisk, ...(fault === undefined ? [] : spare)].find(({ path }) => whyUnsaved(path));
   if (unsaved && !gated)
     throw new Error(
       fault === undefined ? `${unsaved.path} has no copy, because ${whyUnsaved(unsaved.path) ?? ''}` : messageOf(fault),
