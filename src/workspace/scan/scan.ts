@@ -28,6 +28,8 @@ import { watcherOf } from './watcher';
 
 /** Up to this many, every scan looks at all the files that it follows, and at their copies. A watcher misses writes through a memory map. */
 const FEW_FILES = 300;
+/** A larger copy has so many chunks that it is checked only at a prompt, or when a call names its file. */
+const MAX_CHECKED_BYTES = 4 * 2 ** 20;
 
 export interface ScanRequest extends DatabaseRequest {
   /**
@@ -136,7 +138,7 @@ class Scanner {
         places,
         view,
         held,
-        isDue: (version, isHeld) => this.#isDue(version, few || isHeld),
+        isDue: (version, isHeld) => this.#isDue(version, isHeld || (few && (version.bytes ?? 0) <= MAX_CHECKED_BYTES)),
       });
       if (leavesBulk && this.saver.isBulk(differences)) {
         this.#bulk = differences;
