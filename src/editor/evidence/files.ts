@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { childOf } from '../../core/analysis/paths';
 import { canonicalFolder } from '../../governor/call-context';
@@ -9,6 +10,9 @@ import { awaitedSaves } from '../editor-state';
 /** An operation that fails or is cancelled reports no end. */
 const LONGEST_OPERATION_MS = 30_000;
 
+/** The editor stops calling a listener that holds up its saves for much longer. */
+const LONGEST_HOLD_MS = 1000;
+
 type Files = readonly (vscode.Uri | { oldUri: vscode.Uri; newUri: vscode.Uri })[];
 
 /** Saves, and the files that are made, renamed and deleted in the Explorer. */
@@ -18,6 +22,7 @@ export function watchFiles(evidence: EditorEvidence): vscode.Disposable[] {
   const noteSave = ({ uri }: { uri: vscode.Uri }): void => {
     if (uri.scheme !== 'file') return;
     evidence.changed([uri.fsPath]).catch(logged('A save could not be noted'));
+    underWay.get(JSON.stringify(pathsOf([uri])))?.();
     void evidence.written.then(() => awaitedSaves.noteSaved(canonicalFolder(uri.fsPath)));
   };
   // The editor waits for this, so no scan can see the change before the journal knows whose it is.
@@ -30,11 +35,11 @@ export function watchFiles(evidence: EditorEvidence): vscode.Disposable[] {
     const finish = (): void => {
       clearTimeout(timer);
       underWay.delete(key);
-      end().catch(logged('A change in the Explorer could not be noted'));
+      end().catch(logged('A change in the editor could not be noted'));
     };
     const timer = setTimeout(finish, LONGEST_OPERATION_MS);
     underWay.set(key, finish);
-    event.waitUntil(evidence.written.then(() => undefined));
+    event.waitUntil(Promise.race([evidence.written, delay(LONGEST_HOLD_MS)]).then(() => undefined));
   };
   const noteEnd = ({ files }: { files: Files }): void => {
     const paths = pathsOf(files);
@@ -43,6 +48,9 @@ export function watchFiles(evidence: EditorEvidence): vscode.Disposable[] {
     else evidence.changed(paths).catch(logged('A change in the Explorer could not be noted'));
   };
   return [
+    workspace.onWillSaveTextDocument((event) =>
+      noteStart({ files: [event.document.uri], waitUntil: (until) => event.waitUntil(until) }),
+    ),
     workspace.onDidSaveTextDocument(noteSave),
     workspace.onDidSaveNotebookDocument(noteSave),
     workspace.onWillCreateFiles(noteStart),
