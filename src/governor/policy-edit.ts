@@ -1,5 +1,5 @@
 import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type JSONPath } from 'jsonc-parser';
-import { blankByteOrderMark } from '../core/jsonc';
+import { blankByteOrderMark } from '../core/policy/jsonc';
 import { parsePolicyFile } from '../core/policy/parse';
 import { POLICY_VERSION, type Disposable } from '../core/policy/policy';
 import type { PolicyFile } from '../core/policy/schema';

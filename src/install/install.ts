@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { installableAgent } from '../agents/registry';
-import { LineError, parseJsonObject } from '../core/jsonc';
+import { LineError, parseJsonObject } from '../core/policy/jsonc';
 import { messageOf } from '../core/text';
 import { unlessMissing, writeAtomically } from '../storage/files';
 import type { Home } from '../storage/home';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LineError } from '../../src/core/jsonc';
+import { LineError } from '../../src/core/policy/jsonc';
 import { parsePolicyFile } from '../../src/core/policy/parse';
 import { disposableCandidates } from '../../src/core/rules/findings';
 import { Governor } from '../../src/governor/governor';

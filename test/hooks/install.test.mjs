@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { agentsWith } from '../../src/agents/registry';
-import { parseJsonObject } from '../../src/core/jsonc';
+import { parseJsonObject } from '../../src/core/policy/jsonc';
 import { ownEntries, unsoundEvents } from '../../src/install/settings/entries';
 import { editorInstaller, installHooks } from '../../src/install/install';
 import { withHooks, withoutHooks } from '../../src/install/settings/settings-edit';

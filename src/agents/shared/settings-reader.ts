@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
-import { parseJsonObject } from '../../core/jsonc';
+import { parseJsonObject } from '../../core/policy/jsonc';
 import type { Fields } from '../../core/record';
 import { messageOf } from '../../core/text';
 import { logged } from '../../storage/debug-log';

@@ -1,5 +1,5 @@
 import type { JSONPath } from 'jsonc-parser';
-import { LineError, lineOf, parseJsonObject } from '../jsonc';
+import { LineError, lineOf, parseJsonObject } from './jsonc';
 import { ruleById } from '../rules/catalogue';
 import { failingExamples } from '../rules/check-examples';
 import type { PolicyOwner } from '../rules/rule';

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { visit, type JSONPath } from 'jsonc-parser';
 import { entrySetupOf, labelOf } from '../../agents/registry';
 import type { Leniency } from '../../agents/shared/hook-setup';
-import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../../core/jsonc';
+import { blankByteOrderMark, LineError, lineOf, parseJsonObject } from '../../core/policy/jsonc';
 import { isRecord, type Fields } from '../../core/record';
 import { unlessMissing } from '../../storage/files';
 import type { Home } from '../../storage/home';

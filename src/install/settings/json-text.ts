@@ -1,5 +1,5 @@
 import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
-import { blankByteOrderMark } from '../../core/jsonc';
+import { blankByteOrderMark } from '../../core/policy/jsonc';
 
 // jsonc-parser's own edits reformat the neighbours of what they touch. Here `remove` undoes `append` to the byte.
 

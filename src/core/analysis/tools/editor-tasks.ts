@@ -1,4 +1,4 @@
-import { parseJsonObject } from '../../jsonc';
+import { parseJsonObject } from '../../policy/jsonc';
 import { fieldsOf, recordsOf, type Fields } from '../../record';
 import { quote } from '../../shell-word';
 import { childOf, hasDrive, nameOf } from '../paths';

@@ -6,7 +6,7 @@ import {
   type JSONPath,
   type ParseError,
 } from 'jsonc-parser';
-import { isRecord } from './record';
+import { isRecord } from '../record';
 
 /** A fault at a known line of a file that a person wrote. */
 export class LineError extends Error {
