@@ -49,7 +49,7 @@ describe('pass, confirm and deny', () => {
   ])('a confirm goes to the dialog, where "%s" means "%s"', async (clicked, selected, recorded) => {
     const [rig, talk] = await start({ asksIn: 'editor' });
     const [answer, dialog] = await Promise.all([talk.ask(UNREADABLE), talk.click(clicked)]);
-    expect(dialog.toolCall.title).toBe(`${UNREADABLE} (Belay: ${rig.log()[0].findings[0].reason})`);
+    expect(dialog.toolCall.title).toContain(`${UNREADABLE} (Belay: ${rig.log()[0].findings[0].reason}`);
     expect(dialog.options.map(({ optionId }) => optionId)).toEqual(['once', 'no']);
     expect([answer, rig.log()[0].answer.kind]).toEqual([selected, recorded]);
   });

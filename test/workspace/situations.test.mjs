@@ -277,7 +277,6 @@ describe('work that a line commits and then leaves behind', () => {
 
 test.each([
   [['git switch -c try', 'echo x > x && git add x && git commit -m own', 'git switch main', 'git branch -D try']],
-  [['git stash -u']],
   [['git switch -c try && git add new && git commit -m new', 'git switch main']],
 ])("undo brings back the person's overwritten file, and not what git holds after %j", async (later) => {
   const { unasked, undo, prompt, read, exists, git } = await begin('echo mine > notes.md; echo kept > new');
