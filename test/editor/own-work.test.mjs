@@ -66,6 +66,13 @@ async function openRewind() {
   await editor.waitForBox(`to before “${PROMPT}”`);
 }
 
+/** A refresh may move the rows under the pointer. */
+async function selectInExplorer(file) {
+  const item = await editor.explorerItem(file);
+  const selected = editor.page.locator('.explorer-folders-view .monaco-list-row.selected.focused', { hasText: file });
+  await poll(() => item.click().then(() => selected.isVisible())).toBe(true);
+}
+
 async function inSourceControl(file, action) {
   const item = editor.page.locator('.scm-view .monaco-list-row', { hasText: file }).first();
   // A row shows its buttons under the pointer, and moves when the list is refreshed.
@@ -88,11 +95,11 @@ test('what the person does in the Explorer, a terminal and Source Control during
     await editor.page.keyboard.type('echo "from the terminal" > todo.md\n');
     await poll(() => sandbox.read('todo.md')).toBe('from the terminal\n');
 
-    await (await editor.explorerItem('draft.md')).click();
+    await selectInExplorer('draft.md');
     await press('Delete');
     await editor.dialog.getByRole('button', { name: 'Delete' }).click();
     await poll(() => sandbox.exists('draft.md')).toBe(false);
-    await (await editor.explorerItem('old.md')).click();
+    await selectInExplorer('old.md');
     await press('F2');
     await editor.page.locator('.explorer-item input').fill('new.md');
     await press('Enter');
