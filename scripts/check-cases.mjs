@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { inProject, main, SetupError, succeeds } from './lib/project.mjs';
 
 const SETS = ['losses', 'rewind', 'judging', 'agents', 'questions', 'journal', 'lifecycle'];
-/** The random nights that have shown a fault. Seeds 1 to 150 all hold, and take too long to play each time. */
+/** The random nights that have shown a fault. All of seeds 1 to 150 would take too long. */
 const NIGHTS = [8, 18, 23, 33, 37, 40, 48, 71, 73, 106, 111, 114, 141];
 const runner = inProject('..', 'shared', 'cases', 'run.mjs');
 

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 
 const MIN_CHUNK_BYTES = 8 * 1024;
 export const MAX_CHUNK_BYTES = 64 * 1024;
-/** Thirteen bits, so that a chunk is about 16 KiB long. The top ones depend on the last 32 bytes. */
-const BOUNDARY_MASK = 0xfff80000 | 0;
+/** Twelve bits, so that a chunk is about 12 KiB long, and seldom much more. The top ones depend on the last 32 bytes. */
+const BOUNDARY_MASK = 0xfff00000 | 0;
 const GEAR = Int32Array.from({ length: 256 }, (_, byte) =>
   createHash('sha256').update(`${byte}`).digest().readInt32LE(),
 );
