@@ -35,7 +35,8 @@ const BUNDLES = [
     minify: true,
     banner: { js: '#!/usr/bin/env node' },
   },
-  { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true },
+  // No library may print to stdout, which is the hook's reply.
+  { ...node, entryPoints: ['src/hooks/main.ts'], outfile: 'dist/hook.js', minify: true, pure: ['console.log'] },
   ...['postgres', 'mysql'].map((engine) => ({
     ...node,
     entryPoints: [`src/workspace/databases/engines/${engine}/driver.ts`],

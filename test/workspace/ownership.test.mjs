@@ -121,7 +121,7 @@ test("a repository is the agent's own only if it made the folder too", async () 
   expect(await rig.rules(rig.rm('theirs'))).toEqual(['lose-work']);
 });
 
-test('a call that never finishes accounts for changes until the person speaks', async () => {
+test('a call that never finishes accounts for changes until a later call has ended, or the person speaks', async () => {
   const rig = makeRig();
   const unfinished = async (script) => {
     await rig.start(script);
@@ -140,7 +140,7 @@ test('a call that never finishes accounts for changes until the person speaks', 
   const { losses } = await rig.assess(['first', 'between', 'last', 'later'].map((name) => rig.rm(name)));
   expect(Object.fromEntries(losses.map(({ path, owner }) => [path.split('/').at(-1), owner]))).toEqual({
     first: 'agent',
-    between: 'agent',
+    between: 'person',
     last: 'agent',
     later: 'person',
   });
