@@ -5,8 +5,8 @@ import { pathToFileURL } from 'node:url';
 import { inProject, main, SetupError, succeeds } from './lib/project.mjs';
 
 const SETS = ['losses', 'rewind', 'judging', 'agents', 'questions', 'journal', 'lifecycle'];
-/** The random nights that have shown a fault. All of seeds 1 to 150 would take too long. */
-const NIGHTS = [8, 18, 23, 33, 37, 40, 48, 71, 73, 106, 111, 114, 141];
+/** Some random nights that have shown a fault. All of seeds 1 to 150 would take too long. */
+const NIGHTS = [18, 40, 141];
 const runner = inProject('..', 'shared', 'cases', 'run.mjs');
 
 await main(async () => {

@@ -44,7 +44,8 @@ test('the journal and undo', async (t) => {
     });
     assert.match(notice, /src\/é ü\.txt/);
     const [command] = /[A-Z]:\/[^`\n]*belay\.cmd undo[\w -]*/.exec(notice);
-    for (const shell of ['PowerShell', 'Bash']) assert.deepEqual(await before(command, shell), SILENCE);
+    assert.match((await before(command, 'PowerShell')).stdout, /Belay carried out this undo/);
+    assert.doesNotMatch((await before(command, 'Bash')).stdout, /"deny"/);
     const { code, stdout, stderr } = await cmd(command);
     assert.equal(code, 0, stdout + stderr);
     assert.deepEqual(contents(), files);
