@@ -19,7 +19,7 @@ export function belayInSession(sandbox, args, { terminal = true } = {}) {
   const child = spawn(program, words, { cwd: sandbox.workspace, env: sandbox.env, detached: true });
   const exited = once(child, 'exit');
   let screen = '';
-  child.stdout.on('data', (text) => (screen += text));
+  child.stdout.setEncoding('utf8').on('data', (text) => (screen += text));
   onTestFinished(async () => {
     child.kill();
     await exited;
