@@ -5,23 +5,23 @@ import { buildSync } from 'esbuild';
 
 const INTRODUCTION = `# Rules
 
-This page is written by \`node scripts/write-rules-doc.mjs\`. [The policy](policy.md) can change any rule's stance, and
-[How commands are read](../internals/analysis.md) explains what the rules are tried on.
+This page is written by \`node scripts/write-rules-doc.mjs\`. Each heading gives a rule and its default
+[stance](../fewer-questions.md#stances). \`belay check -- COMMAND\` also shows the remedy that the model is given.
 `;
 
-function examples(title, list) {
-  if (list.length === 0) return [];
-  const lines = list.map((example) => example.command ?? example);
-  return [`${title}:\n\n\`\`\`text\n${lines.join('\n')}\n\`\`\`\n`];
+function examples(verb, list) {
+  if (list.length === 0) return '';
+  return `- ${verb} ${list.map((example) => `\`${example.command ?? example}\``).join(', ')}\n`;
+}
+
+/** What does not match says little without an example of what does. */
+function section({ id, stance, reason, examples: { match, noMatch } }) {
+  const lists = match.length > 0 ? `\n${examples('Matches', match)}${examples('Spares', noMatch)}` : '';
+  return `## ${id} (\`${stance}\`)\n\n${reason}\n${lists}`;
 }
 
 export function renderRules(rules) {
-  const sections = rules.flatMap(({ id, stance, reason, remedy, examples: { match, noMatch } }) => [
-    `## ${id}\n\nStance: \`${stance}\`. ${reason} ${remedy}\n`,
-    ...examples('Matches', match),
-    ...examples('Does not match', noMatch),
-  ]);
-  return [INTRODUCTION, ...sections].join('\n');
+  return [INTRODUCTION, ...rules.map(section)].join('\n');
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
