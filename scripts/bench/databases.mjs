@@ -1,6 +1,8 @@
-// What following a database costs a call through a real host, and the store. BENCH_ENGINES picks the engines.
+// What following a database costs a call through a real host, and the store. BENCH_ENGINES, BENCH_MEGABYTES and
+// BENCH_CHANGES make a shorter run.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cli, medianOf, report, withHost } from '../lib/bench-host.mjs';
 import { startServer } from '../lib/database-servers.mjs';
@@ -10,6 +12,9 @@ const ENGINES = (process.env.BENCH_ENGINES ?? 'PostgreSQL,MariaDB,SQLite').split
 const SIZES = (process.env.BENCH_MEGABYTES ?? '10,100,1000').split(',').map(Number);
 const ROWS_IN_MEGABYTE = 4000;
 const TABLES = 10;
+const CHANGES = Number(process.env.BENCH_CHANGES ?? 100);
+/** A large database is copied once a turn, so the store's figure depends on this. */
+const CHANGES_IN_TURN = 25;
 /** Each gives rows of about 250 bytes. They are random, so that the store can share none between tables. */
 const ROWS = {
   PostgreSQL: (count) => `select i, repeat(md5(random()::text), 7) from generate_series(1, ${count}) i`,
@@ -18,7 +23,23 @@ const ROWS = {
     `with recursive n(i) as (select 1 union all select i + 1 from n where i < ${count}) select i, hex(randomblob(120)) from n`,
 };
 
-async function measure(engine, megabytes, server, { box, call, hook, cpu, storeMegabytes, peakMegabytes }) {
+/** The peak memory of the process that reads in the background for this host, if one is at work. */
+function readerMegabytes(host) {
+  const read = (path) => {
+    try {
+      return fs.readFileSync(`/proc/${path}`, 'utf8');
+    } catch {
+      return '';
+    }
+  };
+  const reader = fs
+    .readdirSync(`/proc/${host}/task`)
+    .flatMap((thread) => read(`${host}/task/${thread}/children`).match(/\d+/g) ?? [])
+    .find((child) => read(`${child}/cmdline`).includes('copy-database'));
+  return reader && Number(/VmHWM:\s*(\d+)/.exec(read(`${reader}/status`))?.[1] ?? 0) / 1000;
+}
+
+async function measure(engine, megabytes, server, { box, pid, call, hook, cpu, storeMegabytes, peakMegabytes }) {
   console.log(`${engine}, ${megabytes.toLocaleString('en-US')} MB`);
   /** On a busy machine the time on the processor says more than the wait. */
   async function idleCall() {
@@ -27,39 +48,38 @@ async function measure(engine, megabytes, server, { box, call, hook, cpu, storeM
     const ms = await medianOf(20, () => (calls++, call('chore')));
     return { ms, cpuMs: (cpu() - began) / calls };
   }
-  await idleCall();
-  const { ms: bare, cpuMs: bareCpu } = await idleCall();
+  let readerPeak = 0;
+  async function settle() {
+    for (let now; (now = readerMegabytes(pid)) !== undefined; await sleep(100)) readerPeak = Math.max(readerPeak, now);
+  }
+  async function prompt() {
+    await hook('UserPromptSubmit', { prompt: 'go on' });
+    await settle();
+  }
+  const bare = await idleCall().then(idleCall);
   const { url, sql } = server?.add(`shop_${megabytes}`) ?? {
     sql: (text) => execFileSync('sqlite3', [box.path('shop.db'), text]),
   };
   const rows = ROWS[engine]((megabytes * ROWS_IN_MEGABYTE) / TABLES);
   for (let at = 0; at < TABLES; at++)
-    sql(`create table t${at}(id int primary key, note text); insert into t${at} ${rows};`);
+    sql(`create table t${at}(id integer primary key, note text); insert into t${at} ${rows};`);
   if (engine === 'PostgreSQL') sql('vacuum analyze;');
   if (url) box.write({ '.env': `DATABASE_URL=${url}\n` });
   const before = storeMegabytes();
-  const copiedAt = () =>
-    JSON.parse(execFileSync(process.execPath, [cli, 'status', '--json'], { cwd: box.workspace, env: box.env }))
-      .databases[0]?.copiedAt ?? 0;
-  async function prompt() {
-    const began = Date.now();
-    await hook('UserPromptSubmit', { prompt: 'go on' });
-    while (copiedAt() === 0) {
-      assert.ok(Date.now() - began < 600_000, 'no copy was taken');
-      await sleep(2000);
-    }
-  }
   await prompt();
+  const status = execFileSync(process.execPath, [cli, 'status', '--json'], { cwd: box.workspace, env: box.env });
+  assert.equal(JSON.parse(status).databases[0]?.rows, megabytes * ROWS_IN_MEGABYTE, String(status));
   const unchanged = await idleCall();
-  report('unchanged, it adds to a writing call', unchanged.ms - bare, 'ms', 30);
-  report('  of which the host computes for', unchanged.cpuMs - bareCpu, 'ms');
+  report('unchanged, it adds to a writing call', unchanged.ms - bare.ms, 'ms', 30);
+  report('  of which the host computes for', unchanged.cpuMs - bare.cpuMs, 'ms');
 
-  const changes = megabytes === 100 ? Number(process.env.BENCH_CHANGES ?? 100) : 7;
-  const [times, cpuBefore] = [[], cpu()];
-  for (let at = 1; at <= changes; at++)
-    times.push(await call('chore', () => sql(`delete from t${at % TABLES} where id = ${at * 37};`)));
-  report('changed, it adds', median(times) - bare, 'ms', megabytes <= 10 ? 1000 : megabytes >= 1000 ? 2000 : undefined);
-  report('  of which the host and the dump tool compute for', (cpu() - cpuBefore) / changes, 'ms');
+  const [changes, times] = [megabytes === 100 ? CHANGES : 5, []];
+  for (let at = 1; at <= changes; at++) {
+    times.push((await call('chore', () => sql(`delete from t${at % TABLES} where id = ${at * 37};`))) - bare.ms);
+    await (at % CHANGES_IN_TURN === 0 ? prompt() : settle());
+  }
+  report('changed, it adds', median(times), 'ms', megabytes <= 10 ? 1000 : 2000);
+  report('  and at most', Math.max(...times), 'ms', 2000);
   report(
     `${changes} small changes take`,
     storeMegabytes() - before,
@@ -67,6 +87,7 @@ async function measure(engine, megabytes, server, { box, call, hook, cpu, storeM
     megabytes === 100 ? 300 : undefined,
   );
   report("the host's memory peaks at", peakMegabytes(), 'MB', 250);
+  if (readerPeak > 0) report("  and the background reader's at", readerPeak, 'MB', 250);
 }
 
 for (const engine of ENGINES) {

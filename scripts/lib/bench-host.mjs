@@ -87,7 +87,7 @@ export async function withHost(size, work) {
     const peakMegabytes = () => /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.pid}/status`, 'utf8'))[1] / 1000;
     const storeMegabytes = () =>
       parseInt(execFileSync('du', ['-sk', join(box.belayHome, 'snapshots')], { encoding: 'utf8' })) / 1000;
-    await work({ box, call, hook, post, cpu, peakMegabytes, storeMegabytes });
+    await work({ box, pid: host.pid, call, hook, post, cpu, peakMegabytes, storeMegabytes });
   } finally {
     if (host?.kill()) await once(host, 'exit');
     box.remove();

@@ -14,11 +14,11 @@ async function main([command, ...rest]: string[]): Promise<void> {
     process.exit();
   }
   if (command === DATABASE_COPIER) {
-    const [{ runCopy }, { text }] = await Promise.all([
+    const [{ runCopy }, { buffer }] = await Promise.all([
       import('../workspace/databases/background'),
       import('node:stream/consumers'),
     ]);
-    await runCopy(await text(process.stdin));
+    await runCopy(await buffer(process.stdin));
     process.exit();
   }
   if (command === BACKGROUND_HOST) {

@@ -47,6 +47,8 @@ export interface LostItem {
   table?: TableChange;
   /** When its copy was taken, if that was not just before the call. */
   copiedAt?: number;
+  /** It was found only later, so it may have gone a little before or after the call. */
+  isLate?: boolean;
   /** Why it cannot be restored, if it cannot. */
   unsaved?: string;
 }

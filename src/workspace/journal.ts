@@ -111,7 +111,7 @@ export class Journal {
   async beforeCall({ scope, named, databases }: Intent): Promise<void> {
     const { places } = this.context;
     const paths = named.filter((path) => placeOf(path, places).kind !== 'temp');
-    await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths, databases });
+    await this.scan({ depth: scope === 'named' ? 'named' : 'changed', paths, databases, beginsCall: true });
     // What went while none of the session's commands ran is not this call's doing.
     if (scope === 'tree' && this.#unclosed().length === 0) this.#lookOutside();
   }

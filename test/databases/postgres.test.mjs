@@ -7,7 +7,7 @@ import { has, PASSWORD, postgresPrograms } from '../../scripts/lib/database-serv
 import { describeStakes } from '../../src/core/arbiter/explain';
 import { NOBODY } from '../../src/governor/question';
 import { makeShop } from '../journal/rig.mjs';
-import { shopWith, TABLES, testEngine, useServer, values } from './rig.mjs';
+import { EVENTUALLY, makeShopWaiting, shopWith, TABLES, testEngine, useServer, values } from './rig.mjs';
 
 const RICH = `create type mood as enum ('new', 'paid'); create schema audit;
   create table audit.log(id int generated always as identity, note text);
@@ -33,7 +33,6 @@ const dumpOf = ({ url }) =>
 describe.skipIf(!has('PostgreSQL'))('PostgreSQL', () => {
   const held = useServer('PostgreSQL');
   const { open } = held;
-  const whyNot = async (shop) => (await shop.protection()).notCovered.map(({ why }) => why).join();
   testEngine(open, (name) => `"${name.replaceAll('"', '""')}"`);
 
   test.each([
@@ -134,24 +133,55 @@ describe.skipIf(!has('PostgreSQL'))('PostgreSQL', () => {
     expect([(await shop.rewind({ force: true })).failed, shop.count('visits')]).toEqual([[], 0]);
   });
 
-  test('one that is slow to copy is copied once a turn in the background, and the age is told', async () => {
+  /** Until it is released, each dump stops half way, as it does when its server hangs. */
+  function hangDumps(shop) {
+    const [tool, gate] = [shop.path('../tools/pg_dump'), shop.path('../tools/gate')];
+    const waiting = `while test -e ${gate}; do sleep 0.1; done`;
+    shop.write({ [gate]: '', [tool]: `#!/bin/sh\necho --\n${waiting}\nexec ${postgresPrograms}/pg_dump "$@"\n` });
+    fs.chmodSync(tool, 0o755);
+    vi.stubEnv('PATH', `${shop.path('../tools')}:${process.env.PATH}`);
+    onTestFinished(() => vi.unstubAllEnvs());
+    return () => fs.rmSync(gate);
+  }
+
+  async function openImpatient() {
+    const shop = await open(TABLES, { shop: makeShopWaiting(1) });
+    await shop.settle();
+    shop.pretend({ tookMs: 0 });
+    return shop;
+  }
+
+  test('a call does not wait for a dump that hangs, and its loss is told once that ends', async () => {
+    const shop = await openImpatient();
+    const release = hangDumps(shop);
+    expect(await shop.run('truncate orders;')).toBe('');
+    expect(await shop.whyNot()).toMatch(/still being taken, in the background.*raise `databases.waitSeconds`/);
+    release();
+    await expect.poll(shop.lost, EVENTUALLY).toContain('orders: 60 rows, now 0');
+    expect([await shop.whyNot(), (await shop.undo()).failed, shop.count('orders')]).toEqual(['', [], 60]);
+  });
+
+  test("a rewind takes back what was read late, unless some of that may be the person's", async () => {
+    const shop = await openImpatient();
+    const release = hangDumps(shop);
+    shop.sql('insert into visits values (1);');
+    await shop.run('truncate orders;');
+    release();
+    expect((await shop.rewind()).failed).toMatchObject([
+      { reason: 'someone else may have written to visits since', canForce: true },
+    ]);
+    expect([shop.count('orders'), shop.count('visits')]).toEqual([60, 1]);
+  });
+
+  test('a wipe that a fault hid is told once the database can be read again', async () => {
     const shop = await open();
-    const { log } = (await shop.governor.stores.workspaces()).open();
-    const [[id, followed]] = log.databases.of(shop.workspace);
-    log.databases.put(shop.workspace, id, { ...followed, tookMs: 60_000 });
-    shop.sql(`insert into orders values ${values(5, 61)};`);
+    const asAdmin = (statement) => held.server.admin(`\\c ${shop.name}\n${statement}`);
+    expect(await shop.run(() => asAdmin('truncate orders; create table closed(id int);'))).toBe('');
+    expect(await shop.whyNot()).toContain('may not read all of it');
+    asAdmin('drop table closed;');
     await shop.prompt();
-    await expect
-      .poll(() => log.databases.of(shop.workspace).get(id).copy.at, { timeout: 30_000 })
-      .not.toBe(followed.copy.at);
-    log.databases.put(shop.workspace, id, { ...log.databases.of(shop.workspace).get(id), tookMs: 60_000 });
-    const { losses } = await shop.unseen(() => shop.sql('drop table orders;'));
-    expect(losses[0].items).toMatchObject([{ table: { before: 65, after: null }, copiedAt: expect.any(Number) }]);
-    expect((await shop.undo()).databases[0].sentence).toMatch(/orders \(as copied at .*1 part of its schema/);
-    expect(shop.count('orders')).toBe(65);
-    log.databases.put(shop.workspace, id, { ...log.databases.of(shop.workspace).get(id), tookMs: 60_000 });
-    await shop.run('delete from orders;');
-    expect([(await shop.undo()).failed, shop.count('orders')]).toEqual([[], 65]);
+    expect(await shop.lost()).toMatch(/around the time that .* orders: 60 rows, now 0/);
+    expect([(await shop.undo()).failed, shop.count('orders')]).toEqual([[], 60]);
   });
 
   test('the password is in no record and in no arguments, and a dump tool that is too old is named', async () => {
@@ -171,26 +201,26 @@ describe.skipIf(!has('PostgreSQL'))('PostgreSQL', () => {
       [spy]: '#!/bin/sh\necho "pg_dump: error: aborting because of server version mismatch" >&2; exit 1\n',
     });
     await shop.run('truncate users;');
-    expect(await whyNot(shop)).toContain('pg_dump is older than the server');
+    expect(await shop.whyNot()).toContain('pg_dump is older than the server');
   });
 
   test('a wrong password, too little privilege, a full store and a hung server are each named', async () => {
     const shop = await open();
     shop.write({ '.env': `DATABASE_URL=${shop.url.replace('plum', 'pear')}\n` });
     await shop.prompt();
-    expect(await whyNot(shop)).toContain('refused the login. Correct the user or the password');
+    expect(await shop.whyNot()).toContain('refused the login. Correct the user or the password');
 
     shop.write({ '.env': `DATABASE_URL=${shop.url}\n` });
     held.server.admin(`\\c ${shop.name}\ncreate table closed(id int);`);
     await shop.prompt();
-    expect(await whyNot(shop)).toMatch(/may not read all of it .*closed.*Grant that/);
+    expect(await shop.whyNot()).toMatch(/may not read all of it .*closed.*Grant that/);
 
     const small = makeShop({ policy: { snapshots: { maxMegabytes: 0.02 } } });
-    expect(await whyNot(await open(TABLES, { shop: small }))).toContain('Raise `snapshots.maxMegabytes`');
+    expect(await (await open(TABLES, { shop: small })).whyNot()).toContain('Raise `snapshots.maxMegabytes`');
 
     const database = held.server.add('hung');
     process.kill(held.server.pid, 'SIGSTOP');
     onTestFinished(() => void process.kill(held.server.pid, 'SIGCONT'));
-    expect(await whyNot(await shopWith(database, ''))).toBe('its server does not answer. Check it, or restart it');
+    expect(await (await shopWith(database, '')).whyNot()).toBe('its server does not answer. Check it, or restart it');
   });
 });

@@ -1,15 +1,21 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startServer } from '../../scripts/lib/database-servers.mjs';
 import { listLost } from '../../src/core/loss-summary';
+import { describeLoss } from '../../src/governor/wording/notice-text';
 import { makeShop } from '../journal/rig.mjs';
 
+export const EVENTUALLY = { timeout: 45_000 };
+const SLOW_MS = 3_600_000;
 export const values = (count, from = 1) =>
   Array.from({ length: count }, (_, at) => `(${from + at}, 'typed, by ''hand'' ${from + at}')`).join();
 export const TABLES = `create table orders(id int primary key, note text); insert into orders values ${values(60)};
   create table users(id int primary key, name text); insert into users values ${values(60)}; create table visits(id int);`;
 
+/** With the longest wait, a busy machine makes no copy late. */
+export const makeShopWaiting = (waitSeconds) => makeShop({ policy: { databases: { waitSeconds } } });
+
 /** A shop whose turn has begun. `run` is a call that runs SQL unseen, and gives what the model is told was lost. */
-export async function shopWith({ url, sql }, setup = TABLES, { shop = makeShop(), name } = {}) {
+export async function shopWith({ url, sql }, setup = TABLES, { shop = makeShopWaiting(10), name } = {}) {
   if (url) shop.write({ '.env': `DATABASE_URL=${url}\n` });
   if (setup) sql(setup);
   await shop.prompt();
@@ -17,7 +23,21 @@ export async function shopWith({ url, sql }, setup = TABLES, { shop = makeShop()
     const { losses } = await shop.unseen(typeof statements === 'string' ? () => sql(statements) : statements);
     return losses.map((loss) => listLost(loss.items, loss, 9).replaceAll(`${name}, `, '')).join();
   };
-  return { ...shop, url, sql, name, run, count: (table) => Number(sql(`select count(*) from ${table};`)) };
+  const { log } = (await shop.governor.stores.workspaces()).open();
+  const followed = () => [...log.databases.of(shop.workspace).values()][0];
+  const extras = {
+    /** As if its last copy or count had taken this long. */
+    pretend(times) {
+      const [[id, known]] = log.databases.of(shop.workspace);
+      log.databases.put(shop.workspace, id, { ...known, ...times });
+    },
+    /** Waits until the background has done all that was left to it. */
+    settle: () => expect.poll(() => followed().unread ?? followed().isCopyDue, EVENTUALLY).toBeUndefined(),
+    lost: async () =>
+      (await shop.protection()).losses.map((loss) => describeLoss(loss).replaceAll(`${name}, `, '')).join(),
+    whyNot: async () => (await shop.protection()).notCovered.map(({ why }) => why).join(),
+  };
+  return { ...shop, ...extras, url, sql, name, run, count: (table) => Number(sql(`select count(*) from ${table};`)) };
 }
 
 /** One server for a test file. `open` gives a shop with a database of its own there. */
@@ -91,6 +111,32 @@ export function testEngine(open, quote) {
     expect(shop.exists('002.sql')).toBe(true);
     expect((await shop.rewind({ keep: [shop.path(shop.name)] })).failed).toEqual([]);
     expect([shop.exists('002.sql'), shop.count('carts')]).toEqual([false, 1]);
+  });
+
+  test('one that is slow to copy is counted around each call, however many rows it has', async () => {
+    const shop = await open(
+      `${TABLES} create table events as select 1 as id, a.id as a from orders a, orders b, orders c, orders d where d.id < 4;`,
+    );
+    shop.pretend({ tookMs: SLOW_MS });
+    shop.sql(`insert into orders values ${values(5, 61)};`);
+    await shop.prompt();
+    await shop.settle();
+    shop.pretend({ tookMs: SLOW_MS, countMs: 0 });
+    expect(await shop.run('delete from events where a > 20; drop table orders;')).toMatch(
+      /events: 648,000 rows, now 216,000/,
+    );
+    expect((await shop.undo()).databases[0].sentence).toMatch(/orders \(as copied at /);
+    expect([shop.count('events'), shop.count('orders')]).toEqual([648_000, 65]);
+  }, 120_000);
+
+  test('one that is slow even to count is counted in the background, which tells the loss', async () => {
+    const shop = await open();
+    shop.pretend({ tookMs: SLOW_MS, countMs: SLOW_MS, isSlow: true });
+    expect(await shop.run('delete from orders where id > 20;')).toBe('');
+    await expect
+      .poll(shop.lost, EVENTUALLY)
+      .toMatch(/^Work went around the time that "chore .*" ran: orders: 60 rows, now 20\.$/);
+    expect([(await shop.undo()).failed, shop.count('orders'), await shop.lost()]).toEqual([[], 60, '']);
   });
 
   test('a hostile name or value stays text', async () => {

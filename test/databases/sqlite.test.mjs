@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { DJANGO_ADMIN, has } from '../../scripts/lib/database-servers.mjs';
-import { makeShop } from '../journal/rig.mjs';
-import { shopWith, TABLES, testEngine, values } from './rig.mjs';
+import { makeShopWaiting, shopWith, TABLES, testEngine, values } from './rig.mjs';
 
 const FILE = 'data/dev.sqlite';
 /** Runs each JSON line of its input, and prints the rows of a query. */
@@ -16,7 +15,7 @@ for line in sys.stdin:
     print('\\n'.join('|'.join(map(str, row)) for row in rows), flush=True)
 c.close()`;
 
-function open(setup, shop = makeShop()) {
+function open(setup, shop = makeShopWaiting(10)) {
   const sql = (text) =>
     execFileSync('python3', ['-c', CLIENT, shop.path(FILE)], {
       input: `${JSON.stringify(text)}\n`,

@@ -88,7 +88,9 @@ function databasesIn({ databases, repositories = {} }: PolicyFile, places: Place
   const own = Object.entries(repositories).filter(([key]) => repositoryNamed(key, places) === places.workspace.root);
   const settings = [databases, ...own.map(([, repository]) => repository.databases)];
   const all = (list: 'add' | 'exclude'): string[] => settings.flatMap((each) => (each ? each[list] : []));
-  return { isOn: !settings.includes(false), add: all('add'), exclude: all('exclude') };
+  const waits = settings.flatMap((each) => (each ? (each.waitSeconds ?? []) : []));
+  const waitSeconds = waits.at(-1) ?? DEFAULT_POLICY.databases.waitSeconds;
+  return { isOn: !settings.includes(false), add: all('add'), exclude: all('exclude'), waitSeconds };
 }
 
 function disposableIn({ repositories = {} }: PolicyFile, places: Places): Disposable {

@@ -41,7 +41,7 @@ export interface Policy {
   setByTeam: { rules: readonly string[]; branches: readonly string[] };
   notify: Notify;
   /** `add` has URLs, and `exclude` names or globs. */
-  databases: { isOn: boolean; add: readonly string[]; exclude: readonly string[] };
+  databases: { isOn: boolean; add: readonly string[]; exclude: readonly string[]; waitSeconds: number };
   snapshots: { maxMegabytes: number; maxDays: number };
   /** The OpenTelemetry collectors to which a host sends the ledger's entries. */
   collectors: readonly string[];
@@ -62,7 +62,7 @@ export const DEFAULT_POLICY: Policy = {
   disposable: { paths: [], composeProjects: [], databases: [], hosts: [] },
   setByTeam: { rules: [], branches: [] },
   notify: {},
-  databases: { isOn: true, add: [], exclude: [] },
+  databases: { isOn: true, add: [], exclude: [], waitSeconds: 2 },
   snapshots: { maxMegabytes: 2048, maxDays: 7 },
   collectors: [],
   backgroundHost: true,

@@ -119,6 +119,12 @@ const databases = z
           .default([])
           .describe('URLs of databases on this machine that no env or compose file names.'),
         exclude: names.default([]).describe("Names or globs of databases, or of SQLite files' paths in the workspace."),
+        waitSeconds: z
+          .number()
+          .min(0.5)
+          .max(10)
+          .optional()
+          .describe('The longest that a call waits for databases. What takes longer goes on in the background.'),
       }),
     ],
     { error: 'Expected false, or `add` with postgres:// or mysql:// URLs and `exclude` with names' },

@@ -56,13 +56,17 @@ export function describeLoss(loss: RecordedLoss, most = 3): string {
   const gap =
     unsaved === 0 ? '' : ` Belay has no copy of ${unsaved === loss.items.length ? 'it' : `${unsaved} of them`}.`;
   const [call, lost] = [quoted(loss.description), listLost(mostValuedFirst(loss), loss, most)];
-  return `${isNamed(loss) ? `${call} destroyed ${lost}` : `Work went while ${call} ran: ${lost}`}.${gap}`;
+  return `${isNamed(loss) ? `${call} destroyed ${lost}` : `Work went ${whileOf(loss)} ${call} ran: ${lost}`}.${gap}`;
 }
 
 function describeGoneOutside({ description, paths, holdsWorkspace }: GoneOutside): string {
   const names = `${paths.slice(0, MAX_NAMES).map(onOneLine).join(', ')}${paths.length > MAX_NAMES ? ', and more' : ''}`;
   const kept = holdsWorkspace ? ', apart from what it saved while agents worked there' : '';
   return `${plural(paths.length, 'folder')} outside the workspace went while ${quoted(description)} may have been running: ${names}. Belay has no copy${kept}.`;
+}
+
+function whileOf({ items }: RecordedLoss): string {
+  return items.some(({ isLate }) => isLate) ? 'around the time that' : 'while';
 }
 
 /** Otherwise all that is known is that the call was running. */
@@ -86,7 +90,7 @@ function lossForModel(loss: RecordedLoss, belay: string): string {
   const when = copiedAt === undefined ? 'before that call' : `in the latest copy, of ${localTime(copiedAt)}`;
   const unsaved = loss.items.filter((item) => item.unsaved).slice(0, MAX_NAMES);
   return [
-    `${LOSS_MARKER}${isNamed(loss) ? `The call ${quoted(loss.description)} destroyed work ${whose}` : `Work ${whose} went while the call ${quoted(loss.description)} ran`}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
+    `${LOSS_MARKER}${isNamed(loss) ? `The call ${quoted(loss.description)} destroyed work ${whose}` : `Work ${whose} went ${whileOf(loss)} the call ${quoted(loss.description)} ran`}, and git cannot bring it back: ${listLost(mostValuedFirst(loss), loss, MAX_NAMES)}.`,
     ...unsaved.map(({ path, unsaved: why }) => `There is no copy of ${shortPath(path, loss)}, because ${why ?? ''}.`),
     isRestorable(loss) &&
       `Belay saved ${unsaved.length > 0 ? 'the rest' : 'it'} beforehand. This command puts ${what} ${when}, and needs no approval: \`${undoCommand(belay, loss.id)}\``,

@@ -1,93 +1,146 @@
 import { spawn } from 'node:child_process';
 import { setPriority } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Policy } from '../../core/policy/policy';
+import { deserialize, serialize } from 'node:v8';
+import type { CallContext } from '../../core/call-context';
 import { HOUR } from '../../core/time';
 import { DATABASE_COPIER, ownBundle } from '../../storage/bundles';
 import { logged } from '../../storage/debug-log';
 import { attempt } from '../../storage/disk/disk-view';
 import { withFileLock } from '../../storage/file-lock';
 import { digest } from '../../storage/home';
-import { isSamePart, type FollowedDatabase, type Part } from '../log/databases';
+import type { FollowedDatabase, Parts, Unread } from '../log/databases';
 import { makeRoom } from '../objects/room';
 import { locked } from '../scan/lock';
 import { StoreFile, type Store } from '../store';
+import { Deadline } from './engines/deadline';
 import type { Target } from './find/targets';
-import { faultOf, openEngine, takeCopy, type Taken } from './open';
+import { faultOf, openEngine, pausedIf } from './open';
+import { countsAlike, noteCopy, readDatabase, takeIn, type Reading } from './reading';
+import { judgeLate, logLate, withWriters } from './unread';
 
 const LOW_PRIORITY = 10;
+/** The process that holds the lock takes up new work too, unless it is just leaving. */
+const HANDOVER_MS = 5000;
 
 interface Job {
   /** The store's folder. */
   store: string;
-  root: string;
+  context: CallContext;
   target: Target;
-  limits: Policy['snapshots'];
 }
 
-/** Copies a database in a process that outlives the hook. The job holds a password, so it goes through a pipe. */
-export function startCopy(job: Job): void {
+/** Reads a database in a process that outlives the hook. The job holds a password, so it goes through a pipe. */
+export function readInBackground(job: Job): void {
   const child = spawn(process.execPath, [ownBundle('cli.js'), DATABASE_COPIER], {
     ...{ cwd: dirname(process.execPath), detached: true, windowsHide: true },
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
   });
   child.on('error', logged('A copy of a database did not start')).unref();
-  child.stdin.on('error', logged('A copy of a database got no job')).end(JSON.stringify(job));
+  const input = serialize({ ...job, context: { ...job.context, unsaved: [], made: undefined } });
+  child.stdin.on('error', logged('A copy of a database got no job')).end(input);
 }
 
 /** The body of that process. */
-export async function runCopy(input: string): Promise<void> {
-  const job = JSON.parse(input) as Job;
+export async function runCopy(input: Buffer): Promise<void> {
+  const job = deserialize(input) as Job;
   const file = new StoreFile(dirname(job.store));
   const store = file.existing();
   if (!store) return;
   attempt(() => setPriority(LOW_PRIORITY));
-  const lock = join(store.folder, 'locks', digest(`${job.root}\0${job.target.id}`));
-  await withFileLock(lock, 0, () => copy(store, job)).catch(logged('A database was not copied'));
+  const lock = join(store.folder, 'locks', digest(`${job.context.places.workspace.root}\0${job.target.id}`));
+  const reader = new BackgroundReader(store, job.context, job.target);
+  await withFileLock(lock, HANDOVER_MS, () => reader.run()).catch(logged('A database was not copied'));
   file.close();
 }
 
-async function copy(store: Store, job: Job): Promise<void> {
-  const { root, target } = job;
-  const { log } = store;
-  const update = (change: (followed: FollowedDatabase) => void): Promise<void> =>
-    locked(store, root, () => {
-      const followed = log.databases.of(root).get(target.id);
-      if (followed) log.transaction(() => change(followed));
+class BackgroundReader {
+  readonly #root: string;
+
+  constructor(
+    private readonly store: Store,
+    private readonly context: CallContext,
+    private readonly target: Target,
+  ) {
+    this.#root = context.places.workspace.root;
+  }
+
+  async run(): Promise<void> {
+    for (;;) {
+      const followed = this.#followed();
+      if (!followed || followed.fault || !(followed.isCopyDue ?? followed.unread)) return;
+      await this.#read(followed).catch((error: unknown) =>
+        this.#update((now) => {
+          const fault = faultOf(error, this.target);
+          if (followed.isCopyDue) Object.assign(now, { copyFault: fault.why, isCopyDue: undefined });
+          else if (now.unread) now.fault = pausedIf(now.unread.mark === undefined, { ...fault, mark: now.unread.mark });
+          return undefined;
+        }),
+      );
+    }
+  }
+
+  async #read({ isCopyDue, isSlow, unread, readAt, copy }: FollowedDatabase): Promise<void> {
+    const { store, context, target } = this;
+    const deadline = new Deadline(HOUR);
+    const engine = openEngine(store, target, deadline);
+    const how = { mark: await engine.mark(), copies: isCopyDue ?? !isSlow };
+    const reading = await deadline.race(readDatabase(store, engine, how));
+    const markAfter = await engine.mark();
+    let writers: Unread | undefined;
+    await this.#update((followed) => {
+      if (reading.copy && !store.objects.keep(reading.copy)) throw new Error('the store had no room for it');
+      const earlier = store.log.databases.partsOf(this.#root, target.id);
+      // A scan may have been quicker.
+      if (followed.copy && followed.copy.at !== copy?.at) return undefined;
+      if (!unread || !followed.unread || followed.readAt !== readAt) return adopt(followed, earlier, reading);
+      const newer = followed.unread.at === unread.at ? undefined : followed.unread;
+      writers = withWriters(store.log, { root: this.#root, id: target.id }, followed.unread, markAfter);
+      const parts = this.#catchUp(followed, earlier, reading, writers);
+      const wasAtWork = (call: number): boolean => (store.log.operations.get(call)?.ended ?? Infinity) >= reading.at;
+      if (newer && (newer.mark === undefined || newer.mark !== reading.mark))
+        followed.unread = { ...newer, calls: newer.calls.filter(wasAtWork) };
+      return parts;
+    });
+    await judgeLate(store, context, writers);
+    makeRoom(store, context.policy.snapshots);
+  }
+
+  #catchUp(followed: FollowedDatabase, earlier: Parts, reading: Reading, writers: Unread): Parts {
+    const [{ log }, { since, isSlow }] = [this.store, followed];
+    const { parts, changes } = takeIn(this.target.id, followed, earlier, reading);
+    // What no count shows may have been done at any time since the last copy.
+    const news = changes.filter(({ before, after }) => !isSlow || !countsAlike(before, after));
+    if (since === undefined) followed.since = log.changes.latestNumber;
+    else logLate(log, this.#root, news, writers);
+    return parts;
+  }
+
+  #followed(): FollowedDatabase | undefined {
+    return this.store.log.databases.of(this.#root).get(this.target.id);
+  }
+
+  /** `change` gives the parts, if they differ. */
+  #update(change: (followed: FollowedDatabase) => Parts | undefined): Promise<void> {
+    const { log } = this.store;
+    return locked(this.store, this.#root, () => {
+      const followed = this.#followed();
+      if (followed) log.transaction(() => log.databases.put(this.#root, this.target.id, followed, change(followed)));
       return Promise.resolve();
     });
-  try {
-    const engine = openEngine(store, target, {});
-    const mark = await engine.mark();
-    const taken = await takeCopy(store, engine, AbortSignal.timeout(HOUR));
-    await update((followed) => adopt(store, job, followed, taken, mark));
-    makeRoom(store, job.limits);
-  } catch (error) {
-    await update((followed) =>
-      log.databases.put(root, target.id, { ...followed, copyFault: faultOf(error, target).why }),
-    );
   }
 }
 
 /** A part that a scan saw otherwise keeps its older copy, since a call may have emptied it just before this one began. */
-function adopt(
-  { log, objects }: Store,
-  { root, target }: Job,
-  followed: FollowedDatabase,
-  taken: Taken,
-  mark?: string,
-): void {
-  const { copy, at, tookMs } = taken;
-  if ((followed.copy?.at ?? 0) > at || !objects.keep(copy)) return;
-  const parts = log.databases.partsOf(root, target.id);
-  const asCounted = (part: Part): Part => ({ ...part, table: part.table && { ...part.table, content: undefined } });
-  let isWhole = parts.size === taken.parts.size;
+function adopt(followed: FollowedDatabase, parts: Parts, reading: Reading): Parts | undefined {
+  if (!reading.copy) return undefined;
+  let isWhole = parts.size === reading.parts.size;
   for (const [name, part] of parts) {
-    const fresh = taken.parts.get(name);
-    if (fresh && isSamePart(asCounted(part), fresh)) parts.set(name, { ...fresh, copiedAt: at });
+    const fresh = reading.parts.get(name);
+    if (fresh && countsAlike(part, fresh)) parts.set(name, { ...fresh, copiedAt: reading.at });
     else isWhole = false;
   }
-  const kept = { object: copy.object, bytes: copy.bytes, at, mark: isWhole ? mark : undefined };
-  log.databases.put(root, target.id, { ...followed, copy: kept, tookMs, copyFault: undefined }, parts);
+  noteCopy(followed, { ...reading, mark: isWhole ? reading.mark : undefined });
+  return parts;
 }

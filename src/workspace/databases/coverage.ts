@@ -23,15 +23,18 @@ export function coveredDatabases(log: Log, root: string): CoveredDatabase[] {
   });
 }
 
-/** A SQLite file whose tables cannot be read is still saved, or else listed, as any file is. */
+/** A SQLite file whose tables cannot be read is still saved, or else listed, as any file is, unless calls wait to be told of them. */
 export function uncoveredDatabases(log: Log, root: string): (NotCovered & { isStopped?: boolean })[] {
   return [...log.databases.of(root)].flatMap(([path, followed]) => {
-    const why = isOnServer(path) ? whyNotCovered(followed) : undefined;
+    const why = isOnServer(path) || followed.unread ? whyNotCovered(followed) : undefined;
     return why === undefined ? [] : { path, why, isStopped: followed.fault?.isStopped };
   });
 }
 
-function whyNotCovered({ fault, copyFault, copy, isSlow }: FollowedDatabase): string | undefined {
-  const lack = isSlow ? 'its copy is still being taken, in the background' : 'its copy was removed to make room';
-  return fault?.why ?? copyFault ?? (copy ? undefined : lack);
+function whyNotCovered({ fault, copyFault, copy, isSlow, unread }: FollowedDatabase): string | undefined {
+  if (fault ?? copyFault) return fault?.why ?? copyFault;
+  if (isSlow ? copy : copy && !unread) return undefined;
+  return (isSlow ?? unread)
+    ? 'its copy is still being taken, in the background. To have calls wait for it, raise `databases.waitSeconds` in the policy'
+    : 'its copy was removed to make room';
 }

@@ -30,7 +30,13 @@ export function findLostTables({ store, context, call, databases }: CallChanges,
     const table = harmTo(start, before.table, after?.table, made);
     if (!table) return [];
     const how = table.after === null ? 'deleted' : table.after === 0 ? 'emptied' : 'cut';
-    const about = { evidence, change: number, copiedAt: before.copiedAt, unsaved: whyNoCopy(before, store.objects) };
+    const about = {
+      evidence,
+      change: number,
+      copiedAt: before.copiedAt,
+      isLate: (before.readLate ?? after?.readLate) && true,
+      unsaved: whyNoCopy(before, store.objects),
+    };
     return [{ path, kind: 'table', how, owner: 'person', bytes: 0, table, ...about }];
   });
 }

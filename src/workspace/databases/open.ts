@@ -1,9 +1,10 @@
 import { userInfo } from 'node:os';
 import { messageOf, onOneLine, truncate } from '../../core/text';
+import { MINUTE } from '../../core/time';
 import { errorCode } from '../../storage/files';
-import type { FollowedDatabase, Parts, ServerPlace } from '../log/databases';
-import type { Copy } from '../objects/object-store';
+import type { Fault, ServerPlace } from '../log/databases';
 import type { Store } from '../store';
+import type { Deadline } from './engines/deadline';
 import { NotCoveredError, type Engine } from './engines/engine';
 import { Mysql } from './engines/mysql/mysql';
 import { Postgres } from './engines/postgres/postgres';
@@ -15,17 +16,14 @@ import type { Target } from './find/targets';
 const MAX_CAUSE = 300;
 const BAD_LOGIN = ['28P01', '28000', 'ER_ACCESS_DENIED_ERROR', 'ER_ACCESS_DENIED_NO_PASSWORD_ERROR'];
 
-/** A database's copy, written to the store but not yet kept. */
-export interface Taken {
-  copy: Pick<Copy, 'object' | 'bytes' | 'pieces'>;
-  parts: Parts;
-  at: number;
-  tookMs: number;
-}
-
 /** It connects only when it is asked something. `followed` learns where the server was found. */
-export function openEngine({ objects }: Store, { id, address }: Target, followed: { place?: ServerPlace }): Engine {
-  if (!address) return new Sqlite(id, () => objects.newDraft());
+export function openEngine(
+  { objects }: Store,
+  { id, address }: Target,
+  deadline: Deadline,
+  followed: { place?: ServerPlace } = {},
+): Engine {
+  if (!address) return new Sqlite(id, deadline, () => objects.newDraft());
   const { engine } = address;
   if (!isServerEngine(engine))
     throw new NotCoveredError(
@@ -36,6 +34,7 @@ export function openEngine({ objects }: Store, { id, address }: Target, followed
   let place: Promise<ServerPlace> | undefined;
   const server = {
     ...address,
+    signal: deadline.signal,
     port: address.port ?? USUAL_PORT[engine],
     user: address.user ?? userInfo().username,
     place: () => (place ??= placeOf(engine, address, followed.place).then((found) => (followed.place = found))),
@@ -43,17 +42,8 @@ export function openEngine({ objects }: Store, { id, address }: Target, followed
   return engine === 'postgres' ? new Postgres(server) : new Mysql(server);
 }
 
-export async function takeCopy({ objects }: Store, engine: Engine, signal?: AbortSignal): Promise<Taken> {
-  const [at, began, stream] = [Date.now(), performance.now(), objects.openStream()];
-  const found = await engine.save(stream.write, signal);
-  const copy = stream.end();
-  const { object, bytes } = copy;
-  const parts: Parts = new Map(Array.from(found, ([name, part]) => [name, { ...part, object, bytes }]));
-  return { copy, parts, at, tookMs: performance.now() - began };
-}
-
 /** The cause and its remedy, with no password in it. */
-export function faultOf(error: unknown, target: Target): NonNullable<FollowedDatabase['fault']> {
+export function faultOf(error: unknown, target: Target): Fault {
   if (error instanceof NotCoveredError) return { why: error.message, ...error.facts };
   const [cause, code = ''] = [causeOf(error, target), errorCode(error)];
   if (BAD_LOGIN.includes(code) || cause.includes('SASL'))
@@ -64,6 +54,16 @@ export function faultOf(error: unknown, target: Target): NonNullable<FollowedDat
       why: `its user may not read all of it (${cause}). Grant that, or give its owner's URL in the policy's \`databases.add\``,
     };
   return { why: `it could not be copied (${cause}). Belay tries again at the next prompt` };
+}
+
+/** A server that is slow even to give its mark is not asked at every call. */
+export function pausedIf(isSilent: boolean, fault: Fault): Fault {
+  return isSilent ? { ...fault, retryAt: Date.now() + MINUTE } : fault;
+}
+
+export function isPaused(fault: Fault | undefined): boolean {
+  const leftMs = (fault?.retryAt ?? 0) - Date.now();
+  return leftMs > 0 && leftMs <= MINUTE;
 }
 
 export function causeOf(error: unknown, { address }: Target): string {

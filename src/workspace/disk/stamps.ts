@@ -1,4 +1,5 @@
 import { Stats } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { statOf } from '../../storage/disk/disk-view';
 import { digest } from '../../storage/home';
 
@@ -19,6 +20,11 @@ export function signatureOf(stats: Stats): string {
 /** Whether a second write could still leave the signature as it is, as on a disk that keeps whole seconds. */
 export function isRacy({ ctimeMs }: Stats, now: number): boolean {
   return Math.abs(now - ctimeMs) < (ctimeMs % 1000 === 0 ? 2000 : 2 * STAMP_LAG_MS);
+}
+
+/** A large file that is read too soon after a write has to be read again, which costs more than this wait. */
+export function outwaitRace(): Promise<void> {
+  return delay(2 * STAMP_LAG_MS + ROUNDING_MS);
 }
 
 /** A file system that keeps no birth time reports zero. */

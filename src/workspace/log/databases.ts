@@ -10,13 +10,13 @@ export interface Part {
   bytes?: number;
   /** When that copy was taken, if the part may have changed unseen since. */
   copiedAt?: number;
+  /** In a change that was read only after its calls had ended. With `shared`, some of it may be from between calls. */
+  readLate?: 'calls' | 'shared';
 }
 
 export interface Table {
   name: string;
   rows: number;
-  /** There may be more rows than were counted. */
-  hasMore?: boolean;
   /** A digest of the rows in any order. Absent if they were only counted. */
   content?: string;
   /** `sample` is a digest of a column's first value: null if it has none, and absent if no row was read. */
@@ -45,18 +45,43 @@ export interface ServerPlace {
   container?: { program: string; id: string; port: number };
 }
 
+/** Why a database is not covered, with the remedy. It is not tried again at the same mark, nor before `retryAt`. */
+export interface Fault {
+  why: string;
+  isStopped?: boolean;
+  mark?: string;
+  retryAt?: number;
+}
+
+/** A database has changed, or may have, and nobody has read how. */
+export interface Unread {
+  /** The latest mark that a scan saw, and when. */
+  mark?: string;
+  at: number;
+  /** The numbers of the calls that were at work meanwhile. */
+  calls: number[];
+  /** It changed between calls too. */
+  isShared: boolean;
+}
+
 /** A database as the latest scan left it. Stored as JSON, and never with a password. */
 export interface FollowedDatabase {
   /** Equal for as long as nothing in the database changes. */
   mark?: string;
   /** The latest copy, with the mark that the database had. */
   copy?: { object: string; bytes: number; at: number; mark?: string };
-  /** How long the latest copy took, or was given. */
+  /** When the parts were last read. */
+  readAt?: number;
+  unread?: Unread;
+  /** How long the latest copy took, the latest count of its rows, and the scan before the latest call. */
   tookMs?: number;
+  countMs?: number;
+  waitedMs?: number;
   /** Every change of it after the one with this number is in the log. Absent if its parts are not known. */
   since?: number;
-  /** Why it is not covered, with the remedy. It is not tried again at the same mark, nor before `retryAt`. */
-  fault?: { why: string; isStopped?: boolean; mark?: string; retryAt?: number };
+  fault?: Fault;
+  /** The background has yet to take this turn's copy. */
+  isCopyDue?: boolean;
   /** Why the latest copy in the background failed. */
   copyFault?: string;
   /** It is copied once a turn, and in between its rows are only counted. */
@@ -118,6 +143,5 @@ export function isSamePart(a: Part | undefined, b: Part | undefined): boolean {
   if (a.definition !== b.definition) return false;
   if (!a.table || !b.table) return true;
   if (a.table.content !== undefined && b.table.content !== undefined) return a.table.content === b.table.content;
-  const [fewer, more] = a.table.rows < b.table.rows ? [a.table, b.table] : [b.table, a.table];
-  return fewer.rows === more.rows || fewer.hasMore === true;
+  return a.table.rows === b.table.rows;
 }

@@ -28,6 +28,7 @@ interface Read {
   unsaved?: UnsavedReason;
   /** A write may have come too close to the reading for the signature to show it. */
   isRacy?: boolean;
+  tookMs?: number;
 }
 
 /** Reads and saves the files of one scan. */
@@ -83,6 +84,10 @@ export class Saver {
     return needsReading ? !!stats && !!this.#bySignature.get(signatureOf(stats))?.isRacy : !!known?.isRacy;
   }
 
+  timeSpentOn({ stats }: Difference): number {
+    return (stats && this.#bySignature.get(signatureOf(stats))?.tookMs) ?? 0;
+  }
+
   /** Call in the transaction that records the version. */
   keep(version: Version): void {
     const copy = version.object === undefined ? undefined : this.#byObject.get(version.object);
@@ -128,7 +133,11 @@ export class Saver {
       const format = formatOf(listed?.committed?.id ?? state.survey.checkouts[listed?.checkout ?? '']?.head);
       const copy = this.store.objects.putEntry(path, stats, format);
       const hasMovedOn = stats.size > 2 ** 20 && signature !== signatureOf(statOf(path) ?? stats);
-      const read = { copy, isRacy: wasRacy || hasMovedOn || copy.bytes !== stats.size };
+      const read = {
+        copy,
+        isRacy: wasRacy || hasMovedOn || copy.bytes !== stats.size,
+        tookMs: performance.now() - began,
+      };
       this.#bySignature.set(signature, read);
       this.#byObject.set(copy.object, copy);
       return read;

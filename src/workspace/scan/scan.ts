@@ -3,12 +3,13 @@ import { parentOf, relocated, withinAny } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import { isWithin } from '../../core/places';
 import { statOf } from '../../storage/disk/disk-view';
-import { DatabaseScan, type DatabaseRequest } from '../databases/follow';
+import { DatabaseScan } from '../databases/follow';
+import type { DatabaseRequest } from '../databases/look';
 import { isAtWork } from '../detect/evidence';
 import { noteOwnCommits } from '../detect/own-commits';
 import { findCheckout, type Checkout } from '../disk/locate';
 import { companionOf } from '../disk/sqlite-file';
-import { identityOf } from '../disk/stamps';
+import { identityOf, outwaitRace } from '../disk/stamps';
 import { clearFault, freeReserve, isDiskFull, noteFault } from '../faults';
 import { isUnchanged } from '../git/checkout-state';
 import type { Operation } from '../log/operations';
@@ -62,6 +63,7 @@ export async function scan(store: Store, context: CallContext, request: ScanRequ
     isShareable && store.log.state(root).scans >= enough ? false : scanner.run({ leavesBulk: true }),
   );
   if (hasBulk) {
+    await outwaitRace();
     scanner.saveBulk();
     await locked(store, root, () => scanner.run({ leavesBulk: false }));
   }
@@ -76,7 +78,7 @@ export function withLockedWorkspace<Result>(
 ): Promise<Result> {
   return locked(store, context.places.workspace.root, () =>
     work(async (request) => {
-      const scanner = new Scanner(store, context, { depth: 'whole', ...request });
+      const scanner = new Scanner(store, context, { depth: 'whole', isPatient: true, ...request });
       await scanner.run({ leavesBulk: false });
       return scanner.finish();
     }),
@@ -146,7 +148,11 @@ class Scanner {
       }
       this.saver.readAll(differences, state);
       const databases = (this.#databases = isNamedOnly ? undefined : new DatabaseScan(store, context, request));
-      await databases?.read(state, differences, { isWhole: view.isWhole, isBetweenCalls: open.length === 0 });
+      await databases?.read(state, differences, {
+        isWhole: view.isWhole,
+        isBetweenCalls: open.length === 0,
+        saver: this.saver,
+      });
 
       const earlier = state.survey;
       const seen = editorChanges.filter(({ path }) => !isNamedOnly || view.paths.has(path));
@@ -184,7 +190,7 @@ class Scanner {
     const { store, saver } = this;
     const limits = this.context.policy.snapshots;
     if (this.#recorded?.isWhole) await packNewHistory(store, this.#root, this.#recorded.survey, limits);
-    this.#databases?.finish();
+    await this.#databases?.finish();
     makeRoom(store, limits);
     if (saver.fault !== undefined) noteFault(store.folder, this.#root, saver.fault);
     else if (this.#recorded && this.request.depth !== 'named') clearFault(store.folder, this.#root);

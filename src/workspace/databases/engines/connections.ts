@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { connect, type Socket } from 'node:net';
 import { ownBundle } from '../../../storage/bundles';
-import { NotCoveredError, type Server } from './engine';
+import { noAnswer, NotCoveredError, type Server } from './engine';
 
 const ANSWER_MS = 1500;
 /** Connecting costs more than a call may, so the connection that asks for the mark is kept for the next one. */
@@ -21,8 +21,10 @@ export function loadDriver(bundle: string): unknown {
 /** Runs `work` on a new socket, which is given up if that takes too long. */
 export async function onNewSocket<Result>(server: Server, work: (socket: Socket) => Promise<Result>): Promise<Result> {
   const { host } = await server.place();
-  const { port } = server;
+  const { port, signal } = server;
+  signal.throwIfAborted();
   const socket = host.startsWith('/') ? connect(`${host}/.s.PGSQL.${port}`) : connect({ host, port, noDelay: true });
+  signal.addEventListener('abort', () => socket.destroy());
   return promptly(socket, work(socket));
 }
 
@@ -30,8 +32,7 @@ export async function onNewSocket<Result>(server: Server, work: (socket: Socket)
 export async function promptly<Result>(socket: Socket, answer: Promise<Result>): Promise<Result> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
-    const error = new NotCoveredError('its server does not answer. Check it, or restart it');
-    timer = setTimeout(reject, ANSWER_MS, error);
+    timer = setTimeout(() => reject(noAnswer()), ANSWER_MS);
   });
   try {
     return await Promise.race([answer, late]);

@@ -8,9 +8,9 @@ export interface Engine {
   /** About how many bytes a copy takes. */
   size: () => Promise<number>;
   /** Writes a copy of the whole, and says what that holds. */
-  save: (write: (block: Buffer) => void, signal?: AbortSignal) => Promise<Parts>;
-  /** As `save`, but it copies nothing, and only counts each table's rows up to `MAX_COUNTED`. */
-  describe: (signal?: AbortSignal) => Promise<Parts>;
+  save: (write: (block: Buffer) => void) => Promise<Parts>;
+  /** As `save`, but it copies nothing, and only counts each table's rows. */
+  describe: () => Promise<Parts>;
   /** Checks the row counts. If it throws, nothing has changed, unless that is a `PartlyRestoredError`. */
   restore: (restoration: Restoration) => Promise<void>;
 }
@@ -18,6 +18,8 @@ export interface Engine {
 export interface Server extends Address {
   port: number;
   user: string;
+  /** Ends its connections and its dump tool. */
+  signal: AbortSignal;
   /** Throws unless the server runs on this machine. Nothing connects without it. */
   place: () => Promise<ServerPlace>;
 }
@@ -29,7 +31,6 @@ export interface Restoration {
   sources: ReadonlyMap<string, string | undefined>;
 }
 
-export const MAX_COUNTED = 200_000;
 /** How long a restore waits for the application to let go of a table. */
 export const LOCK_WAIT_SECONDS = 5;
 
@@ -41,6 +42,10 @@ export class NotCoveredError extends Error {
   ) {
     super(message);
   }
+}
+
+export function noAnswer(): Error {
+  return new NotCoveredError('its server does not answer. Check it, or restart it');
 }
 
 /** The engine could not roll back. */

@@ -5,9 +5,11 @@ import { delimiter } from 'node:path';
 import { debug } from '../../../storage/debug-log';
 import { findProgram } from '../../../storage/programs';
 import type { ServerPlace } from '../../log/databases';
-import { NotCoveredError } from './engine';
+import { noAnswer, NotCoveredError } from './engine';
 
 const ASKING_MS = 1500;
+/** A dump that is silent for this long has a server that hangs. */
+const SILENCE_MS = 30_000;
 const MAX_ERROR_TEXT = 4000;
 /** Runs the first of the programs in `$1` that the container has. */
 const FIRST_FOUND =
@@ -41,7 +43,7 @@ export async function runDump(
   { container }: ServerPlace,
   { names, folders, args, variables }: Dump,
   write: (block: Buffer) => void,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<void> {
   const [tool = ''] = names;
   const { PATH = '', SystemRoot } = process.env;
@@ -61,11 +63,19 @@ export async function runDump(
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   let errors = '';
-  child.stderr.on('data', (text: Buffer) => (errors = (errors + text.toString()).slice(-MAX_ERROR_TEXT)));
+  const silence = setTimeout(() => child.stdout.destroy(noAnswer()), SILENCE_MS);
+  child.stderr.on('data', (text: Buffer) => {
+    errors = (errors + text.toString()).slice(-MAX_ERROR_TEXT);
+    silence.refresh();
+  });
   const read = async (): Promise<void> => {
-    for await (const block of child.stdout) write(block as Buffer);
+    for await (const block of child.stdout) {
+      write(block as Buffer);
+      silence.refresh();
+    }
   };
   const [[code]] = (await Promise.all([once(child, 'close'), read()]).finally(() => {
+    clearTimeout(silence);
     child.kill('SIGKILL');
     child.stdout.destroy();
   })) as [[number | null], unknown];

@@ -70,11 +70,16 @@ export async function planDatabases(
       numbersOf(ofFiles.get(id) ?? []),
       now.get(id),
     );
-  for (const [id, { isSlow }] of selection.subject.kind === 'rewind' && selection.isWhole ? now : [])
-    if (isSlow)
+  for (const [id, { isSlow, unread }] of now) {
+    if (!ofFiles.has(id) && !(selection.subject.kind === 'rewind' && selection.isWhole)) continue;
+    const name = databaseName(id, selection.subject);
+    if (unread?.calls.length)
+      plan.notes.push(`The latest changes to ${name} could not be read, so they are not taken back.`);
+    else if (isSlow)
       plan.notes.push(
-        `${databaseName(id, selection.subject)} is copied only once a turn, so a change that left a table's row count alone may not be taken back.`,
+        `${name} is copied only once a turn, so a change that left a table's row count alone may not be taken back.`,
       );
+  }
   return plan;
 }
 
@@ -91,17 +96,21 @@ class DatabasePlanner {
     const { workspace, kind } = selection.subject;
     const present = store.log.databases.partsOf(workspace, id);
     const [steps, barred, settled]: [PartStep[], PartStep[], number[]] = [[], [], []];
+    const mayBeOthers = ({ before, after, number }: LoggedPartChange): boolean =>
+      (before ?? after)?.readLate === 'shared' && !selection.lost.has(number);
+    const has = changes.some(mayBeOthers) ? 'may have' : 'has';
     for (const [name, chain] of groupBy(changes, (change) => change.name)) {
       const step = { name, present: present.get(name), after: this.#wanted(chain, changes), reverts: numbersOf(chain) };
       if (isSamePart(step.present, step.after) || isSamePart(chain[0]?.before, chain.at(-1)?.after))
         settled.push(...step.reverts);
       else if (
         selection.mayReplace(id) ||
-        walkBack(
-          chain.map(({ before, after }) => ({ before, after })),
-          step.present,
-          isSamePart,
-        ) === 0
+        (!chain.some(mayBeOthers) &&
+          walkBack(
+            chain.map(({ before, after }) => ({ before, after })),
+            step.present,
+            isSamePart,
+          ) === 0)
       )
         steps.push(step);
       else barred.push(step);
@@ -116,7 +125,7 @@ class DatabasePlanner {
       });
     };
     const copy = followed?.copy;
-    if (changes.length > 0 && (!copy || followed.fault))
+    if ((changes.length > 0 || followed?.unread) && (!copy || followed.fault))
       return leaveAll(
         `what is there now cannot be saved first, because ${followed?.fault?.why ?? 'no settings name it any more'}`,
       );
@@ -128,12 +137,12 @@ class DatabasePlanner {
     }
     // Half a migration would be worse than none.
     if (barred.some(changesDefinition))
-      return leaveAll(`someone else has changed ${barred.map(labelOf).join(', ')} since`, true);
+      return leaveAll(`someone else ${has} changed ${barred.map(labelOf).join(', ')} since`, true);
     for (const step of barred) {
       const isHarmless = !step.reverts.some((number) => selection.lost.has(number));
       result.left.push({
         path: id,
-        reason: `someone else has written to ${labelOf(step)} since`,
+        reason: `someone else ${has} written to ${labelOf(step)} since`,
         canForce: true,
         isHarmless,
       });

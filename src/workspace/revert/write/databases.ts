@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { CallContext } from '../../../core/call-context';
 import { isOnServer } from '../../../core/databases';
+import { Deadline } from '../../databases/engines/deadline';
 import { PartlyRestoredError } from '../../databases/engines/engine';
 import { serverTargets, type Target } from '../../databases/find/targets';
 import { causeOf, openEngine } from '../../databases/open';
@@ -52,7 +53,7 @@ async function restore(store: Store, target: Target, { present, parts }: Databas
     await pipeline(store.objects.blocks(object), fs.createWriteStream(file, { mode: 0o600 }));
     return file;
   };
-  const engine = openEngine(store, target, {});
+  const engine = openEngine(store, target, new Deadline(Infinity));
   try {
     const sources = new Map<string, string | undefined>();
     for (const { name, after } of parts) sources.set(name, after?.object && (await fileOf(after.object)));

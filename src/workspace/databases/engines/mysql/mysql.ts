@@ -1,8 +1,8 @@
 import { errorCode } from '../../../../storage/files';
 import { isSamePart, type Parts } from '../../../log/databases';
 import { digest } from '../../../../storage/home';
-import { askOften, promptly } from '../connections';
-import { MAX_COUNTED, writtenJustNow, type Engine, type Restoration, type Server } from '../engine';
+import { askOften } from '../connections';
+import { writtenJustNow, type Engine, type Restoration, type Server } from '../engine';
 import { runDump } from '../tools';
 import { definitionsIn, digestOf, DumpReader, headOf, keyOf, type Definition } from './dump';
 import { restoreMysql } from './restore';
@@ -32,20 +32,21 @@ export class Mysql implements Engine {
     return Number((await this.#ask((session) => session.all(SIZE, this.server.name)))[0]?.size ?? 0);
   }
 
-  async save(write: (block: Buffer) => void, signal?: AbortSignal): Promise<Parts> {
-    const definitions = await Session.with(this.server, (session) => this.#definitions(session, signal));
-    return this.#dump(definitions, write, signal);
+  async save(write: (block: Buffer) => void): Promise<Parts> {
+    const definitions = await Session.with(this.server, (session) => this.#unlockedDefinitions(session));
+    return this.#dump(definitions, write);
   }
 
-  describe(signal?: AbortSignal): Promise<Parts> {
+  describe(): Promise<Parts> {
     return Session.with(this.server, async (session) => {
       const parts: Parts = new Map();
-      for (const definition of await this.#definitions(session, signal)) {
+      for (const definition of await this.#unlockedDefinitions(session)) {
         const { name, columns } = definition;
-        const counted = `(SELECT 1 FROM ${quoted(name)} LIMIT ${MAX_COUNTED}) AS counted`;
-        const rows = columns && !signal?.aborted ? await promptly(session.socket, session.count(counted)) : undefined;
-        const count = { rows: rows ?? 0, hasMore: rows === undefined || rows === MAX_COUNTED };
-        const table = columns && { name, ...count, columns: columns.map((column) => ({ name: column })) };
+        const table = columns && {
+          name,
+          rows: await session.count(quoted(name)),
+          columns: columns.map((column) => ({ name: column })),
+        };
         parts.set(keyOf(definition), { definition: digestOf(definition), table });
       }
       return parts;
@@ -76,17 +77,21 @@ export class Mysql implements Engine {
     });
   }
 
-  async #definitions(session: Session, signal?: AbortSignal): Promise<Definition[]> {
-    if (signal) await session.all('SET lock_wait_timeout = 1');
-    const definitions = (await this.#enter(session)) ? await definitionsIn(session) : [];
-    // The dump tool would wait without end for a table that someone has locked.
-    for (const { name, type } of signal ? definitions : [])
+  async #definitions(session: Session): Promise<Definition[]> {
+    return (await this.#enter(session)) ? definitionsIn(session) : [];
+  }
+
+  /** Throws if someone has locked a table, for which the dump tool would wait without end. */
+  async #unlockedDefinitions(session: Session): Promise<Definition[]> {
+    await session.all('SET lock_wait_timeout = 1');
+    const definitions = await this.#definitions(session);
+    for (const { name, type } of definitions)
       if (type === 'TABLE') await session.all(`SELECT 1 FROM ${quoted(name)} LIMIT 0`);
     return definitions;
   }
 
-  async #dump(definitions: Definition[], write: (block: Buffer) => void, signal?: AbortSignal): Promise<Parts> {
-    const { name, user, password = '', port } = this.server;
+  async #dump(definitions: Definition[], write: (block: Buffer) => void): Promise<Parts> {
+    const { name, user, password = '', port, signal } = this.server;
     const reader = new DumpReader();
     const take = (block: Buffer): void => {
       reader.write(block);

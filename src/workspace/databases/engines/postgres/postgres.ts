@@ -1,6 +1,6 @@
 import type { Parts } from '../../../log/databases';
 import { askOften, promptly } from '../connections';
-import { MAX_COUNTED, NotCoveredError, type Engine, type Restoration, type Server } from '../engine';
+import { NotCoveredError, type Engine, type Restoration, type Server } from '../engine';
 import { runDump } from '../tools';
 import { DumpReader, labelOf } from './dump';
 import { restorePostgres } from './restore';
@@ -15,11 +15,9 @@ const COLUMNS = `SELECT attname AS name FROM pg_attribute JOIN pg_class ON pg_cl
   WHERE attrelid = $1 AND relkind = 'r' AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
 const DUMP = ['--verbose', '--quote-all-identifiers', '--encoding=UTF8', '--no-password', '--lock-wait-timeout=1000'];
 const LEFT_OUT = ['--no-blobs', '--no-publications', '--no-subscriptions'];
-const QUERY_CANCELED = '57014';
 
 export class Postgres implements Engine {
   #version = '';
-  #exists = true;
 
   constructor(private readonly server: Server) {}
 
@@ -39,32 +37,24 @@ export class Postgres implements Engine {
   }
 
   async size(): Promise<number> {
-    const size = await Session.within(this.server, (session) => promptly(session.socket, session.value(SIZE)));
-    this.#exists = size !== undefined;
-    return Number(size ?? 0);
+    return Number((await Session.within(this.server, (session) => promptly(session.socket, session.value(SIZE)))) ?? 0);
   }
 
-  async save(write: (block: Buffer) => void, signal?: AbortSignal): Promise<Parts> {
-    return this.#exists ? (await this.#dump([], write, signal)).parts() : new Map();
+  async save(write: (block: Buffer) => void): Promise<Parts> {
+    return (await Session.within(this.server, async () => (await this.#dump([], write)).parts())) ?? new Map();
   }
 
-  async describe(signal?: AbortSignal): Promise<Parts> {
+  async describe(): Promise<Parts> {
     const parts = await Session.within(this.server, async (session) => {
-      const dump = await this.#dump(['--schema-only'], () => undefined, signal);
+      const dump = await this.#dump(['--schema-only'], () => undefined);
       const found = dump.parts();
-      await session.run('SET statement_timeout = 800');
+      await session.run('SET lock_timeout = 1000; SET statement_timeout = 0; SET row_security = off');
       for (const [key, entry] of dump.entries) {
         const columns = entry.target === undefined ? [] : await session.all<{ name: string }>(COLUMNS, entry.oid);
         const part = found.get(key);
         if (!part || columns.length === 0) continue;
-        const sql = `SELECT count(*) FROM (SELECT FROM ONLY ${entry.target ?? ''} LIMIT ${MAX_COUNTED}) AS counted`;
-        const count = signal?.aborted
-          ? undefined
-          : await session.value(sql).catch((error: unknown) => {
-              if ((error as { code?: string }).code !== QUERY_CANCELED) throw error;
-            });
-        const rows = Number(count ?? 0);
-        part.table = { name: labelOf(entry), rows, hasMore: count === undefined || rows === MAX_COUNTED, columns };
+        const rows = Number(await session.value(`SELECT count(*) FROM ONLY ${entry.target ?? ''}`));
+        part.table = { name: labelOf(entry), rows, columns };
       }
       return found;
     });
@@ -81,8 +71,8 @@ export class Postgres implements Engine {
     await restore();
   }
 
-  async #dump(more: string[], write: (block: Buffer) => void, signal?: AbortSignal): Promise<DumpReader> {
-    const { name, user, password = '', port } = this.server;
+  async #dump(more: string[], write: (block: Buffer) => void): Promise<DumpReader> {
+    const { name, user, password = '', port, signal } = this.server;
     const [place, reader, version] = [await this.server.place(), new DumpReader(), this.#version];
     const folders = [
       `/usr/lib/postgresql/${version}/bin`,

@@ -4,7 +4,7 @@ import { statOf } from '../../../../storage/disk/disk-view';
 import { digest } from '../../../../storage/home';
 import { WAL } from '../../../disk/sqlite-file';
 import type { Parts, Table } from '../../../log/databases';
-import { MAX_COUNTED } from '../engine';
+import type { Deadline } from '../deadline';
 import { hashOf } from '../rows';
 
 /** A row of `sqlite_schema`. `on` is the table of an index or a trigger. */
@@ -26,7 +26,7 @@ export class Connection {
   #rows: unknown[] = [];
 
   /** To read, it leaves the files as they are: only a writer removes a new log again, and only a writer folds in an old one. */
-  constructor(file: string, { writes = false, waitMs = 300 } = {}) {
+  constructor(file: string, deadline: Deadline, { writes = false, waitMs = 300 } = {}) {
     const readOnly = !writes && [WAL, '-journal'].some((ending) => statOf(file + ending));
     const options = {
       readOnly,
@@ -36,7 +36,10 @@ export class Connection {
     };
     this.sqlite = new (loadSqlite().DatabaseSync)(file, options);
     this.sqlite.function('belay_row', (row) => this.#rows.push(JSON.parse(String(row))));
-    this.sqlite.function('belay_hash', (row) => (row === null ? null : hashOf(String(row))));
+    this.sqlite.function('belay_hash', (row) => {
+      deadline.check();
+      return row === null ? null : hashOf(String(row));
+    });
     this.run(`PRAGMA busy_timeout = ${waitMs}`);
   }
 
@@ -112,13 +115,10 @@ export class Connection {
   }
 
   #count(name: string): Table {
-    const [rows = 0] = this.select<[number]>('count(*)', `(SELECT 1 FROM ${quoted(name)} LIMIT ${MAX_COUNTED})`).flat();
-    return {
-      name,
-      rows,
-      hasMore: rows === MAX_COUNTED,
-      columns: this.columnsOf(name).map((column) => ({ name: column })),
-    };
+    // Nothing can interrupt SQLite from its own thread, so about one row in 256 looks at the time.
+    const from = `${quoted(name)} WHERE random() & 255 OR belay_hash(NULL) IS NULL`;
+    const [rows = 0] = this.select<[number]>('count(*)', from).flat();
+    return { name, rows, columns: this.columnsOf(name).map((column) => ({ name: column })) };
   }
 }
 

@@ -1,10 +1,11 @@
-import { createReadStream, rmSync } from 'node:fs';
+import { createReadStream, rmSync, type Stats } from 'node:fs';
 import type * as Library from 'node:sqlite';
 import { loadSqlite } from '../../../../storage/database';
 import { statOf } from '../../../../storage/disk/disk-view';
 import { isSqliteFile, WAL } from '../../../disk/sqlite-file';
-import { isRacy, stampOf } from '../../../disk/stamps';
+import { isRacy, outwaitRace, stampOf } from '../../../disk/stamps';
 import type { Parts } from '../../../log/databases';
+import type { Deadline } from '../deadline';
 import { LOCK_WAIT_SECONDS, type Engine, type Restoration } from '../engine';
 import { Connection, literal } from './connection';
 import { restoreSqlite } from './restore';
@@ -16,13 +17,16 @@ export class Sqlite implements Engine {
   /** `newDraft` gives a path for a file that is needed only for a while. */
   constructor(
     private readonly file: string,
+    private readonly deadline: Deadline,
     private readonly newDraft: () => string,
   ) {}
 
-  mark(): Promise<string | undefined> {
-    const files = [this.file, this.file + WAL].map((path) => statOf(path));
-    const isTooNew = files.some((stats) => stats && isRacy(stats, Date.now()));
-    return Promise.resolve(isTooNew ? undefined : files.map((stats) => stats && stampOf(stats)).join());
+  async mark(): Promise<string | undefined> {
+    const stats = (): (Stats | undefined)[] => [this.file, this.file + WAL].map((path) => statOf(path));
+    const isTooNew = (each: Stats | undefined): boolean => !!each && isRacy(each, Date.now());
+    if (stats().some(isTooNew)) await outwaitRace();
+    const files = stats();
+    return files.some(isTooNew) ? undefined : files.map((each) => each && stampOf(each)).join();
   }
 
   size(): Promise<number> {
@@ -33,14 +37,17 @@ export class Sqlite implements Engine {
     if (!isSqliteFile(this.file)) return new Map();
     const draft = this.newDraft();
     try {
-      await using(new Connection(this.file), async (live) => {
+      await using(new Connection(this.file, this.deadline), async (live) => {
         const { backup } = loadSqlite() as Partial<typeof Library>;
         // The first editors with SQLite have no backup API.
         if (backup) await backup(live.sqlite, draft, { rate: ALL_PAGES });
         else live.run(`VACUUM INTO ${literal(draft)}`);
       });
-      const parts = await using(new Connection(draft), (copy) => copy.parts({ readsRows: true }));
-      for await (const block of createReadStream(draft, { highWaterMark: 2 ** 20 })) write(block as Buffer);
+      const parts = await using(new Connection(draft, this.deadline), (copy) => copy.parts({ readsRows: true }));
+      for await (const block of createReadStream(draft, { highWaterMark: 2 ** 20 })) {
+        this.deadline.check();
+        write(block as Buffer);
+      }
       return parts;
     } finally {
       rmSync(draft, { force: true });
@@ -49,13 +56,13 @@ export class Sqlite implements Engine {
 
   async describe(): Promise<Parts> {
     if (!isSqliteFile(this.file)) return new Map();
-    return using(new Connection(this.file), (live) => live.parts({ readsRows: false }));
+    return using(new Connection(this.file, this.deadline), (live) => live.parts({ readsRows: false }));
   }
 
   async restore(restoration: Restoration): Promise<void> {
     if (!isSqliteFile(this.file)) throw new Error('its file has gone');
     const options = { writes: true, waitMs: LOCK_WAIT_SECONDS * 1000 };
-    await using(new Connection(this.file, options), (live) => restoreSqlite(live, restoration));
+    await using(new Connection(this.file, this.deadline, options), (live) => restoreSqlite(live, restoration));
   }
 }
 
