@@ -45,9 +45,11 @@ async function typeInto(file, text) {
 async function saveDuringCall(file) {
   await agent.write(file, "the agent's\n");
   await agent.use('Bash', { command: 'npm test' }, async () => {
-    await typeInto(file, 'and mine');
+    // Lines that another of the session's files holds too would be nothing to lose.
+    const typed = `my note in ${file}`;
+    await typeInto(file, typed);
     await editor.runCommand('File: Save');
-    await expect.poll(() => sandbox.read(file), { timeout: 30_000 }).toContain('and mine');
+    await expect.poll(() => sandbox.read(file), { timeout: 30_000 }).toContain(typed);
   });
 }
 
