@@ -123,11 +123,9 @@ export class Journal {
     const saved = buffers.map(({ path, text }) => ({ path, copy: objects.put(Buffer.from(text)) }));
     log.transaction(() => {
       log.sessions.markActive(session);
-      const unreported = log.operations
-        .unclosed(workspace)
-        .filter(
-          (call) => call.session === session && call.state === 'open' && call.intent.subAgent === intent.subAgent,
-        );
+      const unreported = this.#unclosed().filter(
+        (call) => call.state === 'open' && call.intent.subAgent === intent.subAgent,
+      );
       // An agent that has finished a later call, and now starts another, is not waiting for that one.
       const isPassed = ({ number, ended }: Operation): boolean =>
         ended === null &&
@@ -242,7 +240,7 @@ export class Journal {
   }
 
   #unclosed(): Operation[] {
-    return this.store.log.operations.unclosed(this.#root).filter(({ session }) => session === this.#session);
+    return this.store.log.operations.unclosedOf(this.#root, this.#session);
   }
 
   /**

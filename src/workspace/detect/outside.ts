@@ -27,7 +27,7 @@ export function findGoneOutside(
   const missing = parents.flatMap((parent) => takeMissing(log, session, parent, listings.get(parent)));
   if (missing.length === 0) return undefined;
 
-  const calls = log.operations.unclosed(workspace.root).filter((call) => call.session === session);
+  const calls = log.operations.unclosedOf(workspace.root, session);
   const call = ending ?? calls.findLast(({ intent }) => intent.scope === 'tree');
   if (!call) return undefined;
   const isNamed = withinAny([call, ...calls].flatMap(({ intent }) => [intent.named, intent.removes ?? []].flat()));

@@ -156,6 +156,10 @@ export class Operations {
     return this.#where(`number IN (${UNCLOSED})`, workspace);
   }
 
+  unclosedOf(workspace: string, session: string): Operation[] {
+    return this.#where(`number IN (${UNCLOSED} AND session = ?)`, workspace, session);
+  }
+
   /** The session's latest call with this key whose end has not been reported. It may have been taken to be over. */
   unreported(session: string, callKey: string): Operation | undefined {
     return this.#where('call_key = ? AND session = ? AND ended IS NULL', callKey, session).at(-1);
