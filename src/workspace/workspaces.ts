@@ -143,7 +143,7 @@ export class Workspaces extends StoreFile {
     const store = this.existing();
     if (!store) return { losses: [], notCovered: [], databases: [] };
     const nearlyFull =
-      'the store is nearly full of only copies, and the oldest will have to go. `snapshots.maxMegabytes` in the policy raises its size';
+      'the store is nearly full of only copies, and the largest will have to go. `snapshots.maxMegabytes` in the policy raises its size';
     const packs = Object.keys(store.log.state(root).survey.repositories).flatMap((path) => {
       const gap = store.log.objects.packsOf(path).find((pack) => pack.gap !== null)?.gap;
       return gap ? { path, why: `its history is not all saved: ${gap}` } : [];
