@@ -56,6 +56,27 @@ describe('what is not covered', () => {
     });
   });
 
+  test.each(['before', 'after'])(
+    'a project is covered if its virtual environment was made in it, %s its source',
+    async (when) => {
+      const shop = makeShop();
+      const environment = 'mkdir -p tool/lib/python3/site-packages; echo home = /usr > tool/pyvenv.cfg';
+      const steps = [
+        `${environment}; seq 9 > tool/lib/python3/site-packages/six.py`,
+        'mkdir -p tool; seq 50 > tool/main.py',
+      ];
+      await shop.prompt();
+      for (const step of when === 'before' ? steps : steps.toReversed()) {
+        await shop.person(step);
+        await shop.unseen('true');
+      }
+      expect((await shop.unseen('rm -r tool/main.py tool/lib')).lost).toEqual(['tool/main.py deleted']);
+      await shop.undo();
+      expect(shop.read('tool/main.py')).toMatch(/^1\n[^]*50\n$/);
+      expect(shop.exists('tool/lib/python3/site-packages/six.py')).toBe(false);
+    },
+  );
+
   test('where git fails, that is shown, and the files are saved all the same', async () => {
     const shop = makeShop();
     shop.run('echo junk > .git/index');

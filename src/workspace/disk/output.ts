@@ -8,6 +8,7 @@ import {
   OUTPUT_MARKERS,
   REPORT_HEADER,
   SOURCE_MARKERS,
+  type OutputMarker,
 } from '../../core/disposable';
 import { below } from '../../core/places';
 import { onDisk } from '../../storage/disk/byte-names';
@@ -22,7 +23,7 @@ const LIBRARY = /\.(?:so(?:\.\d+)*|dylib)$/;
 
 /** Tells output by what is on disk, where its name says nothing. It remembers folders, so make one for each use. */
 export class OutputEvidence {
-  readonly #markers = new Map<string, 'always' | 'if-ignored' | 'none'>();
+  readonly #markers = new Map<string, OutputMarker | undefined>();
 
   /** `root` is the checkout or the workspace folder that holds the files. */
   constructor(private readonly root: string) {}
@@ -46,8 +47,9 @@ export class OutputEvidence {
   /** It holds for a file that has gone, as long as the marker has not. */
   isInMarkedFolder(path: string, isIgnored: boolean): boolean {
     const folder = [...ancestry(parentOf(path))].findLast((each) => {
-      const marker = isStrictlyWithin(each, this.root) ? this.#markerIn(each) : 'none';
-      return marker === 'always' || (marker === 'if-ignored' && isIgnored);
+      const marker = isStrictlyWithin(each, this.root) ? this.#markerIn(each) : undefined;
+      const [entry = ''] = below(each, path).split('/');
+      return marker && (isIgnored || !marker.onlyIfIgnored) && marker.covers?.test(entry) !== false;
     });
     if (folder === undefined) return false;
     const parts = below(folder, path).split('/');
@@ -57,17 +59,15 @@ export class OutputEvidence {
     return !looksIrreplaceable(path) && !(parts.length === 1 && NOTES.test(nameOf(path))) && !isDatabase(path);
   }
 
-  #markerIn(folder: string): 'always' | 'if-ignored' | 'none' {
-    const known = this.#markers.get(folder);
-    if (known) return known;
+  #markerIn(folder: string): OutputMarker | undefined {
+    if (this.#markers.has(folder)) return this.#markers.get(folder);
     const names = new Set(diskView.list(folder));
-    const found = [...SOURCE_MARKERS].some((name) => names.has(name))
+    const marker = [...SOURCE_MARKERS].some((name) => names.has(name))
       ? undefined
       : OUTPUT_MARKERS.find(({ name, holds }) => {
           const path = childOf(folder, name);
           return names.has(name.split('/')[0] ?? '') && (holds ? holds.test(headOf(path)) : statOf(path));
         });
-    const marker = found ? (found.onlyIfIgnored ? 'if-ignored' : 'always') : 'none';
     this.#markers.set(folder, marker);
     return marker;
   }

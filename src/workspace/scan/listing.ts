@@ -1,4 +1,4 @@
-import { ancestry, childOf, nameOf, parentOf } from '../../core/analysis/paths';
+import { ancestry, childOf, parentOf } from '../../core/analysis/paths';
 import { looksIrreplaceable } from '../../core/disposable';
 import { isWithin, type EntryKind, type Places } from '../../core/places';
 import { messageOf } from '../../core/text';
@@ -10,7 +10,7 @@ import { readCheckout, readRepository, type GitState } from '../git/checkout-sta
 import type { Blob, StatusEntry } from '../git/output';
 import type { Version } from '../log/version';
 import type { Gap } from '../log/workspace-state';
-import type { PathKinds, Tracking } from './path-kinds';
+import { holdsPackages, type PathKinds, type Tracking } from './path-kinds';
 
 /** Past this, only the source, secrets and databases of an untracked or ignored folder are listed. */
 export const MAX_IN_FOLDER = 20_000;
@@ -162,7 +162,7 @@ export class Listing {
     if (this.kinds.isForeign(folder)) return false;
     if (this.kinds.isSkipped(folder)) {
       this.skipped.push(folder);
-      if (nameOf(folder) !== 'node_modules') this.#searchCache(folder, tracking, root);
+      if (!holdsPackages(folder)) this.#searchCache(folder, tracking, root);
       return false;
     }
     if (isReadable(folder)) return !this.#enqueue(folder);

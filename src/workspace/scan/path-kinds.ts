@@ -1,5 +1,5 @@
 import { placeOf } from '../../core/analysis/files/zones';
-import { childOf, nameOf } from '../../core/analysis/paths';
+import { ancestry, childOf, nameOf, parentOf } from '../../core/analysis/paths';
 import type { CallContext } from '../../core/call-context';
 import {
   isBuildOutput,
@@ -8,14 +8,15 @@ import {
   isTransient,
   looksIrreplaceable,
   looksLikeSource,
+  VENV_ENTRY,
 } from '../../core/disposable';
 import { below, isWithin, type Places } from '../../core/places';
-import { statOf } from '../../storage/disk/disk-view';
+import { diskView, statOf } from '../../storage/disk/disk-view';
 import { WAL } from '../disk/sqlite-file';
 import { ProtectedPaths } from './protected-paths';
 
-/** A folder with one of these is a cache or a virtual environment. */
-export const SKIP_MARKERS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
+const CACHE_MARKER = 'CACHEDIR.TAG';
+const VENV_MARKER = 'pyvenv.cfg';
 export const HISTORY_FOLDERS = ['.git', '.jj'];
 
 /** `unversioned` is outside any repository that git can read. */
@@ -39,8 +40,7 @@ export class PathKinds {
 
   /** Installed packages and caches, which are all that is never saved. */
   isSkipped(folder: string): boolean {
-    const isMarked = nameOf(folder) === 'node_modules' || SKIP_MARKERS.some((name) => statOf(childOf(folder, name)));
-    return isMarked && !this.#protected.reaches(folder);
+    return (holdsPackages(folder) || isCache(folder)) && !this.#protected.reaches(folder);
   }
 
   /** `root` is the path's checkout, or else its workspace folder. */
@@ -55,6 +55,25 @@ export class PathKinds {
   isEssential(path: string): boolean {
     return looksLikeSource(path) || looksIrreplaceable(withoutLogEnding(path)) || this.#protected.has(path);
   }
+}
+
+/** Whether this file's coming or going can change if its folder is skipped. */
+export function decidesSkipping(path: string): boolean {
+  return [CACHE_MARKER, VENV_MARKER].includes(nameOf(path)) || isVenv(parentOf(path));
+}
+
+export function holdsPackages(folder: string): boolean {
+  const name = nameOf(folder);
+  return name === 'node_modules' || (name === 'site-packages' && [...ancestry(folder)].some(isVenv));
+}
+
+function isCache(folder: string): boolean {
+  if (!isVenv(folder)) return statOf(childOf(folder, CACHE_MARKER)) !== undefined;
+  return diskView.list(folder).every((name) => VENV_ENTRY.test(name));
+}
+
+export function isVenv(folder: string): boolean {
+  return statOf(childOf(folder, VENV_MARKER)) !== undefined;
 }
 
 function withoutLogEnding(path: string): string {

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { setImmediate as nextRound } from 'node:timers/promises';
-import { childOf, nameOf } from '../../core/analysis/paths';
+import { childOf, nameOf, parentOf } from '../../core/analysis/paths';
 import { isWithin } from '../../core/places';
 import { debug } from '../../storage/debug-log';
 import { nameFromBytes, onDisk } from '../../storage/disk/byte-names';
@@ -10,7 +10,7 @@ import { findCheckout } from '../disk/locate';
 import { identityOf } from '../disk/stamps';
 import { walk } from '../disk/walk';
 import { IndexListing } from '../git/index-listing';
-import { HISTORY_FOLDERS, SKIP_MARKERS, type PathKinds } from './path-kinds';
+import { decidesSkipping, HISTORY_FOLDERS, isVenv, type PathKinds } from './path-kinds';
 
 /** The kernel drops events from 16,384 on, and Node does not say so. */
 const MAX_EVENTS = 4000;
@@ -20,7 +20,7 @@ const SHARE_OF_WATCHES = 1 / 16;
 /** ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. A shared or remote disk may change with no event. */
 const LOCAL_DISKS = [0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010];
 /** These change what other paths are. */
-const FAR_REACHING = new Set(['.gitignore', '.gitattributes', ...HISTORY_FOLDERS, ...SKIP_MARKERS]);
+const FAR_REACHING = new Set(['.gitignore', '.gitattributes', ...HISTORY_FOLDERS]);
 
 /** By their folders. Absent where a process does not live long enough to gain from them. */
 let watchers: Map<string, Watcher> | undefined;
@@ -69,7 +69,7 @@ export class Watcher {
     const folders = startsAfresh
       ? this.folders
       : [...changed].flatMap((path) => {
-          if (SKIP_MARKERS.includes(nameOf(path))) return path.slice(0, path.lastIndexOf('/'));
+          if (decidesSkipping(path)) return parentOf(path);
           return this.#watches.has(path) || statOf(path)?.isDirectory() ? path : [];
         });
     try {
@@ -115,7 +115,8 @@ export class Watcher {
       const checkout = findCheckout(folder);
       const isTracked = checkout && (await IndexListing.of(checkout)).tracksAnyIn(folder);
       if (isTracked || this.folders.includes(folder)) walk(folder, Infinity, visit);
-      else {
+      // A project may yet be started beside a virtual environment's own folders.
+      else if (!isVenv(folder)) {
         this.#watches.get(folder)?.close();
         this.#watches.delete(folder);
       }
