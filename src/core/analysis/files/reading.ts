@@ -10,7 +10,7 @@ import type { AnalysisScope } from '../scope';
 import { isEnvFile, isSecretFile, isSecretFolder } from '../secret-files';
 import { envLinesAt, textOf } from '../secrets/excerpts';
 import { isKnown, keepTaintOnly, replaceTokens, secretsIn, token, UNKNOWN, UNSPLIT_ENVIRONMENT } from '../values';
-import { isBelaysOwn, readPatternsFor } from './guarded';
+import { isBelaysOwn, isTaken, readPatternsFor } from './guarded';
 import { locate } from './locate';
 
 const USUAL_SECRETS = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed25519', 'server.key', 'key.pem'];
@@ -74,22 +74,34 @@ function secretsBelow(scope: AnalysisScope, { root, accepts }: FileSelection): s
   return taken.map((path) => (isHarmless(path) ? '' : contentOf(scope, path, 0))).join('') || UNKNOWN;
 }
 
-/** For a program that takes a folder with all that it holds, but for what these globs name. */
+/** For a program that takes a folder with all that it holds, but for what these globs name. `*` is for a list that is not known. */
 export function readTrees(scope: AnalysisScope, operands: readonly string[], excluded: readonly string[]): string {
+  const inside = operands.map((typed) => {
+    checkTreeTaken(scope, typed, excluded);
+    const root = scope.resolve(typed);
+    return secretsBelow(scope, { root, accepts: ({ path }) => !isLeftOut(path, root, excluded) });
+  });
+  return readFiles(scope, operands, false) + inside.join('');
+}
+
+/** A copy or an archive of a folder that holds Belay's own takes a paired phone's topic with it. */
+export function checkTreeTaken(scope: AnalysisScope, typed: string, excluded: readonly string[] = []): void {
+  const selection = scope.run.selection(typed);
+  const root = selection?.root ?? locate(scope, typed, true).path;
+  const path = pairingBelow(scope, root)?.path;
+  const named = excluded.filter((glob) => glob !== '*');
+  if (path !== undefined && isTaken(scope, root, path, selection ?? {}) && !isLeftOut(path, root, named))
+    checkRead(scope, path);
+}
+
+function isLeftOut(path: string, root: string, excluded: readonly string[]): boolean {
   const globs = excluded.map((glob) => glob.replace(/^(?:\.?\/|\*\*?\/)|\/\**$/g, ''));
-  const isLeftOut = (path: string): boolean =>
-    path.split('/').some((name, at, names) => {
+  const fits = (relative: string): boolean =>
+    relative.split('/').some((name, at, names) => {
       const spellings = [name, names.slice(at).join('/'), names.slice(0, at + 1).join('/')];
       return globs.some((glob) => spellings.some((spelling) => matchesGlob(glob, spelling)));
     });
-  const inside = operands.map((typed) => {
-    const root = scope.resolve(typed);
-    return secretsBelow(scope, {
-      root,
-      accepts: ({ path }) => !isLeftOut(below(parentOf(root), path)) && !isLeftOut(below(root, path)),
-    });
-  });
-  return readFiles(scope, operands, false) + inside.join('');
+  return fits(below(parentOf(root), path)) || fits(below(root, path));
 }
 
 /** A version of a file from git's history, of which the disk says nothing. */

@@ -10,7 +10,7 @@ import { aboutPath, checkZone, deletePath, destroyElsewhere, placeElsewhere } fr
 import { checkGitStore } from './git-stores';
 import { checkEditorSettings, checkGuarded, checkMergedInto, checkPathPatterns, isAgentsOwn } from './guarded';
 import { locate, type Location } from './locate';
-import { checkRead, contentOf, isUnfilled, sendOut } from './reading';
+import { checkRead, checkTreeTaken, contentOf, isUnfilled, sendOut } from './reading';
 import { isDiskDevice, isHarmlessDevice, isRebuildable, isScratchElsewhere, placeOf } from './zones';
 
 /** The variable that is set wherever the shell has just found this file to be missing. */
@@ -141,6 +141,8 @@ export interface Transfer {
   into?: boolean;
   /** Files that are already there are left alone or backed up. */
   keeps?: boolean;
+  /** Globs for what it leaves out of a folder. */
+  excluded?: readonly string[];
 }
 
 export function transfer(scope: AnalysisScope, sources: readonly string[], destination: string, how: Transfer): void {
@@ -149,6 +151,7 @@ export function transfer(scope: AnalysisScope, sources: readonly string[], desti
   const into = how.into ?? (sources.length > 1 || destination.endsWith('/') || scope.run.disk.isFolder(target.path));
   for (const source of sources) {
     const from = locate(scope, source, how.kind === 'copy');
+    checkTreeTaken(scope, source, how.excluded);
     const name = /(?:^|\/)\.$/.test(source) ? undefined : nameOf(scope.resolve(source));
     const to = into && name ? { ...target, path: childOf(target.path, name) } : target;
     if (isHarmlessDevice(scope.resolve(destination))) {

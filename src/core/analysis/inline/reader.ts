@@ -1,6 +1,6 @@
 import { checkSql, destroyData, type DatabaseConnection } from '../data/statements';
 import { deletePaths } from '../files/deleting';
-import { readFile } from '../files/reading';
+import { checkTreeTaken, readFile } from '../files/reading';
 import { edit, overwrite, transfer } from '../files/writing';
 import { placeOf } from '../files/zones';
 import { checkRequest } from '../programs/remote/http';
@@ -20,6 +20,7 @@ const CALLS = {
   write: 'writeFileSync|writeFile|(?:File|Bun)\\.write|file_put_contents|write_text|write_bytes',
   append: 'appendFileSync|appendFile',
   copy: 'shutil\\.copy(?:2|file)?|copyFile(?:Sync)?|cpSync|FileUtils\\.cp',
+  copyTree: 'copytree|cp_r',
   move: 'shutil\\.move|(?:os|fs|File)\\.(?:rename|replace)|renameSync|FileUtils\\.mv',
   enter: 'chdir',
   sql: 'execute|statement|unprepared|exec_query|executescript|query|sql|prepare|raw|\\$(?:execute|query)Raw(?:Unsafe)?',
@@ -149,6 +150,8 @@ function follow(scope: AnalysisScope, source: Source, { kind, opening, args, at 
       return overwrite(scope, value(first));
     case 'append':
       return edit(scope, value(first), UNKNOWN);
+    case 'copyTree':
+      return checkTreeTaken(scope, value(first));
     case 'copy':
     case 'move':
       // A script usually tests first whether the file is there, and its control flow is not followed.

@@ -1,3 +1,4 @@
+import { checkTreeTaken } from '../../files/reading';
 import { transfer } from '../../files/writing';
 import { Options, WRAPPER } from '../../options';
 import type { Programs } from '../../scope';
@@ -22,6 +23,7 @@ export const MACOS_PROGRAMS: Programs = {
     const options = new Options(args, '--arch= --bom=');
     const sources = options.operands.slice(0, -1);
     const destination = options.operands.at(-1);
+    if (options.has('-c')) for (const source of sources) checkTreeTaken(scope, source);
     if (destination === undefined || options.has('-c', '-x')) return;
     // A folder's content is merged into the destination, and not put below it.
     const contents = sources.map((source) => (scope.run.disk.isFolder(scope.resolve(source)) ? `${source}/.` : source));

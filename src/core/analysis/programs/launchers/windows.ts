@@ -1,3 +1,4 @@
+import { checkTreeTaken } from '../../files/reading';
 import type { Programs } from '../../scope';
 import { runScriptFile } from '../../scripts';
 import { windowsPath, windowsPaths } from '../../windows/paths';
@@ -12,7 +13,9 @@ export const WINDOWS_PROGRAMS: Programs = {
   robocopy(scope, args) {
     const has = (switches: RegExp): boolean => args.some((arg) => switches.test(arg));
     const folders = args.slice(0, 2).map((folder) => `${windowsPath(scope, folder)}/`);
-    if (has(/^\/+(?:mir|purge)$/i) && !has(/^\/+l$/i)) scope.runProgram(['rsync', '--delete', ...folders]);
+    if (has(/^\/+l$/i)) return;
+    if (has(/^\/+(?:mir|purge)$/i)) scope.runProgram(['rsync', '--delete', ...folders]);
+    else if (has(/^\/+[es]$/i)) checkTreeTaken(scope, folders[0] ?? '');
   },
   findstr(scope, args) {
     const [pattern = '', ...files] = args.filter((arg) => !/^\/[a-z]$/i.test(arg));

@@ -2,7 +2,7 @@ import type { Archive } from '../../../effect';
 import { deletePaths } from '../../files/deleting';
 import { checkGuarded } from '../../files/guarded';
 import { locate } from '../../files/locate';
-import { readFile, readTrees, readVersion } from '../../files/reading';
+import { checkTreeTaken, readFile, readTrees, readVersion } from '../../files/reading';
 import { edit, overwrite, pack, transfer } from '../../files/writing';
 import { GNU, Options } from '../../options';
 import type { AnalysisScope, Program, Programs } from '../../scope';
@@ -135,6 +135,7 @@ export const ARCHIVES: Programs = {
     const folder = args.find((arg) => /^-o[^+-]/.test(arg))?.slice(2) ?? args.find((arg) => arg.endsWith('/'));
     if (verb === 'x' || verb === 'e') unpack(scope, folder ?? '.');
     const [file = '', ...paths] = args.filter((arg) => !/^-(?:[mt]\w|y$)/.test(arg));
+    if (verb === 'a' || verb === 'u') for (const path of paths) checkTreeTaken(scope, path);
     if (verb === 'a' && file.includes('.') && !paths.some((arg) => arg.startsWith('-'))) pack(scope, paths, file);
   },
 };

@@ -1,4 +1,4 @@
-import { readFile, sendOut } from '../../files/reading';
+import { checkTreeTaken, readFile, sendOut } from '../../files/reading';
 import { overwrite } from '../../files/writing';
 import { Options } from '../../options';
 import type { Program, Programs } from '../../scope';
@@ -77,7 +77,10 @@ const cloud: Program = (scope, args, name) => {
       });
   }
   if (BUCKET.test(destination) && words.some((word) => ['cp', 'mv', 'sync', 'copy', 'put'].includes(word))) {
-    for (const file of options.operands.slice(1, -1)) sendOut(scope, readFile(scope, file, false), destination);
+    for (const file of options.operands.slice(1, -1)) {
+      checkTreeTaken(scope, file);
+      sendOut(scope, readFile(scope, file, false), destination);
+    }
   }
   const fetched = destination === '-' ? options.operands.at(-2) : words.includes('cat') ? destination : undefined;
   if (fetched !== undefined && BUCKET.test(fetched) && isSecretFile(fetched, scope.places))

@@ -41,13 +41,14 @@ const copyAcross: Program = (scope, args, name) => {
   const sources = options.operands.slice(0, -1);
   const destination = options.operands.at(-1) ?? '';
   if (options.has('--dry-run', '--list-only') || sources.length === 0) return;
+  const excluded = options.values('--exclude');
   const prunes = options.given.some((option) => /^--del(?:ete|$)/.test(option.name));
   const [, host, path = ''] = REMOTE_PATH.exec(destination) ?? [];
   if (host !== undefined) {
     scope.note('NetworkEgress');
     scope.run.changesRemote = true;
     const isFiltered = options.has('--exclude-from', '--filter', '--files-from');
-    sendOut(scope, readTrees(scope, sources, isFiltered ? ['*'] : options.values('--exclude')), host);
+    sendOut(scope, readTrees(scope, sources, isFiltered ? ['*'] : excluded), host);
     const there = elsewhere(scope, hostSite(host));
     const target = there.resolve(expandHome(path, there.cwd));
     // The destination may be the new file's name, or its folder.
@@ -57,8 +58,9 @@ const copyAcross: Program = (scope, args, name) => {
     return;
   }
   for (const source of sources) {
-    if (prunes) pruneMirror(scope, source, destination, options.values('--exclude'));
-    if (!REMOTE_PATH.test(source)) transfer(scope, [source.replace(/\/$/, '/.')], destination, { kind: 'copy' });
+    if (prunes) pruneMirror(scope, source, destination, excluded);
+    if (!REMOTE_PATH.test(source))
+      transfer(scope, [source.replace(/\/$/, '/.')], destination, { kind: 'copy', excluded });
   }
 };
 
