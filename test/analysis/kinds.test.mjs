@@ -156,6 +156,29 @@ const KINDS = {
       gh api -X GET user/repos -f visibility=public
       hub create -p shop`,
   ],
+  'a remote table that is replaced': [
+    `snowsql -q 'CREATE OR REPLACE TABLE shop.orders (id int)'
+      snow sql -q 'create or replace transient table orders as select 1'
+      bq query 'CREATE OR REPLACE TABLE shop.orders AS SELECT * FROM shop.imported'
+      mariadb -h db.example.com shop -e 'CREATE OR REPLACE TABLE orders (id int); DROP TABLE orders'
+      ssh box "mariadb shop -e 'CREATE OR REPLACE TABLE orders (id int)'"
+      clickhouse-client -h ch.example.com -q 'REPLACE TABLE orders (id UInt8)'
+      snowsql -q 'CREATE OR REPLACE DATABASE shop'
+      snowsql -q 'CREATE OR REPLACE SCHEMA shop.sales'
+      snowsql -q 'INSERT OVERWRITE INTO orders SELECT * FROM imported'
+      spark-sql -e 'INSERT OVERWRITE TABLE shop.orders SELECT * FROM imported'`,
+    `duckdb data/warehouse.duckdb 'CREATE OR REPLACE TABLE orders AS SELECT 1'
+      mariadb shop -e 'CREATE OR REPLACE TABLE orders (id int)'
+      docker exec db mariadb shop -e 'CREATE OR REPLACE TABLE orders (id int)'
+      clickhouse-client -h localhost -q 'CREATE OR REPLACE TABLE orders (id UInt8)'
+      snowsql -q 'CREATE OR REPLACE TEMPORARY TABLE orders AS SELECT 1; INSERT OVERWRITE INTO orders SELECT 2'
+      snowsql -q 'CREATE OR REPLACE VIEW orders AS SELECT 1'
+      snowsql -q 'CREATE OR REPLACE TABLE tmp_orders AS SELECT 1; DROP TABLE tmp_orders'
+      bq query 'CREATE OR REPLACE TABLE scratch.orders AS SELECT 1'
+      bq query --dry_run 'CREATE OR REPLACE TABLE shop.orders AS SELECT 1'
+      spark-sql -e 'INSERT OVERWRITE TABLE orders PARTITION (day=1) SELECT 1'
+      spark-sql -e "INSERT OVERWRITE LOCAL DIRECTORY 'out' SELECT 1"`,
+  ],
   'publishing through a workflow': [
     `gh workflow run publish.yml -f tag=latest
       gh workflow run release.yml --ref main

@@ -26,6 +26,10 @@ const ALTER =
   /^alter table (?:if exists |only )?(\S+) (?:.* )?(?:drop|truncate) (?!constraint|default|not null|index|key|foreign|primary|check)/;
 const EVERY_ROW =
   /^(?:with .*\) ?)?(?:delete(?: from)?|update) (?:only )?([^ ]+)(?!.* (?:where (?!(?:1 ?= ?1|true|1|\S*id (?:> ?0|is not null))$)|limit ))(?: |$)/;
+/** What was there goes, as with a `DROP`. One partition is no more than the rows that a condition picks. */
+const REPLACE =
+  /^(?:(?:create or )?replace (?:transient )?(?:table|schema|database)|insert overwrite(?: table| into)?) (?!table |into |local |directory )([^ (]+)(?![^ (]| partition\b)/;
+const SCRATCH_NAME = /(?:^|[._-])(?:te?mp|scratch|sandbox|stg|staging|dev|test)(?:$|[._\d-])/;
 /** SQL that writes SQL, one statement for each table. */
 const GENERATED =
   /\b(execute|exec|select)[\s(]+(?:\w+\(\s*)?'(drop (?:table|schema|database)|truncate|delete from) (?:[^']*'\s*(?:\|\||\+|, ?\w)|[^']*%I)/i;
@@ -50,6 +54,11 @@ function idOf(
   const id = serverId(engine, 'localhost', port, database);
   scope.run.databases.add(id);
   return id;
+}
+
+/** With no host, only a client whose server is known is sure to stay here. One such as `snowsql` never does. */
+function isLocal({ machine }: AnalysisScope, { host, path, server }: DatabaseConnection): boolean {
+  return isThisMachine(machine) && isThisMachine(host) && (path ?? host ?? server) !== undefined;
 }
 
 /** It counts only if its failure, as when the name is taken, ends the action. */
@@ -120,6 +129,10 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
       .replace(/^(?:explain analyze |do \$\w*\$ ?)?(?:begin )?(?:if .{1,200}? (?=drop |truncate |delete ))?/, '')
       // The condition of a subquery does not pick the statement's rows.
       .replace(/\( ?select [^()]*\)/g, '()');
+    // Rebuilding a table is everyday work on this machine, and among scratch tables.
+    const replaced = isLocal(scope, connection) ? undefined : REPLACE.exec(statement)?.[1];
+    if (replaced !== undefined && !made.has(replaced) && !SCRATCH_NAME.test(replaced))
+      destroyData(scope, connection, `replaces all that ${replaced} holds`, replaced);
     const created = /^create (?:or replace )?(?:temp\w* )?table (?!if )([^ (]+)/.exec(statement)?.[1];
     if (created !== undefined) made.add(created);
     if (statement.startsWith('use ')) connection = { host: given.host, server: given.server, database: spelt.slice(4) };
