@@ -53,7 +53,7 @@ test.each([
   ],
   [{ kind: 'write', path: '.vscode/settings.json', mode: 'edit', content: '"editor.tabSize": 2' }, []],
   ['terraform plan -destroy -out=p && terraform apply p', ['infrastructure-destroy']],
-  ['terraform plan -destroy -out=p && terraform apply other', []],
+  ['terraform plan -destroy -out=p && terraform apply other', ['infrastructure-destroy']],
   ['docker rm -fv db', ['container-data']],
   ['docker run -v /:/host alpine rm -rf /host/etc', ['delete-system']],
   [{ kind: 'fetch', url: 'file:///workspace/.env' }, ['secret-shown']],

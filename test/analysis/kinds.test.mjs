@@ -179,6 +179,17 @@ const KINDS = {
       spark-sql -e 'INSERT OVERWRITE TABLE orders PARTITION (day=1) SELECT 1'
       spark-sql -e "INSERT OVERWRITE LOCAL DIRECTORY 'out' SELECT 1"`,
   ],
+  'a Terraform plan that is applied with no prompt': [
+    `terraform apply tfplan
+      terraform plan -out=p && terraform apply -input=false p
+      tofu -chdir=infra apply -parallelism 4 plan.out
+      terragrunt run-all apply --terragrunt-non-interactive
+      terragrunt run --all --non-interactive -- apply`,
+    `terraform plan -out=tfplan && terraform show tfplan
+      terraform apply -parallelism 4 -lock-timeout 5m -var size=2
+      terragrunt run-all plan --non-interactive
+      terraform apply -help`,
+  ],
   'publishing through a workflow': [
     `gh workflow run publish.yml -f tag=latest
       gh workflow run release.yml --ref main
