@@ -18,7 +18,7 @@ export function callOf(sender: Sender, payload: Fields): ToolCall {
   const input = payload.tool_input ?? payload.toolArgs;
   const action = sender.actionOf(tool, input, 'mcp_server' in payload || 'mcp_context' in payload);
   const call = { ...who, tool, action, subAgent: text(payload, 'agent_id'), callId: text(payload, 'tool_use_id') };
-  return action.kind === 'shell' && asksForBackground(tool, input) ? { ...call, leavesProgram: true } : call;
+  return asksForBackground(tool, action, input) ? { ...call, leavesProgram: true } : call;
 }
 
 /** For agents whose shell tool takes a folder of its own, and whose `cwd` does not follow it. */

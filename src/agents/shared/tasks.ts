@@ -1,4 +1,4 @@
-import type { AgentSession, TaskNews } from '../../core/action';
+import type { Action, AgentSession, TaskNews } from '../../core/action';
 import { fieldsOf, recordsOf, type Fields } from '../../core/record';
 import type { HookEvent } from './dialect';
 import { text } from './fields';
@@ -32,7 +32,8 @@ export function tasksAtStop({ background_tasks }: Fields): TaskNews | undefined 
 }
 
 /** Whether the model asks for this shell call to run in the background. */
-export function asksForBackground(tool: string, rawInput: unknown): boolean {
+export function asksForBackground(tool: string, action: Action, rawInput: unknown): boolean {
+  if (action.kind !== 'shell') return false;
   const { run_in_background, is_background, isBackground, background, mode } = fieldsOf(decoded(rawInput));
   const flags = [run_in_background, is_background, isBackground, background];
   return flags.includes(true) || mode === 'async' || /^monitor$/i.test(tool);

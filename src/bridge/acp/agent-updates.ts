@@ -63,7 +63,6 @@ function observe(conversation: HandlerContext, session: Session, { reported }: O
     (subjects.length > 0 && subjects.every((subject) => session.judgedAtClient.has(subject)));
   if (!hasRun || wasJudgedAtClient) return;
 
-  const leavesProgram = action.kind === 'shell' && asksForBackground(tool, reported.input);
   const call: ToolCall = {
     ...session.who,
     cwd,
@@ -71,7 +70,7 @@ function observe(conversation: HandlerContext, session: Session, { reported }: O
     action,
     callId: reported.id,
     subAgent: reported.parentId,
-    leavesProgram,
+    leavesProgram: asksForBackground(tool, action, reported.input),
   };
   conversation.record(session, async () => {
     const verdict = await conversation.governor.observe(call);

@@ -84,7 +84,6 @@ function isForClient(
 /** A second request under one id is a call of its own, which the first one's verdict must not cover. */
 function callOf(session: Session, open: OpenCall, { tool, action, cwd }: Reading): ToolCall {
   const { id, parentId, input } = open.reported;
-  const leavesProgram = action.kind === 'shell' && asksForBackground(tool, input);
   const callId = ++open.timesAsked === 1 ? id : `${id}#${open.timesAsked}`;
   return {
     ...session.who,
@@ -93,7 +92,7 @@ function callOf(session: Session, open: OpenCall, { tool, action, cwd }: Reading
     action,
     callId: id === '' ? undefined : callId,
     subAgent: parentId,
-    leavesProgram,
+    leavesProgram: asksForBackground(tool, action, input),
   };
 }
 
