@@ -1,4 +1,6 @@
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
+import { childOf } from '../core/analysis/paths';
 import { isWithin } from '../core/places';
 import { canonicalFolder, type EditorState } from '../governor/call-context';
 import { AwaitedSaves } from './awaited-saves';
@@ -7,6 +9,11 @@ function openFolders(): string[] {
   return (vscode.workspace.workspaceFolders ?? [])
     .filter(({ uri }) => uri.scheme === 'file')
     .map(({ uri }) => uri.fsPath);
+}
+
+/** The journal's name for a file. A link stands for itself, and not for its target. */
+export function journalPathOf({ fsPath }: vscode.Uri): string {
+  return childOf(canonicalFolder(dirname(fsPath)), basename(fsPath));
 }
 
 export const awaitedSaves = new AwaitedSaves();

@@ -1,11 +1,10 @@
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { childOf } from '../../core/analysis/paths';
 import { canonicalFolder } from '../../governor/call-context';
 import type { EditorEvidence } from '../../governor/editor-evidence';
 import { logged } from '../../storage/debug-log';
-import { awaitedSaves } from '../editor-state';
+import { awaitedSaves, journalPathOf } from '../editor-state';
 
 /** An operation that fails or is cancelled reports no end. */
 const LONGEST_OPERATION_MS = 30_000;
@@ -63,10 +62,9 @@ export function watchFiles(evidence: EditorEvidence): vscode.Disposable[] {
   ];
 }
 
-/** A link stands for itself, and not for its target. */
 function pathsOf(files: Files): string[] {
   return files
     .flatMap((file) => ('oldUri' in file ? [file.oldUri, file.newUri] : [file]))
     .filter(({ scheme }) => scheme === 'file')
-    .map(({ fsPath }) => childOf(canonicalFolder(dirname(fsPath)), basename(fsPath)));
+    .map(journalPathOf);
 }

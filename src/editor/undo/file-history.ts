@@ -1,14 +1,12 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { childOf } from '../../core/analysis/paths';
 import { shortPath } from '../../core/loss-summary';
 import { formatBytes } from '../../core/text';
 import { localTime } from '../../core/time';
-import { canonicalFolder } from '../../governor/call-context';
 import { contentOf, goneFiles, makerOf, versionsOf, withSizes } from '../../workspace/history/file-history';
 import { ageOf } from '../../workspace/history/snapshots';
 import type { Context } from '../context';
-import { editorState } from '../editor-state';
+import { editorState, journalPathOf } from '../editor-state';
 import { literalLabel, literalMessage } from '../literal';
 import { offerAfterComparing, restore } from './restore';
 import { compareWith } from './saved-files';
@@ -19,7 +17,7 @@ export async function showFileHistory(context: Context, target: unknown): Promis
   const uri = target instanceof vscode.Uri ? target : activeFile();
   if (uri?.scheme !== 'file')
     throw new Error('Open a file first, or use "Belay: Find a Deleted File" for one that is gone.');
-  const path = childOf(canonicalFolder(dirname(uri.fsPath)), basename(uri.fsPath));
+  const path = journalPathOf(uri);
   const workspaces = await context.governor.stores.workspaces();
   await pickVersion(context, workspaces.rootAt(dirname(path), editorState.openFolders()), path);
 }
