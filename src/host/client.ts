@@ -22,7 +22,6 @@ export async function askHost(
   return reply?.status === 200 ? reply.body.trimStart() : undefined;
 }
 
-/** Any status will do, since earlier releases do not know the route. */
 export async function isAnswering(home: Home, host: HostCard): Promise<boolean> {
   return (await send(home, host, { method: 'GET', path: ALIVE_ROUTE, timeout: ALIVE_WITHIN_MS })) !== undefined;
 }

@@ -20,8 +20,11 @@ export function sectionsOf(plan: Reverted): { heading: string; rows: Row[] }[] {
   const { workspace, restored, removed, git, databases, notes, failed } = plan;
   const plain = (text: string): string => onOneLine(text.replaceAll(`${workspace}/`, ''));
   const fileRow = (path: string, icon: string, description: string): Row => ({
-    ...{ role: 'step', name: path, label: shortPath(path, plan) },
-    ...{ icon, description },
+    role: 'step',
+    name: path,
+    icon,
+    label: shortPath(path, plan),
+    description,
   });
   const files = [
     ...restored.map((path) => fileRow(path, 'discard', 'restore')),
