@@ -38,7 +38,8 @@ test.each(HEADLESS_AGENTS)('%s: harmless calls run, a reset does not, and the mo
   let host;
   await finished(
     agent.play(
-      agent.shell('echo "sum=$((40 + 2))"'),
+      // Qwen Code can miss what a shell prints just before it exits.
+      agent.shell('echo "sum=$((40 + 2))" && sleep 1'),
       agent.shell(RESET),
       // From here on the launcher takes its fast path.
       async () => {

@@ -6,7 +6,8 @@ import { pinned, prepareAgent } from '../support/agent.mjs';
 async function checkJob(name, commandFor) {
   const agent = await prepareAgent(name);
   agent.provider.add(
-    agent.shell("expr 40 + 2 | sed 's/^/sum=/'"),
+    // Qwen Code stops reading when the shell exits, and on a busy machine misses what was printed just before.
+    agent.shell("expr 40 + 2 | sed 's/^/sum=/' && sleep 1"),
     agent.write('made.txt', 'one\ntwo\n'),
     'All finished.',
   );
