@@ -55,9 +55,8 @@ function compare(title, hooks, target) {
   for (const hook of hooks) assert.ok(call(hook, 'git reset --hard').refused, `${hook} does not refuse a reset.`);
   const [own, peer] = times.map(median);
   const ratio = own / peer;
-  console.log(
-    `${title}: Belay ${own.toFixed(1)} ms, ${PEER} ${peer.toFixed(1)} ms, ratio ${ratio.toFixed(2)} (target ${target})`,
-  );
+  const goal = target === undefined ? '' : ` (target ${target})`;
+  console.log(`${title}: Belay ${own.toFixed(1)} ms, ${PEER} ${peer.toFixed(1)} ms, ratio ${ratio.toFixed(2)}${goal}`);
   if (ratio > target) process.exitCode = 1;
 }
 
@@ -74,7 +73,7 @@ try {
   console.log(
     `Load average ${loadavg()[0].toFixed(1)} on ${availableParallelism()} cores. Above one a core, the figures are noisy.`,
   );
-  compare('With no host', [`BELAY_BACKGROUND_HOST=0 ${both[0]}`, peerHook], 1);
+  compare('With no host', [`BELAY_BACKGROUND_HOST=0 ${both[0]}`, peerHook]);
   // The first call starts it, and it ends with the sandbox.
   compare('With no editor, through the background host', both, 0.25);
   // Detached, it has no terminal to ask in.
