@@ -1,10 +1,10 @@
-// Runs every check that this machine can. With arguments, runs only those test files; options go to Vitest.
+// Runs the static checks and the quick tests. With arguments, runs only those test files; options go to Vitest.
 import { relative, resolve, sep } from 'node:path';
 import { findChromium, hasDisplay } from './lib/browser.mjs';
 import { missingForDatabases } from './lib/database-servers.mjs';
 import { offlinePrefix } from './lib/offline.mjs';
 import { build, dependencyCommand, main, manifest, root, SetupError } from './lib/project.mjs';
-import { TestRun } from './lib/test-run.mjs';
+import { SLOW_AREAS, TestRun } from './lib/test-run.mjs';
 import { desktopDownloads, installCodeServer, installMysql, installNtfy } from './lib/tool-cache.mjs';
 import { packageExtension } from './lib/vsix.mjs';
 
@@ -15,6 +15,7 @@ const CYCLE_CHECK = ['--no-tree', '--no-warning', '--no-progress', '--exit-code'
 const args = process.argv.slice(2);
 const prefix = offlinePrefix();
 const run = new TestRun();
+const areaOf = (path) => relative(root, resolve(path)).split(sep)[1];
 
 /** Why the tests that drive code-server cannot run here, if they cannot. */
 async function codeServerObstacle() {
@@ -64,6 +65,7 @@ async function downloadDesktop() {
 
 async function testEditor() {
   await packageExtension();
+  if (args[0] !== HOST_SUITE) await provideNtfy();
   const desktop = await downloadDesktop();
   const options = { prefix, env: { BELAY_TEST_DESKTOP: desktop } };
   if (desktop && args[0] === HOST_SUITE) return run.vitest('editor', { ...options, args });
@@ -77,18 +79,21 @@ async function testEditor() {
 await main(async () => {
   await build();
   if (args.length > 0) {
-    const [, area] = relative(root, resolve(args[0])).split(sep);
+    const area = areaOf(args[0]);
     if (area === 'agents') throw new SetupError(`Agent tests run with: npm run test:agents -- ${args.join(' ')}`);
-    await (area === 'editor' ? testEditor() : run.vitest('unit', { prefix, args }));
+    if (args.some((arg) => areaOf(arg) === 'databases')) await provideDatabases();
+    await (area === 'editor'
+      ? testEditor()
+      : run.vitest(SLOW_AREAS.includes(area) ? 'slow' : 'unit', { prefix, args }));
     return run.finish();
   }
-  await run.check('format', [...dependencyCommand('prettier'), '--check', '--log-level', 'warn', '.']);
-  await run.check('lint', [...dependencyCommand('eslint'), '.']);
-  await run.check('import cycles', [...dependencyCommand('dpdm'), ...CYCLE_CHECK]);
-  await run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']);
-  await provideNtfy();
-  await provideDatabases();
+  await Promise.all([
+    run.check('format', [...dependencyCommand('prettier'), '--check', '--log-level', 'warn', '.']),
+    run.check('lint', [...dependencyCommand('eslint'), '.']),
+    run.check('import cycles', [...dependencyCommand('dpdm'), ...CYCLE_CHECK]),
+    run.check('types', [...dependencyCommand('typescript', 'tsc'), '--noEmit']),
+    provideNtfy(),
+  ]);
   await run.vitest('unit', { prefix });
-  await testEditor();
   return run.finish();
 });

@@ -35,8 +35,10 @@ jobs:
       - name: Allow the network namespace that the tests run in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
+      - run: npm test
+      - run: npm run test:slow
       # With a display, the extension-host suite runs in desktop VS Code.
-      - run: xvfb-run --auto-servernum npm test
+      - run: xvfb-run --auto-servernum npm run test:editor
       - run: npm run test:agents
       - uses: actions/upload-artifact@v4
         if: failure()

@@ -2,6 +2,9 @@ import * as fs from 'node:fs';
 import { relative } from 'node:path';
 import { dependencyCommand, inProject, readJson, root, succeeds } from './project.mjs';
 
+/** The folders of test/ that `npm test` leaves to `npm run test:slow`. */
+export const SLOW_AREAS = ['journal', 'databases', 'faults'];
+
 /** Counts the checks of one run. Under CI, a skipped check is a failed one. */
 export class TestRun {
   #passed = 0;
@@ -13,7 +16,7 @@ export class TestRun {
   }
 
   async check(name, command) {
-    console.log(`\n== ${name}`);
+    console.log(`== ${name}`);
     if (await succeeds(command)) this.#passed++;
     else this.#failed.push(name);
   }
