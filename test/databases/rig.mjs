@@ -129,6 +129,19 @@ export function testEngine(open, quote) {
     expect([shop.count('events'), shop.count('orders')]).toEqual([648_000, 65]);
   }, 120_000);
 
+  test("a table that the application writes to as the turn begins is in that turn's copy", async () => {
+    const shop = await open();
+    shop.pretend({ tookMs: SLOW_MS });
+    shop.sql(`insert into orders values ${values(5, 61)};`);
+    await shop.prompt();
+    shop.sql(`insert into orders values ${values(1, 66)};`);
+    await shop.settle();
+    shop.pretend({ tookMs: SLOW_MS, countMs: 0 });
+    expect(await shop.run('delete from orders;')).toBe('orders: 66 rows, now 0');
+    expect((await shop.undo()).failed).toEqual([]);
+    expect(shop.count('orders')).toBeGreaterThanOrEqual(65);
+  });
+
   test('one that is slow even to count is counted in the background, which tells the loss', async () => {
     const shop = await open();
     shop.pretend({ tookMs: SLOW_MS, countMs: SLOW_MS, isSlow: true });

@@ -94,9 +94,13 @@ class BackgroundReader {
       const earlier = store.log.databases.partsOf(this.#root, target.id);
       // A scan may have been quicker.
       if (followed.copy && followed.copy.at !== copy?.at) return undefined;
-      if (!unread || !followed.unread || followed.readAt !== readAt) return adopt(followed, earlier, reading);
+      const database = { root: this.#root, id: target.id };
+      if (!unread || !followed.unread || followed.readAt !== readAt) {
+        const { calls } = withWriters(store.log, database, followed.unread, undefined);
+        return adopt(followed, earlier, reading, { mayHoldCall: calls.length > 0 });
+      }
       const newer = followed.unread.at === unread.at ? undefined : followed.unread;
-      writers = withWriters(store.log, { root: this.#root, id: target.id }, followed.unread, markAfter);
+      writers = withWriters(store.log, database, followed.unread, markAfter);
       const parts = this.#catchUp(followed, earlier, reading, writers);
       const wasAtWork = (call: number): boolean => (store.log.operations.get(call)?.ended ?? Infinity) >= reading.at;
       if (newer && (newer.mark === undefined || newer.mark !== reading.mark))
@@ -132,14 +136,25 @@ class BackgroundReader {
   }
 }
 
-/** A part that a scan saw otherwise keeps its older copy, since a call may have emptied it just before this one began. */
-function adopt(followed: FollowedDatabase, parts: Parts, reading: Reading): Parts | undefined {
+/**
+ * A part that a scan saw otherwise keeps its older copy if it may have been emptied, or changed by a call that is not
+ * in the log yet, just before this one began. Any other difference is the application's, which may never stop writing.
+ */
+function adopt(
+  followed: FollowedDatabase,
+  parts: Parts,
+  reading: Reading,
+  { mayHoldCall }: { mayHoldCall: boolean },
+): Parts | undefined {
   if (!reading.copy) return undefined;
+  const copy = { object: reading.copy.object, bytes: reading.copy.bytes, copiedAt: reading.at };
   let isWhole = parts.size === reading.parts.size;
   for (const [name, part] of parts) {
     const fresh = reading.parts.get(name);
-    if (fresh && countsAlike(part, fresh)) parts.set(name, { ...fresh, copiedAt: reading.at });
-    else isWhole = false;
+    const isAlike = countsAlike(part, fresh);
+    const isNear = fresh?.definition === part.definition && (fresh.table?.rows ?? 0) * 2 >= (part.table?.rows ?? 0);
+    if (isNear && (isAlike || !mayHoldCall)) parts.set(name, { ...(isAlike ? fresh : part), ...copy });
+    isWhole &&= isAlike;
   }
   noteCopy(followed, { ...reading, mark: isWhole ? reading.mark : undefined });
   return parts;
