@@ -61,14 +61,7 @@ function listVersions(
   path: string,
   options: HistoryOptions,
 ): void {
-  const json = versions.map(({ id, at, size, evidence, call }) => ({
-    id,
-    at: new Date(at).toISOString(),
-    size,
-    evidence,
-    call,
-  }));
-  report(options, { versions: json }, () => {
+  report(options, { versions: versions.map(asJson) }, () => {
     if (versions.length === 0) return `Belay has no saved version of ${onOneLine(path)}.`;
     return [
       ...versions.map(
@@ -81,14 +74,7 @@ function listVersions(
 }
 
 function listCopies(copies: KeptCopy[], options: HistoryOptions): void {
-  const json = copies.map(({ id, at, size, evidence, call }) => ({
-    id,
-    at: new Date(at).toISOString(),
-    size,
-    evidence,
-    call,
-  }));
-  report(options, { versions: json }, () => {
+  report(options, { versions: copies.map(asJson) }, () => {
     if (copies.length === 0) return 'That database has not changed since Belay first saw it.';
     return [
       ...copies.map(
@@ -99,6 +85,10 @@ function listCopies(copies: KeptCopy[], options: HistoryOptions): void {
       '`belay history NAME --show ID` prints a copy, and `belay undo CHANGE` takes back the change after it.',
     ].join('\n');
   });
+}
+
+function asJson({ id, at, size, evidence, call }: Sized<KeptVersion> | KeptCopy): object {
+  return { id, at: new Date(at).toISOString(), size, evidence, call };
 }
 
 function listGone(
