@@ -167,6 +167,19 @@ describe('a folder beyond the workspace', () => {
     },
   );
 
+  test('is told of once when it is emptied, unless it is a cache or the call named what it held', async () => {
+    const shop = shopWithNeighbours();
+    shop.write({ '../home/.books/a/b': 'b', '../home/.cache/c': 'c', '../photos/d': 'd', '../photos/e': 'e' });
+    const { unseen } = await session('claude', shop);
+    expect(await unseen('rm ../photos/d ../home/.cache/c')).toBe('');
+    expect(await unseen('rm ../photos/e', { command: 'rm ../photos/e' })).toBe('');
+    const { hookSpecificOutput, systemMessage } = JSON.parse(await unseen('rm -r ../home/.books/a'));
+    for (const text of [hookSpecificOutput.additionalContext, systemMessage])
+      expect(text).toContain(`: ${join(shop.home, '.books')} (emptied). Belay has no copy.`);
+    expect(await unseen('true')).toBe('');
+    expect(await unseen('rmdir ../home/.books')).toContain('.books. Belay has no copy.');
+  });
+
   test('is not told of if it was renamed, is a lock, was named by the call, or went between calls', async () => {
     const { shop, unseen } = await session('claude', shopWithNeighbours());
     expect(await unseen('mv ../home/.books ../home/.ledger; rmdir ../home/.tool.lock')).toBe('');

@@ -1,9 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { opendirSync, readdirSync } from 'node:fs';
 import { childOf, parentOf, withinAny } from '../../core/analysis/paths';
 import type { GoneOutside } from '../../core/loss';
-import type { Places } from '../../core/places';
+import { isWithin, type Places } from '../../core/places';
 import { debug } from '../../storage/debug-log';
-import { statOf } from '../../storage/disk/disk-view';
+import { attempt, statOf } from '../../storage/disk/disk-view';
 import { errorCode } from '../../storage/files';
 import type { Log } from '../log/log';
 import type { Operation } from '../log/operations';
@@ -11,10 +11,12 @@ import type { Neighbours } from '../log/sessions';
 
 /** Programs make and remove such folders as a matter of course. */
 const SHORT_LIVED = /\.(?:lock|tmp)$/i;
+/** And these they empty. */
+const OFTEN_EMPTIED = /^\.?(?:cache|te?mp|trash)$/i;
 
 /**
  * Lists the top of the home and the folder above the workspace, and compares each with the session's first look.
- * It gives what has gone while a command of the session may have run, unless that command named it.
+ * It gives what has gone or been emptied while a command of the session may have run, unless that command named it.
  */
 export function findGoneOutside(
   log: Log,
@@ -30,16 +32,21 @@ export function findGoneOutside(
   const calls = log.operations.unclosedOf(workspace.root, session);
   const call = ending ?? calls.findLast(({ intent }) => intent.scope === 'tree');
   if (!call) return undefined;
-  const isNamed = withinAny([call, ...calls].flatMap(({ intent }) => [intent.named, intent.removes ?? []].flat()));
+  const named = [call, ...calls].flatMap(({ intent }) => [intent.named, intent.removes ?? []].flat());
+  const isNamed = withinAny(named);
   const present = new Set(
     [...listings].flatMap(([parent, names = []]) => names.map((name) => identityOf(childOf(parent, name)))),
   );
   // The journal itself follows the workspace's folders, and one that was only renamed is still there.
-  const paths = missing.flatMap(({ path, identity }) =>
-    isNamed(path) || workspace.folders.includes(path) || present.has(identity) ? [] : path,
+  const gone = missing.filter(
+    ({ path, identity, isEmptied }) =>
+      !isNamed(path) &&
+      !workspace.folders.includes(path) &&
+      !(isEmptied ? named.some((each) => isWithin(each, path)) : present.has(identity)),
   );
-  if (paths.length === 0) return undefined;
-  const holdsWorkspace = paths.some((path) => log.upkeep.workspaces(path).length > 0);
+  if (gone.length === 0) return undefined;
+  const holdsWorkspace = gone.some(({ path }) => log.upkeep.workspaces(path).length > 0);
+  const paths = gone.map(({ path, isEmptied }) => (isEmptied ? `${path} (emptied)` : path));
   return { kind: 'outside', agent, workspace: workspace.root, description: call.description, paths, holdsWorkspace };
 }
 
@@ -49,28 +56,50 @@ function takeMissing(
   session: string,
   parent: string,
   names: readonly string[] | undefined,
-): { path: string; identity: string }[] {
+): { path: string; identity: string; isEmptied: boolean }[] {
   if (!names) return [];
   const known = log.sessions.neighbours(session, parent);
   if (!known) {
-    const found: Neighbours = names.map((name) => [name, identityOf(childOf(parent, name))]);
+    const found: Neighbours = names.map((name) => {
+      const path = childOf(parent, name);
+      // A mount may be slow to answer, and looks empty once it is unmounted.
+      const isFollowed = !OFTEN_EMPTIED.test(name) && statOf(path)?.dev === statOf(parent)?.dev;
+      return [name, identityOf(path), isFollowed && isEmpty(path) === false];
+    });
     log.sessions.setNeighbours(session, parent, found);
     return [];
   }
   const present = new Set(names);
-  if (known.every(([name]) => present.has(name))) return [];
+  const emptied = new Set(
+    known.flatMap(([name, , hadContent]) => (hadContent && isEmpty(childOf(parent, name)) ? name : [])),
+  );
+  const stands = ([name, , hadContent]: Neighbours[number]): boolean =>
+    present.has(name) && !(hadContent && emptied.has(name));
+  if (known.every(stands)) return [];
   return log.transaction(() => {
     const latest = log.sessions.neighbours(session, parent) ?? [];
-    log.sessions.setNeighbours(
-      session,
-      parent,
-      latest.filter(([name]) => present.has(name)),
-    );
-    return latest.flatMap(([name, identity]) => (present.has(name) ? [] : { path: childOf(parent, name), identity }));
+    const left: Neighbours = latest.map(([name, identity, had]) => [name, identity, had && !emptied.has(name)]);
+    log.sessions.setNeighbours(session, parent, left.filter(stands));
+    return latest
+      .filter((each) => !stands(each))
+      .map(([name, identity]) => ({ path: childOf(parent, name), identity, isEmptied: emptied.has(name) }));
   });
 }
 
-/** Nothing if it cannot be listed. No folder in it is opened, since macOS would ask the person about some. */
+/** Nothing if that cannot be told. macOS would ask the person before some are opened, but counts their entries as links. */
+function isEmpty(folder: string): boolean | undefined {
+  if (process.platform === 'darwin') return statOf(folder)?.nlink === 2;
+  return attempt(() => {
+    const entries = opendirSync(folder, { bufferSize: 1 });
+    try {
+      return entries.readSync() === null;
+    } finally {
+      entries.closeSync();
+    }
+  });
+}
+
+/** Nothing if it cannot be listed. */
 function foldersIn(parent: string): string[] | undefined {
   try {
     const entries = readdirSync(parent, { withFileTypes: true });

@@ -24,7 +24,7 @@ export type WaitingNotice =
   | Exclude<Notice, { kind: 'loss' | 'rewind' }>;
 
 /** The folders in one folder, each by its name and by what identifies it on the disk. */
-export type Neighbours = [name: string, identity: string][];
+export type Neighbours = [name: string, identity: string, hasContent?: boolean][];
 
 /** A session's turns in one workspace, summed up. */
 export interface SessionTurns {
