@@ -115,6 +115,21 @@ describe('a full store', () => {
     expect((await shop.undo()).restored).toEqual([shop.path('big.ipynb')]);
   });
 
+  test('the model and the person are told once that an only copy went, and not that an older version did', async () => {
+    const shop = makeShop({ policy });
+    const agent = claudeSession(shop);
+    const promptAfter = async (script) => {
+      await shop.person(script);
+      return (await agent.hook('UserPromptSubmit', { prompt: 'go on' })).stdout;
+    };
+    const fill = (file) => `head -c 2000000 /dev/urandom > ${file}`;
+    for (const script of [fill('a.ipynb'), fill('a.ipynb'), 'rm a.ipynb'])
+      expect(await promptAfter(script)).not.toContain('only copy');
+    const { hookSpecificOutput, systemMessage } = JSON.parse(await promptAfter(fill('b.ipynb')));
+    for (const text of [hookSpecificOutput.additionalContext, systemMessage]) expect(text).toContain('only copy');
+    expect(await promptAfter('true')).toBe('');
+  });
+
   test('prune keeps what was saved for an approved delete, unless it is told not to', async () => {
     const shop = makeShop();
     shop.write({ 'uploads/a.jpg': randomBytes(2.8 * MIB) });

@@ -5,6 +5,8 @@ import { newId } from './operations';
 
 /** A session that has been idle this long is taken to have ended. */
 const IDLE_MS = HOUR;
+/** In the place of a session's key, for a notice that the next one to ask is given. */
+export const ANY_SESSION = '*';
 
 /** One prompt, and what followed it in one workspace. */
 export interface Turn {
@@ -137,10 +139,10 @@ export class Sessions {
   /** Each notice is given once, to whichever entry point can first tell the model. */
   takeNotices(session: string): WaitingNotice[] {
     // Most calls find none, and need not wait for the write lock.
-    if (!this.database.get('SELECT 1 FROM notices WHERE session = ?', session)) return [];
-    return this.database
-      .all<{ notice: string }>('DELETE FROM notices WHERE session = ? RETURNING notice', session)
-      .map(({ notice }) => JSON.parse(notice) as WaitingNotice);
+    const waiting = `FROM notices WHERE session IN (?, '${ANY_SESSION}')`;
+    if (!this.database.get(`SELECT 1 ${waiting}`, session)) return [];
+    const rows = this.database.all<{ notice: string }>(`DELETE ${waiting} RETURNING notice`, session);
+    return [...new Set(rows.map(({ notice }) => notice))].map((notice) => JSON.parse(notice) as WaitingNotice);
   }
 
   #latestTurn(session: string): Turn | undefined {

@@ -1,6 +1,7 @@
 import type { Policy } from '../../core/policy/policy';
 import { HOUR } from '../../core/time';
 import { openLosses } from '../history/loss-states';
+import { ANY_SESSION } from '../log/sessions';
 import type { Store } from '../store';
 import { RANK, retentionOrder, type Rank, type RankedCopy } from './retention';
 
@@ -9,6 +10,8 @@ const HEADROOM = 0.05;
 const LEFTOVER_AGE_MS = HOUR;
 /** From this share of the limit on, what cannot be spared is worth a warning. */
 const NEARLY_FULL = 0.8;
+const ONLY_COPY_WENT =
+  'The store is full, so the only copy of something that was deleted or replaced has had to go. `snapshots.maxMegabytes` in the policy sets its size';
 
 type Limits = Policy['snapshots'];
 
@@ -31,7 +34,9 @@ export function makeRoom(store: Store, limits: Limits, more = 0): void {
   if (log.objects.usedBytes <= limit) return;
   // A disk that something else has filled is no reason to give up an only copy.
   const isSpared = (rank: Rank): boolean => rank >= RANK.onlyCopy && log.objects.usedBytes <= maxBytesOf(limits);
-  evict(store, ({ rank }) => !isSpared(rank) && log.objects.usedBytes > limit * (1 - HEADROOM));
+  const evicted = evict(store, ({ rank }) => !isSpared(rank) && log.objects.usedBytes > limit * (1 - HEADROOM));
+  if (evicted.some(({ rank }) => rank === RANK.onlyCopy || rank === RANK.openLoss))
+    log.sessions.leaveNotice(ANY_SESSION, { kind: 'fault', text: ONLY_COPY_WENT });
 }
 
 /** Whether only copies, and the copies of what is on disk, come close to the limit by themselves. */
@@ -74,15 +79,16 @@ export function prune(store: Store, limits: Limits, reach: PruneReach): Pruned {
 }
 
 /** Runs under the write lock, as does whatever starts to refer to a copy, so the two cannot race. */
-function evict(store: Store, mustGo: (copy: RankedCopy) => boolean): void {
-  store.log.transaction(() => {
-    const evicted: string[] = [];
+function evict(store: Store, mustGo: (copy: RankedCopy) => boolean): RankedCopy[] {
+  return store.log.transaction(() => {
+    const evicted: RankedCopy[] = [];
     for (const copy of rankedCopies(store)) {
       if (!mustGo(copy)) continue;
       store.objects.release(copy.object);
-      evicted.push(copy.object);
+      evicted.push(copy);
     }
-    if (evicted.length > 0) store.log.objects.noteEvicted(evicted);
+    if (evicted.length > 0) store.log.objects.noteEvicted(evicted.map(({ object }) => object));
+    return evicted;
   });
 }
 
