@@ -85,7 +85,8 @@ export async function pairedPhone(sandbox, options) {
   let phone;
   const screen = {
     askForToken: async () => server.token,
-    showTopic: (link) => void (phone = phoneOn(server, TOPIC.exec(link)[0])).reply('hello'),
+    // Before Belay subscribes, since ntfy can lose a message that comes at that very moment.
+    showTopic: (link) => (phone = phoneOn(server, TOPIC.exec(link)[0])).reply('hello'),
   };
   await pairPhone(sandbox.env.BELAY_HOME, server.url, screen, new AbortController().signal);
   return { server, phone };

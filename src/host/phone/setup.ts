@@ -19,7 +19,7 @@ export interface SetupScreen {
   /** Nothing if they give none. */
   askForToken(why: string): Promise<string | undefined>;
   /** `link` is for the QR code. The steps hold the topic, so they are for the person's eyes only. */
-  showTopic(link: string, steps: string[]): void;
+  showTopic(link: string, steps: string[]): void | Promise<void>;
 }
 
 /** The server's address as it is stored. Throws if it is none. */
@@ -59,7 +59,7 @@ export async function pairPhone(
   const topic = PHONE_TOPIC_PREFIX + letters.join('').toLowerCase();
   const pairing = await greet({ server, topic, key: randomBytes(32).toString('hex') }, screen);
   const link = `ntfy://${hostOf(pairing)}/${topic}${server.startsWith('http:') ? '?secure=false' : ''}`;
-  screen.showTopic(link, [
+  await screen.showTopic(link, [
     `Scan this to subscribe in the ntfy app, or subscribe by hand to ${server}/${topic}`,
     'Then send any message to that topic from the phone.',
   ]);
