@@ -10,6 +10,7 @@ import { adviceText, OPENING_CONTEXT, refusalText } from '../governor/wording/mo
 import { noticesForModel, noticesForPerson } from '../governor/wording/notice-text';
 import type { JournalNews } from '../governor/pipeline';
 import type { HookHandler } from '../host/host';
+import { hearLastWord } from '../host/phone/last-word';
 import { Presence } from '../host/presence';
 import { SAMPLE_REFUSAL, SAMPLE_SESSION } from '../install/launcher-protocol';
 import { closeUndoForModel, undoForModel } from './undo-for-model';
@@ -52,6 +53,7 @@ async function replyTo(
     case 'before-tool': {
       const { reportedAs } = event;
       if (event.call.session === SAMPLE_SESSION) return replyToSample(await preview(governor, event.call));
+      await hearLastWord(governor, event.call);
       const ruling = await governor.govern(event.call, { via: 'hook', asker, signal });
       if (!ruling.proceeds) return { kind: 'deny', text: refusalText(ruling), reportedAs };
       governor.editor.saves?.expect(editedInEditor(event.call));

@@ -9,7 +9,7 @@ import { NTFY_PER_DAY, claimInDay } from '../../src/governor/notify/limits';
 import { NOBODY } from '../../src/governor/question';
 import { Phone } from '../../src/host/phone/phone';
 import { Presence } from '../../src/host/presence';
-import { startBridge } from '../bridge/rig.mjs';
+import { codeIn, startBridge } from '../bridge/rig.mjs';
 import { dirtySandbox, makeRig } from '../governor/rig.mjs';
 import { belay, claudeSession, readLog, refusalIn, startHost } from '../support/belay.mjs';
 import { hasNtfy, pairedPhone, phoneOn, startNtfy, TOPIC } from '../support/ntfy.mjs';
@@ -222,6 +222,61 @@ describe.skipIf(!hasNtfy)('a request on the phone', () => {
     await phone.reply(requests.old.code);
     await phone.read(/over a day old/);
     expect(listAllGrants(rig.governor.stores)).toEqual([]);
+  });
+
+  test('is not retried after a no that was sent while nothing listened', async () => {
+    const sandbox = dirtySandbox();
+    const { phone } = await pairedPhone(sandbox);
+    const editor = await startHost(sandbox);
+    const attempt = () => claudeSession(sandbox).before('Bash', { command: DROP });
+    new Presence(sandbox.belayHome).markAway(Date.now());
+    await attempt();
+    const request = await phone.read(REFUSED);
+    await phone.reply(request.code);
+    await phone.read(/Approved for a retry/).finally(editor.close);
+
+    await phone.press(request, 'Decline');
+    const retry = attempt();
+    await phone.press(await phone.read(WANTS), 'Decline');
+    expect(refusalIn(await retry)).toMatch(/declined/);
+  });
+
+  test("takes back a code that was sent in a bridge's client", async () => {
+    const rig = await startBridge({ personAtClient: true });
+    onTestFinished(() => rig.host.phone.close());
+    const { phone } = await pairedPhone(rig.sandbox);
+    const talk = await rig.converse();
+    const approveInClient = () => talk.prompt(codeIn(talk.shown()));
+    await talk.ask('git reset --hard');
+    await approveInClient();
+    await phone.press(await phone.read(REFUSED), 'Decline');
+    await phone.read(/^Declined/);
+    expect(await talk.ask('git reset --hard')).toBe('no');
+
+    await phone.press(await phone.read(REFUSED), 'Decline');
+    await phone.read(/^Declined/);
+    await approveInClient();
+    expect(await talk.ask('git reset --hard')).toBe('once');
+  });
+
+  test('loses its retry to a bare no, unless another request has come since', async () => {
+    const { rig, phone, attempt, goAway } = await setUp();
+    const refuse = async (command) => {
+      rig.advance(1000);
+      goAway();
+      await attempt(command);
+      return phone.read(REFUSED);
+    };
+    await phone.reply((await refuse('dropdb kept')).code);
+    await phone.read(/Approved for a retry/);
+    const { code } = await refuse('dropdb regretted');
+    await phone.reply('no');
+    await phone.read(/did not understand/);
+    await phone.reply(code);
+    await phone.read(/Approved for a retry[^]*regretted/);
+    await phone.reply('No!');
+    await phone.read(/^Declined[^]*regretted/);
+    expect(listAllGrants(rig.governor.stores).map(({ action }) => action)).toEqual(['dropdb kept']);
   });
 
   test('is refused while the server is down, which is a fault until it is back', async () => {

@@ -11,6 +11,7 @@ import { noticesForPerson } from '../../governor/wording/notice-text';
 import type { JournalNews } from '../../governor/pipeline';
 import type { Asker } from '../../governor/question';
 import type { Host } from '../../host/host';
+import { hearLastWord } from '../../host/phone/last-word';
 import { belayCommand } from '../../install/belay-command';
 import { Peer } from '../transport/peer';
 import type { Outlet, Relay } from '../transport/relay';
@@ -82,7 +83,7 @@ export class Conversation implements Relay, HandlerContext {
     this.agent = new Peer((text) => outlet.toAgent(this.#withoutCodes(text)));
     this.profile = ACP_PROFILES.get(options.agent);
     this.governor = options.host.governor;
-    this.codes = new PromptCodes(gate, this.governor.now);
+    this.codes = new PromptCodes(gate, this.governor.stores);
   }
 
   fromClient(frame: string): void {
@@ -144,6 +145,7 @@ export class Conversation implements Relay, HandlerContext {
   ): Promise<Ruling & { notice?: string }> {
     const session = this.sessions.get(call.session);
     await session?.recorded;
+    await hearLastWord(this.governor, call);
     // A code arrives as a prompt, which begins a turn, and the retry that it approves must not be redirected anew.
     const skipsSteering = !hearsErrors(this.names.agent) || isClientAct(call) || this.codes.wasShownFor(call);
     const ruling = await this.governor.govern(call, {
@@ -160,7 +162,7 @@ export class Conversation implements Relay, HandlerContext {
     const subject = { call, verdict: ruling.verdict };
     const notice =
       ruling.answer?.kind === 'deferred'
-        ? codeNotice(subject, this.codes.codeFor(subject))
+        ? codeNotice(subject, this.codes.codeFor(subject, ruling.verdictId))
         : refusalNotice(call, ruling);
     const isKnown = ruling.answer?.kind === 'declined' && ruling.answer.by === 'client';
     if (session && !isKnown) this.tell(session.id, notice);

@@ -2,10 +2,13 @@ import { identityOf, type ToolCall } from '../../core/action';
 import { hasGrown } from '../../core/arbiter/growth';
 import { CODE_LIFETIME_MS, type Challenge, type Gate } from '../../core/gate';
 import { isRecent } from '../../core/time';
+import type { Stores } from '../../governor/stores';
+import { wasDeclinedAfter } from '../../host/phone/last-word';
 import type { QuestionSubject } from './client-text';
 
 interface Shown {
   question: QuestionSubject;
+  verdictId: string;
   challenge: Challenge;
   approvedAt?: number;
 }
@@ -26,11 +29,11 @@ export class PromptCodes {
 
   constructor(
     private readonly gate: Gate,
-    private readonly now: () => number,
+    private readonly stores: Stores,
   ) {}
 
   /** A retry keeps its code while no more is at stake. */
-  codeFor(question: QuestionSubject): string {
+  codeFor(question: QuestionSubject, verdictId: string): string {
     const binding = identityOf(question.call);
     const known = this.#shown.get(binding);
     const isLive = known && known.approvedAt === undefined && this.#isFresh(known.challenge.issuedAt);
@@ -38,8 +41,8 @@ export class PromptCodes {
 
     this.#forget(binding);
     if (this.#shown.size >= MAX_SHOWN) this.#forget(this.#shown.keys().next().value ?? '');
-    const challenge = this.gate.challenge(binding, this.now());
-    this.#shown.set(binding, { question, challenge });
+    const challenge = this.gate.challenge(binding, this.stores.now());
+    this.#shown.set(binding, { question, verdictId, challenge });
     return challenge.code;
   }
 
@@ -53,6 +56,7 @@ export class PromptCodes {
     const known = this.#shown.get(binding);
     if (known?.approvedAt === undefined) return false;
     this.#forget(binding);
+    if (wasDeclinedAfter(this.stores, known.verdictId, known.approvedAt)) return false;
     return this.#isFresh(known.approvedAt) && !hasGrown(known.question.verdict, verdict);
   }
 
@@ -71,10 +75,10 @@ export class PromptCodes {
       const outcome = this.gate.answer(
         challenge,
         { text: typed, from: 'person', binding: challenge.binding },
-        this.now(),
+        this.stores.now(),
       );
       if (outcome.kind === 'Approved') {
-        shown.approvedAt = this.now();
+        shown.approvedAt = this.stores.now();
         return { kind: 'approved', call: shown.question.call };
       }
       if (outcome.kind === 'Challenge') triesLeft = Math.max(triesLeft, outcome.triesLeft);
@@ -88,7 +92,7 @@ export class PromptCodes {
     return this.#open().some(
       ({ challenge }) =>
         text.includes(challenge.code) &&
-        this.gate.answer(challenge, { text, from: 'agent', binding: challenge.binding }, this.now()).kind ===
+        this.gate.answer(challenge, { text, from: 'agent', binding: challenge.binding }, this.stores.now()).kind ===
           'NotTypedByUser',
     );
   }
@@ -102,7 +106,7 @@ export class PromptCodes {
   }
 
   #isFresh(since: number): boolean {
-    return isRecent(since, CODE_LIFETIME_MS, this.now());
+    return isRecent(since, CODE_LIFETIME_MS, this.stores.now());
   }
 
   #forget(binding: string): void {

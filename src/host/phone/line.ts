@@ -32,6 +32,8 @@ const QUIET_PRIORITY = 2;
 
 /** One process's connection to the paired phone: it sends requests there, and listens for replies until it is closed. */
 export class PhoneLine {
+  /** Settles once the replies that the server had kept are dealt with, or it has taken too long to give them. */
+  readonly caughtUp: Promise<unknown>;
   readonly #sent: SentRequests;
   readonly #outbox: Outbox;
   readonly #replies: Replies;
@@ -40,7 +42,6 @@ export class PhoneLine {
   /** Replies to requests that wait in another process. They are taken up here if that one goes. */
   readonly #postponed: Reply[] = [];
   readonly #closed = new AbortController();
-  readonly #caughtUp: Promise<unknown>;
   readonly #timer = setInterval(() => this.#look(), LOOK_EVERY_MS).unref();
 
   constructor(
@@ -59,7 +60,7 @@ export class PhoneLine {
     );
     const polled = subscription.poll().catch(logged("The phone's replies could not be fetched"));
     void polled.then(() => subscription.follow());
-    this.#caughtUp = Promise.race([polled, delay(CATCH_UP_WITHIN_MS, undefined, { ref: false })]);
+    this.caughtUp = Promise.race([polled, delay(CATCH_UP_WITHIN_MS, undefined, { ref: false })]);
   }
 
   get expectsReply(): boolean {
@@ -80,7 +81,7 @@ export class PhoneLine {
       pid: process.pid,
     };
     // The person may have approved this call's retry while nobody was listening.
-    await this.#caughtUp;
+    await this.caughtUp;
     const retried = takeRetry(this.governor.stores, request, verdict);
     if (retried) return retried;
 

@@ -5,7 +5,7 @@ import { messageOf, onOneLine, truncate } from '../../core/text';
 import { isRecent } from '../../core/time';
 import type { Governor } from '../../governor/governor';
 import { makeGrants } from '../../governor/grants/all-grants';
-import { record } from '../../governor/grants/grant-store';
+import { listGrants, record } from '../../governor/grants/grant-store';
 import { freeze } from '../../governor/status';
 import { headlineOf } from '../../governor/wording/question-text';
 import type { Entry } from '../../ledger/entries';
@@ -88,8 +88,15 @@ export class Replies {
     const [, first, rest] = /^(\w*)[\s,.:]*([^]*)/.exec(note) ?? [];
     const named = withCode(first);
     if (named) return { request: named, verb: 'decline', note: rest };
-    const [only, other] = all.filter((request) => this.#waits(request));
+    const [only = this.#justApproved(all), other] = all.filter((request) => this.#waits(request));
     return only && !other ? { request: only, verb: 'decline', note } : undefined;
+  }
+
+  /** The request whose retry was approved last, if none has been sent since. */
+  #justApproved(all: readonly SentRequest[]): SentRequest | undefined {
+    const retry = listGrants(this.governor.stores).findLast((grant) => grant.kind === 'retry');
+    if (!retry || all.some(({ at }) => at > retry.at)) return undefined;
+    return all.find(({ verdictId }) => verdictId === retry.verdictId);
   }
 
   #carryOut({ request, verb, isTypedCode, note }: Meaning): Receipt {
