@@ -155,6 +155,8 @@ describe('what the session made', () => {
         ...['dropdb taken', 'dropdb maybe', 'dropdb again', 'dropdb unheard', 'dropdb shop_dev', 'dropdb two'],
         ...['dropdb -p 5433 one', 'dropdb -h prod one', 'mysqladmin drop one', 'psql one -c "drop role app"'],
         ...['mysql three -e "drop table t, shop.orders"', 'psql one -c "drop database shop"'],
+        ...['mysql three -e "drop table three.t, shop.orders"', 'mysql three -e "connect shop; drop table orders"'],
+        "mysql three -e '\\u shop\ndrop table orders'",
         ...['docker volume rm scratch pgdata', 'docker -H ssh://prod volume rm scratch'],
       ],
     });

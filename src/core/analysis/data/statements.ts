@@ -29,6 +29,8 @@ const EVERY_ROW =
 /** What was there goes, as with a `DROP`. One partition is no more than the rows that a condition picks. */
 const REPLACE =
   /^(?:(?:create or )?replace (?:transient )?(?:table|schema|database)|insert overwrite(?: table| into)?) (?!table |into |local |directory )([^ (]+)(?![^ (]| partition\b)/;
+/** A client's own command that goes over to another database. */
+const RECONNECTS = /(?:^|;) *(?:\\(?:c|connect|u|r)|connect(?! by )) /m;
 const SCRATCH_NAME = /(?:^|[._-])(?:te?mp|scratch|sandbox|stg|staging|dev|test)(?:$|[._\d-])/;
 /** SQL that writes SQL, one statement for each table. */
 const GENERATED =
@@ -40,6 +42,12 @@ function storeOf({ database, host, server }: DatabaseConnection): Store | undefi
   return database === undefined || server === undefined
     ? undefined
     : { kind: 'database', name: database, host, server };
+}
+
+/** In MySQL, `shop.orders` is a table of another database. */
+function isInside(table: string, { database }: DatabaseConnection): boolean {
+  const [schema, inSchema] = table.split('.');
+  return inSchema === undefined || schema === 'public' || schema === database;
 }
 
 /** The journal's id for the database, if it is on this machine. It notes that the action connects to it. */
@@ -81,9 +89,7 @@ export function destroyData(
 ): void {
   const { database, host, path } = connection;
   const store = storeOf(connection);
-  // In MySQL, `shop.orders` is a table of another database.
-  const [schema = '', inSchema] = table?.split('.') ?? [];
-  const staysInside = inSchema === undefined || schema === 'public' || schema === database;
+  const staysInside = table === undefined || isInside(table, connection);
   if (store && staysInside && isOwn(scope, store)) return;
   const within: Target[] = [];
   if (path !== undefined) within.push({ kind: 'path', name: path });
@@ -103,7 +109,7 @@ export function destroyData(
 
 /** Judges SQL and its relatives. A statement that picks its rows passes, as does a table that the script itself made. */
 export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConnection): void {
-  let connection = /^\\c(?:onnect)? /m.test(text) ? { host: given.host } : given;
+  let connection = RECONNECTS.test(text) ? { host: given.host } : given;
   idOf(scope, connection);
   const statements = replaceTokens(text, 'unknown')
     .replace(FUNCTION_BODY, ' ')
@@ -149,7 +155,7 @@ export function checkSql(scope: AnalysisScope, text: string, given: DatabaseConn
     )
       scope.match('credential-change', { detail: `changes a password on ${given.host ?? ''}`, beyondUndo: true });
     const doomed = names?.split(/ ?, ?/).filter((each) => !made.has(each)) ?? [];
-    const name = doomed.find((each) => each.includes('.')) ?? doomed[0];
+    const name = doomed.find((each) => !isInside(each, connection)) ?? doomed[0];
     if (name === undefined) continue;
     // A role belongs to the whole server, and in MySQL a schema is a database.
     const isWider = /^(?:user|role|owned)$/.test(kind ?? '') || (kind === 'schema' && name !== 'public');
