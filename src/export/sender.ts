@@ -94,7 +94,7 @@ export class Sender {
         this.#limit = batch.records.length >> 1;
         return;
       }
-      if (REJECTIONS.includes(status) && !(await this.#rejectsEverything())) {
+      if (REJECTIONS.includes(status) && (await this.#takesEmptyBatch())) {
         const skipped = { count: (progress.skipped?.count ?? 0) + 1, at: Date.now() };
         saveProgress(this.belayHome, this.collector, { ...batch.last, skipped });
         this.#skipped++;
@@ -115,10 +115,10 @@ export class Sender {
   }
 
   /** A wrong address or key can get the same status as a bad entry, and must not cost the whole ledger. */
-  #rejectsEverything(): Promise<boolean> {
+  #takesEmptyBatch(): Promise<boolean> {
     return this.#deliver([]).then(
+      () => true,
       () => false,
-      (error: unknown) => REJECTIONS.includes(statusOf(error)),
     );
   }
 

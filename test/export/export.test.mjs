@@ -140,10 +140,10 @@ test.each([400, 413])(
   },
 );
 
-test('a collector that answers 400 to everything costs no entry', async () => {
+test.each([400, 401])('a collector that answers 400 to entries and %i to none costs no entry', async (status) => {
   const { collector, fill, hashes, received, send } = await setUp();
   fill(5);
-  collector.trouble = (response) => response.writeHead(400).end();
+  collector.trouble = (response, records) => response.writeHead(records.length > 0 ? 400 : status).end();
   expect(await send()).toMatchObject({ code: 1, waiting: 5, fault: expect.stringContaining('status 400') });
   collector.trouble = undefined;
   await send();
