@@ -156,7 +156,7 @@ describe('what the session made', () => {
         ...['dropdb -p 5433 one', 'dropdb -h prod one', 'mysqladmin drop one', 'psql one -c "drop role app"'],
         ...['mysql three -e "drop table t, shop.orders"', 'psql one -c "drop database shop"'],
         ...['mysql three -e "drop table three.t, shop.orders"', 'mysql three -e "connect shop; drop table orders"'],
-        "mysql three -e '\\u shop\ndrop table orders'",
+        ...["mysql three -e '\\u shop\ndrop table orders'", "mysql three -e '\\u shop; drop table orders'"],
         ...['docker volume rm scratch pgdata', 'docker -H ssh://prod volume rm scratch'],
       ],
     });

@@ -17,7 +17,8 @@ export interface DatabaseConnection {
   stopsOnError?: boolean;
 }
 
-const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\[^\n]*/gm;
+/** A client's own command takes the rest of its line, but MySQL's change of database ends at a semicolon. */
+const NOT_SQL = /'(?:[^'\\]|\\.|'')*'|--[^\n]*|\/\*[^]*?(?:\*\/|$)|^\\(?:[ur] [^\n;]*|[^\n]*)/gm;
 /** It does not run when it is defined, unlike the body of a `DO`. */
 const FUNCTION_BODY = /\bas\s+(\$\w*\$)[^]*?(?:\1|$)/gi;
 const DROP =
