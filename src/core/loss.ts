@@ -76,6 +76,8 @@ export interface GoneOutside {
   workspace: string;
   description: string;
   paths: string[];
+  /** Those of them that are still there, with nothing in them. */
+  emptied: string[];
   /** Agents have worked in some of them, so Belay has what it saved then. */
   holdsWorkspace: boolean;
 }

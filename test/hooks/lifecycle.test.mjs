@@ -180,6 +180,17 @@ describe('a folder beyond the workspace', () => {
     expect(await unseen('rmdir ../home/.books')).toContain('.books. Belay has no copy.');
   });
 
+  test('is not told of when a tool empties or removes its own', async () => {
+    const shop = shopWithNeighbours();
+    const folders = ['.npm', '.pnpm-store', '.ccache', '.pub-cache', '.yarn-cache', '.node-gyp'];
+    shop.write(Object.fromEntries(folders.map((folder) => [`../home/${folder}/a`, 'a'])));
+    const { unseen } = await session('claude', shop);
+    expect(
+      await unseen('cd ../home; rm -r .npm/a .pnpm-store/a .ccache/a .pub-cache/a .yarn-cache/a .node-gyp/a'),
+    ).toBe('');
+    expect(await unseen('rmdir ../home/.pnpm-store')).toBe('');
+  });
+
   test('is not told of if it was renamed, is a lock, was named by the call, or went between calls', async () => {
     const { shop, unseen } = await session('claude', shopWithNeighbours());
     expect(await unseen('mv ../home/.books ../home/.ledger; rmdir ../home/.tool.lock')).toBe('');

@@ -76,14 +76,14 @@ export function lossAlert({ id, agent, workspace, items }: RecordedLoss): Alert 
   };
 }
 
-export function outsideAlert({ agent, workspace, paths }: GoneOutside): Alert {
+export function outsideAlert({ agent, workspace, paths, emptied }: GoneOutside): Alert {
   const about = aboutCall({ agent }, workspace);
   return {
     ...about,
     kind: 'loss',
     title: `A folder outside ${about.repository} went while ${agent} ran`,
-    message: `Gone: ${namesOf(paths)}. Belay saves nothing outside a workspace that a command does not name.`,
-    key: paths.join('\0'),
+    message: `${emptied.length > 0 ? 'Gone or emptied' : 'Gone'}: ${namesOf(paths)}. Belay saves nothing outside a workspace that a command does not name.`,
+    key: [...paths, ...emptied].join('\0'),
   };
 }
 

@@ -59,8 +59,9 @@ export function describeLoss(loss: RecordedLoss, most = 3): string {
   return `${isNamed(loss) ? `${call} destroyed ${lost}` : `Work went ${whileOf(loss)} ${call} ran: ${lost}`}.${gap}`;
 }
 
-function describeGoneOutside({ description, paths, holdsWorkspace }: GoneOutside): string {
-  const names = `${paths.slice(0, MAX_NAMES).map(onOneLine).join(', ')}${paths.length > MAX_NAMES ? ', and more' : ''}`;
+function describeGoneOutside({ description, paths, emptied, holdsWorkspace }: GoneOutside): string {
+  const shown = (path: string): string => `${onOneLine(path)}${emptied.includes(path) ? ' (emptied)' : ''}`;
+  const names = `${paths.slice(0, MAX_NAMES).map(shown).join(', ')}${paths.length > MAX_NAMES ? ', and more' : ''}`;
   const kept = holdsWorkspace ? ', apart from what it saved while agents worked there' : '';
   return `${plural(paths.length, 'folder')} outside the workspace went while ${quoted(description)} may have been running: ${names}. Belay has no copy${kept}.`;
 }

@@ -1,5 +1,6 @@
 import { opendirSync, readdirSync } from 'node:fs';
-import { childOf, parentOf, withinAny } from '../../core/analysis/paths';
+import { childOf, nameOf, parentOf, withinAny } from '../../core/analysis/paths';
+import { isToolOutput } from '../../core/disposable';
 import type { GoneOutside } from '../../core/loss';
 import { isWithin, type Places } from '../../core/places';
 import { debug } from '../../storage/debug-log';
@@ -12,7 +13,7 @@ import type { Neighbours } from '../log/sessions';
 /** Programs make and remove such folders as a matter of course. */
 const SHORT_LIVED = /\.(?:lock|tmp)$/i;
 /** And these they empty. */
-const OFTEN_EMPTIED = /^\.?(?:cache|te?mp|trash)$/i;
+const OFTEN_EMPTIED = /^\.?(?:te?mp|trash|node-gyp|(?:.*[-_])?caches?)$/i;
 
 /**
  * Lists the top of the home and the folder above the workspace, and compares each with the session's first look.
@@ -41,13 +42,23 @@ export function findGoneOutside(
   const gone = missing.filter(
     ({ path, identity, isEmptied }) =>
       !isNamed(path) &&
+      !isToolOutput(nameOf(path)) &&
       !workspace.folders.includes(path) &&
       !(isEmptied ? named.some((each) => isWithin(each, path)) : present.has(identity)),
   );
   if (gone.length === 0) return undefined;
   const holdsWorkspace = gone.some(({ path }) => log.upkeep.workspaces(path).length > 0);
-  const paths = gone.map(({ path, isEmptied }) => (isEmptied ? `${path} (emptied)` : path));
-  return { kind: 'outside', agent, workspace: workspace.root, description: call.description, paths, holdsWorkspace };
+  const paths = gone.map(({ path }) => path);
+  const emptied = gone.flatMap(({ path, isEmptied }) => (isEmptied ? path : []));
+  return {
+    kind: 'outside',
+    agent,
+    workspace: workspace.root,
+    description: call.description,
+    paths,
+    emptied,
+    holdsWorkspace,
+  };
 }
 
 /** Each is given once. The first look only notes what is there. */
