@@ -23,5 +23,10 @@ export function describeDatabaseStep(
     ...(tables.length > MAX_TABLES ? [plural(tables.length - MAX_TABLES, 'other table')] : []),
     ...(others > 0 ? [`${plural(others, 'part')} of its schema`] : []),
   ];
-  return `${isDone ? 'Restored' : 'Would restore'} the database ${databaseName(id, place)}: ${names.join(', ')}.`;
+  const oldest = parts.reduce(
+    (least, { after }) => Math.min(least, (after?.table && after.copiedAt) ?? least),
+    Infinity,
+  );
+  const gap = oldest === Infinity ? '' : ` Anything written since the copy of ${localTime(oldest)} may be missing.`;
+  return `${isDone ? 'Restored' : 'Would restore'} the database ${databaseName(id, place)}: ${names.join(', ')}.${gap}`;
 }
