@@ -56,6 +56,18 @@ describe.skipIf(!has('PostgreSQL'))('PostgreSQL', () => {
     expect([(await shop.undo()).failed, shop.count('orders')]).toEqual([[], 60]);
   });
 
+  test.each([
+    ['takes its URL out of', (shop) => shop.write({ '.env': 'PORT=3000\n' })],
+    ['deletes', (shop) => fs.rmSync(shop.path('.env'))],
+  ])('a wipe is told though the same call %s .env', async (_, unname) => {
+    const shop = await open();
+    expect(await shop.run(() => (unname(shop), shop.sql('truncate orders;')))).toContain('orders: 60 rows, now 0');
+    expect((await shop.undo()).failed).toMatchObject([{ reason: expect.stringContaining('no settings name it') }]);
+    expect(await shop.lost()).toContain('orders: 60 rows, now 0');
+    shop.write({ '.env': `DATABASE_URL=${shop.url}\n` });
+    expect([(await shop.undo()).failed, shop.count('orders')]).toEqual([[], 60]);
+  });
+
   test('a restore that would break a key leaves the database as it was', async () => {
     const shop = await open(RICH);
     await shop.run('delete from orders;');

@@ -1,12 +1,16 @@
 import type { CallContext } from '../../core/call-context';
+import { isOnServer } from '../../core/databases';
+import { HOUR } from '../../core/time';
 import { mainFileOf } from '../disk/sqlite-file';
 import type { FollowedDatabase, PartChange } from '../log/databases';
 import type { WorkspaceState } from '../log/workspace-state';
+import { readVersions } from '../objects/contents';
 import { maxBytesOf } from '../objects/room';
 import type { Difference } from '../scan/comparison';
 import type { Saver } from '../scan/saver';
 import type { Store } from '../store';
 import { readInBackground } from './background';
+import { isSettingsFile, MAX_FILE_BYTES } from './find/servers';
 import { fileTargets, serverTargets, type Target } from './find/targets';
 import { Look, type DatabaseRequest } from './look';
 import { judgeLate, logLate } from './unread';
@@ -43,6 +47,7 @@ export class DatabaseScan {
       : [];
     const servers = await serverTargets(context, state, earlier, {
       changed: differences.map(({ path }) => path),
+      former: isBetweenCalls ? undefined : await this.#formerSettings(differences),
       isWhole,
       fromCalls,
     });
@@ -74,8 +79,11 @@ export class DatabaseScan {
       if (parts ?? JSON.stringify(followed) !== JSON.stringify(this.#earlier.get(target.id)))
         log.databases.put(this.#root, target.id, followed, parts);
     }
-    for (const id of this.#earlier.keys())
-      if (!this.#looks.some(({ target }) => target.id === id)) log.databases.forget(this.#root, id);
+    for (const [id, { unread, fault }] of this.#earlier) {
+      // The background still has the address of a server that no settings name any more.
+      const isBeingRead = isOnServer(id) && unread && !fault && Date.now() - unread.at < HOUR;
+      if (!isBeingRead && !this.#looks.some(({ target }) => target.id === id)) log.databases.forget(this.#root, id);
+    }
   }
 
   /** Tells earlier calls what was found only now, and starts what no call waits for. */
@@ -85,5 +93,15 @@ export class DatabaseScan {
       if (goesOn) readInBackground({ store: store.folder, context, target });
       await judgeLate(store, context, writers);
     }
+  }
+
+  async #formerSettings(differences: readonly Difference[]): Promise<Map<string, string>> {
+    const changed = differences.flatMap(({ path, before }) => (before && isSettingsFile(path) ? { path, before } : []));
+    const contents = await readVersions(
+      this.store.objects,
+      changed.map(({ before }) => before),
+      MAX_FILE_BYTES,
+    );
+    return new Map(changed.map(({ path, before }) => [path, contents.get(before)?.toString() ?? '']));
   }
 }

@@ -10,7 +10,7 @@ import { addressesIn, settingsIn, type Settings } from './settings';
 /** Each overrides those before it. */
 const ENV_FILES = ['.env', '.env.dev', '.env.development', '.env.local', '.env.development.local', '.dev.vars'];
 const COMPOSE_FILE = /^(?:docker-)?compose(?:[.-](?:dev|development|local|override))?\.ya?ml$/;
-const MAX_FILE_BYTES = 256 * 1024;
+export const MAX_FILE_BYTES = 256 * 1024;
 const TEST_DATABASE = /(?:^|[._-])(?:test|testing|shadow)\d*(?:[._-]|$)/i;
 
 /** The folders of these files that may hold an application's settings. */
@@ -20,10 +20,23 @@ export function foldersWithSettings(paths: Iterable<string>): string[] {
   return [...folders];
 }
 
-/** The databases on servers that the policy, and the env and compose files of these folders, name. By id. */
-export function serversNamed(folders: readonly string[], context: CallContext): Map<string, Address> {
+export function isSettingsFile(path: string): boolean {
+  return ENV_FILES.includes(nameOf(path)) || COMPOSE_FILE.test(nameOf(path));
+}
+
+/**
+ * The databases on servers that the policy, and the env and compose files of these folders, name. By id.
+ * `texts` stand in for the files at their paths.
+ */
+export function serversNamed(
+  folders: readonly string[],
+  context: CallContext,
+  texts: ReadonlyMap<string, string> = new Map(),
+): Map<string, Address> {
   const added = context.policy.databases.add.flatMap((url) => addressIn(url) ?? []);
-  const found = folders.flatMap(addressesAt).filter(({ name }) => name !== '' && !isTestDatabase(name));
+  const found = folders
+    .flatMap((folder) => addressesAt(folder, texts))
+    .filter(({ name }) => name !== '' && !isTestDatabase(name));
   const named = new Map<string, Address>();
   for (const address of [...added, ...found]) {
     const [id, earlier] = [idOf(address), named.get(idOf(address))];
@@ -44,9 +57,13 @@ export function isExcluded(id: string, { policy, places }: CallContext): boolean
   return !isOn || exclude.some((pattern) => pattern === id || pattern === name || picomatch.isMatch(name, pattern));
 }
 
-function addressesAt(folder: string): Address[] {
-  const names = diskView.list(folder);
-  const read = (name: string): string => diskView.readText(childOf(folder, name), MAX_FILE_BYTES) ?? '';
+function addressesAt(folder: string, texts: ReadonlyMap<string, string>): Address[] {
+  const names = [
+    ...diskView.list(folder),
+    ...[...texts.keys()].filter((path) => parentOf(path) === folder).map(nameOf),
+  ];
+  const read = (name: string): string =>
+    texts.get(childOf(folder, name)) ?? diskView.readText(childOf(folder, name), MAX_FILE_BYTES) ?? '';
   let settings: Settings = {};
   // An ORM's command line often reads `.env` alone while the application reads them all, so each layer counts.
   const layers = ENV_FILES.filter((name) => names.includes(name)).map(

@@ -24,12 +24,21 @@ const OF_THE_SERVER = /^(?:postgres|template\d|mysql|sys|\w+_schema)$/;
 /** By workspace. Going through all of its files is left to the scans that list them all anyway. */
 const settingsFolders = new Map<string, string[]>();
 
-/** The databases on servers. `changed` are the paths at which the workspace differs from `state`. */
+interface Search {
+  /** The paths at which the workspace differs from the journal's record. */
+  changed?: string[];
+  /** What the changed settings files held. A database that only they name gets a last look. */
+  former?: ReadonlyMap<string, string>;
+  isWhole?: boolean;
+  fromCalls: readonly string[];
+}
+
+/** The databases on servers. */
 export async function serverTargets(
   context: CallContext,
   state: WorkspaceState,
   followed: ReadonlyMap<string, FollowedDatabase>,
-  { changed = [], isWhole = false, fromCalls }: { changed?: string[]; isWhole?: boolean; fromCalls: readonly string[] },
+  { changed = [], former, isWhole = false, fromCalls }: Search,
 ): Promise<Target[]> {
   const { root, folders } = context.places.workspace;
   const earlier = (isWhole ? undefined : settingsFolders.get(root)) ?? foldersWithSettings(state.files().keys());
@@ -40,9 +49,12 @@ export async function serverTargets(
       (top) => isWithin(folder, top) && !/(?:^|\/)(?:tests?|fixtures?|examples?)(?:\/|$)/.test(below(top, folder)),
     );
   const targets = new Map<string, Target>();
-  for (const named of serversNamed([...new Set([...folders, ...inner.filter(isOwn)])], context).values()) {
-    const known = Object.keys(USUAL_PORT).find((engine) => followed.has(idOf({ ...named, engine })));
-    const address = { ...named, engine: named.engine || (known ?? (await engineAt(named)) ?? 'database') };
+  const searched = [...new Set([...folders, ...inner.filter(isOwn)])];
+  const knownEngine = (named: Address): string | undefined =>
+    Object.keys(USUAL_PORT).find((engine) => followed.has(idOf({ ...named, engine })));
+  const leaving = former?.size ? [...serversNamed(searched, context, former).values()].filter(knownEngine) : [];
+  for (const named of [...serversNamed(searched, context).values(), ...leaving]) {
+    const address = { ...named, engine: named.engine || (knownEngine(named) ?? (await engineAt(named)) ?? 'database') };
     if (!targets.has(idOf(address))) targets.set(idOf(address), { id: idOf(address), address });
   }
   for (const id of fromCalls) {
