@@ -18,7 +18,14 @@ async function main([command, ...rest]: string[]): Promise<void> {
       import('../workspace/databases/background'),
       import('node:stream/consumers'),
     ]);
-    await runCopy(await buffer(process.stdin));
+    await runCopy(await buffer(process.stdin), async (context) => {
+      const [{ Governor }, { findHome }] = await Promise.all([
+        import('../governor/governor'),
+        import('../storage/home'),
+      ]);
+      const governor = new Governor({ ...findHome(), folder: context.places.belayHome });
+      await governor.tellLateLosses(context).finally(() => governor.close());
+    });
     process.exit();
   }
   if (command === BACKGROUND_HOST) {

@@ -128,6 +128,11 @@ export class Governor {
     await this.#alertTo(await this.#run('endSession', await this.contextOf(who)));
   }
 
+  /** For what is found in the background, when no event of an agent's may follow. */
+  async tellLateLosses(context: CallContext): Promise<void> {
+    await this.#alertTo(await this.#run('recordLateLosses', context));
+  }
+
   /** Before a call runs. A person is asked again for as long as more comes to be at stake while they decide. */
   async govern(call: ToolCall, { via, asker, signal, skipsSteering }: Channel): Promise<Ruling> {
     const request = { call, via, skipsSteering, context: await this.contextOf(call) };

@@ -77,6 +77,10 @@ export class Pipeline {
     return this.#newsFrom(context, {}, (journal) => journal.endSession());
   }
 
+  recordLateLosses(context: CallContext): Promise<JournalNews> {
+    return this.#newsFrom(context, {}, () => Promise.resolve([]));
+  }
+
   judge(request: CallRequest): Promise<Progress> {
     return new CallPipeline(this.stores, request).judge();
   }
@@ -126,15 +130,18 @@ export class Pipeline {
   ): Promise<JournalNews> {
     const { stores } = this;
     const {
-      losses = [],
+      losses: own = [],
+      late = [],
       goneOutside = [],
       notices = [],
     } = (await stores.withJournal(context, async (journal) => ({
       losses: await work(journal),
+      late: journal.takeLateLosses(),
       goneOutside: journal.goneOutside,
       notices: takesNotices ? journal.takeNotices() : [],
     }))) ?? {};
-    beforeRecording?.(losses);
+    beforeRecording?.(own);
+    const losses = [...own, ...late.filter(({ id }) => !own.some((loss) => loss.id === id))];
     // A loss may be that of another session, whose own end was never reported.
     for (const loss of losses)
       stores.inTransaction({ ...loss, cwd: context.cwd }, context, (session) => session.recordLoss(loss));

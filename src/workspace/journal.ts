@@ -13,6 +13,7 @@ import { locateWorkspace } from './disk/locate';
 import { notTakenBack } from './history/in-effect';
 import { lossOf } from './history/loss-states';
 import type { Intent, Operation, SnapshotLabel } from './log/operations';
+import { THE_LEDGER } from './log/sessions';
 import { sessionKey } from './log/version';
 import { tidyDaily } from './objects/room';
 import { scan, type ScanRequest } from './scan/scan';
@@ -195,9 +196,18 @@ export class Journal {
 
   /** Each is given once, so take them only to pass them on. */
   takeNotices(): Notice[] {
+    return this.#takeNoticesOf(this.#session);
+  }
+
+  /** Those of any session that were read only after their calls had ended. Each is given once too. */
+  takeLateLosses(): RecordedLoss[] {
+    return this.#takeNoticesOf(THE_LEDGER).flatMap((notice) => (notice.kind === 'loss' ? notice.loss : []));
+  }
+
+  #takeNoticesOf(session: string): Notice[] {
     const { log } = this.store;
     const told = new Set<string>();
-    return log.sessions.takeNotices(this.#session).flatMap((notice): Notice[] => {
+    return log.sessions.takeNotices(session).flatMap((notice): Notice[] => {
       if (notice.kind === 'rewind' && notice.operation !== undefined) {
         const all = log.changes.of(notice.operation);
         const count = ({ files, git, databases }: typeof all): number => files.length + git.length + databases.length;

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startServer } from '../../scripts/lib/database-servers.mjs';
 import { listLost } from '../../src/core/loss-summary';
@@ -5,7 +6,7 @@ import { describeLoss } from '../../src/governor/wording/notice-text';
 import { makeShop } from '../journal/rig.mjs';
 
 export const EVENTUALLY = { timeout: 45_000 };
-const SLOW_MS = 3_600_000;
+export const SLOW_MS = 3_600_000;
 export const values = (count, from = 1) =>
   Array.from({ length: count }, (_, at) => `(${from + at}, 'typed, by ''hand'' ${from + at}')`).join();
 export const TABLES = `create table orders(id int primary key, note text); insert into orders values ${values(60)};
@@ -35,9 +36,32 @@ export async function shopWith({ url, sql }, setup = TABLES, { shop = makeShopWa
     settle: () => expect.poll(() => followed().unread ?? followed().isCopyDue, EVENTUALLY).toBeUndefined(),
     lost: async () =>
       (await shop.protection()).losses.map((loss) => describeLoss(loss).replaceAll(`${name}, `, '')).join(),
+    recordedLosses: () =>
+      shop.governor.stores.ledger.read(
+        (ledger) => ledger.database.all("SELECT 1 FROM events WHERE kind = 'loss'").length,
+      ),
     whyNot: async () => (await shop.protection()).notCovered.map(({ why }) => why).join(),
   };
   return { ...shop, ...extras, url, sql, name, run, count: (table) => Number(sql(`select count(*) from ${table};`)) };
+}
+
+export const SQLITE_FILE = 'data/dev.sqlite';
+/** Runs each JSON line of its input, and prints the rows of a query. */
+export const SQLITE_CLIENT = `import json, sqlite3, sys
+c = sqlite3.connect(sys.argv[1], isolation_level=None)
+for line in sys.stdin:
+    text = json.loads(line)
+    rows = c.execute(text) if text.startswith('select') else c.executescript(text)
+    print('\\n'.join('|'.join(map(str, row)) for row in rows), flush=True)
+c.close()`;
+
+export function openSqlite(setup, shop = makeShopWaiting(10)) {
+  const sql = (text) =>
+    execFileSync('python3', ['-c', SQLITE_CLIENT, shop.path(SQLITE_FILE)], {
+      input: `${JSON.stringify(text)}\n`,
+      encoding: 'utf8',
+    }).trim();
+  return shopWith({ sql }, setup, { shop, name: SQLITE_FILE });
 }
 
 /** One server for a test file. `open` gives a shop with a database of its own there. */
@@ -149,6 +173,7 @@ export function testEngine(open, quote) {
     await expect
       .poll(shop.lost, EVENTUALLY)
       .toMatch(/^Work went around the time that "chore .*" ran: orders: 60 rows, now 20\.$/);
+    await expect.poll(shop.recordedLosses, EVENTUALLY).toBe(1);
     expect([(await shop.undo()).failed, shop.count('orders'), await shop.lost()]).toEqual([[], 60, '']);
   });
 

@@ -1,28 +1,16 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { DJANGO_ADMIN, has } from '../../scripts/lib/database-servers.mjs';
-import { makeShopWaiting, shopWith, TABLES, testEngine, values } from './rig.mjs';
-
-const FILE = 'data/dev.sqlite';
-/** Runs each JSON line of its input, and prints the rows of a query. */
-const CLIENT = `import json, sqlite3, sys
-c = sqlite3.connect(sys.argv[1], isolation_level=None)
-for line in sys.stdin:
-    text = json.loads(line)
-    rows = c.execute(text) if text.startswith('select') else c.executescript(text)
-    print('\\n'.join('|'.join(map(str, row)) for row in rows), flush=True)
-c.close()`;
-
-function open(setup, shop = makeShopWaiting(10)) {
-  const sql = (text) =>
-    execFileSync('python3', ['-c', CLIENT, shop.path(FILE)], {
-      input: `${JSON.stringify(text)}\n`,
-      encoding: 'utf8',
-    }).trim();
-  return shopWith({ sql }, setup, { shop, name: FILE });
-}
+import {
+  openSqlite as open,
+  SQLITE_CLIENT as CLIENT,
+  SQLITE_FILE as FILE,
+  TABLES,
+  testEngine,
+  values,
+} from './rig.mjs';
 
 /** A program that keeps the database open. It gives a function that asks it. */
 function connect(shop) {

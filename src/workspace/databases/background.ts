@@ -17,7 +17,7 @@ import { Deadline } from './engines/deadline';
 import type { Target } from './find/targets';
 import { faultOf, openEngine, pausedIf } from './open';
 import { countsAlike, noteCopy, readDatabase, takeIn, type Reading } from './reading';
-import { judgeLate, logLate, withWriters } from './unread';
+import { judgeLate, leaveToFileIfDamaged, logLate, withWriters } from './unread';
 
 const LOW_PRIORITY = 10;
 /** The process that holds the lock takes up new work too, unless it is just leaving. */
@@ -29,6 +29,9 @@ interface Job {
   context: CallContext;
   target: Target;
 }
+
+/** Records the losses that were found, and alerts the person. */
+type Tell = (context: CallContext) => Promise<void>;
 
 /** Reads a database in a process that outlives the hook. The job holds a password, so it goes through a pipe. */
 export function readInBackground(job: Job): void {
@@ -43,14 +46,14 @@ export function readInBackground(job: Job): void {
 }
 
 /** The body of that process. */
-export async function runCopy(input: Buffer): Promise<void> {
+export async function runCopy(input: Buffer, tell: Tell): Promise<void> {
   const job = deserialize(input) as Job;
   const file = new StoreFile(dirname(job.store));
   const store = file.existing();
   if (!store) return;
   attempt(() => setPriority(LOW_PRIORITY));
   const lock = join(store.folder, 'locks', digest(`${job.context.places.workspace.root}\0${job.target.id}`));
-  const reader = new BackgroundReader(store, job.context, job.target);
+  const reader = new BackgroundReader(store, job.context, job.target, tell);
   await withFileLock(lock, HANDOVER_MS, () => reader.run()).catch(logged('A database was not copied'));
   file.close();
 }
@@ -62,6 +65,7 @@ class BackgroundReader {
     private readonly store: Store,
     private readonly context: CallContext,
     private readonly target: Target,
+    private readonly tell: Tell,
   ) {
     this.#root = context.places.workspace.root;
   }
@@ -70,15 +74,28 @@ class BackgroundReader {
     for (;;) {
       const followed = this.#followed();
       if (!followed || followed.fault || !(followed.isCopyDue ?? followed.unread)) return;
-      await this.#read(followed).catch((error: unknown) =>
-        this.#update((now) => {
-          const fault = faultOf(error, this.target);
-          if (followed.isCopyDue) Object.assign(now, { copyFault: fault.why, isCopyDue: undefined });
-          else if (now.unread) now.fault = pausedIf(now.unread.mark === undefined, { ...fault, mark: now.unread.mark });
-          return undefined;
-        }),
-      );
+      await this.#read(followed).catch((error: unknown) => this.#noteFault(error, followed));
     }
+  }
+
+  async #noteFault(error: unknown, { isCopyDue }: FollowedDatabase): Promise<void> {
+    const { target } = this;
+    let writers: Unread | undefined;
+    await this.#update((now) => {
+      const fault = faultOf(error, target);
+      if (isCopyDue) Object.assign(now, { copyFault: fault.why, isCopyDue: undefined });
+      else if (now.unread) {
+        now.fault = pausedIf(now.unread.mark === undefined, { ...fault, mark: now.unread.mark });
+        writers = leaveToFileIfDamaged(error, target, now);
+      }
+      return undefined;
+    });
+    await this.#judge(writers);
+  }
+
+  async #judge(writers: Unread | undefined): Promise<void> {
+    if (await judgeLate(this.store, this.context, writers))
+      await this.tell(this.context).catch(logged('A loss in a database was not recorded'));
   }
 
   async #read({ isCopyDue, isSlow, unread, readAt, copy }: FollowedDatabase): Promise<void> {
@@ -107,7 +124,7 @@ class BackgroundReader {
         followed.unread = { ...newer, calls: newer.calls.filter(wasAtWork) };
       return parts;
     });
-    await judgeLate(store, context, writers);
+    await this.#judge(writers);
     makeRoom(store, context.policy.snapshots);
   }
 

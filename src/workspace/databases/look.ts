@@ -8,7 +8,7 @@ import { NotCoveredError, type Engine } from './engines/engine';
 import type { Target } from './find/targets';
 import { faultOf, isPaused, openEngine, pausedIf } from './open';
 import { readDatabase, takeIn, type Reading } from './reading';
-import { withWriters } from './unread';
+import { leaveToFileIfDamaged, withWriters } from './unread';
 
 /** Shares of the time that the policy lets a call wait. */
 const SHARE = {
@@ -153,6 +153,7 @@ export class Look {
     const isSilent = this.#mark === undefined && target.address !== undefined && tookMs > SLOW_FAULT_MS;
     followed.fault = pausedIf(isSilent, { ...faultOf(error, target), mark: this.#mark });
     followed.place = undefined;
+    this.writers = leaveToFileIfDamaged(error, target, followed);
     // From here on the file's own versions are all that can bring it back.
     if (!target.address && !followed.unread) Object.assign(followed, { since: undefined, mark: undefined });
     // A fault may last for weeks, and the calls of earlier turns are not blamed for all that happens in them.

@@ -1,11 +1,14 @@
 import { isWithin } from '../../core/places';
 import type { CallContext } from '../../core/call-context';
+import { isDamage } from '../../storage/damage';
 import { isAtWork } from '../detect/evidence';
 import { judgeCall } from '../detect/record-loss';
 import type { Link } from '../log/changes';
-import type { Part, PartChange, Unread } from '../log/databases';
+import type { FollowedDatabase, Part, PartChange, Unread } from '../log/databases';
 import type { Log } from '../log/log';
+import { THE_LEDGER } from '../log/sessions';
 import type { Store } from '../store';
+import type { Target } from './find/targets';
 
 // A change that no scan could read in time is still owed to the calls that were at work. Whoever reads it tells them.
 
@@ -46,10 +49,30 @@ export function logLate(log: Log, root: string, changes: readonly PartChange[], 
     log.changes.addPart({ ...change, before: late(change.before), after: late(change.after) }, found);
 }
 
-/** A call that is still at work is judged when it ends. */
-export async function judgeLate(store: Store, context: CallContext, unread: Unread | undefined): Promise<void> {
+/** A damaged SQLite file has no tables to tell what was lost, so its own versions must. Gives the calls to judge by them. */
+export function leaveToFileIfDamaged(error: unknown, { id }: Target, followed: FollowedDatabase): Unread | undefined {
+  const { fault, unread, since } = followed;
+  if (!isDamage(error) || !fault || since === undefined) return undefined;
+  Object.assign(followed, {
+    fault: { ...fault, isNewDamage: true },
+    since: undefined,
+    mark: undefined,
+    unread: undefined,
+  });
+  return unread && { ...unread, damaged: id };
+}
+
+/** A call that is still at work is judged when it ends. True if a loss was found. */
+export async function judgeLate(store: Store, context: CallContext, unread: Unread | undefined): Promise<boolean> {
+  const { log } = store;
+  let isFound = false;
   for (const number of unread?.calls ?? []) {
-    const call = store.log.operations.get(number);
-    if (call && !isAtWork(call)) await judgeCall(store, context, call);
+    const call = log.operations.get(number);
+    if (!call || isAtWork(call)) continue;
+    const passedOver = log.changes.of(number).files.find(({ path }) => path === unread?.damaged)?.number ?? Infinity;
+    const loss = await judgeCall(store, context, { ...call, judged: Math.min(call.judged, passedOver - 1) });
+    if (loss) log.sessions.leaveNotice(THE_LEDGER, { kind: 'loss-id', id: loss.id });
+    isFound ||= loss !== undefined;
   }
+  return isFound;
 }

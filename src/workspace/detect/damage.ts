@@ -1,5 +1,5 @@
 import type { LostItem } from '../../core/loss';
-import { WAL } from '../disk/sqlite-file';
+import { hasWholePages, isSqlite, WAL } from '../disk/sqlite-file';
 import { haveSameContent, isCommitted, type Change, type Version } from '../log/version';
 import type { CallChanges } from './call-changes';
 import { saysItIsGenerated } from './regenerated';
@@ -61,8 +61,10 @@ export class Damage {
     const isWrittenWhole = othersWroteLast && WRITTEN_WHOLE.test(path);
 
     const [was, is] = [await this.texts.of(before), await this.texts.of(after)];
-    if (was === undefined || is === undefined)
-      return isReverted ? 'reverted' : isSmaller ? 'cut' : isWrittenWhole ? 'replaced' : undefined;
+    if (was === undefined || is === undefined) {
+      if (isReverted || isSmaller) return isReverted ? 'reverted' : 'cut';
+      return isWrittenWhole || this.#isRuinedDatabase({ path, before, after }) ? 'replaced' : undefined;
+    }
 
     if (!isReverted && is.startsWith(was)) return undefined;
     const [had, has] = [substanceOf(was), substanceOf(is)];
@@ -78,5 +80,11 @@ export class Damage {
     if (await this.isFromOldCopy({ path, before, after })) return 'reverted';
     const committed = await this.texts.committed(before);
     return committed !== undefined && wereEditsReplaced(committed, was, is) ? 'replaced' : undefined;
+  }
+
+  #isRuinedDatabase({ path, before, after }: Overwrite): boolean {
+    if (!hasWholePages(before.bytes) || !isSqlite(this.texts.source(before))) return false;
+    const [{ store, call }, now] = [this.changes, this.texts.source(after)];
+    return (!!now && !isSqlite(now)) || store.log.databases.of(call.workspace).get(path)?.fault?.isNewDamage === true;
   }
 }

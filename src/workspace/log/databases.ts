@@ -49,6 +49,8 @@ export interface ServerPlace {
 export interface Fault {
   why: string;
   isStopped?: boolean;
+  /** A SQLite file that could be read until its latest changes. */
+  isNewDamage?: boolean;
   mark?: string;
   retryAt?: number;
 }
@@ -62,6 +64,8 @@ export interface Unread {
   calls: number[];
   /** It changed between calls too. */
   isShared: boolean;
+  /** The SQLite file that can no longer be read, whose changes were passed over when these calls were judged. */
+  damaged?: string;
 }
 
 /** A database as the latest scan left it. Stored as JSON, and never with a password. */

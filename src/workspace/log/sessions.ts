@@ -7,6 +7,8 @@ import { newId } from './operations';
 const IDLE_MS = HOUR;
 /** In the place of a session's key, for a notice that the next one to ask is given. */
 export const ANY_SESSION = '*';
+/** Likewise, for a loss that was found after its call had ended, until it is in the ledger and the person is alerted. */
+export const THE_LEDGER = 'ledger';
 
 /** One prompt, and what followed it in one workspace. */
 export interface Turn {
@@ -139,7 +141,7 @@ export class Sessions {
   /** Each notice is given once, to whichever entry point can first tell the model. */
   takeNotices(session: string): WaitingNotice[] {
     // Most calls find none, and need not wait for the write lock.
-    const waiting = `FROM notices WHERE session IN (?, '${ANY_SESSION}')`;
+    const waiting = `FROM notices WHERE session IN (?${session === THE_LEDGER ? '' : `, '${ANY_SESSION}'`})`;
     if (!this.database.get(`SELECT 1 ${waiting}`, session)) return [];
     const rows = this.database.all<{ notice: string }>(`DELETE ${waiting} RETURNING notice`, session);
     return [...new Set(rows.map(({ notice }) => notice))].map((notice) => JSON.parse(notice) as WaitingNotice);

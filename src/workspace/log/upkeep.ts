@@ -1,6 +1,6 @@
 import { DAY } from '../../core/time';
 import { withinSql, type Database } from '../../storage/database';
-import { ANY_SESSION } from './sessions';
+import { ANY_SESSION, THE_LEDGER } from './sessions';
 
 /** Open losses and approved actions are kept for this many days of use. */
 const PINNED_DAYS = 30;
@@ -131,7 +131,7 @@ export class Upkeep {
       ['packs', 'workspace', 'root FROM workspaces'],
       ['own_commits', 'session', 'session FROM sessions'],
       ['neighbours', 'session', 'session FROM sessions'],
-      ['notices', 'session', `session FROM sessions UNION SELECT '${ANY_SESSION}'`],
+      ['notices', 'session', `session FROM sessions UNION VALUES ('${ANY_SESSION}'), ('${THE_LEDGER}')`],
     ] as const;
     for (const [table, column, owner] of owners)
       this.database.run(`DELETE FROM ${table} WHERE ${column} NOT IN (SELECT ${owner})`);
