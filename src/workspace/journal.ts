@@ -165,6 +165,7 @@ export class Journal {
       const journal = this.#at(reported.workspace);
       const losses = await journal.finishCall(keys, end);
       this.goneOutside.push(...journal.goneOutside);
+      this.fault ??= journal.fault;
       return losses;
     }
 
