@@ -1,5 +1,6 @@
 // Writes test/data/release-MAJOR.MINOR: some of everything that this build stores, for later releases to open.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { createServer } from 'node:http';
@@ -36,11 +37,20 @@ async function belay(sandbox, ...args) {
 }
 
 async function work(sandbox) {
-  sandbox.commit({ 'notes.md': 'committed\n', 'wipe.test.js': "require('fs').rmSync('ideas.txt');\n" });
+  sandbox.commit({
+    'notes.md': 'committed\n',
+    'wipe.test.js': `require('fs').rmSync('ideas.txt');
+      require('fs').rmSync('numbers.txt');
+      require('child_process').execFileSync('sqlite3', ['shop.db', 'delete from orders']);`,
+  });
   sandbox.git('switch', '-c', 'topic');
   sandbox.commit({ 'topic.md': 'unpushed\n' });
   sandbox.git('switch', 'main');
   sandbox.write({ 'notes.md': 'mine\n', 'ideas.txt': 'my only copy\n' });
+  // Large enough to be stored in chunks.
+  sandbox.write({ 'numbers.txt': Array.from({ length: 20_000 }, (_, at) => at).join('\n') });
+  const orders = 'create table orders as select value as id from generate_series(1, 50)';
+  execFileSync('sqlite3', [sandbox.path('shop.db'), orders]);
   sandbox.write({ [join(sandbox.belayHome, 'policy.json')]: JSON.stringify(POLICY, null, 2) });
   await confirmed(sandbox, [...BELAY, 'allow', 'force-push', '--target', 'me/*']);
 

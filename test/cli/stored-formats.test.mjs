@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inProject } from '../../scripts/lib/project.mjs';
 import { Cassette } from '../../src/cassette/file/reader';
+import { Database } from '../../src/storage/database';
 import { getSnapshot, listSnapshots, readSaved } from '../../src/workspace/history/snapshots';
 import { StoreFile } from '../../src/workspace/store';
 import { dirtySandbox } from '../governor/rig.mjs';
@@ -65,6 +66,20 @@ describe.each(releases)('what %s stored', (release) => {
         'open',
         'my only copy\n',
       ]);
+    });
+  }
+
+  if (!['release-0.1', 'release-0.2'].includes(release)) {
+    test('a file in chunks and a database are whole', async () => {
+      const sandbox = withStoredHome();
+      const store = new StoreFile(sandbox.belayHome);
+      onTestFinished(() => store.close());
+      const saved = (name) => readSaved(store.open(), linesOf('snapshots.jsonl').at(-1).id, `${WORKSPACE}/${name}`);
+      expect(String(await saved('numbers.txt'))).toBe(Array.from({ length: 20_000 }, (_, at) => at).join('\n'));
+      sandbox.write({ 'shop.db': await saved('shop.db') });
+      const database = new Database(sandbox.path('shop.db'), []);
+      onTestFinished(() => database.close());
+      expect(database.get('SELECT count(*) AS count FROM orders')).toEqual({ count: 50 });
     });
   }
 
