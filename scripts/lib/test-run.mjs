@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import { dependencyCommand, inProject, readJson, root, succeeds } from './project.mjs';
 
 /** The folders of test/ that `npm test` leaves to `npm run test:slow`. */
-export const SLOW_AREAS = ['journal', 'databases', 'faults'];
+export const SLOW_AREAS = ['journal', 'workspace', 'databases', 'faults'];
 
 /** Counts the checks of one run. Under CI, a skipped check is a failed one. */
 export class TestRun {
